@@ -1,0 +1,14 @@
+# How the build finds its dependencies. packages.txt says what each is for.
+
+CCACHE = $(shell command -v ccache)
+export CCACHE_BASEDIR := $(CURDIR)
+FAST_LINKER = $(if $(shell command -v mold),-fuse-ld=mold)
+
+DEPENDENCY_FLAGS := -isystem /usr/include/eigen3 -DCL_TARGET_OPENCL_VERSION=120
+# OpenCL is not linked: its loader is opened at run time, so that a model starts on a machine without it.
+DEPENDENCY_LIBS := -ltbb -ldl
+
+PACKAGES := $(BUILD)/packages.stamp
+$(PACKAGES): lib/packages.txt
+	@lib/install-packages $<
+	@mkdir -p $(@D) && touch $@

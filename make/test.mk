@@ -1,0 +1,22 @@
+# Each folder of test/ is one GoogleTest program. `make test SUITES=plan` runs one of them.
+
+SUITES ?= $(filter-out common,$(notdir $(patsubst %/,%,$(wildcard test/*/))))
+RESULTS := $(SUITES:%=$(BUILD)/test/%.log)
+
+.PHONY: test FORCE
+
+$(BUILD)/obj/test/%.o: OPT := -O0
+$(BUILD)/obj/test/%.o: CXXFLAGS += -DSTANFUSE_BUILD_DIR='"$(BUILD)"'
+
+$(BUILD)/test/%.log: $(BUILD)/test/%.run FORCE
+	@STANFUSE_CACHE_DIR=$(abspath $(BUILD))/test/cache timeout 1800 $< --gtest_brief=1 >$@ 2>&1 || echo "exit status $$?" >>$@
+
+$(BUILD)/test/%.run: $$(call objects_in,test/$$* test/common) $(COMPILER) $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(LINK) $^ -lgmock -lgtest -lgtest_main $(DEPENDENCY_LIBS) -o $@
+
+# These run the command, which builds models.
+$(BUILD)/test/cli.log $(BUILD)/test/programs.log: all
+
+test: $(RESULTS) ## install what is missing, build, and run the tests
+	@make/count-results $(RESULTS)

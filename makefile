@@ -1,0 +1,66 @@
+# The entry point. `make help` lists the targets.
+
+BUILD ?= build
+OPT ?= -O2
+MAKEFLAGS += --no-builtin-rules
+ifeq ($(filter -j%,$(MAKEFLAGS)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+include lib/dependencies.mk
+
+WARNINGS := -Wall -Wextra -Werror
+# Contraction is off so that a result does not depend on which products the compiler chose to fuse.
+LANGUAGE := -std=c++20 -fPIC -fvisibility=hidden -fno-math-errno -ffp-contract=off -pthread
+COMPILE = $(CCACHE) $(CXX) $(LANGUAGE) -I. $(DEPENDENCY_FLAGS) $(WARNINGS) $(OPT) $(SANITIZE) $(CXXFLAGS) \
+          -ffunction-sections -fdata-sections -MMD -MP
+LINK = $(CXX) $(FAST_LINKER) $(SANITIZE) $(LDFLAGS) -pthread -Wl,--gc-sections
+
+sources_in = $(sort $(shell find $(1) -name '*.cpp' 2>/dev/null))
+objects_in = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(call sources_in,$(1)))
+
+LIBRARY := $(BUILD)/lib/libstanfuse.a
+COMPILER := $(BUILD)/obj/libcompiler.a
+COMMAND := $(BUILD)/bin/stanfuse
+# The build folder is laid out like an installation, so the command finds the headers and the library beside itself.
+HEADERS := $(BUILD)/include/stan_math_like
+
+.DEFAULT_GOAL := all
+.PHONY: all help clean example
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: $(COMMAND) $(LIBRARY) $(HEADERS) ## the command, at build/bin/stanfuse, and the library
+
+$(BUILD)/obj/%.o: %.cpp | $(PACKAGES)
+	@mkdir -p $(@D)
+	@echo "compile $<"
+	@$(COMPILE) -c $< -o $@
+
+$(LIBRARY): $(call objects_in,stan_math_like)
+$(COMPILER): $(call objects_in,tools/compiler)
+$(LIBRARY) $(COMPILER):
+	@mkdir -p $(@D)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(COMMAND): $(call objects_in,tools/cli) $(COMPILER) $(LIBRARY)
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(LINK) $^ $(DEPENDENCY_LIBS) -o $@
+
+$(HEADERS):
+	@mkdir -p $(@D)
+	@ln -sfnr stan_math_like $@
+
+example: $(LIBRARY) ## SRC=x.cpp OUT=x: build a program of your own against the library
+	$(if $(and $(SRC),$(OUT)),,$(error usage: make example SRC=program.cpp OUT=program))
+	$(LINK) $(LANGUAGE) -I. $(DEPENDENCY_FLAGS) $(OPT) "$(SRC)" $(LIBRARY) $(DEPENDENCY_LIBS) -o "$(OUT)"
+
+clean: ## remove the build folder
+	rm -rf $(BUILD)
+
+help: ## this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 12
+
+include $(wildcard make/*.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

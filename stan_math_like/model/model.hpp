@@ -1,0 +1,61 @@
+// All that inference knows of a model. One model serves several threads at once.
+//
+// A std::domain_error from any call rejects that point; any other exception ends the run.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stan_math_like/model/data.hpp"
+#include "stan_math_like/support/rng.hpp"
+
+namespace stan_math_like::detail {
+
+/// Which terms a log density holds: `propto` drops constants, `jacobian` adds the transforms' adjustments.
+struct density_terms {
+  bool propto = true;
+  bool jacobian = true;
+};
+
+/// Which blocks a draw holds besides the parameters.
+struct draw_parts {
+  bool transformed_parameters = true;
+  bool generated_quantities = true;
+};
+
+class model {
+ public:
+  virtual ~model() = default;
+
+  virtual std::string name() const = 0;
+
+  /// The number of unconstrained parameters.
+  virtual std::size_t dimension() const = 0;
+  /// Their names, as in CmdStan's `g_` columns.
+  virtual std::vector<std::string> unconstrained_names() const = 0;
+  /// The columns of a draw, spelt and ordered as in Stan's CSV.
+  virtual std::vector<std::string> column_names(draw_parts parts) const = 0;
+
+  /// The log density at an unconstrained point. Fills `gradient` unless it is empty.
+  virtual double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const = 0;
+
+  /// Fills `draw`, one value for each of `column_names(parts)`. After an exception the rest of it is NaN.
+  virtual void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts,
+                          rng& random) const = 0;
+
+  /// Overwrites the entries of `point` for each parameter that `values` gives. With `require_all`, a missing one is
+  /// an error. Returns whether all were given.
+  virtual bool unconstrain(data_source values, std::span<double> point, bool require_all) const = 0;
+};
+
+/// Reads the data and runs the transformed data block, whose random draws follow `seed`.
+using model_factory = std::unique_ptr<model> (*)(data_source& data, std::uint64_t seed);
+
+/// Defined by each generated model.
+std::unique_ptr<model> make_model(data_source& data, std::uint64_t seed);
+
+}  // namespace stan_math_like::detail
