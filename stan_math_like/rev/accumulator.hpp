@@ -1,0 +1,36 @@
+// A running sum, such as Stan's `target`, that collects lazy terms so that they share one fused pass.
+#pragma once
+
+#include <cstddef>
+
+#include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/rev/var.hpp"
+
+namespace stan_math_like::detail {
+
+class running_sum {
+ public:
+  running_sum() = default;
+  ~running_sum();
+  running_sum(const running_sum&) = delete;
+  running_sum& operator=(const running_sum&) = delete;
+
+  void add(var term);
+  /// Adds all elements. They run at the end of the section, or at `total`.
+  void add(const array& term);
+
+  /// Runs the collected terms and the pending checks. More terms may follow.
+  var total();
+
+ private:
+  double value_ = 0;
+  tape_id id_ = 0;
+  bool read_ = false;  // `id_` has been handed out, so further terms need a new variable.
+};
+
+/// How many lazy terms all the thread's sums hold.
+std::size_t pending_terms();
+/// Runs those from position `first` on.
+void run_pending_terms(std::size_t first);
+
+}  // namespace stan_math_like::detail

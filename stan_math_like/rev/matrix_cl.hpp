@@ -1,0 +1,178 @@
+// The one array type of both executors, and the scalar that a reduction of it gives.
+//
+// Both are thin, typed handles on the expression graph. An operator returns another lazy handle, and assignment keeps
+// it lazy, so fusion crosses statements and functions. Reading a value runs the graph, and the pending checks with it.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "stan_math_like/rev/operand.hpp"
+#include "stan_math_like/rev/stored.hpp"
+
+namespace stan_math_like {
+namespace detail {
+
+template <typename T>
+concept matrix_element =
+    std::same_as<T, double> || std::same_as<T, float> || std::same_as<T, int> || std::same_as<T, var>;
+
+/// Forces `x` in one plan with the pending checks.
+void read_back(const array& x);
+/// A copy of the adjoints of `x`. Throws std::logic_error if it is an expression that was never stored.
+array adjoint_array(const array& x);
+/// Adds the values of `increments` to them.
+void add_to_adjoint(const array& x, const array& increments);
+
+template <typename T>
+T from_var(var x) {
+  if constexpr (std::same_as<T, var>) {
+    return x;
+  } else {
+    return static_cast<T>(x.val());
+  }
+}
+
+/// A stored array from `rows * cols` numbers or `var`s, which `at(i)` gives in column-major order.
+array collect(std::size_t rows, std::size_t cols, auto at) {
+  array result = array::uninitialized(rows, cols);
+  for (std::size_t i = 0; i < rows * cols; ++i) set_element(result, i, to_var(at(i)));
+  return result;
+}
+
+class adjoint_view;
+
+}  // namespace detail
+
+template <typename T>
+class matrix_cl {
+  static_assert(detail::matrix_element<T>, "the elements of a matrix_cl must be double, float, int or var");
+
+ public:
+  using Scalar = T;
+
+  matrix_cl() : matrix_cl(0, 0) {}
+  /// Zeros.
+  matrix_cl(std::size_t rows, std::size_t cols) : graph_(detail::broadcast(detail::array::literal(0), rows, cols)) {
+    if constexpr (std::same_as<T, var>) graph_ = detail::make_variables(std::move(graph_));
+  }
+  /// Not for users.
+  explicit matrix_cl(detail::array graph) : graph_(std::move(graph)) {}
+
+  /// Widens the elements. Where they become `var`, they are new independent variables.
+  template <typename U>
+  requires(!std::same_as<U, T> && std::same_as<detail::promoted_element<T, U>, T>) matrix_cl(const matrix_cl<U>& other)
+      : graph_(std::same_as<T, var> ? detail::make_variables(other.graph()) : other.graph()) {}
+
+  int rows() const { return static_cast<int>(graph_.rows()); }
+  int cols() const { return static_cast<int>(graph_.cols()); }
+  int size() const { return static_cast<int>(graph_.size()); }
+
+  /// Computes and keeps the values now. Expressions built afterwards read them, and so `adj` becomes available.
+  const matrix_cl& eval() const {
+    detail::read_back(graph_);
+    return *this;
+  }
+
+  matrix_cl<double> val() const requires std::same_as<T, var> {
+    return matrix_cl<double>(detail::map<detail::value_of_row>(graph_));
+  }
+  /// The adjoints as they are now; `+=` and `-=` on the result change them.
+  auto adj() const requires std::same_as<T, var>;
+
+  matrix_cl& operator+=(const operand auto& b) { return *this = *this + b; }
+  matrix_cl& operator-=(const operand auto& b) { return *this = *this - b; }
+  matrix_cl& operator*=(const operand auto& b) { return *this = *this * b; }
+  matrix_cl& operator/=(const operand auto& b) { return *this = *this / b; }
+
+  /// Not for users.
+  const detail::array& graph() const { return graph_; }
+
+ private:
+  detail::array graph_;
+};
+
+/// What `sum` or a density of an array gives. It runs when it becomes a `var` or a number; until then it fuses with
+/// the expressions that use it.
+template <typename T>
+class lazy_scalar {
+ public:
+  /// Not for users.
+  explicit lazy_scalar(detail::array graph) : graph_(std::move(graph)) {}
+
+  T eval() const { return detail::from_var<T>(detail::evaluate(graph_)); }
+  operator T() const { return eval(); }
+  double val() const { return detail::evaluate(graph_).val(); }
+  void grad() const requires std::same_as<T, var> { eval().grad(); }
+
+  /// Not for users.
+  const detail::array& graph() const { return graph_; }
+
+ private:
+  detail::array graph_;
+};
+
+namespace detail {
+
+class adjoint_view : public matrix_cl<double> {
+ public:
+  explicit adjoint_view(const array& variables) : matrix_cl(adjoint_array(variables)), variables_(variables) {}
+  void operator=(const matrix_cl<double>&) = delete;
+  void operator+=(const matrix_cl<double>& b) const { add_to_adjoint(variables_, b.graph()); }
+  void operator-=(const matrix_cl<double>& b) const { add_to_adjoint(variables_, map<negate_row>(b.graph())); }
+
+ private:
+  array variables_;
+};
+
+template <>
+struct operand_traits<adjoint_view> : operand_traits<matrix_cl<double>> {};
+
+template <matrix_element T>
+struct operand_traits<std::vector<T>> : operand_of<T, operand_form::matrix> {
+  static array lower(const std::vector<T>& x) {
+    return collect(x.size(), 1, [&](std::size_t i) { return x[i]; });
+  }
+};
+
+/// A specialisation gives `static Target from(const array& stored)`.
+template <typename Target>
+struct host_copy;
+
+template <matrix_element T>
+struct host_copy<std::vector<T>> {
+  static std::vector<T> from(const array& stored) {
+    std::vector<T> result(stored.size());
+    for (std::size_t i = 0; i < result.size(); ++i) result[i] = from_var<T>(element(stored, i));
+    return result;
+  }
+};
+
+}  // namespace detail
+
+template <typename T>
+auto matrix_cl<T>::adj() const requires std::same_as<T, var> {
+  return detail::adjoint_view(graph_);
+}
+
+/// Copies an Eigen matrix, or a std::vector as a column. Gradients flow back to elements of type `var`.
+template <operand T>
+requires detail::has_form<detail::operand_form::matrix, T>
+auto to_matrix_cl(const T& x) { return matrix_cl<detail::element_of<T>>(detail::lower(x)); }
+
+/// Runs `x` and the pending checks, and copies it into a `Target`: an Eigen matrix or a std::vector.
+template <typename Target, typename T>
+Target from_matrix_cl(const matrix_cl<T>& x) {
+  return detail::host_copy<Target>::from(x.eval().graph());
+}
+
+/// Declares that the values will be used again and again, so that what depends on them alone is computed once.
+template <typename T>
+requires(!std::same_as<T, var>) matrix_cl<T> as_data(matrix_cl<T> x) {
+  return matrix_cl<T>(detail::freeze(x.eval().graph()));
+}
+
+}  // namespace stan_math_like

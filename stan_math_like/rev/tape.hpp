@@ -1,0 +1,79 @@
+// The thread's record of how each variable depends on earlier ones.
+//
+// A variable is an index into one array of adjoints; the elements of an array are consecutive indices. The tape is a
+// list of edges, each one partial derivative, with callbacks between them for work on whole arrays.
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <utility>
+
+#include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/support/pool.hpp"
+
+namespace stan_math_like {
+namespace detail {
+
+/// The first of `count` new variables.
+tape_id new_variables(std::size_t count);
+
+/// A new variable with the given partial derivatives by `a` and `b`; or 0 if those are constants.
+tape_id record(tape_id a, double by_a);
+tape_id record(tape_id a, double by_a, tape_id b, double by_b);
+
+/// Adds `partial` to the derivative of `to` by `from`. Call it after `from` is complete and before `to` is used.
+void add_edge(tape_id to, tape_id from, double partial);
+
+/// The adjoints of all variables, by id. The pointer holds until the next variable is made.
+double* adjoints();
+
+/// Sets the adjoint of `result` to 1 and sweeps the innermost `tape_scope`, or the whole tape if there is none.
+void sweep(tape_id result);
+
+/// Edges and callbacks now on the tape.
+std::size_t tape_size();
+
+void add_callback(void (*run)(void*), void (*release)(void*), void* state);
+
+struct tape_mark {
+  std::size_t edges;
+  std::size_t callbacks;
+  std::size_t checks;
+  tape_id variables;
+};
+
+}  // namespace detail
+
+/// Runs `callback()` at this point of every reverse sweep. It is destroyed when the tape is freed.
+template <typename Callback>
+void reverse_pass_callback(Callback callback) {
+  static_assert(alignof(Callback) <= 64);
+  detail::add_callback([](void* state) { (*static_cast<Callback*>(state))(); },
+                       [](void* state) {
+                         static_cast<Callback*>(state)->~Callback();
+                         detail::pool_free(state, sizeof(Callback));
+                       },
+                       new (detail::pool_allocate(sizeof(Callback))) Callback(std::move(callback)));
+}
+
+/// Frees, on return or throw, all that was put on the tape in its lifetime, and drops checks that are still pending.
+/// Scopes nest: a gradient taken inside one sweeps only that scope, and adds to the adjoints of outer variables.
+class tape_scope {
+ public:
+  tape_scope();
+  ~tape_scope();
+  tape_scope(const tape_scope&) = delete;
+  tape_scope& operator=(const tape_scope&) = delete;
+
+ private:
+  detail::tape_mark outer_;
+};
+
+/// Frees the whole tape. Throws std::logic_error inside a `tape_scope`.
+void recover_memory();
+
+void set_zero_all_adjoints();
+/// Only for the variables of the innermost `tape_scope`.
+void set_zero_all_adjoints_nested();
+
+}  // namespace stan_math_like

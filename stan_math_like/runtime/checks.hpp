@@ -1,0 +1,66 @@
+// Checks of arrays that have not run yet. They ride in the next fused pass, and the earliest failure is thrown then.
+#pragma once
+
+#include <exception>
+#include <string_view>
+
+#include "stan_math_like/expr/array.hpp"
+
+namespace stan_math_like::detail {
+
+/// Where the running program is, in its own numbering. A deferred check notes it, and puts it back before it throws.
+extern constinit thread_local int current_location;
+
+/// How a failure reads: "<function>: <argument>[i] is <value>, but must be <must_be>". Each empty part comes from the
+/// row. The texts must outlive the check.
+struct check_wording {
+  std::string_view function;
+  std::string_view argument;
+  std::string_view must_be;
+};
+
+/// Checks the operands of `applied`, an `apply` node, against its row's rules. A failure is a std::domain_error.
+void defer_check(const array& applied, check_wording wording = {});
+
+/// Checks that each index lies in [1, size]. A failure is a std::out_of_range that names `variable`.
+void defer_index_check(const array& indices, std::size_t size, std::string_view variable);
+
+/// Runs all pending checks now.
+void settle_checks();
+/// Forgets them.
+void discard_checks() noexcept;
+
+/// While one lives, deferred checks apply only to the elements where `condition` is non-zero. Scopes nest. The checked
+/// arrays must have the condition's size, or be scalars.
+class mask_scope {
+ public:
+  explicit mask_scope(const array& condition);
+  ~mask_scope();
+  mask_scope(const mask_scope&) = delete;
+  mask_scope& operator=(const mask_scope&) = delete;
+
+  /// The conditions of all live scopes together; no array if there is none.
+  static const array& current();
+
+ private:
+  array outer_;
+};
+
+/// Thrown in place of the failure of a check that was deferred inside a `speculation_scope`.
+struct speculation_failed : std::exception {
+  const char* what() const noexcept override { return "a check failed in a lifted loop"; }
+};
+
+/// Marks code that stands in for a scalar loop. It cannot tell which failure the loop would have met first, so the
+/// caller answers `speculation_failed` by running the loop itself. No check throws at the call inside it.
+class speculation_scope {
+ public:
+  speculation_scope();
+  ~speculation_scope();
+  speculation_scope(const speculation_scope&) = delete;
+  speculation_scope& operator=(const speculation_scope&) = delete;
+
+  static bool active();
+};
+
+}  // namespace stan_math_like::detail

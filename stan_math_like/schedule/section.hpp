@@ -1,0 +1,63 @@
+// Sections: named parts of a program, each of which runs on whichever side has measured faster.
+#pragma once
+
+#include <string_view>
+#include <type_traits>
+
+#include "stan_math_like/rev/matrix_cl.hpp"
+
+namespace stan_math_like {
+
+/// Whether the next run of the section should use the OpenCL device. STANFUSE_DEVICE (auto, host or opencl) overrides
+/// the measurements; under `opencl` it throws if there is no usable device.
+bool select_device(std::string_view name);
+
+/// Until the matching end, array expressions run on the given side and are charged to `name`. Sections nest.
+void start_profile_section(std::string_view name, bool use_opencl);
+
+/// Runs the sums collected in the section and the pending checks. Throws std::logic_error unless `name` is the
+/// innermost open section. If an exception skips this call, the enclosing `tape_scope` closes the section.
+void end_profile_section(std::string_view name);
+
+namespace detail {
+
+/// A section on the side that the scheduler picks. Without a call of `end`, it is dropped and nothing runs.
+class section_scope {
+ public:
+  explicit section_scope(std::string_view name);
+  ~section_scope();
+  section_scope(const section_scope&) = delete;
+  section_scope& operator=(const section_scope&) = delete;
+
+  void end();
+
+ private:
+  std::size_t depth_;
+};
+
+template <typename T>
+T finished(const lazy_scalar<T>& x) {
+  return x.eval();
+}
+template <typename T>
+T finished(T x) {
+  return x;
+}
+
+}  // namespace detail
+
+/// Runs `body` as a section and returns its result. A lazy scalar is computed inside the section; an array stays lazy.
+template <typename Body>
+auto in_section(std::string_view name, Body&& body) {
+  detail::section_scope section(name);
+  if constexpr (std::is_void_v<std::invoke_result_t<Body>>) {
+    body();
+    section.end();
+  } else {
+    auto result = detail::finished(body());
+    section.end();
+    return result;
+  }
+}
+
+}  // namespace stan_math_like
