@@ -1,0 +1,102 @@
+// The type checker. It binds names, gives each expression its type, and makes every promotion a node of its own.
+//
+// A tree is checked once. Where a rewrite needs an expression twice, it copies the unchecked one.
+#pragma once
+
+#include <map>
+
+#include "tools/compiler/ast.hpp"
+
+namespace stan_math_like::detail::compiler {
+
+/// A library function that takes a user's function as its first argument.
+struct higher_order_form {
+  std::string_view names;
+  /// The types of the arguments after the function, in the notation of `decode_types`.
+  std::string_view arguments;
+  /// The leading arguments of the function.
+  std::string_view function_arguments;
+  /// The result of the function, and of the call.
+  std::string_view results;
+  /// Whether further arguments are handed on to the function.
+  bool variadic;
+};
+
+bool is_higher_order(std::string_view name);
+
+class checker {
+ public:
+  explicit checker(program& checked) : program_(checked), files_(checked.files) {}
+
+  void check_program();
+
+ private:
+  /// Forgets, when it ends, the variables declared while it lived.
+  class scope {
+   public:
+    explicit scope(checker& owner) : owner_(owner), outer_(owner.declared_.size()) {}
+    ~scope();
+
+   private:
+    checker& owner_;
+    std::size_t outer_;
+  };
+
+  // check_statements.cpp
+  void declare_function(function& f);
+  void check_function(function& f);
+  void bind(const variable& v);
+  const variable* declare(const statement& s, const type& of, variable_role role);
+  void check_declared_type(declared_type& declared, bool block_level);
+  void check_declaration(statement& s, bool block_level);
+  void check_statement(statement& s);
+  void check_body(statement& s);
+  void check_assignable(const expr& target);
+  void check_assignment(statement& s);
+  void check_increment(statement& s);
+  void check_return(statement& s);
+  bool in_function(std::string_view suffix) const { return function_ && function_->name.ends_with(suffix); }
+  bool may_add_to_target() const { return block_ == block_kind::model || in_function("_lp"); }
+  bool may_add_to_jacobian() const { return block_ == block_kind::transformed_parameters || in_function("_jacobian"); }
+
+  // desugar.cpp
+  void rewrite_tilde(statement& s);
+  statement truncation(const statement& s, const std::string& family, const expr& checked);
+  void rewrite_for_each(statement& s);
+  void modernize(expr& call);
+  std::string fresh_name(std::string_view stem) { return concat(stem, ++fresh_names_, "__"); }
+
+  // check_expressions.cpp
+  void check(expr& e);
+  void check_as(expr& e, const type& wanted, std::string_view what);
+  void check_condition(expr& e);
+  void convert(expr& e, const type& wanted, std::string_view what);
+  void check_variable(expr& e);
+  void check_index(expr& e);
+  void check_literal(expr& e);
+  type unify(expr* first, expr* last, std::string_view what);
+  void require_data(const expr& e, std::string_view what);
+
+  // check_calls.cpp
+  void check_call(expr& e);
+  void check_suffix(expr& e);
+  void resolve_call(expr& e);
+  void check_operator(expr& e);
+  [[noreturn]] void fail_call(const expr& e, const std::vector<type>& given);
+  bool is_function(std::string_view name) const;
+  std::vector<std::string> function_names() const;
+  void check_higher_order(expr& e);
+  void bind_function_argument(expr& e, const std::vector<type>& given, const type& result, std::size_t first_shared);
+
+  program& program_;
+  sources& files_;
+  std::map<std::string, const variable*, std::less<>> visible_;
+  std::vector<const variable*> declared_;
+  std::map<std::string, std::vector<function*>, std::less<>> functions_;
+  block_kind block_ = block_kind::functions;
+  const function* function_ = nullptr;
+  int loops_ = 0;
+  int fresh_names_ = 0;
+};
+
+}  // namespace stan_math_like::detail::compiler

@@ -1,0 +1,113 @@
+// Runs the passes in order.
+#include "tools/compiler/compiler.hpp"
+
+#include <rapidjson/prettywriter.h>
+
+#include <set>
+
+#include "tools/compiler/checker.hpp"
+#include "tools/compiler/front_end.hpp"
+#include "tools/compiler/parser.hpp"
+
+namespace stan_math_like::detail::compiler {
+namespace {
+
+using json_writer = rapidjson::PrettyWriter<rapidjson::StringBuffer>;
+
+source_file load(const std::string& path, const options& settings) {
+  return {path, settings.name_in_messages.empty() ? path : settings.name_in_messages, read_source(path)};
+}
+
+void write_type(json_writer& json, const type& of) {
+  json.StartObject();
+  json.Key("type");
+  if (of.base == base_type::tuple) {
+    json.StartArray();
+    for (const type& part : of.parts) write_type(json, part);
+    json.EndArray();
+  } else {
+    json.String(of.holds_ints() ? "int" : "real");
+  }
+  json.Key("dimensions");
+  json.Int(of.rank());
+  json.EndObject();
+}
+
+void write_names(json_writer& json, const char* key, const std::set<std::string>& names) {
+  json.Key(key);
+  json.StartArray();
+  for (const std::string& name : names) json.String(name.c_str());
+  json.EndArray();
+}
+
+void write_calls(json_writer& json, const program& checked) {
+  std::set<std::string> functions, distributions;
+  const auto note_call = [&](const expr& e) {
+    if (e.kind == expr_kind::call && !e.callee && e.symbol.empty()) {
+      (is_conditional(e.name) ? distributions : functions).insert(e.name);
+    }
+    return false;
+  };
+  const auto note_calls = [&](const statement& s) {
+    for (const expr& e : s.args) any_part(e, note_call);
+    return false;
+  };
+  for (const function& f : checked.functions) any_statement(f.body, note_calls);
+  for (const std::vector<statement>& block : checked.blocks) {
+    for (const statement& s : block) any_statement(s, note_calls);
+  }
+  write_names(json, "functions", functions);
+  write_names(json, "distributions", distributions);
+}
+
+}  // namespace
+
+void analyze(program& result, source_file main, const options& settings) {
+  result.files.add(std::move(main));
+  parser(result, tokenize(result.files, settings.include_paths)).parse_program();
+  checker(result).check_program();
+}
+
+translation translate(source_file main, const options& settings) {
+  program checked;
+  analyze(checked, std::move(main), settings);
+  throw error("this build of the compiler can check a program, but cannot yet translate it");
+}
+
+translation translate(const std::string& path, const options& settings) {
+  return translate(load(path, settings), settings);
+}
+
+std::vector<std::string> check(const std::string& path, const options& settings) {
+  program checked;
+  analyze(checked, load(path, settings), settings);
+  return checked.files.warnings();
+}
+
+std::string describe(const std::string& path, const options& settings) {
+  program checked;
+  analyze(checked, load(path, settings), settings);
+
+  rapidjson::StringBuffer text;
+  json_writer json(text);
+  json.StartObject();
+  for (const block_kind block : {block_kind::data, block_kind::parameters, block_kind::transformed_parameters,
+                                 block_kind::generated_quantities}) {
+    json.Key(block == block_kind::data ? "inputs" : block_names[static_cast<int>(block)].data());
+    json.StartObject();
+    for (const statement& s : checked[block]) {
+      if (s.kind != statement_kind::declare) continue;
+      json.Key(s.name.c_str());
+      write_type(json, s.var->of);
+    }
+    json.EndObject();
+  }
+  write_calls(json, checked);
+  std::set<std::string> included;
+  for (int file = 1; file < checked.files.size(); ++file) included.insert(checked.files[file].path);
+  write_names(json, "included_files", included);
+  json.EndObject();
+  return concat(text.GetString(), '\n');
+}
+
+}  // namespace stan_math_like::detail::compiler

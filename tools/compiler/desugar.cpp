@@ -1,0 +1,156 @@
+// Rewrites `~`, truncation, `for (x in xs)` and old function names into plainer, still unchecked, Stan.
+#include <algorithm>
+
+#include "tools/compiler/checker.hpp"
+
+namespace stan_math_like::detail::compiler {
+namespace {
+
+struct renaming {
+  std::string_view from, to;
+};
+
+constexpr renaming renamed_functions[] = {{"fabs", "abs"},
+                                          {"multiply_log", "lmultiply"},
+                                          {"binomial_coefficient_log", "lchoose"},
+                                          {"cov_exp_quad", "gp_exp_quad_cov"},
+                                          {"integrate_ode", "integrate_ode_rk45"}};
+
+constexpr renaming renamed_suffixes[] = {
+    {"_ccdf_log", "_lccdf"}, {"_cdf_log", "_lcdf"}, {"_log", "_lpdf"}, {"_log", "_lpmf"}};
+
+/// A call that no function of the program can hide.
+expr library_call(std::string name, std::vector<expr> args, location at) {
+  expr result = make_call(at, std::move(name), std::move(args));
+  result.symbol = "library function";
+  return result;
+}
+
+statement add_to_target(expr term) { return {statement_kind::target_add, term.at, {}, {std::move(term)}}; }
+
+expr element_of(const expr& container, const std::string& index) {
+  return {expr_kind::index, container.at, {}, {container, make_name(container.at, index)}};
+}
+
+statement count_up(location at, const std::string& name, expr last, std::vector<statement> body) {
+  return {statement_kind::for_range, at, name, {make_int(at, 1), std::move(last)}, {make_block(at, std::move(body))}};
+}
+
+}  // namespace
+
+void checker::modernize(expr& call) {
+  const std::string old_name = call.name;
+  if (old_name == "if_else" && call.args.size() == 3) {
+    files_.warn(call.at, "if_else is old syntax; write 'test ? a : b'");
+    call.kind = expr_kind::conditional;
+    return;
+  }
+  for (const renaming& each : renamed_functions) {
+    if (old_name == each.from) call.name = each.to;
+  }
+  for (const renaming& each : renamed_suffixes) {
+    if (call.name != old_name || !old_name.ends_with(each.from)) continue;
+    const std::string name = concat(old_name.substr(0, old_name.size() - each.from.size()), each.to);
+    if (!is_function(name)) continue;
+    call.name = name;
+    call.bar = true;
+  }
+  if (call.name != old_name) files_.warn(call.at, concat(old_name, " is an old name; write ", call.name));
+}
+
+void checker::rewrite_tilde(statement& s) {
+  expr& density = s.args[0];
+  const std::string family = density.name;
+  expr variate = density.args[0];
+  check(variate);
+  const bool discrete = !variate.of.holds_reals() && is_function(family + "_lpmf");
+  if (discrete || is_function(family + "_lpdf") || is_function(family + "_lpmf")) {
+    density.name += discrete || !is_function(family + "_lpdf") ? "_lpmf" : "_lpdf";
+    density.bar = true;
+    density.unnormalized = may_add_to_target();
+  } else if (functions_.contains(family + "_log")) {
+    files_.warn(density.at, "a density that ends in _log is old syntax; end it in _lpdf or _lpmf");
+    density.name += "_log";
+  } else {
+    std::vector<std::string> families;
+    for (const std::string& name : function_names()) {
+      if (is_density(name)) families.push_back(name.substr(0, name.rfind('_')));
+    }
+    files_.fail(density.at, concat("there is no distribution '", family, '\''),
+                is_conditional(family) ? "After '~', leave out the suffix." : suggestion(family, families));
+  }
+
+  statement term{statement_kind::target_add, s.at, {}, {density}};
+  if (s.args.size() == 1 || (!s.args[1].given() && !s.args[2].given())) {
+    s = std::move(term);
+    return;
+  }
+  expr checked = density;
+  check(checked);
+  s = make_block(s.at, {term, truncation(s, family, checked)});
+}
+
+/// Minus infinity if a variate is outside the bounds; else minus the log of the mass inside them, for each variate.
+statement checker::truncation(const statement& s, const std::string& family, const expr& checked) {
+  const location at = s.at;
+  const expr &variate = s.args[0].args[0], &lower = s.args[1], &upper = s.args[2];
+  const bool discrete = checked.name.ends_with("_lpmf");
+  for (expr bound : {lower, upper}) {
+    if (bound.given()) check_as(bound, discrete ? int_type : real_type, "the bound of a truncation");
+  }
+  const bool many = !checked.args[0].of.is_scalar();
+
+  std::vector<expr> parameters(s.args[0].args.begin() + 1, s.args[0].args.end());
+  const std::string index = fresh_name("i");
+  expr count;
+  for (std::size_t i = 0; i < parameters.size() && !checked.callee; ++i) {
+    if (checked.args[i + 1].of.is_scalar()) continue;
+    count = library_call("size", {parameters[i]}, at);
+    parameters[i] = element_of(parameters[i], index);
+  }
+  const auto tail = [&](const char* suffix, expr bound) {
+    if (!is_function(family + suffix)) files_.fail(at, concat("truncation needs the function '", family, suffix, '\''));
+    expr call = make_call(at, family + suffix, parameters);
+    call.args.insert(call.args.begin(), std::move(bound));
+    return call;
+  };
+  const expr below = discrete && lower.given() ? library_call("subtract", {lower, make_int(at, 1)}, at) : lower;
+  expr mass = !lower.given()   ? tail("_lcdf", upper)
+              : !upper.given() ? tail("_lccdf", below)
+                               : library_call("log_diff_exp", {tail("_lcdf", upper), tail("_lcdf", below)}, at);
+  if (many && !count.given()) mass = library_call("multiply", {library_call("size", {variate}, at), mass}, at);
+  statement result = add_to_target(library_call("minus", {mass}, at));
+  if (count.given()) result = count_up(at, index, count, {result});
+
+  const auto guard = [&](const expr& bound, const char* extreme, const char* outside) {
+    if (!bound.given()) return;
+    const expr test = library_call(outside, {many ? library_call(extreme, {variate}, at) : variate, bound}, at);
+    const statement impossible = add_to_target(library_call("negative_infinity", {}, at));
+    result = {statement_kind::if_else, at, {}, {test}, {make_block(at, {impossible}), make_block(at, {result})}};
+  };
+  guard(upper, "max", "logical_gt");
+  guard(lower, "min", "logical_lt");
+  if (!many) return result;
+  return {statement_kind::if_else,
+          at,
+          {},
+          {library_call("size", {variate}, at)},
+          {make_block(at, {result}), make_block(at, {})}};
+}
+
+void checker::rewrite_for_each(statement& s) {
+  const location at = s.at;
+  expr container = s.args[0];
+  check(container);
+  if (container.of.rank() == 0) {
+    files_.fail(container.at, concat("a loop runs over a range or a container, but this is ", container.of.name()));
+  }
+  const std::string sequence = fresh_name("sequence"), index = fresh_name("i");
+  const expr value = container.of.is_matrix() ? library_call("to_vector", s.args, at) : s.args[0];
+  std::vector<statement> body = std::move(s.body[0].body);
+  body.insert(body.begin(), {statement_kind::let, at, s.name, {element_of(make_name(at, sequence), index)}});
+  s = make_block(at, {{statement_kind::let, at, sequence, {value}}});
+  s.body.push_back(count_up(at, index, library_call("size", {make_name(at, sequence)}, at), std::move(body)));
+}
+
+}  // namespace stan_math_like::detail::compiler
