@@ -1,7 +1,11 @@
 // Named arrays of numbers, as a data or init file gives them.
+//
+// A file may hold anything beside what a model declares, so a fault within a variable is kept with it and reported
+// only when that variable is taken.
 #pragma once
 
 #include <cstddef>
+#include <iosfwd>
 #include <map>
 #include <span>
 #include <string>
@@ -9,6 +13,21 @@
 #include <vector>
 
 namespace stan_math_like::detail {
+
+/// A variable, or one part of a tuple, as a reader found it.
+struct data_entry {
+  std::vector<std::size_t> dims;
+  /// The values, in pieces of bounded size: a growing array is never copied, so reading needs no spare memory.
+  std::vector<std::vector<double>> pieces;
+  bool is_tuple = false;
+  /// Why it cannot be used, as the rest of a sentence that starts with its name. Empty if it can.
+  std::string fault;
+};
+
+using data_entries = std::map<std::string, data_entry, std::less<>>;
+
+/// Reads a JSON object. Throws std::invalid_argument, naming `origin`, the line and the column, if it is not one.
+data_entries read_json(std::istream& input, std::string_view origin);
 
 class data_source {
  public:
@@ -19,19 +38,26 @@ class data_source {
 
   bool contains(std::string_view name) const;
 
+  /// The dimensions that the file gives a variable. Throws as `take` does if it is missing or faulty.
+  std::vector<std::size_t> dimensions(std::string_view name) const;
+
   /// Removes a variable and returns its values in the file's order: the last index runs fastest. The parts of a tuple
   /// are named `t.1`, `t.2`; in an array of tuples, each part has the array's dimensions first.
   /// Throws std::invalid_argument, naming the variable and the file, if it is missing, has other dimensions, or
-  /// holds something other than integers where `integer` is set.
+  /// holds something other than integers where `integer` is set. A variable with no elements may be missing.
   std::vector<double> take(std::string_view name, std::span<const std::size_t> dims, bool integer);
 
  private:
-  struct entry {
-    std::vector<std::size_t> dims;
-    std::vector<double> values;
-  };
+  [[noreturn]] void refuse(std::string_view name, std::string_view reason) const;
+  /// Null if the variable is missing; throws if it, or the tuple that it is part of, is faulty.
+  const data_entry* find_sound(std::string_view name) const;
+  [[noreturn]] void refuse_missing(std::string_view name) const;
+
   std::string origin_;
-  std::map<std::string, entry, std::less<>> entries_;
+  data_entries entries_;
 };
+
+/// The place of element `flat` of an array with these dimensions, as `[2, 1]`; empty for a scalar.
+std::string element_place(std::span<const std::size_t> dims, std::size_t flat);
 
 }  // namespace stan_math_like::detail
