@@ -1,0 +1,39 @@
+// The tree of CmdStan's arguments, one row to a node. The parser, the help and the record of a run all read it.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace stan_math_like::detail {
+
+enum class argument_kind {
+  group,   ///< A bare word that opens a scope.
+  choice,  ///< `key=word`, where each word is a group below it.
+  integer,
+  real,
+  flag,
+  text,
+  unsupported,  ///< Known to CmdStan, and refused here by name.
+};
+
+struct argument_range {
+  double least = 0;
+  double most = 0;
+  std::string_view in_words;
+};
+
+struct argument_row {
+  /// The names from the root, joined by dots. A node's children follow it in the table.
+  std::string_view path;
+  argument_kind kind;
+  std::string_view fallback;
+  std::string_view help;
+  argument_range range{};
+
+  std::string_view name() const { return path.substr(path.rfind('.') + 1); }
+  std::string_view parent() const { return path.substr(0, path.size() - name().size() - (path == name() ? 0 : 1)); }
+};
+
+std::span<const argument_row> argument_table();
+
+}  // namespace stan_math_like::detail

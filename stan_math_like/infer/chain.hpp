@@ -1,0 +1,47 @@
+// One Markov chain from its first point to its last draw, written as Stan CSV.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "stan_math_like/infer/adaptation.hpp"
+#include "stan_math_like/infer/csv_writer.hpp"
+#include "stan_math_like/infer/initialize.hpp"
+#include "stan_math_like/infer/metric.hpp"
+#include "stan_math_like/model/model.hpp"
+
+namespace stan_math_like::detail {
+
+struct chain_settings {
+  int warmup = 1000;
+  int draws = 1000;
+  int thin = 1;
+  bool save_warmup = false;
+  /// Keep the parameters where they start, and run only the generated quantities.
+  bool fixed_parameters = false;
+  int max_depth = 10;
+  double step_size = 1;
+  double step_size_jitter = 0;
+  adaptation_settings adaptation;
+  /// Iterations between progress lines; 0 for none.
+  int refresh = 100;
+};
+
+struct chain_output {
+  csv_writer& draws;
+  /// If set, gets each draw's unconstrained position, momentum and gradient.
+  csv_writer* diagnostics = nullptr;
+  message_sink say;
+  /// Goes before each progress line.
+  std::string label;
+  /// If set, the chain ends early once this is true.
+  const std::atomic<bool>* cancelled = nullptr;
+};
+
+/// Writes the header, the draws and the closing comments. Starts from `geometry` and leaves the adapted metric in it.
+/// Returns the final step size.
+double run_chain(const model& target, const chain_settings& settings, std::vector<double> start, metric& geometry,
+                 rng& random, const chain_output& output);
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,155 @@
+#include "stan_math_like/infer/csv_writer.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <stdexcept>
+#include <tuple>
+#include <utility>
+
+#include "stan_math_like/infer/number_text.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+constexpr std::size_t flush_bytes = std::size_t{1} << 16;
+constexpr std::chrono::milliseconds flush_interval{100};
+
+std::atomic<int> writes_under_way{0};
+std::atomic<int> deferred_signal{0};
+
+void die_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  ::kill(::getpid(), signal);
+}
+
+/// The kernel cuts a write short when the process dies, so the last writer out takes the signal.
+void defer_signal(int signal) {
+  const bool repeated = deferred_signal.exchange(signal) != 0;
+  if (repeated || writes_under_way == 0) die_of(signal);
+}
+
+void leave_write() {
+  if (--writes_under_way == 0 && deferred_signal != 0) die_of(deferred_signal);
+}
+
+void enter_write() {
+  ++writes_under_way;
+  if (deferred_signal == 0) return;
+  leave_write();
+  while (true) ::pause();
+}
+
+[[noreturn]] void refuse_write(const std::string& path, int error) {
+  throw std::runtime_error(concat("cannot write '", path, "': ", std::strerror(error)));
+}
+
+}  // namespace
+
+void finish_writes_before_stopping() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, defer_signal) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+csv_writer::csv_writer(std::string path, int digits)
+    : path_(std::move(path)),
+      digits_(digits),
+      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) refuse_write(path_, errno);
+}
+
+csv_writer::~csv_writer() {
+  if (descriptor_ < 0) return;
+  write_pending();
+  ::close(descriptor_);
+}
+
+char* csv_writer::room_for(std::size_t bytes) {
+  if (buffer_.size() < pending_ + bytes) buffer_.resize(std::max(pending_, flush_bytes) + bytes);
+  return buffer_.data() + pending_;
+}
+
+void csv_writer::lines(std::string_view text) {
+  std::copy(text.begin(), text.end(), room_for(text.size()));
+  pending_ += text.size();
+}
+
+void csv_writer::comment(std::string_view text) {
+  do {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    lines(concat("# ", text.substr(0, end), '\n'));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  } while (!text.empty());
+}
+
+void csv_writer::header(const std::vector<std::string>& names) {
+  std::string line;
+  for (const std::string& name : names) line += concat(line.empty() ? "" : ",", name);
+  lines(line + '\n');
+  flush();
+}
+
+void csv_writer::row(std::initializer_list<std::span<const double>> runs) {
+  std::size_t count = 0;
+  for (const auto run : runs) count += run.size();
+  char* out = room_for(count * number_room);
+  for (const auto run : runs) {
+    for (const double value : run) {
+      out = write_number(out, value, digits_);
+      *out++ = ',';
+    }
+  }
+  out[-1] = '\n';
+  pending_ = out - buffer_.data();
+  if (pending_ >= flush_bytes || std::chrono::steady_clock::now() - last_flush_ > flush_interval) flush();
+}
+
+int csv_writer::write_pending() noexcept {
+  const std::string_view text(buffer_.data(), std::exchange(pending_, 0));
+  std::size_t done = 0;
+  int error = 0;
+  enter_write();
+  while (done < text.size() && error == 0) {
+    const ssize_t count = ::write(descriptor_, text.data() + done, text.size() - done);
+    if (count >= 0) done += count;
+    if (count < 0 && errno != EINTR) error = errno;
+  }
+  written_ += error == 0 ? done : text.substr(0, done).rfind('\n') + 1;
+  // A pipe or a device cannot be cut back, and the first error is the one to report.
+  if (error != 0) std::ignore = ::ftruncate(descriptor_, static_cast<off_t>(written_));
+  leave_write();
+  return error;
+}
+
+void csv_writer::flush() {
+  if (const int error = write_pending()) refuse_write(path_, error);
+  last_flush_ = std::chrono::steady_clock::now();
+}
+
+void csv_writer::close() {
+  flush();
+  if (::close(std::exchange(descriptor_, -1)) != 0) refuse_write(path_, errno);
+}
+
+std::string csv_field(std::string_view text) {
+  if (text.find_first_of(",\"\r\n#") == std::string_view::npos) return std::string(text);
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+void write_text_file(const std::string& path, std::string_view text) {
+  csv_writer file(path, 1);
+  file.lines(text);
+  file.close();
+}
+
+}  // namespace stan_math_like::detail

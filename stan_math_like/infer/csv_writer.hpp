@@ -1,0 +1,58 @@
+// Writes a Stan CSV file so that, whenever the process stops, the file ends with a whole line.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stan_math_like::detail {
+
+/// Makes Ctrl-C and SIGTERM wait for the writes under way, and a file size limit an error. For a program's `main`.
+void finish_writes_before_stopping();
+
+/// Each call throws std::runtime_error, naming the file, if it cannot be written.
+class csv_writer {
+ public:
+  /// Creates or empties the file. Numbers get `digits` significant digits.
+  csv_writer(std::string path, int digits);
+  /// Saves what it can without throwing. Only `close` tells whether all was written.
+  ~csv_writer();
+  csv_writer(const csv_writer&) = delete;
+  csv_writer& operator=(const csv_writer&) = delete;
+
+  /// Writes each line of `text` as a comment.
+  void comment(std::string_view text);
+  /// Writes `text` as it is; it must be whole lines.
+  void lines(std::string_view text);
+  void header(const std::vector<std::string>& names);
+  /// One row, from runs of values that are not all empty.
+  void row(std::initializer_list<std::span<const double>> runs);
+
+  void flush();
+  void close();
+
+ private:
+  char* room_for(std::size_t bytes);
+  /// Returns 0 or an errno.
+  int write_pending() noexcept;
+
+  std::string path_;
+  int digits_;
+  int descriptor_;
+  std::vector<char> buffer_;
+  std::size_t pending_ = 0;
+  std::size_t written_ = 0;
+  std::chrono::steady_clock::time_point last_flush_;
+};
+
+/// A field of a CSV row, quoted if it must be.
+std::string csv_field(std::string_view text);
+
+/// Creates or replaces a small file.
+void write_text_file(const std::string& path, std::string_view text);
+
+}  // namespace stan_math_like::detail

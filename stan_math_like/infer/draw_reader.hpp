@@ -1,0 +1,29 @@
+// Reads one chain back from a Stan CSV file, ours or CmdStan's, finished or not.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace stan_math_like::detail {
+
+struct chain_draws {
+  /// The `key = value` comments before the header.
+  std::map<std::string, std::string, std::less<>> settings;
+  std::vector<std::string> names;
+  /// The draws after the warm-up, a column for each name.
+  std::vector<std::vector<double>> columns;
+  /// Whether the file ends with the timing lines.
+  bool finished = false;
+
+  std::size_t draw_count() const { return columns.empty() ? 0 : columns.front().size(); }
+  /// A setting that is a number.
+  double number(std::string_view key, double fallback) const;
+};
+
+/// A last line that was cut short is left out. Throws std::invalid_argument, with the line, for any other damage.
+chain_draws read_draws(const std::string& path);
+
+}  // namespace stan_math_like::detail

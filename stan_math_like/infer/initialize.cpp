@@ -1,0 +1,57 @@
+#include "stan_math_like/infer/initialize.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+constexpr int init_attempts = 100;
+
+/// Why sampling cannot start at `point`; empty if it can.
+std::string fault_of_start(const model& target, std::span<const double> point) {
+  std::vector<double> gradient(point.size());
+  try {
+    const double density = target.log_density(point, gradient, {});
+    if (std::isinf(density) && density < 0) return "  Log probability evaluates to log(0), i.e. negative infinity.";
+    if (!std::isfinite(density)) return concat("  Log probability evaluates to ", density, '.');
+  } catch (const std::domain_error& rejection) {
+    return concat("  Error evaluating the log probability at the initial value.\nException: ", rejection.what());
+  }
+  const auto bad = std::find_if(gradient.begin(), gradient.end(), [](double slope) { return !std::isfinite(slope); });
+  if (bad == gradient.end()) return "";
+  return concat("  Gradient evaluated at the initial value is not finite: it is ", *bad, " for ",
+                target.unconstrained_names()[bad - gradient.begin()], '.');
+}
+
+}  // namespace
+
+std::vector<double> find_initial_point(const model& target, const init_settings& settings, rng& random,
+                                       const message_sink& say) {
+  std::vector<double> point(target.dimension());
+  for (int attempt = 0; attempt < init_attempts; ++attempt) {
+    for (double& coordinate : point) coordinate = settings.radius * (2 * random.uniform() - 1) + 0.0;
+    bool all_given = false;
+    std::string fault;
+    try {
+      all_given = target.unconstrain(settings.values, point, false);
+      fault = fault_of_start(target, point);
+    } catch (const std::domain_error& outside) {
+      // A bound may depend on a parameter that was drawn, so another attempt can succeed.
+      fault = concat("  An initial value breaks its constraint.\nException: ", outside.what());
+    }
+    if (fault.empty()) return point;
+    say(concat("Rejecting initial value:\n", fault));
+    if (all_given || settings.radius == 0 || point.empty()) {
+      throw std::runtime_error("Initialization failed: the model rejects the initial values.");
+    }
+  }
+  throw std::runtime_error(concat("Initialization between (-", settings.radius, ", ", settings.radius,
+                                  ") failed after ", init_attempts,
+                                  " attempts. Give initial values, or narrow the parameters' bounds."));
+}
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,27 @@
+#include "stan_math_like/infer/jobs.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <thread>
+#include <vector>
+
+namespace stan_math_like::detail {
+
+void run_jobs(std::size_t count, int threads, const std::function<void(std::size_t, const std::atomic<bool>&)>& job) {
+  std::atomic<std::size_t> next{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
+  const auto work = [&] {
+    try {
+      for (std::size_t index = next++; index < count && !failed; index = next++) job(index, failed);
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  };
+  std::vector<std::jthread> workers;
+  while (workers.size() < std::min<std::size_t>(count, threads)) workers.emplace_back(work);
+  workers.clear();
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace stan_math_like::detail

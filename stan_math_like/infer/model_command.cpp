@@ -1,0 +1,62 @@
+#include "stan_math_like/infer/model_command.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <random>
+#include <stdexcept>
+
+#include "stan_math_like/infer/methods.hpp"
+#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+void settle_seed_and_threads(arguments& settings) {
+  // R reads a seed back as a signed integer.
+  if (settings.real("random.seed") < 0) settings.settle("random.seed", concat(std::random_device()() >> 1));
+  const int threads = settings.integer("num_threads");
+  if (threads == 0) throw std::invalid_argument("'num_threads=0': num_threads must be 1 or more, or -1");
+  if (settings.given("num_threads")) ::setenv("STAN_NUM_THREADS", concat(threads).c_str(), 1);
+  if (threads < 0) settings.settle("num_threads", concat(thread_limit()));
+}
+
+/// The file's numbers are freed before the method starts.
+std::unique_ptr<model> load_model(model_factory make, const arguments& settings) {
+  const std::string path = settings.text("data.file");
+  data_source data = path.empty() ? data_source() : data_source::from_file(path);
+  return make(data, static_cast<std::uint64_t>(settings.real("random.seed")));
+}
+
+}  // namespace
+
+void run_model_command(std::string_view program, std::span<const std::string> words, model_factory make,
+                       const message_sink& say) {
+  const auto asks_for = [&](std::string_view word) {
+    return std::find(words.begin(), words.end(), word) != words.end();
+  };
+  if (asks_for("help") || asks_for("help-all") || asks_for("--help") || asks_for("-h")) {
+    say(argument_help(program));
+    return;
+  }
+  if (asks_for("info")) {
+    say(build_info());
+    return;
+  }
+  arguments settings(words);
+  if (!settings.given("method")) {
+    throw std::invalid_argument(concat("no method was given. Try '", program, " sample' or '", program, " help'."));
+  }
+  settle_seed_and_threads(settings);
+  say(settings.listing());
+
+  const std::map<std::string, void (*)(const method_context&)> methods{
+      {"sample", sample_method},
+      {"log_prob", log_prob_method},
+  };
+  const std::unique_ptr<model> target = load_model(make, settings);
+  methods.at(settings.text("method"))({*target, settings, run_record(target->name()), say});
+}
+
+}  // namespace stan_math_like::detail

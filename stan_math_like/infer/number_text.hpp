@@ -1,0 +1,21 @@
+// Writes the numbers of a draw. With thousands of columns, printf would cost more than the gradients.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace stan_math_like::detail {
+
+/// Room enough for any call of `write_number`.
+inline constexpr std::size_t number_room = 48;
+
+/// Writes what `%.*g` would in the C locale, with `digits` from 1 to 18, except that a whole number in the range of
+/// Stan's `int` is always written in full. Returns the end of the text.
+char* write_number(char* out, double value, int digits);
+
+std::string number_text(double value, int digits);
+
+/// What `%.*f` would give in the C locale.
+std::string fixed_text(double value, int decimals);
+
+}  // namespace stan_math_like::detail

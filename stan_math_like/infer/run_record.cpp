@@ -1,0 +1,117 @@
+#include "stan_math_like/infer/run_record.hpp"
+
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
+
+#include <array>
+#include <ctime>
+#include <utility>
+
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// The release of Stan whose language and formats we follow. Clients choose features by it.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> stan_version{
+    {{"major", "2"}, {"minor", "39"}, {"patch", "0"}}};
+constexpr std::string_view stanc_version = "stanfuse";
+
+std::string version_lines() {
+  std::string lines;
+  for (const auto& [part, number] : stan_version) lines += concat("stan_version_", part, " = ", number, '\n');
+  return lines;
+}
+
+class json_document {
+ public:
+  json_document() {
+    writer_.SetIndent(' ', 2);
+    writer_.SetFormatOptions(rapidjson::kFormatSingleLineArray);
+    writer_.StartObject();
+  }
+
+  rapidjson::PrettyWriter<rapidjson::StringBuffer>& key(std::string_view name) {
+    writer_.Key(name.data(), name.size());
+    return writer_;
+  }
+  void text(std::string_view name, std::string_view value) { key(name).String(value.data(), value.size()); }
+  void literal(std::string_view name, std::string_view value) {
+    key(name).RawValue(value.data(), value.size(), rapidjson::kNumberType);
+  }
+
+  std::string finish() {
+    writer_.EndObject();
+    return concat(std::string_view(buffer_.GetString(), buffer_.GetSize()), '\n');
+  }
+
+ private:
+  rapidjson::StringBuffer buffer_;
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer_{buffer_};
+};
+
+void write_scope(json_document& json, const arguments& settings, std::string_view scope) {
+  for (const argument_row* row : settings.rows_in_force()) {
+    if (row->parent() != scope) continue;
+    if (row->kind == argument_kind::text) {
+      json.text(row->name(), settings.text(row->path));
+    } else if (row->kind == argument_kind::group || row->kind == argument_kind::choice) {
+      auto& writer = json.key(row->name());
+      writer.StartObject();
+      if (row->kind == argument_kind::choice) json.text("value", settings.text(row->path));
+      write_scope(json, settings, row->path);
+      writer.EndObject();
+    } else {
+      json.literal(row->name(), settings.text(row->path));
+    }
+  }
+}
+
+}  // namespace
+
+std::string build_info() {
+  return version_lines() + "STAN_THREADS=true\nSTAN_MPI=false\nSTAN_OPENCL=false\nSTAN_NO_RANGE_CHECKS=false";
+}
+
+run_record::run_record(std::string model_name) : model_name_(std::move(model_name)) {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M:%S UTC", ::gmtime_r(&now, &parts));
+  start_time_ = text.data();
+}
+
+std::string run_record::preamble(const arguments& settings) const {
+  return concat(version_lines(), "model = ", model_name_, "\nstart_datetime = ", start_time_, '\n', settings.listing(),
+                "stanc_version = ", stanc_version, "\nstancflags = ");
+}
+
+std::string run_record::config_json(const arguments& settings) const {
+  json_document json;
+  for (const auto& [part, number] : stan_version) json.text(concat("stan_", part, "_version"), number);
+  json.text("model_name", model_name_);
+  json.text("start_datetime", start_time_);
+  write_scope(json, settings, "");
+  json.literal("mpi_enabled", "false");
+  json.text("stanc_version", stanc_version);
+  json.text("stancflags", "");
+  return json.finish();
+}
+
+std::string metric_json(const metric& geometry, std::string_view metric_name, double step_size) {
+  json_document json;
+  json.key("stepsize").Double(step_size);
+  json.text("metric_type", metric_name);
+  auto& writer = json.key("inv_metric");
+  const bool dense = geometry.kind() == metric_kind::dense;
+  if (dense) writer.StartArray();
+  for (auto rest = geometry.inverse(); !rest.empty(); rest = rest.subspan(geometry.dimension())) {
+    writer.StartArray();
+    for (const double entry : rest.first(geometry.dimension())) writer.Double(entry);
+    writer.EndArray();
+  }
+  if (dense) writer.EndArray();
+  return json.finish();
+}
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,98 @@
+#include "stan_math_like/infer/sweeps.hpp"
+
+// Pointers are read before each loop: a store through a pack may alias anything, and would force a reload.
+
+#if defined(__x86_64__) && !defined(__clang__)
+#define STANFUSE_WIDE_SWEEP __attribute__((target_clones("avx2", "default")))
+#else
+#define STANFUSE_WIDE_SWEEP
+#endif
+
+namespace stan_math_like::detail {
+namespace {
+
+using pack = lane_group::pack;
+
+[[gnu::always_inline]] inline double lane_total(const pack& x) { return (x[0] + x[2]) + (x[1] + x[3]); }
+
+}  // namespace
+
+STANFUSE_WIDE_SWEEP void kick_and_drift(const phase_point& from, const padded_vector& scale, double step,
+                                        phase_point& to) {
+  const lane_group* scales = scale.groups();
+  const lane_group* position = from.position.groups();
+  const lane_group* gradient = from.gradient.groups();
+  const lane_group* momentum = from.momentum.groups();
+  lane_group* new_position = to.position.groups();
+  lane_group* new_momentum = to.momentum.groups();
+  for (std::size_t i = 0, groups = scale.group_count(); i < groups; ++i) {
+    const pack stride = step * scales[i].lanes;
+    const pack kicked = momentum[i].lanes + 0.5 * stride * gradient[i].lanes;
+    new_momentum[i].lanes = kicked;
+    new_position[i].lanes = position[i].lanes + stride * kicked;
+  }
+}
+
+STANFUSE_WIDE_SWEEP double closing_kick(const padded_vector& scale, double step, phase_point& point) {
+  const lane_group* scales = scale.groups();
+  const lane_group* gradient = point.gradient.groups();
+  lane_group* momentum = point.momentum.groups();
+  pack squares{};
+  for (std::size_t i = 0, groups = scale.group_count(); i < groups; ++i) {
+    const pack kicked = momentum[i].lanes + 0.5 * step * scales[i].lanes * gradient[i].lanes;
+    momentum[i].lanes = kicked;
+    squares += kicked * kicked;
+  }
+  return lane_total(squares);
+}
+
+STANFUSE_WIDE_SWEEP double lane_dot(const lane_group* x, const lane_group* y, std::size_t groups) {
+  pack sum{};
+  for (std::size_t i = 0; i < groups; ++i) sum += x[i].lanes * y[i].lanes;
+  return lane_total(sum);
+}
+
+STANFUSE_WIDE_SWEEP void lane_add_scaled(double factor, const lane_group* x, lane_group* y, std::size_t groups) {
+  for (std::size_t i = 0; i < groups; ++i) y[i].lanes += factor * x[i].lanes;
+}
+
+STANFUSE_WIDE_SWEEP bool join_stretches(const stretch_momenta& early, const stretch_momenta& late, padded_vector& sum) {
+  const lane_group* start = early.first.groups();
+  const lane_group* before_seam = early.last.groups();
+  const lane_group* after_seam = late.first.groups();
+  const lane_group* finish = late.last.groups();
+  const lane_group* early_sum = early.sum.groups();
+  const lane_group* late_sum = late.sum.groups();
+  lane_group* joined = sum.groups();
+  pack whole_start{}, whole_finish{}, early_start{}, early_finish{}, late_start{}, late_finish{};
+  for (std::size_t i = 0, groups = sum.group_count(); i < groups; ++i) {
+    const pack whole = early_sum[i].lanes + late_sum[i].lanes;
+    const pack early_extended = early_sum[i].lanes + after_seam[i].lanes;
+    const pack late_extended = late_sum[i].lanes + before_seam[i].lanes;
+    whole_start += whole * start[i].lanes;
+    whole_finish += whole * finish[i].lanes;
+    early_start += early_extended * start[i].lanes;
+    early_finish += early_extended * after_seam[i].lanes;
+    late_start += late_extended * before_seam[i].lanes;
+    late_finish += late_extended * finish[i].lanes;
+    joined[i].lanes = whole;
+  }
+  return lane_total(whole_start) > 0 && lane_total(whole_finish) > 0 && lane_total(early_start) > 0 &&
+         lane_total(early_finish) > 0 && lane_total(late_start) > 0 && lane_total(late_finish) > 0;
+}
+
+STANFUSE_WIDE_SWEEP bool join_points(const padded_vector& early, const padded_vector& late, padded_vector& sum) {
+  const lane_group* start = early.groups();
+  const lane_group* finish = late.groups();
+  lane_group* joined = sum.groups();
+  pack along_start{}, along_finish{};
+  for (std::size_t i = 0, groups = sum.group_count(); i < groups; ++i) {
+    const pack whole = start[i].lanes + finish[i].lanes;
+    along_start += whole * start[i].lanes;
+    along_finish += whole * finish[i].lanes;
+    joined[i].lanes = whole;
+  }
+  return lane_total(along_start) > 0 && lane_total(along_finish) > 0;
+}
+
+}  // namespace stan_math_like::detail
