@@ -1,0 +1,91 @@
+#include "tools/cli/console.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <ostream>
+
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail::cli {
+namespace {
+
+constexpr int bar_width = 25;
+constexpr int percent_between_lines = 10;
+
+bool is_timing_line(std::string_view line) {
+  return line.ends_with(" seconds (Warm-up)") || line.ends_with(" seconds (Sampling)") ||
+         line.ends_with(" seconds (Total)");
+}
+
+}  // namespace
+
+run_console::run_console(std::ostream& results, std::ostream& notes, std::size_t bars)
+    : results_(results), notes_(notes), bars_(bars) {}
+
+void run_console::take_line(std::string_view line) {
+  constexpr std::string_view reason_mark = "Exception: ";
+  const bool is_error = line.starts_with("Error: ");
+  if (line.empty()) {
+    past_settings_ = true;
+  } else if (line.starts_with("Informational Message: ")) {
+    awaiting_reason_ = true;
+  } else if (awaiting_reason_ && line.starts_with(reason_mark)) {
+    awaiting_reason_ = false;
+    ++rejections_;
+    last_rejection_ = line.substr(reason_mark.size());
+  } else if (!take_progress(line) && !is_timing_line(line) && (past_settings_ || line.find(": ") != line.npos)) {
+    erase_bars();
+    (is_error ? notes_ : results_) << line << std::endl;
+    draw_bars();
+  }
+}
+
+bool run_console::take_progress(std::string_view line) {
+  int chain = 1;
+  int label_length = 0;
+  const std::string text(line);
+  std::sscanf(text.c_str(), "Chain [%d] %n", &chain, &label_length);
+  long iteration = 0;
+  long total = 0;
+  int percent = 0;
+  if (std::sscanf(text.c_str() + label_length, "Iteration: %ld / %ld [%d", &iteration, &total, &percent) != 3)
+    return false;
+  percent = std::clamp(percent, 0, 100);
+
+  progress& state = chains_[chain];
+  const bool is_news = state.percent < 0 || percent / percent_between_lines > state.percent / percent_between_lines;
+  state = {percent, concat(iteration, '/', total, line.ends_with("(Warmup)") ? " warm-up" : " sampling")};
+  if (bars_ > 0) {
+    erase_bars();
+    draw_bars();
+  } else if (is_news) {
+    notes_ << concat("chain ", chain, ": ", percent, "% ", state.text, '\n') << std::flush;
+  }
+  return true;
+}
+
+void run_console::erase_bars() {
+  if (bars_shown_ > 0) notes_ << concat("\x1b[", bars_shown_, "F\x1b[J");
+  bars_shown_ = 0;
+}
+
+void run_console::draw_bars() {
+  std::string lines;
+  for (const auto& [chain, state] : chains_) {
+    if (bars_shown_ == bars_) break;
+    const int filled = state.percent * bar_width / 100;
+    lines += concat("chain ", chain, " [", std::string(filled, '#'), std::string(bar_width - filled, '.'), "] ",
+                    state.text, '\n');
+    ++bars_shown_;
+  }
+  notes_ << lines << std::flush;
+}
+
+void run_console::finish() {
+  erase_bars();
+  if (rejections_ == 0) return;
+  notes_ << "The model rejected " << rejections_ << (rejections_ == 1 ? " proposal" : " proposals")
+         << ". A few, early in the warm-up, are harmless. The last:\n  " << last_rejection_ << '\n';
+}
+
+}  // namespace stan_math_like::detail::cli

@@ -1,0 +1,43 @@
+// Shows a running model's output to a person: progress as bars on a terminal and as plain lines in a pipe, the
+// program's own output as it comes, and the sampler's rejections as a count at the end.
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace stan_math_like::detail::cli {
+
+class run_console {
+ public:
+  /// `bars` is the number of chains to draw a bar for; with 0, progress is shown as lines.
+  run_console(std::ostream& results, std::ostream& notes, std::size_t bars);
+
+  void take_line(std::string_view line);
+  /// Takes the bars down and tells of the rejections.
+  void finish();
+
+ private:
+  struct progress {
+    int percent = -1;
+    std::string text;
+  };
+
+  bool take_progress(std::string_view line);
+  void erase_bars();
+  void draw_bars();
+
+  std::ostream& results_;
+  std::ostream& notes_;
+  std::size_t bars_;
+  std::size_t bars_shown_ = 0;
+  std::map<int, progress> chains_;
+  bool past_settings_ = false;
+  bool awaiting_reason_ = false;
+  std::size_t rejections_ = 0;
+  std::string last_rejection_;
+};
+
+}  // namespace stan_math_like::detail::cli

@@ -1,0 +1,117 @@
+#include "tools/cli/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <sstream>
+#include <stdexcept>
+
+#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail::cli {
+namespace {
+
+std::atomic<pid_t> running_child{0};
+std::atomic<int> passed_signal{0};
+
+/// A terminal sends its signals to the child itself, and a second copy would cut its last write short.
+void pass_signal_on(int signal, siginfo_t* origin, void* /*context*/) {
+  passed_signal = signal;
+  if (origin->si_code != SI_KERNEL) ::kill(running_child, signal);
+}
+
+class signal_forwarding {
+ public:
+  explicit signal_forwarding(pid_t child) {
+    running_child = child;
+    struct sigaction action {};
+    action.sa_sigaction = pass_signal_on;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    for (std::size_t i = 0; i < signals.size(); ++i) {
+      ::sigaction(signals[i], nullptr, &before_[i]);
+      if (before_[i].sa_handler != SIG_IGN) ::sigaction(signals[i], &action, nullptr);
+    }
+  }
+  ~signal_forwarding() {
+    for (std::size_t i = 0; i < signals.size(); ++i) ::sigaction(signals[i], &before_[i], nullptr);
+  }
+  signal_forwarding(const signal_forwarding&) = delete;
+  signal_forwarding& operator=(const signal_forwarding&) = delete;
+
+ private:
+  static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
+  std::array<struct sigaction, signals.size()> before_{};
+};
+
+/// Returns 0 or an errno.
+int spawn_writing_to(int descriptor, std::vector<std::string> words, pid_t& child) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+    ::posix_spawn_file_actions_adddup2(&actions, descriptor, stream);
+  const int error = ::posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+void read_lines(int descriptor, const std::function<void(std::string_view)>& on_line) {
+  std::string text;
+  std::array<char, 4096> block{};
+  for (ssize_t count = 0; (count = ::read(descriptor, block.data(), block.size())) > 0;) {
+    for (const char letter : std::string_view(block.data(), count)) {
+      if (letter != '\n') {
+        text += letter;
+        continue;
+      }
+      on_line(text);
+      text.clear();
+    }
+  }
+  if (!text.empty()) on_line(text);
+}
+
+}  // namespace
+
+process_result run_process(const std::vector<std::string>& words,
+                           const std::function<void(std::string_view)>& on_line) {
+  std::array<int, 2> ends{-1, -1};
+  pid_t child = 0;
+  const int error = ::pipe2(ends.data(), O_CLOEXEC) != 0 ? errno : spawn_writing_to(ends[1], words, child);
+  ::close(ends[1]);
+  if (error != 0) {
+    ::close(ends[0]);
+    throw std::runtime_error(concat("cannot run '", words[0], "': ", std::strerror(error)));
+  }
+  const signal_forwarding forwarding(child);
+  read_lines(ends[0], on_line);
+  ::close(ends[0]);
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  return WIFSIGNALED(status) ? process_result{0, WTERMSIG(status)} : process_result{WEXITSTATUS(status), 0};
+}
+
+void stop_if_interrupted() {
+  if (passed_signal != 0) throw interruption{passed_signal};
+}
+
+bool is_on_path(std::string_view program) {
+  std::istringstream folders{std::string(environment("PATH"))};
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (::access(concat(folder, '/', program).c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
+
+}  // namespace stan_math_like::detail::cli

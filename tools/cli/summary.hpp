@@ -1,0 +1,24 @@
+// `stanfuse summary`: a table of the posterior from Stan CSV files, and plain advice on what went wrong.
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace stan_math_like::detail::cli {
+
+struct summary_request {
+  /// One chain to a file. A folder stands for the chains in it.
+  std::vector<std::string> files;
+  /// Which variables to list; empty for all.
+  std::vector<std::string> variables;
+  /// The table's length, or 0 for no limit. The advice covers the rows left out too.
+  std::size_t most_rows = 0;
+  /// The table alone, as CSV with all its digits.
+  bool csv = false;
+};
+
+void print_summary(const summary_request& request, std::ostream& out);
+
+}  // namespace stan_math_like::detail::cli
