@@ -22,6 +22,18 @@ constexpr auto exact_tens = [] {
 constexpr int most_quick_digits = 12;
 constexpr double tie_margin = 1e-3;
 
+static_assert(std::endian::native == std::endian::little, "figures are stored from the lowest byte up");
+using sixteen_bytes = __uint128_t;
+
+/// A decimal figure in each byte, the first in the lowest. Each step divides all lanes at once, by a reciprocal.
+std::uint64_t eight_figures(std::uint64_t number) {
+  const std::uint64_t fours = number / 10000 | (number % 10000) << 32;
+  const std::uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007f;
+  const std::uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+  const std::uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000f;
+  return tens | (pairs - 10 * tens) << 8;
+}
+
 /// Writes a magnitude that `%g` gives without an exponent. Returns null for any other, and where the last digit is in
 /// doubt.
 char* write_plain_magnitude(char* out, double magnitude, int digits) {
@@ -34,21 +46,25 @@ char* write_plain_magnitude(char* out, double magnitude, int digits) {
   if (rounded != static_cast<std::int64_t>(scaled - tie_margin + 0.5)) return nullptr;
   if (static_cast<double>(rounded) >= exact_tens[digits]) return nullptr;
 
-  // Copies have a fixed length, which compiles to plain moves; what lands past the end is never read.
-  std::array<char, 32> figures{};
-  std::to_chars(figures.begin(), figures.end(), rounded);
-  char* end = out + digits + 1;
+  // The figures stay in registers, padded with zeros to 16; what is stored past the end of the text is never read.
+  constexpr std::uint64_t hundred_million = 100'000'000;
+  const std::uint64_t padded = rounded * static_cast<std::int64_t>(exact_tens[16 - digits]);
+  const std::uint64_t head = eight_figures(padded / hundred_million);
+  const std::uint64_t tail = digits > 8 ? eight_figures(padded % hundred_million) : 0;
+  const int count = tail != 0 ? 16 - std::countl_zero(tail) / 8 : 8 - std::countl_zero(head) / 8;
+  constexpr std::uint64_t zeros = 0x3030303030303030;
+  const auto text = static_cast<sixteen_bytes>(tail + zeros) << 64 | (head + zeros);
   if (exponent < 0) {
     std::copy_n("0.000", 5, out);
-    std::memcpy(out + 1 - exponent, figures.data(), 16);
-    end -= exponent;
-  } else {
-    std::memcpy(out, figures.data(), 16);
-    out[exponent + 1] = '.';
-    std::memcpy(out + exponent + 2, figures.data() + exponent + 1, 16);
+    std::memcpy(out + 1 - exponent, &text, sizeof text);
+    return out + 1 - exponent + count;
   }
-  while (end[-1] == '0') --end;
-  return end[-1] == '.' ? end - 1 : end;
+  const int whole = exponent + 1;
+  const sixteen_bytes fraction = text >> 8 * whole;
+  std::memcpy(out, &text, sizeof text);
+  out[whole] = '.';
+  std::memcpy(out + whole + 1, &fraction, sizeof fraction);
+  return out + (count > whole ? count + 1 : whole);
 }
 
 }  // namespace
@@ -60,7 +76,8 @@ char* write_number(char* out, double value, int digits) {
     return std::to_chars(out, out + number_room, static_cast<std::int64_t>(value)).ptr;
   }
   *out = '-';
-  if (char* end = write_plain_magnitude(out + (value < 0 ? 1 : 0), magnitude, digits)) return end;
+  if (char* end = write_plain_magnitude(out + (std::bit_cast<std::uint64_t>(value) >> 63), magnitude, digits))
+    return end;
   return std::to_chars(out, out + number_room, value, std::chars_format::general, digits).ptr;
 }
 

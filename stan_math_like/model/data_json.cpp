@@ -46,6 +46,22 @@ class json_input {
   void Put(char /*unused*/) {}
   std::size_t PutEnd(char* /*unused*/) { return 0; }
 
+  /// Takes a comma and a plain number, if both lie whole in the buffer. Anything else is left for the parser.
+  bool take_further_number(double& value) {
+    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    const auto is_space = [](char letter) {
+      return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
+    };
+    if (*next_ != ',') return false;
+    const char* start = std::find_if_not(next_ + 1, end_, is_space);
+    const char* digits = *start == '-' ? start + 1 : start;
+    if (!is_digit(digits[0]) || (digits[0] == '0' && is_digit(digits[1]))) return false;
+    const auto [stop, error] = std::from_chars(start, end_, value);
+    if (error != std::errc() || !is_digit(stop[-1]) || !(*stop == ',' || *stop == ']' || is_space(*stop))) return false;
+    next_ = stop;
+    return true;
+  }
+
   bool at_end() const { return next_ == end_; }
 
   std::string place() {
@@ -98,6 +114,8 @@ struct json_level {
 
 class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, json_collector> {
  public:
+  explicit json_collector(json_input& text) : text_(text) {}
+
   bool Null() {
     return begin_value() && reject("is null", ". Stan has no missing values: drop the case, or write NaN");
   }
@@ -105,7 +123,7 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
 
   bool RawNumber(const char* text, rapidjson::SizeType length, bool /*copy*/) {
     double value = 0;
-    if (std::from_chars(text, text + length, value).ec == std::errc()) return number(value);
+    if (std::from_chars(text, text + length, value).ec == std::errc()) return number(value) && further_numbers();
     const std::string_view digits(text, length);
     const auto exponent = digits.find_first_of("eE");
     if (exponent != std::string_view::npos && digits[exponent + 1] == '-') return number(0.0);
@@ -249,6 +267,12 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
     return true;
   }
 
+  /// The parser would scan and copy each number of a long array before we convert it, at three times the cost.
+  bool further_numbers() {
+    for (double value = 0; !levels_.back().is_object && text_.take_further_number(value);) number(value);
+    return true;
+  }
+
   /// Marks the variable as faulty at the current element, unless it already is. Parsing goes on.
   bool reject(std::string_view what, std::string_view advice = "") {
     if (!sound()) return true;
@@ -260,6 +284,7 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
     return true;
   }
 
+  json_input& text_;
   std::map<std::string, json_variable> variables_;
   std::vector<json_level> levels_;
   data_entry* whole_ = nullptr;  // The top-level variable being read, which takes the faults of its parts.
@@ -273,7 +298,7 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
 
 data_entries read_json(std::istream& input, std::string_view origin) {
   json_input text(input);
-  json_collector collector;
+  json_collector collector(text);
   constexpr unsigned flags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(text, collector);
   if (input.bad()) throw std::invalid_argument(concat("cannot read ", origin));
