@@ -68,6 +68,17 @@ const expr& root_of(const expr& target) {
   return inner ? root_of(target.args[0]) : target;
 }
 
+bool has_effect(const expr& e) {
+  if (e.kind == expr_kind::target || (e.callee && e.callee->prints)) return true;
+  return e.kind == expr_kind::call &&
+         (e.name.ends_with("_rng") || e.name.ends_with("_lp") || e.name.ends_with("_jacobian"));
+}
+
+bool same_expression(const expr& a, const expr& b) {
+  return a.kind == b.kind && a.name == b.name && a.number == b.number && a.var == b.var && a.callee == b.callee &&
+         std::equal(a.args.begin(), a.args.end(), b.args.begin(), b.args.end(), same_expression);
+}
+
 bool is_density(std::string_view name) { return name.ends_with("_lpdf") || name.ends_with("_lpmf"); }
 
 bool is_conditional(std::string_view name) {

@@ -151,6 +151,9 @@ struct function {
   std::vector<variable> arguments;
   bool defined = false;
   statement body;
+  /// Whether it, or a function that it calls, prints; or holds a `~`, an `_lupdf` or an `_lupmf`.
+  bool prints = false;
+  bool drops_constants = false;
 
   std::vector<type> argument_types() const;
 };
@@ -191,6 +194,31 @@ bool any_statement(const statement& s, const auto& wanted) {
   }
   return false;
 }
+
+/// Whether `wanted` holds for any expression in `s` or in a statement inside it.
+bool any_expression(const statement& s, const auto& wanted) {
+  const auto in = [&](const std::vector<expr>& list) {
+    for (const expr& e : list) {
+      if (any_part(e, wanted)) return true;
+    }
+    return false;
+  };
+  const auto in_type = [&](const declared_type& declared, const auto& self) -> bool {
+    for (const declared_type& part : declared.parts) {
+      if (self(part, self)) return true;
+    }
+    return in(declared.array_sizes) || in(declared.sizes);
+  };
+  return any_statement(s, [&](const statement& each) {
+    return in(each.args) || (!each.declared.empty() && in_type(each.declared[0], in_type));
+  });
+}
+
+/// Whether evaluating this node, its operands apart, does more than give a value, or reads the target.
+bool has_effect(const expr& e);
+
+/// Whether the two are spelt alike and name the same variables.
+bool same_expression(const expr& a, const expr& b);
 
 bool is_density(std::string_view function_name);
 /// Whether a call takes `|` after its first argument.

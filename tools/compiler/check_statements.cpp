@@ -7,6 +7,15 @@
 namespace stan_math_like::detail::compiler {
 namespace {
 
+/// The run time's limit. The dimensions of an array of tuples count toward each of its parts.
+constexpr int max_rank = 7;
+
+int deepest_rank(const type& of) {
+  int inner = 0;
+  for (const type& part : of.parts) inner = std::max(inner, deepest_rank(part));
+  return of.rank() + inner;
+}
+
 bool breaks_out(const statement& s) {
   if (s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop) return false;
   return s.kind == statement_kind::break_loop || std::any_of(s.body.begin(), s.body.end(), breaks_out);
@@ -45,6 +54,7 @@ void checker::check_program() {
       if (!f->defined) files_.fail(f->at, concat("function '", name, "' is declared but never defined"));
     }
   }
+  trace_effects();
   for (std::size_t i = 1; i < program_.blocks.size(); ++i) {
     block_ = static_cast<block_kind>(i);
     std::optional<scope> locals;
@@ -96,6 +106,30 @@ void checker::check_function(function& f) {
   function_ = nullptr;
 }
 
+void checker::trace_effects() {
+  std::map<const function*, std::vector<function*>> callers;
+  std::vector<const function*> changed;
+  for (function& f : program_.functions) {
+    f.prints = any_statement(f.body, [](const statement& s) { return s.kind == statement_kind::print; });
+    any_expression(f.body, [&](const expr& e) {
+      f.drops_constants |= e.unnormalized;
+      if (e.callee) callers[e.callee].push_back(&f);
+      return false;
+    });
+    changed.push_back(&f);
+  }
+  while (!changed.empty()) {
+    const function& f = *changed.back();
+    changed.pop_back();
+    for (function* caller : callers[&f]) {
+      if (caller->prints >= f.prints && caller->drops_constants >= f.drops_constants) continue;
+      caller->prints |= f.prints;
+      caller->drops_constants |= f.drops_constants;
+      changed.push_back(caller);
+    }
+  }
+}
+
 void checker::bind(const variable& v) {
   const auto [earlier, added] = visible_.emplace(v.name, &v);
   if (!added) files_.fail(v.at, concat('\'', v.name, "' is already declared on line ", earlier->second->at.line));
@@ -137,6 +171,9 @@ void checker::check_declared_type(declared_type& declared, bool block_level) {
 void checker::check_declaration(statement& s, bool block_level) {
   declared_type& declared = s.declared[0];
   const type of = declared.unsized();
+  if (deepest_rank(of) > max_rank) {
+    files_.fail(s.at, concat("a variable has at most ", max_rank, " dimensions, those of a vector or matrix included"));
+  }
   if (!block_level && declared.constrained()) {
     files_.fail(s.at, concat("local variable '", s.name, "' cannot have a constraint"),
                 "Only the variables of a block other than 'model' can.");
@@ -186,6 +223,13 @@ void checker::check_assignment(statement& s) {
     return check_increment(s);
   }
   if (!s.name.empty()) {
+    std::vector<statement> steps;
+    name_indices(target, steps);
+    if (!steps.empty()) {
+      steps.push_back(s);
+      s = make_block(s.at, std::move(steps));
+      return check_statement(s);
+    }
     // The value becomes the whole operation; `name` still says that its first operand is the target.
     expr operation = make_call(s.args[1].at, s.name, s.args);
     operation.symbol = s.name == "divide" ? "/=" : "compound assignment";

@@ -45,6 +45,7 @@ class checker {
   // check_statements.cpp
   void declare_function(function& f);
   void check_function(function& f);
+  void trace_effects();
   void bind(const variable& v);
   const variable* declare(const statement& s, const type& of, variable_role role);
   void check_declared_type(declared_type& declared, bool block_level);
@@ -63,6 +64,7 @@ class checker {
   void rewrite_tilde(statement& s);
   statement truncation(const statement& s, const std::string& family, const expr& checked);
   void rewrite_for_each(statement& s);
+  void name_indices(expr& target, std::vector<statement>& into);
   void modernize(expr& call);
   std::string fresh_name(std::string_view stem) { return concat(stem, ++fresh_names_, "__"); }
 

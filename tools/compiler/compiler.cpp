@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tools/compiler/checker.hpp"
+#include "tools/compiler/emitter.hpp"
 #include "tools/compiler/front_end.hpp"
 #include "tools/compiler/parser.hpp"
 
@@ -48,13 +49,9 @@ void write_calls(json_writer& json, const program& checked) {
     }
     return false;
   };
-  const auto note_calls = [&](const statement& s) {
-    for (const expr& e : s.args) any_part(e, note_call);
-    return false;
-  };
-  for (const function& f : checked.functions) any_statement(f.body, note_calls);
+  for (const function& f : checked.functions) any_expression(f.body, note_call);
   for (const std::vector<statement>& block : checked.blocks) {
-    for (const statement& s : block) any_statement(s, note_calls);
+    for (const statement& s : block) any_expression(s, note_call);
   }
   write_names(json, "functions", functions);
   write_names(json, "distributions", distributions);
@@ -71,7 +68,9 @@ void analyze(program& result, source_file main, const options& settings) {
 translation translate(source_file main, const options& settings) {
   program checked;
   analyze(checked, std::move(main), settings);
-  throw error("this build of the compiler can check a program, but cannot yet translate it");
+  translation result = emitter(checked, settings).emit_program();
+  result.warnings = checked.files.warnings();
+  return result;
 }
 
 translation translate(const std::string& path, const options& settings) {

@@ -58,6 +58,27 @@ void checker::modernize(expr& call) {
   if (call.name != old_name) files_.warn(call.at, concat(old_name, " is an old name; write ", call.name));
 }
 
+/// A compound assignment mentions its target twice, but an index that may have an effect must run once.
+void checker::name_indices(expr& target, std::vector<statement>& into) {
+  if (target.kind != expr_kind::index && target.kind != expr_kind::tuple_part) return;
+  name_indices(target.args[0], into);
+  const auto name = [&](expr& index) {
+    const auto may_have_effect = [&](const expr& e) {
+      return has_effect(e) || (e.kind == expr_kind::call && e.symbol.empty() && functions_.contains(e.name));
+    };
+    if (!any_part(index, may_have_effect)) return;
+    into.push_back({statement_kind::let, index.at, fresh_name("index"), {index}});
+    index = make_name(index.at, into.back().name);
+  };
+  for (std::size_t i = 1; i < target.args.size(); ++i) {
+    if (target.args[i].kind != expr_kind::range) {
+      name(target.args[i]);
+    } else {
+      for (expr& bound : target.args[i].args) name(bound);
+    }
+  }
+}
+
 void checker::rewrite_tilde(statement& s) {
   expr& density = s.args[0];
   const std::string family = density.name;

@@ -1,0 +1,181 @@
+// Writes the expressions of a lifted loop. One that has no form on lanes throws `obstacle`.
+//
+// `lane` gives C++ that converts to a lane: a part that does not vary is written as scalar code.
+#include <algorithm>
+
+#include "tools/compiler/emitter.hpp"
+#include "tools/compiler/signatures.hpp"
+
+namespace stan_math_like::detail::compiler {
+namespace {
+
+constexpr std::size_t deepest_inlining = 16;
+
+/// A lane has no orientation, so these change nothing.
+constexpr std::string_view reshaping = "plus transpose to_vector to_row_vector to_array_1d";
+
+/// Functions of stan_math_like/model/lanes.hpp that have Stan's name and arguments.
+constexpr std::string_view lane_functions =
+    "sum prod mean min max log_sum_exp dot_product dot_self softmax log_softmax cumulative_sum reverse modulus "
+    "categorical_lpmf categorical_logit_lpmf ordered_logistic_lpmf";
+
+std::string deferred(const std::string& code) { return concat("[&] { return lane(", code, "); }"); }
+
+/// For `X[n]`, `X[n, ]`, `row(X, n)` and their transposes: `X` and `n`.
+std::optional<std::pair<const expr*, const expr*>> as_row(const expr& e) {
+  if (e.calls("transpose")) return as_row(e.args[0]);
+  if ((e.kind != expr_kind::index && !e.calls("row")) || e.args[0].of.rank() != 2 || !e.args[1].of.is_int()) return {};
+  const bool whole = e.args.size() == 2 ||
+                     (e.args[2].kind == expr_kind::range && !e.args[2].args[0].given() && !e.args[2].args[1].given());
+  return whole ? std::optional(std::pair(e.args.data(), &e.args[1])) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> emitter::lanes(const std::vector<expr>& list) {
+  std::vector<std::string> result;
+  result.reserve(list.size());
+  for (const expr& e : list) result.push_back(lane(e));
+  return result;
+}
+
+std::string emitter::lane_subscripts(const std::vector<const expr*>& indices) {
+  std::vector<std::string> items;
+  for (const expr* index : indices) {
+    if (index->kind == expr_kind::range && varies(*index)) {
+      throw obstacle{index->at, "the bounds of a slice differ between iterations"};
+    }
+    items.push_back(index->kind == expr_kind::range ? subscript(*index) : lane(*index));
+  }
+  return braced(items);
+}
+
+std::string emitter::lane_index(const expr& container, const std::vector<const expr*>& indices) {
+  const std::string picks = lane_subscripts(indices);
+  if (!varies(container)) return call_of("lanes::at", {value(container), picks});
+  if (container.var && frame_.lanes->use_of(container.var) == outer_use::own_elements) {
+    return call_of(lane_name(*container.var) + ".get", {picks});
+  }
+  return call_of("lanes::pick", {lane(container), picks});
+}
+
+std::string emitter::lane_measure(const expr& e) {
+  const expr& measured = e.args[0];
+  if (measured.var && frame_.lanes->use_of(measured.var)) {
+    return call_of("lang::" + e.name, {cpp_name(*measured.var)});
+  }
+  const bool across = e.name == (measured.of == vector_type ? "cols" : "rows");
+  if (across && !measured.var) throw obstacle{e.at, concat('\'', e.name, "' measures a computed vector across")};
+  return across ? "1" : concat("lane(", lane(measured), ").size()");
+}
+
+/// Products in which one side is the same for all iterations.
+std::optional<std::string> emitter::lane_product(const expr& e) {
+  if (!e.calls("multiply") && !e.calls("dot_product")) return std::nullopt;
+  for (const int side : {0, 1}) {
+    const expr &fixed = e.args[side], &other = e.args[1 - side];
+    if (varies(fixed) || other.of.rank() != 1) continue;
+    if (fixed.of.is_matrix())
+      return call_of(side == 0 ? "lanes::matrix_times" : "lanes::times_matrix", {value(fixed), lane(other)});
+    const auto row = as_row(other);
+    if (e.of.is_real() && row && !varies(*row->first) && row->first->of.holds_reals()) {
+      return call_of("lanes::row_times", {value(*row->first), lane(*row->second), value(fixed)});
+    }
+  }
+  if (e.of.is_real() && !e.args[0].of.is_scalar()) return call_of("lanes::dot_product", lanes(e.args));
+  return std::nullopt;
+}
+
+/// Functions that stand for indexing, and the sum of a slice that ends at a varying place.
+std::optional<std::string> emitter::lane_selection(const expr& e) {
+  const expr whole{expr_kind::range, e.at, {}, {expr{}, expr{}}};
+  if (e.calls("row")) return lane_index(e.args[0], {&e.args[1]});
+  if (e.calls("col")) return lane_index(e.args[0], {&whole, &e.args[1]});
+  if (is_one_of(e.name, "head tail segment rep_vector rep_row_vector rep_array")) {
+    std::vector<std::string> arguments{lane(e.args[0])};
+    for (const expr* size : arguments_of(e, 1)) {
+      if (varies(*size)) throw obstacle{e.at, concat("the extent of '", e.name, "' differs between iterations")};
+      arguments.push_back(value(*size));
+    }
+    return call_of(e.name.starts_with("rep_") ? "lanes::repeat" : "lanes::" + e.name, arguments);
+  }
+  if (!e.calls("sum") || e.args[0].kind != expr_kind::index || e.args[0].args[0].of.rank() != 1) return std::nullopt;
+  const expr &container = e.args[0].args[0], &slice = e.args[0].args[1];
+  if (varies(container) || slice.kind != expr_kind::range || varies(slice.args[0])) return std::nullopt;
+  return call_of("lanes::sum_between",
+                 {value(container), slice.args[0].given() ? value(slice.args[0]) : "1", lane(slice.args[1])});
+}
+
+std::string emitter::lane_user_call(const expr& e) {
+  if (e.name.ends_with("_rng")) throw obstacle{e.at, "it draws random numbers"};
+  if (inlining_.size() == deepest_inlining ||
+      std::find(inlining_.begin(), inlining_.end(), e.callee) != inlining_.end()) {
+    throw obstacle{e.at, concat('\'', e.name, "' is recursive, or its calls nest too deeply")};
+  }
+  std::vector<std::string> arguments;
+  arguments.reserve(e.args.size());
+  for (const expr& argument : e.args) arguments.push_back(varies(argument) ? lane(argument) : exact(argument));
+  frame_.inlined.emplace_back(e.at, concat('\'', e.name, "' is inlined"));
+  return call_function(e, arguments_of(e), arguments, true);
+}
+
+std::string emitter::lane_call(const expr& e) {
+  if (e.callee || e.name.ends_with("_rng")) return lane_user_call(e);
+  require_available(e);
+  if (auto product = lane_product(e)) return *product;
+  if (auto selection = lane_selection(e)) return *selection;
+  const auto refuse = [&] { return obstacle{e.at, concat('\'', e.name, "' has no fused form for these arguments")}; };
+  if (std::any_of(e.args.begin(), e.args.end(),
+                  [](const expr& a) { return a.of.rank() > 1 || a.kind == expr_kind::function_name; })) {
+    throw refuse();
+  }
+
+  std::vector<std::string> arguments = lanes(e.args);
+  if (is_one_of(e.name, reshaping)) return arguments[0];
+  if (const cpp_operator* op = find_cpp_operator(e)) {
+    const auto operand = [&](std::size_t i, int least) { return grouped_for(least, e.args[i], arguments[i]); };
+    if (arguments.size() == 1) return concat(op->symbol, operand(0, tightest));
+    return concat(operand(0, op->precedence), ' ', op->symbol, ' ', operand(1, op->precedence + 1));
+  }
+  if (const auto family = as_family_call(e)) {
+    const std::string row = concat("primitive_of<", family->form, "_row<", family->family, ">>");
+    const std::string each = call_of("lanes::apply", {row, braced(arguments), kept(e)});
+    const bool scalars = std::all_of(e.args.begin(), e.args.end(), [](const expr& a) { return a.of.is_scalar(); });
+    return scalars ? each : call_of(family->form == "cdf" ? "lanes::prod" : "lanes::sum", {each});
+  }
+  if (is_one_of(e.name, "divide elt_divide int_divide")) return call_of("lanes::quotient", arguments);
+  if (e.name == "logical_negation") return concat("(lane(", arguments[0], ") == 0)");
+  if (e.name.starts_with("append_")) return call_of("lanes::join", {braced(arguments)});
+  if (is_elementwise(e.name, e.args.size())) {
+    return call_of("lanes::apply", {concat("primitive_of<", e.name, "_row>"), braced(arguments)});
+  }
+  if (!is_one_of(e.name, lane_functions) || (is_density(e.name) && !e.args[0].of.is_int())) throw refuse();
+  if (is_density(e.name)) arguments.insert(arguments.begin(), kept(e));
+  return call_of("lanes::" + e.name, arguments);
+}
+
+std::string emitter::lane(const expr& e) {
+  if (e.of.rank() > 1 || e.of.base == base_type::tuple) {
+    throw obstacle{e.at, concat("each iteration works on a whole ", e.of.name())};
+  }
+  if (!varies(e)) return number(e);
+  switch (e.kind) {
+    case expr_kind::variable: return lane_name(*e.var);
+    case expr_kind::promote: return lane(e.args[0]);
+    case expr_kind::call: return lane_call(e);
+    case expr_kind::index: return lane_index(e.args[0], arguments_of(e, 1));
+    case expr_kind::logical_and: return call_of("lanes::both", {lane(e.args[0]), deferred(lane(e.args[1]))});
+    case expr_kind::logical_or: return call_of("lanes::either", {lane(e.args[0]), deferred(lane(e.args[1]))});
+    case expr_kind::conditional:
+      if (!varies(e.args[0])) {
+        return concat('(', test(e.args[0]), " ? lane(", lane(e.args[1]), ") : lane(", lane(e.args[2]), "))");
+      }
+      return call_of("lanes::choose", {lane(e.args[0]), deferred(lane(e.args[1])), deferred(lane(e.args[2]))});
+    case expr_kind::array_literal:
+    case expr_kind::row_literal: return call_of("lanes::join", {braced(lanes(e.args))});
+    case expr_kind::target: throw obstacle{e.at, "it reads the target"};
+    default: throw obstacle{e.at, "it indexes an array of tuples"};
+  }
+}
+
+}  // namespace stan_math_like::detail::compiler

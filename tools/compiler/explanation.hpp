@@ -1,0 +1,24 @@
+// The text of `stanfuse explain`: the source, with notes under the lines that they concern.
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "tools/compiler/source.hpp"
+
+namespace stan_math_like::detail::compiler {
+
+enum class note_kind { section, fused, scalar };
+
+class explanation {
+ public:
+  /// A function may be emitted several times, so a note that is there already is dropped.
+  void add(location at, note_kind kind, std::string text);
+  std::string render(const sources& files) const;
+
+ private:
+  /// By file and line.
+  std::map<std::pair<int, int>, std::vector<std::pair<note_kind, std::string>>> notes_;
+};
+
+}  // namespace stan_math_like::detail::compiler
