@@ -12,9 +12,6 @@
 
 namespace stan_math_like::detail::lang {
 
-summands sum_row(const primitive& row, std::span<const arg> operands, kept_terms kept);
-real multiply_row_out(const primitive& row, std::span<const arg> operands);
-
 template <typename Row, typename... T>
 auto summed(kept_terms kept, const T&... x) {
   if constexpr (has_tensor<T...>) {
@@ -47,9 +44,6 @@ real cdf(const auto&... x) {
   const arg operands[] = {x...};
   return multiply_row_out(primitive_of<cdf_row<Family>>, operands);
 }
-
-using sampler = double (*)(rng&, std::span<const double>);
-tensor draw_each(std::string_view family, sampler one, rng& random, std::span<const arg> parameters);
 
 /// `_rng`: a real if all parameters are scalars, else an array.
 template <typename Family, typename... T>

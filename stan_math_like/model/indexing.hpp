@@ -81,8 +81,14 @@ inline constexpr subscript all = from(1);
 
 using subscripts = std::initializer_list<subscript>;
 
+/// The `rows` by `cols` elements of `x` that `steps` reach, all inside it, as a value of type `result`.
+tensor strided(const tensor& x, const shape& result, std::size_t rows, std::size_t cols, strides steps);
+
 /// `x[indices]`, where that is a container.
 tensor slice(const tensor& x, const char* name, subscripts indices);
+
+/// Throws unless a value of type `given` fits a variable of type `wanted`.
+void check_assignable(const char* name, const shape& wanted, const shape& given);
 
 /// `x = value`.
 void assign(tensor& x, const char* name, tensor value);

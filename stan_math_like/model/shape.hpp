@@ -52,6 +52,8 @@ struct shape {
   shape without_leading(int n) const;
   /// An array of `n` of these.
   shape with_leading(int n) const;
+  /// An array of these, with the array dimensions of `other`.
+  shape in_arrays_of(const shape& other) const;
 
   base kind = base::real;
   std::uint8_t rank = 0;
