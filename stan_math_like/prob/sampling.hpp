@@ -1,0 +1,37 @@
+// The sequential samplers from which each family's `draw` is composed.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/support/rng.hpp"
+
+namespace stan_math_like::detail::sample {
+
+double normal(rng& source);
+double exponential(rng& source);
+/// With rate 1.
+double gamma(rng& source, double shape);
+/// The logarithm of such a draw, which does not underflow for a tiny shape.
+double log_of_gamma(rng& source, double shape);
+double beta(rng& source, double a, double b);
+/// Throws std::domain_error, in the name of `family`, if the count might not fit an int.
+double poisson(rng& source, std::string_view family, double rate);
+double binomial(rng& source, double trials, double chance);
+/// Each whole number from `least` to `greatest` alike.
+double whole(rng& source, double least, double greatest);
+double hypergeometric(rng& source, double draws, double good, double bad);
+/// Around zero.
+double von_mises(rng& source, double concentration);
+
+/// Unless `holds`, throws std::domain_error: "<family>_rng: <name> is <value>, but must be <must_be>".
+void require(bool holds, std::string_view family, std::string_view name, double value, std::string_view must_be);
+void check_parameters(std::string_view family, std::span<const argument> rules, std::span<const double> values);
+
+/// One draw per element of the parameters, of which the scalars broadcast.
+std::vector<double> each(std::string_view family, double (*one)(rng&, std::span<const double>), rng& source,
+                         std::span<const array> parameters);
+
+}  // namespace stan_math_like::detail::sample

@@ -1,0 +1,147 @@
+// Each function computes the smaller tail from positive terms alone, and takes the other as its complement.
+#include "stan_math_like/prob/tails.hpp"
+
+#include <array>
+
+#include "stan_math_like/fun/series.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+using constants::log_two;
+using constants::pi;
+
+/// An integrand that has fallen by e^this no longer counts.
+constexpr double negligible_decay = 40;
+
+/// The skew normal's cdf at z <= 0, for alpha >= 0: the integral of exp(-z^2 (1 + x^2) / 2) / (pi (1 + x^2)) over
+/// x > alpha.
+struct light_skew_tail_row {
+  static constexpr std::string_view name = "light_skew_normal_tail";
+
+  /// Without the factor exp(-z^2 (1 + alpha^2) / 2) / pi. With x = alpha + (1 + alpha) (e^u - 1), the integrand falls
+  /// like e^-u until the Gaussian cuts it off.
+  static sym scaled(sym z, sym alpha) {
+    const sym last =
+        2.0 * negligible_decay / (fabs(z) * (sqrt(square(alpha * z) + 2.0 * negligible_decay) + fabs(alpha * z)));
+    const auto integrand = [&](sym u) {
+      const sym rise = (1.0 + alpha) * expm1(u);
+      return exp(u - 0.5 * square(z) * rise * (rise + 2.0 * alpha)) * (1.0 + alpha) / (1.0 + square(alpha + rise));
+    };
+    return integral_from_zero(lesser(negligible_decay, log1p(last / (1.0 + alpha))), integrand, 256);
+  }
+
+  static sym value(sym z, sym alpha) {
+    return log(scaled(z, alpha)) - 0.5 * square(z) * (1.0 + square(alpha)) - constants::log_pi;
+  }
+  static auto partials(sym z, sym alpha, sym /*result*/) {
+    const sym inverse = 1.0 / scaled(z, alpha);
+    return std::tuple{constants::root_two_pi * exp(log_scaled_Phi(alpha * z)) * inverse,
+                      -inverse / (1.0 + square(alpha))};
+  }
+};
+
+/// For z <= 0. The cdfs for alpha and -alpha add up to twice the normal's.
+sym log_skew_lower_tail(sym z, sym alpha) {
+  const sym light = elementwise<light_skew_tail_row>(z, folded(alpha));
+  return select(alpha < 0.0, log_diff_exp(log_two + log_Phi(z), light), light);
+}
+
+/// The logarithm of the integral of exp(kappa (cos(x) - 1)) from `from` >= 0 to pi.
+struct von_mises_mass_row {
+  static constexpr std::string_view name = "von_mises_mass";
+
+  static sym fall(sym from, sym beyond) { return 2.0 * sin(from + 0.5 * beyond) * sin(0.5 * beyond); }
+
+  /// The integral of weight(fall) exp(-kappa fall), where fall = cos(from) - cos(x).
+  static sym scaled(sym from, sym kappa, auto weight) {
+    // sin^2(x / 2) at the x where the integrand becomes negligible.
+    const sym height = square(sin(0.5 * from)) + 0.5 * negligible_decay / kappa;
+    const sym width = select(height < 1.0, 2.0 * asin(sqrt(height)), pi) - from;
+    return integral_from_zero(width, [&](sym x) { return weight(fall(from, x)) * exp(-kappa * fall(from, x)); });
+  }
+  static sym scaled(sym from, sym kappa) {
+    return scaled(from, kappa, [](sym /*fall*/) { return sym(1.0); });
+  }
+
+  static sym value(sym from, sym kappa) { return log(scaled(from, kappa)) - kappa * fall(0.0, from); }
+  static auto partials(sym from, sym kappa, sym /*result*/) {
+    const sym inverse = 1.0 / scaled(from, kappa);
+    return std::tuple{-inverse, -fall(0.0, from) - scaled(from, kappa, [](sym each) { return each; }) * inverse};
+  }
+};
+
+/// Raising b or c by one lowers the chance by h / b or h / c, where h = beta(a + c, b + d) / (beta(a, b) beta(c, d)).
+/// This is the sum of those steps as both go to infinity in turn, over the first h. Its ratio tends to 1/4.
+struct beta_race_row {
+  static constexpr std::string_view name = "beta_race";
+
+  template <typename Number>
+  static Number sum_of_steps(Number a, Number first_b, Number first_c, Number d) {
+    using state = std::array<Number, 3>;
+    return converge(
+        state{0.0, 1.0, 1.0}, [](const state& s) { return matters(s[1], s[0]); },
+        [&](const state& s, sym k) {
+          const Number b = first_b + (k - 1.0);
+          const Number c = first_c + (k - 1.0);
+          const Number all = a + b + c + d;
+          const Number between = s[2] * (b + d) * (a + b) / (all * b);
+          const Number change = s[2] / b + between / c;
+          return state{s[0] + change, change, between * (a + c) * (c + d) / ((all + 1.0) * c)};
+        })[0];
+  }
+
+  static sym value(sym a, sym b, sym c, sym d) { return sum_of_steps(a, b, c, d); }
+  static auto partials(sym a, sym b, sym c, sym d, sym /*result*/) {
+    return std::tuple{sum_of_steps<dual>({a, 1.0}, b, c, d).slope, sum_of_steps<dual>(a, {b, 1.0}, c, d).slope,
+                      sum_of_steps<dual>(a, b, {c, 1.0}, d).slope, sum_of_steps<dual>(a, b, c, {d, 1.0}).slope};
+  }
+};
+
+/// The costly part is skipped at the centre, where truncation at a prior's mode calls it on every gradient.
+struct student_tail_row {
+  static constexpr std::string_view name = "student_tail";
+
+  static sym log_odds(sym size, sym nu) { return log(nu) - 2.0 * log(size); }
+  static sym value(sym size, sym nu) {
+    const auto off_centre = [&] { return log_inc_beta(0.5 * nu, 0.5, log_odds(size, nu)); };
+    return only_where(size != 0.0, off_centre, 0.0) - log_two;
+  }
+  static auto partials(sym size, sym nu, sym result) {
+    const sym log_peak = rising_excess(0.5 * nu, 0.5) - constants::half_log_two_pi;
+    const sym hazard = exp(log_peak - 0.5 * (nu + 1.0) * log1p_exp(-log_odds(size, nu)) - result);
+    const sym by_shape = log_inc_beta_by_a(0.5 * nu, 0.5, log_odds(size, nu), result + log_two);
+    return std::tuple{-hazard, 0.5 * (by_shape + hazard * size / nu)};
+  }
+};
+
+}  // namespace
+
+sym log_student_cdf(sym z, sym nu) { return tail_or_rest(z < 0.0, elementwise<student_tail_row>(folded(z), nu)); }
+
+// At z > 0 the cdf is still small if alpha is large: it is then that of the half normal, plus a light tail.
+sym log_skew_normal_cdf(sym z, sym alpha) {
+  const sym left = z < 0.0;
+  const sym outer = log_skew_lower_tail(-folded(z), select(left, alpha, -alpha));
+  const sym light = elementwise<light_skew_tail_row>(-folded(z), folded(alpha));
+  const sym near_half_normal = log(erf(z * (1 / std::numbers::sqrt2)) + exp(light));
+  return select(!left && alpha > 1.0 && z < 0.5, near_half_normal, tail_or_rest(left, outer));
+}
+
+sym log_von_mises_cdf(sym angle, sym kappa) {
+  const sym log_half = elementwise<von_mises_mass_row>(0.0, kappa);
+  return tail_or_rest(angle < 0.0, elementwise<von_mises_mass_row>(folded(angle), kappa) - log_half - log_two);
+}
+
+sym log_shifted_normal_tail(sym z, sym shift) {
+  return select(z < shift, log_scaled_Phi(z - shift) - 0.5 * square(z), shift * (0.5 * shift - z) + log_Phi(z - shift));
+}
+
+sym log_beta_exceeds(sym a, sym b, sym c, sym d) {
+  const sym unlikely = a * d < b * c;
+  const auto pick = [&](sym own, sym other) { return select(unlikely, own, other); };
+  const sym steps = elementwise<beta_race_row>(pick(a, c), pick(b, d), pick(c, a), pick(d, b));
+  return tail_or_rest(unlikely, lbeta(a + c, b + d) - lbeta(a, b) - lbeta(c, d) + log(steps));
+}
+
+}  // namespace stan_math_like::detail
