@@ -1,5 +1,6 @@
 // Runs a lifted loop, and keeps the mask of the iterations that control flow has reached.
 #include <algorithm>
+#include <cmath>
 
 #include "stan_math_like/model/lane_state.hpp"
 #include "stan_math_like/model/program.hpp"
@@ -25,7 +26,7 @@ class running_loop {
   loop_state* outer_;
 };
 
-std::int64_t length(bounds range) { return std::max<std::int64_t>(0, std::int64_t{range.last} - range.first + 1); }
+std::int64_t iterations(bounds range) { return std::max<std::int64_t>(0, std::int64_t{range.last} - range.first + 1); }
 
 /// Turns any error into the request to run again unlifted.
 void speculate(statements body) {
@@ -122,22 +123,22 @@ void require_short(std::int64_t size) {
 }
 
 bool run(site& loop, bounds range, statements body) {
-  const std::int64_t count = length(range);
+  const std::int64_t count = iterations(range);
   return worth_trying(loop, count) && attempt(loop, {static_cast<std::size_t>(count), 1, {{range.first, 1, 0}}}, body);
 }
 
 bool run(site& loop, bounds outer, function_ref<bounds()> inner, statements body) {
-  if (length(outer) == 0 || !should_lift(std::numeric_limits<int>::max())) return false;
+  if (iterations(outer) == 0 || !should_lift(std::numeric_limits<int>::max())) return false;
   bounds range{};
   speculate([&] { range = inner(); });
-  if (std::max(length(outer), length(range)) > most_iterations) return false;
-  const auto rows = static_cast<std::size_t>(length(range)), cols = static_cast<std::size_t>(length(outer));
-  return worth_trying(loop, length(outer) * length(range)) &&
+  if (std::max(iterations(outer), iterations(range)) > most_iterations) return false;
+  const auto rows = static_cast<std::size_t>(iterations(range)), cols = static_cast<std::size_t>(iterations(outer));
+  return worth_trying(loop, iterations(outer) * iterations(range)) &&
          attempt(loop, {rows, cols, {{outer.first, 0, 1}, {range.first, 1, 0}}}, body);
 }
 
 bool run_split(bounds range, statements halves) {
-  if (!worth_trying({}, length(range))) return false;
+  if (!worth_trying({}, iterations(range))) return false;
   speculate(halves);
   return true;
 }
@@ -171,7 +172,7 @@ void unroll(const lane& first, const lane& last, function_ref<void(int)> body) {
   const double least = outermost(first, 1), greatest = outermost(last, -1);
   if (least > greatest) return;
   if (!(least > unset_int && greatest < std::numeric_limits<int>::max())) throw cannot_lift{};
-  require_short(length({static_cast<int>(least), static_cast<int>(greatest)}));
+  require_short(iterations({static_cast<int>(least), static_cast<int>(greatest)}));
   for (int k = static_cast<int>(least); k <= greatest && any_left(); ++k) {
     count_node();
     if (is_constant(first) && is_constant(last)) {
@@ -181,6 +182,24 @@ void unroll(const lane& first, const lane& last, function_ref<void(int)> body) {
       branch(inside, [&] { body(k); });
     }
   }
+}
+
+lane for_each_value(const lane& integer, function_ref<lane(int)> body) {
+  if (is_constant(integer)) return body(integer.steps.offset);
+  const array all = spread(where_running(integer, unset_real));
+  std::vector<double> distinct;
+  for (const double value : std::span(values(all), all.size())) {
+    if (std::isnan(value) || std::find(distinct.begin(), distinct.end(), value) != distinct.end()) continue;
+    if (distinct.size() == always_short || std::fabs(value) > longest_unrolled) throw cannot_lift{};
+    distinct.push_back(value);
+  }
+  if (distinct.size() == 1) return body(static_cast<int>(distinct[0]));
+  lane result;
+  for (const double value : distinct) {
+    const lane here = integer == value;
+    branch(here, [&] { result = where(here, body(static_cast<int>(value)), result); });
+  }
+  return result;
 }
 
 void leave() {

@@ -75,6 +75,8 @@ lane choose(const lane& condition, function_ref<lane()> then, function_ref<lane(
 lane both(const lane& first, function_ref<lane()> second);
 lane either(const lane& first, function_ref<lane()> second);
 void unroll(const lane& first, const lane& last, function_ref<void(int)> body);
+/// `body` of each value that the integer takes, for the iterations in which it does.
+lane for_each_value(const lane& integer, function_ref<lane(int)> body);
 /// `continue`.
 void leave();
 /// False where every iteration has certainly left.
@@ -173,7 +175,11 @@ lane sized(lane container, int size);
 lane repeat(const lane& value, int size);
 /// The scalars, and the elements of the containers, one after another.
 lane join(std::initializer_list<lane> items);
-lane segment(const lane& x, int first, int size);
+/// The indices of a range, and their number.
+lane count_from(const lane& first, int size);
+lane length(const lane& first, const lane& last);
+lane segment(const lane& x, const lane& first, int size);
+lane segment(const tensor& x, const lane& first, int size);
 lane head(const lane& x, int size);
 lane tail(const lane& x, int size);
 lane reverse(const lane& x);
@@ -197,6 +203,8 @@ lane log_softmax(const lane& x);
 lane categorical_lpmf(kept_terms kept, const lane& y, const lane& theta);
 lane categorical_logit_lpmf(kept_terms kept, const lane& y, const lane& beta);
 lane ordered_logistic_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts);
+lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha);
+lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, const tensor& factor);
 
 }  // namespace lanes
 

@@ -17,7 +17,12 @@ constexpr std::string_view reshaping = "plus transpose to_vector to_row_vector t
 /// Functions of stan_math_like/model/lanes.hpp that have Stan's name and arguments.
 constexpr std::string_view lane_functions =
     "sum prod mean min max log_sum_exp dot_product dot_self softmax log_softmax cumulative_sum reverse modulus "
-    "categorical_lpmf categorical_logit_lpmf ordered_logistic_lpmf";
+    "categorical_lpmf categorical_logit_lpmf ordered_logistic_lpmf dirichlet_lpdf";
+
+/// Their last argument is the length of the result.
+constexpr std::string_view sized_functions = "head tail segment rep_vector rep_row_vector rep_array";
+
+expr whole_range(location at) { return {expr_kind::range, at, {}, {expr{}, expr{}}}; }
 
 std::string deferred(const std::string& code) { return concat("[&] { return lane(", code, "); }"); }
 
@@ -43,9 +48,11 @@ std::string emitter::lane_subscripts(const std::vector<const expr*>& indices) {
   std::vector<std::string> items;
   for (const expr* index : indices) {
     if (index->kind == expr_kind::range && varies(*index)) {
-      throw obstacle{index->at, "the bounds of a slice differ between iterations"};
+      const std::string first = index->args[0].given() ? lane(index->args[0]) : "1";
+      items.push_back(call_of("lanes::count_from", {first, lane_length(*index)}));
+    } else {
+      items.push_back(index->kind == expr_kind::range ? subscript(*index) : lane(*index));
     }
-    items.push_back(index->kind == expr_kind::range ? subscript(*index) : lane(*index));
   }
   return braced(items);
 }
@@ -57,6 +64,69 @@ std::string emitter::lane_index(const expr& container, const std::vector<const e
     return call_of(lane_name(*container.var) + ".get", {picks});
   }
   return call_of("lanes::pick", {lane(container), picks});
+}
+
+std::string emitter::lane_element(const expr& e) {
+  std::vector<const expr*> indices = arguments_of(e, 1);
+  const bool own = frame_.lanes->use_of(e.args[0].var) == outer_use::own_elements;
+  const expr* choosing = own ? frame_.lanes->choosing_index(e) : nullptr;
+  if (!choosing) return lane_index(e.args[0], indices);
+  const expr whole = whole_range(e.at);
+  std::replace(indices.begin(), indices.end(), choosing, &whole);
+  return call_of("lanes::pick", {lane_index(e.args[0], indices), braced({lane(*choosing)})});
+}
+
+/// A range or a size that makes a container among the operands of `e` differ in length between iterations.
+const expr* emitter::varying_extent(const expr& e) const {
+  for (const expr& part : e.args) {
+    const bool is_size = !e.callee && is_one_of(e.name, sized_functions) && &part == &e.args.back();
+    const bool is_range = part.kind == expr_kind::range && part.args[1].given();
+    if ((is_size || is_range) && varies(part) && !frame_.lengths.contains(&part)) return &part;
+    if (part.of.rank() == 0 || part.kind == expr_kind::conditional) continue;
+    if (const expr* found = varying_extent(part)) return found;
+  }
+  return nullptr;
+}
+
+std::string emitter::lane_length(const expr& extent) const {
+  const auto found = frame_.lengths.find(&extent);
+  if (found == frame_.lengths.end()) throw obstacle{extent.at, "a container's length differs between iterations"};
+  return found->second;
+}
+
+/// A call that gives a scalar, computed once for each length that its containers take.
+std::string emitter::lane_for_each_length(const expr& e) {
+  if (auto sum = lane_prefix_sum(e)) return *sum;
+  const expr* extent = varying_extent(e);
+  if (!extent) return lane_call(e);
+  if (any_part(*extent, has_effect)) throw obstacle{extent->at, "the bound of a slice has an effect"};
+  const bool is_range = extent->kind == expr_kind::range;
+  const std::string length =
+      is_range
+          ? call_of("lanes::length", {extent->args[0].given() ? lane(extent->args[0]) : "1", lane(extent->args[1])})
+          : lane(*extent);
+  const std::string name = concat("length", ++temporaries_);
+  frame_.lengths[extent] = name;
+  const std::string body = lane_for_each_length(e);
+  frame_.lengths.erase(extent);
+  frame_.inlined.emplace_back(extent->at, "computed once for each length of the slice, if they are few and short");
+  return concat("lanes::for_each_value(", length, ", [&](const int ", name, ") { return lane(", body, "); })");
+}
+
+/// `sum(x[first:last])`, where only `last` varies.
+std::optional<std::string> emitter::lane_prefix_sum(const expr& e) {
+  if (!e.calls("sum") || e.args[0].kind != expr_kind::index || e.args[0].args[0].of.rank() != 1) return std::nullopt;
+  const expr &container = e.args[0].args[0], &slice = e.args[0].args[1];
+  if (varies(container) || slice.kind != expr_kind::range || varies(slice.args[0])) return std::nullopt;
+  const std::string first = slice.args[0].given() ? value(slice.args[0]) : "1";
+  return call_of("lanes::sum_between", {value(container), first, lane(slice.args[1])});
+}
+
+std::optional<std::string> emitter::lane_multi_normal(const expr& e) {
+  if (!is_one_of(e.name, "multi_normal_lpdf multi_normal_cholesky_lpdf") || varies(e.args[2])) return std::nullopt;
+  const std::string matrix = value(e.args[2]);
+  const std::string factor = e.name == "multi_normal_lpdf" ? call_of("lang::cholesky_decompose", {matrix}) : matrix;
+  return call_of("lanes::multi_normal_cholesky_lpdf", {kept(e), lane(e.args[0]), lane(e.args[1]), factor});
 }
 
 std::string emitter::lane_measure(const expr& e) {
@@ -86,24 +156,17 @@ std::optional<std::string> emitter::lane_product(const expr& e) {
   return std::nullopt;
 }
 
-/// Functions that stand for indexing, and the sum of a slice that ends at a varying place.
+/// Functions that stand for indexing or repetition.
 std::optional<std::string> emitter::lane_selection(const expr& e) {
-  const expr whole{expr_kind::range, e.at, {}, {expr{}, expr{}}};
+  const expr whole = whole_range(e.at);
   if (e.calls("row")) return lane_index(e.args[0], {&e.args[1]});
   if (e.calls("col")) return lane_index(e.args[0], {&whole, &e.args[1]});
-  if (is_one_of(e.name, "head tail segment rep_vector rep_row_vector rep_array")) {
-    std::vector<std::string> arguments{lane(e.args[0])};
-    for (const expr* size : arguments_of(e, 1)) {
-      if (varies(*size)) throw obstacle{e.at, concat("the extent of '", e.name, "' differs between iterations")};
-      arguments.push_back(value(*size));
-    }
-    return call_of(e.name.starts_with("rep_") ? "lanes::repeat" : "lanes::" + e.name, arguments);
-  }
-  if (!e.calls("sum") || e.args[0].kind != expr_kind::index || e.args[0].args[0].of.rank() != 1) return std::nullopt;
-  const expr &container = e.args[0].args[0], &slice = e.args[0].args[1];
-  if (varies(container) || slice.kind != expr_kind::range || varies(slice.args[0])) return std::nullopt;
-  return call_of("lanes::sum_between",
-                 {value(container), slice.args[0].given() ? value(slice.args[0]) : "1", lane(slice.args[1])});
+  if (!is_one_of(e.name, sized_functions)) return std::nullopt;
+  const expr &source = e.args[0], &extent = e.args.back();
+  const std::string length = varies(extent) ? lane_length(extent) : value(extent);
+  if (e.name.starts_with("rep_")) return call_of("lanes::repeat", {lane(source), length});
+  return call_of("lanes::" + e.name, e.name == "segment" ? std::vector{lane(source), lane(e.args[1]), length}
+                                                         : std::vector{lane(source), length});
 }
 
 std::string emitter::lane_user_call(const expr& e) {
@@ -124,6 +187,7 @@ std::string emitter::lane_call(const expr& e) {
   require_available(e);
   if (auto product = lane_product(e)) return *product;
   if (auto selection = lane_selection(e)) return *selection;
+  if (auto density = lane_multi_normal(e)) return *density;
   const auto refuse = [&] { return obstacle{e.at, concat('\'', e.name, "' has no fused form for these arguments")}; };
   if (std::any_of(e.args.begin(), e.args.end(),
                   [](const expr& a) { return a.of.rank() > 1 || a.kind == expr_kind::function_name; })) {
@@ -149,7 +213,7 @@ std::string emitter::lane_call(const expr& e) {
   if (is_elementwise(e.name, e.args.size())) {
     return call_of("lanes::apply", {concat("primitive_of<", e.name, "_row>"), braced(arguments)});
   }
-  if (!is_one_of(e.name, lane_functions) || (is_density(e.name) && !e.args[0].of.is_int())) throw refuse();
+  if (!is_one_of(e.name, lane_functions) || (e.name.ends_with("_lpmf") && !e.args[0].of.is_int())) throw refuse();
   if (is_density(e.name)) arguments.insert(arguments.begin(), kept(e));
   return call_of("lanes::" + e.name, arguments);
 }
@@ -162,8 +226,8 @@ std::string emitter::lane(const expr& e) {
   switch (e.kind) {
     case expr_kind::variable: return lane_name(*e.var);
     case expr_kind::promote: return lane(e.args[0]);
-    case expr_kind::call: return lane_call(e);
-    case expr_kind::index: return lane_index(e.args[0], arguments_of(e, 1));
+    case expr_kind::call: return e.of.is_scalar() ? lane_for_each_length(e) : lane_call(e);
+    case expr_kind::index: return lane_element(e);
     case expr_kind::logical_and: return call_of("lanes::both", {lane(e.args[0]), deferred(lane(e.args[1]))});
     case expr_kind::logical_or: return call_of("lanes::either", {lane(e.args[0]), deferred(lane(e.args[1]))});
     case expr_kind::conditional:

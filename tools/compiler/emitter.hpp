@@ -53,6 +53,8 @@ class emitter {
     const lane_scope* lanes = nullptr;
     int lane_loops = 0;
     std::vector<std::pair<location, std::string>> inlined = {};
+    /// The ranges and sizes that vary, each with the int that holds its length in the iterations now running.
+    std::map<const expr*, std::string> lengths = {};
   };
 
   /// A part of a variable that is no tuple.
@@ -144,10 +146,16 @@ class emitter {
   std::vector<std::string> lanes(const std::vector<expr>& list);
   std::string lane_index(const expr& container, const std::vector<const expr*>& indices);
   std::string lane_subscripts(const std::vector<const expr*>& indices);
+  std::string lane_element(const expr& e);
+  std::string lane_for_each_length(const expr& e);
+  std::string lane_length(const expr& extent) const;
   std::string lane_call(const expr& e);
   std::string lane_user_call(const expr& e);
   std::optional<std::string> lane_product(const expr& e);
   std::optional<std::string> lane_selection(const expr& e);
+  std::optional<std::string> lane_prefix_sum(const expr& e);
+  std::optional<std::string> lane_multi_normal(const expr& e);
+  const expr* varying_extent(const expr& e) const;
   std::string lane_measure(const expr& e);
 
   const program& program_;

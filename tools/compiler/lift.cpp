@@ -264,12 +264,20 @@ const variable* lane_scope::counter_of(const expr& e) const {
   }
 }
 
-/// Whether all accesses have the same varying indices, and these tell every iteration from every other.
+/// Whether all accesses have the same varying indices, and these tell every iteration from every other. A read of one
+/// element may have one more, since it can choose among the iteration's own elements.
 bool lane_scope::has_own_elements(const variable* v) const {
+  std::set<const expr*> writes;
+  each_statement(body_, [&](const statement& s) {
+    if (assigns(s, v)) writes.insert(s.args.data());
+  });
   const auto varying_indices = [&](const expr* access) {
     std::vector<const expr*> indices = indices_of(*access);
     std::replace_if(
         indices.begin(), indices.end(), [&](const expr* index) { return !varies(*index); }, nullptr);
+    if (const expr* extra = choosing_index(*access); extra && !writes.contains(access)) {
+      std::replace(indices.begin(), indices.end(), extra, static_cast<const expr*>(nullptr));
+    }
     indices.resize(v->of.rank());
     return indices;
   };
@@ -284,6 +292,13 @@ bool lane_scope::has_own_elements(const variable* v) const {
     return std::equal(first.begin(), first.end(), varying_indices(access).begin(),
                       [](const expr* a, const expr* b) { return a && b ? same_expression(*a, *b) : a == b; });
   });
+}
+
+const expr* lane_scope::choosing_index(const expr& access) const {
+  for (const expr* index : indices_of(access)) {
+    if (access.of.is_scalar() && varies(*index) && !counter_of(*index)) return index;
+  }
+  return nullptr;
 }
 
 void lane_scope::classify(const variable* v, const std::vector<statement>& surroundings) {

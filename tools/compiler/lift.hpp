@@ -48,6 +48,8 @@ class lane_scope {
   const std::vector<const statement*>& body() const { return body_; }
   const std::vector<outer_variable>& written() const { return written_; }
   std::optional<outer_use> use_of(const variable* v) const;
+  /// In the access to one element, the first index that varies but does not follow a loop's variable; or null.
+  const expr* choosing_index(const expr& access) const;
 
  private:
   void spread();

@@ -1,0 +1,223 @@
+// Stan's functions of short containers, in a lifted loop. Each is unrolled over the elements.
+//
+// Where Stan would raise an error about sizes, these give up, and the scalar loop raises it.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "stan_math_like/fun/functions.hpp"
+#include "stan_math_like/model/lane_state.hpp"
+#include "stan_math_like/runtime/checks.hpp"
+
+namespace stan_math_like::detail::lang::lanes {
+namespace {
+
+constexpr double largest_double = std::numeric_limits<double>::max();
+constexpr double simplex_tolerance = 1e-8;
+
+/// What a sum of exponentials is shifted by, given its greatest exponent. No gradient passes through.
+struct exponent_shift_row {
+  static constexpr std::string_view name = "shift";
+  static constexpr bool whole_valued = true;
+  static sym value(sym greatest) { return select(make_sym(op::fabs, {greatest}) <= largest_double, greatest, 0.0); }
+};
+
+template <typename Row>
+lane each(const lane& x) {
+  return apply(primitive_of<Row>, {x});
+}
+
+lane fold(const lane& x, const auto& combine) {
+  if (x.parts.empty()) throw cannot_lift{};
+  lane result = x.parts[0];
+  for (std::size_t k = 1; k < x.parts.size(); ++k) result = combine(result, x.parts[k]);
+  return result;
+}
+
+void require_finite(const lane& x) { require(each<fabs_row>(x) <= largest_double); }
+
+void require_simplex(const lane& x) {
+  require(x >= 0);
+  require(each<fabs_row>(sum(x) - 1) <= simplex_tolerance);
+}
+
+/// Bit i of `kept` is set if argument i holds a parameter.
+bool is_dropped(kept_terms kept) { return kept == 0; }
+
+lane product_with(const tensor& matrix, const lane& x, bool on_the_left) {
+  const int outer = on_the_left ? matrix.rows() : matrix.cols(), inner = on_the_left ? matrix.cols() : matrix.rows();
+  require_short(std::max(outer, inner));
+  std::vector<lane> result;
+  for (int i = 0; i < outer; ++i) {
+    std::vector<lane> weights;
+    weights.reserve(inner);
+    for (int k = 0; k < inner; ++k) weights.emplace_back(matrix[on_the_left ? i + k * outer : k + i * inner]);
+    result.push_back(dot_product(lane(std::move(weights)), x));
+  }
+  return lane(std::move(result));
+}
+
+}  // namespace
+
+lane sized(lane container, int size) {
+  if (!is_container(container) || container.size() != size) throw cannot_lift{};
+  return container;
+}
+
+lane repeat(const lane& value, int size) {
+  if (size < 0) throw cannot_lift{};
+  require_short(size);
+  return lane(std::vector<lane>(size, value));
+}
+
+lane join(std::initializer_list<lane> items) {
+  std::vector<lane> parts;
+  for (const lane& item : items) {
+    if (!is_container(item)) parts.push_back(item);
+    parts.insert(parts.end(), item.parts.begin(), item.parts.end());
+  }
+  return lane(std::move(parts));
+}
+
+lane count_from(const lane& first, int size) {
+  lane indices = repeat(first, size);
+  for (int k = 1; k < size; ++k) indices.parts[k] = first + k;
+  return indices;
+}
+
+lane length(const lane& first, const lane& last) {
+  const lane size = last - first + 1;
+  return is_constant(size) ? std::max(size.steps.offset, 0) : max(size, 0);
+}
+
+// Even an empty segment must start inside its container.
+lane segment(const lane& x, const lane& first, int size) {
+  if (size == 0) pick(x, {first});
+  return pick(x, {count_from(first, size)});
+}
+
+lane segment(const tensor& x, const lane& first, int size) {
+  if (size == 0) at(x, {first});
+  return at(x, {count_from(first, size)});
+}
+
+lane head(const lane& x, int size) { return pick(x, {count_from(1, size)}); }
+
+lane tail(const lane& x, int size) { return pick(x, {count_from(x.size() - std::max(size, 0) + 1, size)}); }
+
+lane reverse(const lane& x) { return lane(std::vector<lane>(x.parts.rbegin(), x.parts.rend())); }
+
+lane matrix_times(const tensor& matrix, const lane& x) { return product_with(matrix, x, true); }
+
+lane times_matrix(const tensor& matrix, const lane& x) { return product_with(matrix, x, false); }
+
+lane sum(const lane& x) {
+  if (!is_container(x)) return x;
+  return x.parts.empty() ? lane(0) : fold(x, [](const lane& a, const lane& b) { return a + b; });
+}
+
+lane prod(const lane& x) {
+  return x.parts.empty() ? lane(1) : fold(x, [](const lane& a, const lane& b) { return a * b; });
+}
+
+lane mean(const lane& x) {
+  if (x.parts.empty()) throw cannot_lift{};
+  return sum(x) / x.size();
+}
+
+// A NaN on either side is the result.
+lane min(const lane& a, const lane& b) { return where(a <= b, a, where(a == a, b, a)); }
+lane max(const lane& a, const lane& b) { return where(a >= b, a, where(a == a, b, a)); }
+
+lane min(const lane& x) {
+  return fold(x, [](const lane& a, const lane& b) { return min(a, b); });
+}
+
+lane max(const lane& x) {
+  return fold(x, [](const lane& a, const lane& b) { return max(a, b); });
+}
+
+lane dot_product(const lane& a, const lane& b) { return sum(sized(a, b.size()) * b); }
+
+lane dot_self(const lane& x) { return sum(each<square_row>(x)); }
+
+lane cumulative_sum(const lane& x) {
+  std::vector<lane> sums;
+  sums.reserve(x.parts.size());
+  for (const lane& part : x.parts) sums.push_back(sums.empty() ? part : sums.back() + part);
+  return lane(std::move(sums));
+}
+
+lane log_sum_exp(const lane& x) {
+  // A NaN need not win here: it reaches the result through its own exponential.
+  const lane shift = each<exponent_shift_row>(fold(x, [](const lane& a, const lane& b) { return where(a < b, b, a); }));
+  return shift + each<log_row>(sum(each<exp_row>(x - shift)));
+}
+
+lane softmax(const lane& x) {
+  const lane weights = each<exp_row>(x - each<value_of_row>(max(x)));
+  return weights / sum(weights);
+}
+
+lane log_softmax(const lane& x) { return x - log_sum_exp(x); }
+
+lane categorical_lpmf(kept_terms kept, const lane& y, const lane& theta) {
+  require_simplex(theta);
+  const lane chosen = pick(theta, {y});
+  return is_dropped(kept) ? 0 : each<log_row>(chosen);
+}
+
+lane categorical_logit_lpmf(kept_terms kept, const lane& y, const lane& beta) {
+  require_finite(beta);
+  const lane chosen = pick(beta, {y});
+  return is_dropped(kept) ? 0 : chosen - log_sum_exp(beta);
+}
+
+/// inv_logit(eta - lower) - inv_logit(eta - upper), as a product of three factors that cannot cancel.
+lane ordered_logistic_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts) {
+  const int count = cuts.size();
+  if (count == 0) throw cannot_lift{};
+  require_finite(eta);
+  require_finite(cuts);
+  std::vector<lane> gaps{0};
+  for (int k = 1; k < count; ++k) {
+    require(cuts.parts[k - 1] < cuts.parts[k]);
+    gaps.push_back(each<log1m_exp_row>(cuts.parts[k - 1] - cuts.parts[k]));
+  }
+  gaps.emplace_back(0);
+  const lane gap = pick(lane(std::move(gaps)), {y});
+  if (is_dropped(kept)) return 0;
+  const lane lower = pick(join({0, cuts}), {y}), upper = pick(join({cuts, 0}), {y});
+  return gap - where(y > 1, each<log1p_exp_row>(lower - eta), 0) -
+         where(y <= count, each<log1p_exp_row>(eta - upper), 0);
+}
+
+lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha) {
+  require_simplex(sized(theta, alpha.size()));
+  require(alpha > 0);
+  if (is_dropped(kept)) return 0;
+  const lane kernel = sum(apply(primitive_of<lmultiply_row>, {alpha - 1, theta}));
+  return (kept & 0b10) == 0 ? kernel : kernel + each<lgamma_row>(sum(alpha)) - sum(each<lgamma_row>(alpha));
+}
+
+lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, const tensor& factor) {
+  const int size = y.size();
+  if (size == 0 || factor.rows() != size || factor.cols() != size) throw cannot_lift{};
+  require_finite(mu);
+  require(y == y);
+  lane z = y - sized(mu, size);
+  real constant = kept == all_terms ? -0.5 * size * std::log(2 * std::numbers::pi) : 0.0;
+  for (int i = 0; i < size; ++i) {
+    const real diagonal = factor[i + i * size];
+    if (!(diagonal > 0.0)) throw speculation_failed{};
+    for (int k = 0; k < i; ++k) {
+      if (factor[k + i * size] != 0.0) throw speculation_failed{};
+      z.parts[i] = z.parts[i] - factor[i + k * size] * z.parts[k];
+    }
+    z.parts[i] = z.parts[i] / diagonal;
+    if ((kept & 0b100) != 0) constant = constant - log(var(diagonal));
+  }
+  return is_dropped(kept) ? 0 : constant - 0.5 * dot_self(z);
+}
+
+}  // namespace stan_math_like::detail::lang::lanes

@@ -1,0 +1,89 @@
+// Which loops are lifted, and the reasons given for the rest. test/programs checks what lifted loops compute.
+#include "test/compiler/compiling.hpp"
+
+namespace stan_math_like::detail::compiler {
+namespace {
+
+/// The explanation of a model block that starts on line 2.
+std::string explained(const std::string& statements, const std::string& functions = "") {
+  return translated("functions {" + functions +
+                    "} data { int N; array[N] int g; vector[N] y; matrix[N, 3] X; } parameters { real a; vector[3] b; }"
+                    "model { vector[N] v; matrix[N, N] M; real s; int k;\n" +
+                    statements + "}")
+      .explanation;
+}
+
+TEST(Lifting, FusesIndependentLoops) {
+  for (const char* loop : {
+           "for (n in 1:N) v[n] += b[g[n]] * y[n];",
+           "for (n in 1:N) { int m = n + k - 1; v[m] = v[m] * X[m] * b; }",
+           "for (n in 1:N) if (g[n] == 1) target += normal_lccdf(y[n] | a, 1); else y[n] ~ normal(a, 1);",
+           "for (n in 1:N) { s = a * y[n]; y[n] ~ normal(s, 1); }",
+           "for (n in 1:N) s += y[n] * a; target += s;",
+           "for (n in 1:N) v[g[n]] += a;",
+           "for (n in 1:N) { if (g[n] == 0) continue; g[n] ~ categorical_logit(X[n]' * a); }",
+           "for (n in 1:N) target += sum(b[1:g[n]]) + prod(segment(y, n, g[n]));",
+           "for (n in 1:N) for (t in 2:N) M[n, t] = M[n, t - 1] * a;",
+           "for (n in 1:N) y[n] ~ normal(a, 1) T[0, ];",
+           "for (x in y) x ~ normal(a, 1);",
+       }) {
+    EXPECT_THAT(explained(loop), AllOf(HasSubstr("fused: one pass over all"), Not(HasSubstr("scalar:")))) << loop;
+  }
+}
+
+TEST(Lifting, FusesTwoNestedLoopsAsOneGrid) {
+  EXPECT_THAT(explained("for (i in 1:N) for (j in 1:N) M[i, j] = y[i] * v[j];"), HasSubstr("pairs of 'i' and 'j'"));
+}
+
+TEST(Lifting, InlinesAFunctionThatReturnsEarly) {
+  EXPECT_THAT(explained("for (n in 1:N) g[n] ~ inflated(a);",
+                        "real inflated_lpmf(int y, real a) { if (y == 0) return a; return poisson_lupmf(y | a); }"),
+              AllOf(HasSubstr("fused: one pass"), HasSubstr("'inflated_lpmf' is inlined")));
+}
+
+TEST(Lifting, SplitsOffWhatOnlyReadsFinishedValues) {
+  EXPECT_THAT(explained("for (n in 2:N) { v[n] = v[n - 1] * a; y[n] ~ normal(v[n], 1); }"), HasSubstr("split off"));
+  EXPECT_THAT(explained("for (n in 2:N) { v[n] = v[n - 1] * a; y[n] ~ normal(v[n + 1], 1); }"),
+              Not(HasSubstr("fused:")));
+}
+
+TEST(Lifting, GivesTheReasonAndTheLineForALoopLeftScalar) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"for (n in 2:N)\n v[n] = v[n - 1];", "'v' carries a value from one iteration to the next (line 3)"},
+      {"for (n in 1:N) v[g[n]] = a;", "'v' may have the same element written by several iterations"},
+      {"for (n in 1:N) M[n, 1] = M[1, n];", "'M' carries"},
+      {"for (n in 1:N) v[n] = sum(v);", "'v' carries"},
+      {"for (n in 1:N) { if (g[n]) s = a; target += s; }", "'s' carries"},
+      {"for (n in 1:N) s = y[n];\n\n target += s;", "'s' keeps the last iteration's value for later (line 4)"},
+      {"for (n in 1:k) k += 1;", "its bounds"},
+      {"for (n in 1:N) if (g[n]) break;", "'break'"},
+      {"for (n in 1:N) print(n);", "it prints"},
+      {"for (n in 1:N) target += target();", "reads the target"},
+      {"for (n in 1:N) { vector[n] w; }", "the size of 'w' differs"},
+      {"for (n in 1:N) target += sd(X[n]);", "'sd' has no fused form"},
+      {"for (n in 1:N) target += down(n);", "'down' is recursive"},
+  };
+  for (const auto& [loop, reason] : cases) {
+    EXPECT_THAT(explained(loop, "int down(int n) { return n ? down(n - 1) : 0; }"),
+                AllOf(HasSubstr(reason), Not(HasSubstr("fused:"))))
+        << loop;
+  }
+}
+
+TEST(Lifting, CanBeTurnedOff) {
+  const std::string text = "parameters { vector[99] a; } model { for (n in 1:99) target += a[n]; }";
+  options settings;
+  settings.lift = false;
+  EXPECT_THAT(translated(text).cpp, HasSubstr("lanes::run"));
+  EXPECT_THAT(translated(text, settings).cpp, Not(HasSubstr("lanes")));
+}
+
+TEST(Emitter, KeepsTheUsersTextInsideStrings) {
+  options settings;
+  settings.model_name = "a\");\n";
+  EXPECT_THAT(translated("model { print(\"\\ é\"); }", settings).cpp,
+              AllOf(HasSubstr(R"("a\042);\012")"), HasSubstr(R"("\134 \303\251")")));
+}
+
+}  // namespace
+}  // namespace stan_math_like::detail::compiler
