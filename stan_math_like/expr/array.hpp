@@ -39,6 +39,9 @@ enum class reduction : std::uint8_t { sum, product, max };
 /// `rowwise` gives one value per row, as a column; `colwise` one per column, as a row; `all` a scalar.
 enum class axis : std::uint8_t { all, rowwise, colwise };
 
+/// Up to this many columns, a matrix is swept as that many columns side by side.
+inline constexpr std::size_t few_columns = 32;
+
 /// Element (r, c) of a view is element `offset + r * row_step + c * col_step` of its source.
 struct strides {
   std::int32_t offset;
@@ -52,6 +55,7 @@ struct node {
   bool scalar = false;          // Stands for every element of the arrays beside it.
   bool differentiable = false;  // Some variable lies below.
   bool by_columns = false;      // Best swept one column at a time, as a product is.
+  bool used_while_lazy = false;  // Then some of its gradient has passed it by, even if it is stored later.
   std::uint16_t depth = 0;
   std::uint16_t arity = 0;
   std::uint32_t rows = 0;
@@ -65,7 +69,7 @@ struct node {
     strides view;
     std::uint64_t data_id;  // Of a stored array: non-zero once frozen, and never reused.
   };
-  std::uint16_t variant = 0;  // `kept_terms` of an apply; reduction and axis of a reduce.
+  std::uint16_t variant = 0;  // `kept_terms` of an apply; `reduction` of a reduce.
 
   // A stored array's variables are `ids` where that is set; else consecutive from `first_id`, unless that is 0.
   tape_id first_id = 0;
@@ -78,7 +82,8 @@ struct node {
   tape_id id_at(std::size_t i) const { return ids != nullptr ? ids[i] : first_id != 0 ? first_id + i : 0; }
 };
 
-void destroy(node* dead) noexcept;
+/// Gives up one share, and frees what no one owns any more.
+void release(node* n) noexcept;
 /// Exchanges what two nodes are, but not who owns them.
 void exchange_content(node& a, node& b) noexcept;
 
@@ -88,13 +93,6 @@ inline void retain(node* n) noexcept {
   } else {
     ++n->owners;
   }
-}
-
-/// Gives up one share, and returns whether it was the last.
-inline bool relinquish(node* n) noexcept {
-  if (__atomic_load_n(&n->owners, __ATOMIC_ACQUIRE) == 1) return true;
-  if (n->kind == node_kind::stored) return __atomic_sub_fetch(&n->owners, 1, __ATOMIC_ACQ_REL) == 0;
-  return --n->owners == 0;
 }
 
 class array {
@@ -111,7 +109,9 @@ class array {
     std::swap(node_, other.node_);
     return *this;
   }
-  ~array();
+  ~array() {
+    if (node_ != nullptr) release(node_);
+  }
 
   /// Stored constants, not initialised: fill `->storage.values()`. More than 2^31 - 64 elements are refused.
   static array uninitialized(std::size_t rows, std::size_t cols);
@@ -153,11 +153,19 @@ array view(const array& source, std::size_t rows, std::size_t cols, strides step
 array as_scalar(const array& source, std::size_t position);
 array gather(const array& source, const array& positions);
 array scatter_add(const array& values, const array& positions, std::size_t size);
+/// `along` is `all` or `rowwise`.
 array reduce(reduction how, axis along, const array& source);
 array product(const array& a, const array& b);
 array concat(std::span<const array> parts, std::size_t rows, std::size_t cols);
 
 }  // namespace build
+
+/// Gives a stored array a data id.
+void mark_as_data(node& stored);
+/// Takes it away again.
+void unmark_as_data(node& stored) noexcept;
+/// Whether an array with this id still exists.
+bool is_live_data(std::uint64_t data_id);
 
 /// One line per node, operands first.
 std::string describe_graph(const array& root);

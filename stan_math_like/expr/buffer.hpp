@@ -17,6 +17,17 @@ constexpr std::size_t bytes_of(element_type type) {
   return bytes[static_cast<int>(type)];
 }
 
+/// Calls `visit` with `memory` as a pointer to its elements' type.
+inline void with_elements(element_type type, void* memory, auto visit) {
+  switch (type) {
+    case element_type::f64: return visit(static_cast<double*>(memory));
+    case element_type::f32: return visit(static_cast<float*>(memory));
+    case element_type::i32: return visit(static_cast<std::int32_t*>(memory));
+    case element_type::i16: return visit(static_cast<std::int16_t*>(memory));
+    case element_type::i8: return visit(static_cast<std::int8_t*>(memory));
+  }
+}
+
 /// What a device's executor keeps for a buffer.
 struct device_copy {
   virtual ~device_copy() = default;
@@ -24,17 +35,19 @@ struct device_copy {
 
 struct buffer {
   /// This many elements may be read past the end, so that vector loads need no special last step.
-  static constexpr std::size_t padding = 16;
+  static constexpr std::size_t padding = 32;
 
   buffer() = default;
   buffer(const buffer&) = delete;
   buffer& operator=(const buffer&) = delete;
-  ~buffer() { release(); }
+  ~buffer() {
+ if (memory != nullptr) release(); }
 
   /// Replaces the memory with `count` elements, not initialised.
   void allocate(std::size_t count, element_type new_type = element_type::f64);
   void release() noexcept;
-  void drop_device_copy() noexcept { delete on_device.exchange(nullptr); }
+  void drop_device_copy() const noexcept {
+ if (on_device.load(std::memory_order_relaxed) != nullptr) delete on_device.exchange(nullptr); }
   void swap(buffer& other) noexcept;
 
   double* values() const { return static_cast<double*>(memory); }

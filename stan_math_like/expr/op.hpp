@@ -43,6 +43,11 @@ enum class op : std::uint8_t {
   loop,
   loop_result,
 
+  // Control, in the host's flat code only.
+  copy,
+  leave_unless,
+  jump,
+
   // Sources.
   constant,
   argument,  // A scalar that is bound when the plan runs.
@@ -55,7 +60,6 @@ enum class op : std::uint8_t {
   sum,
   largest,
   product,
-  any,
   store,
   scatter,
   dot_transposed,  // A matrix's transpose times the swept values.
@@ -63,12 +67,10 @@ enum class op : std::uint8_t {
   // Arrays.
   input,
   assemble,  // Zeros, plus what its operands write.
-  blocked,   // A matrix of data, in blocks of rows.
-  narrowed,  // An array of data, in the narrowest type that holds it exactly.
 };
 
 constexpr bool is_elementwise(op code) { return code <= op::loop_result; }
-constexpr bool is_reduction(op code) { return code >= op::sum && code <= op::any; }
+constexpr bool is_reduction(op code) { return code >= op::sum && code <= op::product; }
 constexpr bool is_write(op code) { return code >= op::store && code <= op::dot_transposed; }
 constexpr bool is_sink(op code) { return is_reduction(code) || is_write(code); }
 constexpr bool is_array(op code) { return code >= op::input; }

@@ -28,9 +28,9 @@ class running_sum {
   bool read_ = false;  // `id_` has been handed out, so further terms need a new variable.
 };
 
-/// How many lazy terms all the thread's sums hold.
+/// How many lazy terms the thread's sums have ever collected.
 std::size_t pending_terms();
-/// Runs those from position `first` on.
+/// Runs those still pending from number `first` on.
 void run_pending_terms(std::size_t first);
 
 }  // namespace stan_math_like::detail

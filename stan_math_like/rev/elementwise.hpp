@@ -14,12 +14,6 @@
 namespace stan_math_like {
 namespace detail {
 
-/// Throws std::invalid_argument unless all but the scalars have one shape.
-void check_same_shape(std::string_view function, std::span<const array> operands);
-
-/// `x` with each element rounded as its type would hold it.
-array round_to_float(const array& x);
-
 template <typename Row>
 concept inlined_row = Row::inlined;
 

@@ -20,8 +20,8 @@ template <typename T>
 concept matrix_element =
     std::same_as<T, double> || std::same_as<T, float> || std::same_as<T, int> || std::same_as<T, var>;
 
-/// Forces `x` in one plan with the pending checks.
-void read_back(const array& x);
+/// Forces the arrays in one plan with the pending checks.
+void read_back(std::span<const array> arrays);
 /// A copy of the adjoints of `x`. Throws std::logic_error if it is an expression that was never stored.
 array adjoint_array(const array& x);
 /// Adds the values of `increments` to them.
@@ -43,7 +43,12 @@ array collect(std::size_t rows, std::size_t cols, auto at) {
   return result;
 }
 
-class adjoint_view;
+/// A specialisation gives `element_type` and `static Target from(const array& stored)`.
+template <typename Target>
+struct host_copy;
+
+template <typename Target, typename Element>
+concept holds_elements = std::same_as<typename host_copy<Target>::element_type, Element>;
 
 }  // namespace detail
 
@@ -73,8 +78,14 @@ class matrix_cl {
 
   /// Computes and keeps the values now. Expressions built afterwards read them, and so `adj` becomes available.
   const matrix_cl& eval() const {
-    detail::read_back(graph_);
+    detail::read_back({&graph_, 1});
     return *this;
+  }
+
+  /// Copies into an Eigen matrix or a std::vector with the same type of element.
+  template <detail::holds_elements<T> Target>
+  operator Target() const {
+    return detail::host_copy<Target>::from(eval().graph());
   }
 
   matrix_cl<double> val() const requires std::same_as<T, var> {
@@ -94,6 +105,10 @@ class matrix_cl {
  private:
   detail::array graph_;
 };
+
+/// Stan Math's spelling of `matrix_cl<var>` is `var_value<matrix_cl<double>>`.
+template <typename T>
+using var_value = std::conditional_t<std::same_as<T, matrix_cl<double>>, matrix_cl<var>, std::enable_if_t<std::same_as<T, double> || std::same_as<T, matrix_cl<double>>, var>>;
 
 /// What `sum` or a density of an array gives. It runs when it becomes a `var` or a number; until then it fuses with
 /// the expressions that use it.
@@ -138,12 +153,9 @@ struct operand_traits<std::vector<T>> : operand_of<T, operand_form::matrix> {
   }
 };
 
-/// A specialisation gives `static Target from(const array& stored)`.
-template <typename Target>
-struct host_copy;
-
 template <matrix_element T>
 struct host_copy<std::vector<T>> {
+  using element_type = T;
   static std::vector<T> from(const array& stored) {
     std::vector<T> result(stored.size());
     for (std::size_t i = 0; i < result.size(); ++i) result[i] = from_var<T>(element(stored, i));

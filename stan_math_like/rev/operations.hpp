@@ -28,6 +28,12 @@ array map(const auto&... operands) {
   return map(primitive_of<Row>, all);
 }
 
+/// Throws std::invalid_argument unless all but the scalars have one shape.
+void check_same_shape(std::string_view function, std::span<const array> operands);
+
+/// `x` with each element rounded as its type would hold it.
+array round_to_float(const array& x);
+
 /// A block, row, column, diagonal, transpose, reversal, reshape or replication. A scalar has the one position 0.
 /// Reaching outside the source is a std::out_of_range.
 array view(const array& source, std::size_t rows, std::size_t cols, strides steps);

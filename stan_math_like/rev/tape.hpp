@@ -35,6 +35,12 @@ std::size_t tape_size();
 
 void add_callback(void (*run)(void*), void (*release)(void*), void* state);
 
+/// For a callback: `undo(state)` runs when the sweep ends, even by an exception.
+void after_sweep(void (*undo)(void*), void* state);
+
+/// Frees the last callback on the tape.
+void retract_callback();
+
 struct tape_mark {
   std::size_t edges;
   std::size_t callbacks;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <exception>
+#include <span>
 #include <string_view>
 
 #include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/plan/request.hpp"
 
 namespace stan_math_like::detail {
 
@@ -21,6 +23,7 @@ struct check_wording {
 
 /// Checks the operands of `applied`, an `apply` node, against its row's rules. A failure is a std::domain_error.
 void defer_check(const array& applied, check_wording wording = {});
+void defer_check(const primitive& row, std::span<const array> operands, check_wording wording = {});
 
 /// Checks that each index lies in [1, size]. A failure is a std::out_of_range that names `variable`.
 void defer_index_check(const array& indices, std::size_t size, std::string_view variable);
@@ -29,6 +32,20 @@ void defer_index_check(const array& indices, std::size_t size, std::string_view 
 void settle_checks();
 /// Forgets them.
 void discard_checks() noexcept;
+
+/// For an error found at a call: an earlier failure that is still pending is thrown in its place.
+[[noreturn]] void throw_after_pending(const auto& error) {
+  settle_checks();
+  throw error;
+}
+
+/// For a plan to take along. After it has run, call `finish_checks` with whether its count of failures was non-zero.
+std::span<const check_request> pending_checks();
+void finish_checks(bool some_may_have_failed);
+
+/// How many checks this thread has ever deferred, and a way to forget those from that point on.
+std::size_t checks_deferred();
+void discard_checks_from(std::size_t count) noexcept;
 
 /// While one lives, deferred checks apply only to the elements where `condition` is non-zero. Scopes nest. The checked
 /// arrays must have the condition's size, or be scalars.

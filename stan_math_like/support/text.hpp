@@ -13,7 +13,10 @@ inline void append(std::string& text, char part) { text += part; }
 void append(std::string& text, double part);
 void append(std::string& text, std::integral auto part) { text += std::to_string(part); }
 
-std::string concat(const auto&... parts) {
+template <typename T>
+concept text_part = requires(std::string text, const T& part) { append(text, part); };
+
+std::string concat(const text_part auto&... parts) {
   std::string text;
   (append(text, parts), ...);
   return text;

@@ -1,0 +1,8 @@
+# The host's tile loops are built once for each vector unit, and chosen at run time.
+
+TILES := $(BUILD)/obj/stan_math_like/host/tiles_
+$(TILES)%.o: LANGUAGE += -ffp-contract=fast -fno-trapping-math -Wno-psabi
+ifeq ($(shell uname -m),x86_64)
+$(TILES)avx2.o: LANGUAGE += -mavx2 -mfma
+$(TILES)avx512.o: LANGUAGE += -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512
+endif

@@ -1,0 +1,179 @@
+#include "stan_math_like/host/host_stage.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "stan_math_like/host/parallel.hpp"
+#include "stan_math_like/support/pool.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+constexpr std::size_t scratch_budget = std::size_t{24} << 10;  // Bytes: most of an L1 cache.
+constexpr std::size_t matrix_budget = std::size_t{64} << 10;   // Bytes: a tile of X and the next one stay in L2.
+
+int widest_lanes() {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")) return 8;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 4;
+#endif
+  return 2;
+}
+
+struct slot_assignment {
+  std::map<std::uint32_t, std::uint32_t> slot_of;  // For each register that the code writes.
+  std::size_t count = 0;
+};
+
+/// The last step that needs each register. What a loop reads from before it must last until it has gone round.
+std::map<std::uint32_t, std::size_t> last_uses(const std::vector<flat_step>& steps) {
+  std::map<std::uint32_t, std::size_t> first;
+  std::map<std::uint32_t, std::size_t> last;
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    const flat_step& step = steps[at];
+    for (const std::uint32_t reg : std::span(step.operands, operand_count(step))) last[reg] = at;
+    if (has_result(step.code)) {
+      first.emplace(step.result, at);
+      last[step.result] = at;
+    }
+    if (step.code != op::jump) continue;
+    const auto top = static_cast<std::size_t>(step.offset);
+    for (const auto& [reg, born] : first) {
+      if (born < top && last[reg] >= top) last[reg] = at;
+    }
+  }
+  return last;
+}
+
+slot_assignment assign_slots(const std::vector<flat_step>& steps) {
+  std::multimap<std::size_t, std::uint32_t> dying;
+  for (const auto& [reg, at] : last_uses(steps)) dying.emplace(at, reg);
+  slot_assignment slots;
+  std::vector<std::uint32_t> idle;
+  const auto retire = [&](std::size_t at, auto chosen) {
+    for (auto [entry, end] = dying.equal_range(at); entry != end; ++entry) {
+      if (chosen(entry->second) && slots.slot_of.contains(entry->second)) idle.push_back(slots.slot_of[entry->second]);
+    }
+  };
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    const bool defines = has_result(steps[at].code) && !slots.slot_of.contains(steps[at].result);
+    retire(at, [](std::uint32_t) { return true; });  // Each step may work in place.
+    if (!defines) continue;
+    if (idle.empty()) idle.push_back(static_cast<std::uint32_t>(slots.count++));
+    slots.slot_of[steps[at].result] = idle.back();
+    idle.pop_back();
+    retire(at, [&](std::uint32_t reg) { return reg == steps[at].result; });
+  }
+  return slots;
+}
+
+/// `dot_transposed` pads its weights in place, so a uniform weight is first copied to a slot.
+std::vector<flat_step> with_weights_in_slots(const graph& code, const std::vector<flat_step>& steps) {
+  constexpr std::uint32_t spare_register = ~std::uint32_t{0};
+  std::vector<flat_step> result;
+  std::vector<std::int32_t> moved_to;
+  for (flat_step step : steps) {
+    moved_to.push_back(static_cast<std::int32_t>(result.size()));
+    if (step.code == op::dot_transposed && code[code[step.source].operands[0]].length == 0) {
+      result.push_back({.result = spare_register, .operands = {std::exchange(step.operands[0], spare_register)}});
+    }
+    result.push_back(step);
+  }
+  moved_to.push_back(static_cast<std::int32_t>(result.size()));
+  for (flat_step& step : result) {
+    if (step.code == op::jump || step.code == op::leave_unless) step.offset = moved_to[step.offset];
+  }
+  return result;
+}
+
+std::size_t choose_tile_rows(const std::vector<flat_step>& steps, std::size_t slots, std::size_t length) {
+  std::size_t widest = 1;
+  for (const flat_step& step : steps) widest = std::max<std::size_t>(widest, step.width);
+  std::size_t rows = 256;
+  while (rows > 64 && (rows * slots * sizeof(double) > scratch_budget || rows * widest * sizeof(double) > matrix_budget)) rows /= 2;
+  return std::min(rows, (length + block_rows - 1) / block_rows * block_rows);
+}
+
+/// Doubles from the pool, not initialised.
+class workspace {
+ public:
+  explicit workspace(std::size_t size) : size_(size), values_(pool_allocator<double>{}.allocate(size)) {}
+  ~workspace() { pool_allocator<double>{}.deallocate(values_, size_); }
+  workspace(const workspace&) = delete;
+  workspace& operator=(const workspace&) = delete;
+
+  double* data() const { return values_; }
+
+ private:
+  std::size_t size_;
+  double* values_;
+};
+
+}  // namespace
+
+int& host_lanes() {
+  static int lanes = widest_lanes();
+  return lanes;
+}
+
+host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) : whole_(whole), sweep_(sweep) {
+  const std::vector<flat_step> steps = with_weights_in_slots(whole.code, flat.flatten(sweep.nodes));
+  const slot_assignment slots = assign_slots(steps);
+  tile_rows_ = choose_tile_rows(steps, slots.count, sweep.length);
+  const std::size_t slot_size = tile_rows_ + group_rows;  // Not a power of two, which would crowd the cache's sets.
+  scratch_size_ = slots.count * slot_size;
+
+  std::map<std::uint32_t, std::uint32_t> uniform_places;
+  const auto place_of = [&](std::uint32_t reg) {
+    if (slots.slot_of.contains(reg)) return static_cast<std::uint32_t>(slots.slot_of.at(reg) * slot_size);
+    const auto [entry, is_new] = uniform_places.emplace(reg, scratch_size_);
+    if (is_new) {
+      uniforms_.push_back({reg, entry->second, flat.is_constant(reg), flat.registers()[reg]});
+      scratch_size_ += group_rows;
+    }
+    return entry->second;
+  };
+  std::map<int, std::uint32_t> total_places;
+  for (const total& part : sweep.totals) {
+    total_places[part.sink] = part.offset;
+    if (const double start = identity_of(whole.code[part.sink].code); start != 0) identities_.emplace_back(part.offset, start);
+  }
+
+  for (const flat_step& plain : steps) {
+    tile_step step{plain};
+    for (int k = 0; k < operand_count(plain); ++k) {
+      step.operands[k] = place_of(plain.operands[k]);
+      step.varies[k] = slots.slot_of.contains(plain.operands[k]) ? -1 : 0;
+    }
+    if (has_result(plain.code)) step.result = place_of(plain.result);
+    if (is_sink(plain.code)) step.result = total_places[plain.source];
+    if (plain.code == op::store) step.blocked = whole.covered[plain.array];
+    steps_.push_back(step);
+  }
+}
+
+void host_stage::run_chunk(const frame& state, std::size_t chunk, double* totals) const {
+  const workspace scratch(scratch_size_);
+  for (const uniform& next : uniforms_) std::fill_n(scratch.data() + next.place, group_rows, next.constant ? next.value : state.scalars[next.reg]);
+  std::fill_n(totals, sweep_.totals_width, 0.0);
+  for (const auto& [place, start] : identities_) totals[place] = start;
+
+  const std::size_t first = chunk * sweep_.chunk_rows;
+  const std::size_t end = std::min<std::size_t>(first + sweep_.chunk_rows, sweep_.length);
+  const tile_job job{steps_.data(), steps_.size(), tile_rows_, first, end, state.arrays, scratch.data(), totals};
+  const int lanes = host_lanes();
+  (lanes == 8 ? run_tiles<8> : lanes == 4 ? run_tiles<4> : run_tiles<2>)(job);
+}
+
+void host_stage::run(const frame& state, double* totals) const {
+  if (sweep_.length <= sweep_.chunk_rows) return run_chunk(state, 0, totals);
+  const std::size_t chunks = sweep_.chunks();
+  const std::size_t stride = (sweep_.totals_width + 15) / 16 * 16;  // No two threads write one cache line.
+  const workspace partials(chunks * stride);
+  parallel_for(chunks, [&](std::size_t chunk) { run_chunk(state, chunk, partials.data() + chunk * stride); });
+  combine_chunks(whole_, sweep_, partials.data(), chunks, stride);
+  std::copy_n(partials.data(), sweep_.totals_width, totals);
+}
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,40 @@
+// Runs a stage on the host: chunks of rows on the free cores, and each chunk tile by tile.
+#pragma once
+
+#include <vector>
+
+#include "stan_math_like/host/tile_code.hpp"
+#include "stan_math_like/plan/plan.hpp"
+
+namespace stan_math_like::detail {
+
+/// The doubles in a vector of the loops in use: the widest that this processor has, unless a test lowers it.
+int& host_lanes();
+
+class host_stage {
+ public:
+  host_stage(const plan& whole, const stage& sweep, flattener& flat);
+
+  /// Writes the stage's stores, and its totals to `totals`.
+  void run(const frame& state, double* totals) const;
+
+ private:
+  struct uniform {
+    std::uint32_t reg;
+    std::uint32_t place;
+    bool constant;
+    double value;
+  };
+
+  void run_chunk(const frame& state, std::size_t chunk, double* totals) const;
+
+  const plan& whole_;
+  const stage& sweep_;
+  std::vector<tile_step> steps_;
+  std::vector<uniform> uniforms_;
+  std::vector<std::pair<std::uint32_t, double>> identities_;  // Of the totals that do not start from 0.
+  std::size_t tile_rows_ = 0;
+  std::size_t scratch_size_ = 0;
+};
+
+}  // namespace stan_math_like::detail

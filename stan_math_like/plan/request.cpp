@@ -1,0 +1,89 @@
+#include "stan_math_like/plan/request.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace stan_math_like::detail {
+namespace {
+
+// The low bits of a reference say what it refers to.
+constexpr std::uint32_t refers_to_input = 0;
+constexpr std::uint32_t refers_to_number = 1;
+constexpr std::uint32_t refers_to_operation = 2;
+constexpr std::uint32_t refers_to_nothing = 3;
+
+std::uint32_t reference(std::size_t position, std::uint32_t what) { return static_cast<std::uint32_t>(position) << 2 | what; }
+
+}  // namespace
+
+inline void signature::write(std::uint64_t high, std::uint32_t low) {
+  if (used_ == words_.size()) words_.resize(2 * used_ + 64);
+  const std::uint64_t word = std::rotl(high, 32) ^ low;
+  words_[used_++] = word;
+  hash_ = (std::rotl(hash_, 23) ^ word) * 0x9e3779b97f4a7c15;
+}
+
+int signature::position_of(const node* leaf) const {
+  // A stored node may be shared with other threads, so it is searched for and never marked.
+  if (leaf->kind == node_kind::stored) return static_cast<int>(std::find(inputs_.begin(), inputs_.end(), leaf) - inputs_.begin());
+  const auto same = [&](const node* other) { return other == leaf || (leaf->first_id != 0 && other->first_id == leaf->first_id); };
+  return static_cast<int>(std::find_if(numbers_.begin(), numbers_.end(), same) - numbers_.begin());
+}
+
+// Writes the node's record in pre-order, or a reference to it if it has been written, and so the key can be parsed.
+void signature::visit(node* n) {
+  const bool is_input = n->kind == node_kind::stored;
+  const bool is_leaf = is_input || n->kind == node_kind::number;
+  std::vector<node*>& seen = is_input ? inputs_ : is_leaf ? numbers_ : operations_;
+  const std::size_t position = is_leaf ? position_of(n) : n->position;
+  if (position < seen.size() && (is_leaf || seen[position] == n)) {
+    write(0, reference(position, is_input ? refers_to_input : is_leaf ? refers_to_number : refers_to_operation));
+    return;
+  }
+  if (!is_leaf) n->position = static_cast<std::uint32_t>(seen.size());
+  seen.push_back(n);
+
+  const std::uint32_t flags = 1U << 31 | static_cast<std::uint32_t>(n->kind) << 2 | n->scalar << 1 | n->differentiable;
+  write(flags, static_cast<std::uint32_t>(n->variant) << 16 | n->arity);
+  if (!n->scalar) write(n->rows, n->cols);
+  switch (n->kind) {
+    case node_kind::stored:
+      has_data_ |= n->data_id != 0;
+      write(n->data_id, 0);
+      break;
+    case node_kind::literal: write(std::bit_cast<std::uint64_t>(n->number), 0); break;
+    case node_kind::apply: write(reinterpret_cast<std::uintptr_t>(n->row), 0); break;
+    case node_kind::view:
+      write(0, n->view.offset);
+      write(static_cast<std::uint32_t>(n->view.row_step), n->view.col_step);
+      break;
+    default: break;
+  }
+  for (node* operand : std::span(n->operands, n->arity)) visit(operand);
+}
+
+void signature::read(const request& asked) {
+  used_ = 0;
+  hash_ = 0;
+  has_data_ = false;
+  has_gradient_ = false;
+  inputs_.clear();
+  numbers_.clear();
+  operations_.clear();
+  write(asked.terms.size(), static_cast<std::uint32_t>(asked.outputs.size()));
+  for (const array& term : asked.terms) {
+    has_gradient_ |= term.is_differentiable();
+    visit(term.get());
+  }
+  for (const array& output : asked.outputs) visit(output.get());
+  for (const check_request& check : asked.checks) {
+    visit(check.subject.get());
+    if (check.mask) {
+      visit(check.mask.get());
+    } else {
+      write(0, refers_to_nothing);
+    }
+  }
+}
+
+}  // namespace stan_math_like::detail

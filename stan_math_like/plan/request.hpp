@@ -1,0 +1,59 @@
+// What is asked of one plan, and the key under which that plan is cached.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "stan_math_like/expr/array.hpp"
+
+namespace stan_math_like::detail {
+
+/// The rules of `subject`, an `apply` node, wherever `mask` is non-zero, or everywhere if there is no mask.
+struct check_request {
+  array subject;
+  array mask;
+};
+
+struct request {
+  std::span<const array> terms{};    // Scalars to add up, with the gradient of their sum.
+  std::span<const array> outputs{};  // Arrays to store.
+  std::span<const check_request> checks{};
+};
+
+/// The `variant` of an `apply` that stands for its first broken condition: 1 for the first, and 0 if there is none.
+inline constexpr kept_terms first_broken_condition = 0xfffe;
+
+/// The structure of a request, and its leaves. Requests with equal keys differ only in the values of their leaves: the
+/// key holds all shapes, all sharing of nodes and the identity of all data.
+class signature {
+ public:
+  /// Allocates nothing once it has seen a request as large.
+  void read(const request& asked);
+
+  std::span<const std::uint64_t> key() const { return {words_.data(), used_}; }
+  std::uint64_t hash() const { return hash_; }
+
+  const std::vector<node*>& inputs() const { return inputs_; }
+  const std::vector<node*>& numbers() const { return numbers_; }
+  /// The position of a stored node in `inputs`, or of a number in `numbers`.
+  int position_of(const node* leaf) const;
+
+  bool has_data() const { return has_data_; }
+  bool has_gradient() const { return has_gradient_; }
+
+ private:
+  void visit(node* n);
+  void write(std::uint64_t high, std::uint32_t low);
+
+  std::vector<std::uint64_t> words_;
+  std::size_t used_ = 0;
+  std::uint64_t hash_ = 0;
+  std::vector<node*> inputs_;
+  std::vector<node*> numbers_;
+  std::vector<node*> operations_;
+  bool has_data_ = false;
+  bool has_gradient_ = false;
+};
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,75 @@
+#include "stan_math_like/rev/accumulator.hpp"
+
+#include <vector>
+
+#include "stan_math_like/rev/operations.hpp"
+#include "stan_math_like/rev/stored.hpp"
+#include "stan_math_like/runtime/checks.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// Bounds the size of a plan where a scalar loop adds a lazy term in each step.
+constexpr std::size_t most_pending_terms = 64;
+
+struct pending_term {
+  running_sum* owner;
+  std::size_t number;  // Among all that the thread has collected.
+  array term;
+};
+
+constinit thread_local std::size_t terms_collected = 0;
+
+std::vector<pending_term>& collected() {
+  thread_local std::vector<pending_term> terms;
+  return terms;
+}
+
+/// Runs the owner's terms from number `first` on.
+void run_terms_of(running_sum* owner, std::size_t first) {
+  pooled_vector<array> terms;
+  terms.reserve(collected().size());
+  std::erase_if(collected(), [&](pending_term& next) {
+    const bool chosen = next.owner == owner && next.number >= first;
+    if (chosen) terms.push_back(std::move(next.term));
+    return chosen;
+  });
+  if (!terms.empty()) owner->add(evaluate(terms));
+}
+
+}  // namespace
+
+running_sum::~running_sum() {
+  std::erase_if(collected(), [&](const pending_term& next) { return next.owner == this; });
+}
+
+void running_sum::add(var term) {
+  value_ += term.val();
+  if (term.id() == 0) return;
+  if (id_ == 0 || read_) {
+    const tape_id earlier = std::exchange(id_, new_variables(1));
+    add_edge(id_, earlier, 1);
+    read_ = false;
+  }
+  add_edge(id_, term.id(), 1);
+}
+
+void running_sum::add(const array& term) {
+  if (collected().size() >= most_pending_terms) run_pending_terms(0);
+  collected().push_back({this, terms_collected++, term.is_scalar() ? term : sum_all(term)});
+}
+
+var running_sum::total() {
+  run_terms_of(this, 0);
+  settle_checks();
+  read_ = true;
+  return {value_, id_};
+}
+
+std::size_t pending_terms() { return terms_collected; }
+
+void run_pending_terms(std::size_t first) {
+  while (!collected().empty() && collected().back().number >= first) run_terms_of(collected().back().owner, first);
+}
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,212 @@
+// The two routes of reverse mode.
+//
+// A tree that ends in a scalar gets its partial derivatives in the pass that finds its value (`evaluate`). An array that
+// must be stored is computed without them; when the sweep reaches it, its adjoint turns it into such a tree, the sum of
+// adjoint times element, and the first route does the rest (`stored_expression`).
+#include "stan_math_like/rev/stored.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "stan_math_like/rev/matrix_cl.hpp"
+#include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/runtime/plan_cache.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// Up to this size an array's partial derivatives go on the tape one by one.
+constexpr std::size_t most_single_edges = 24;
+
+/// An element that no adjoint reached is left out, since its derivatives may be NaN.
+struct weighted_row {
+  static constexpr std::string_view name = "weighted";
+  static sym value(sym weight, sym x) { return select(weight, weight * x, 0.0); }
+};
+
+void add_scaled(const node& variables, double scale, const double* __restrict partials) {
+  double* __restrict const adjoint = adjoints();
+  const std::size_t size = variables.size();
+  if (variables.ids != nullptr) {
+    for (std::size_t i = 0; i < size; ++i) adjoint[variables.ids[i]] += scale * partials[i];
+  } else if (variables.first_id != 0) {
+    double* __restrict const first = adjoint + variables.first_id;
+    for (std::size_t i = 0; i < size; ++i) first[i] += scale * partials[i];
+  }
+}
+
+/// Takes an array's memory from the runner.
+array take_result(const finished_run& run, int node, std::size_t rows, std::size_t cols) {
+  array result = array::uninitialized(rows, cols);
+  result->storage.swap(run.results().assembled(node));
+  return result;
+}
+
+void record_partials(const finished_run& run, tape_id result) {
+  const plan& program = run.program();
+  for (std::size_t k = 0; k < program.leaves.size(); ++k) {
+    node* const leaf = run.leaf(program.code[program.leaves[k]]);
+    const int partial = program.partials[k];
+    if (leaf->kind == node_kind::number) {
+      add_edge(result, leaf->first_id, run.results().scalar(partial));
+    } else if (leaf->size() <= most_single_edges) {
+      const double* const partials = run.results().assembled(partial).values();
+      for (std::size_t i = 0; i < leaf->size(); ++i) add_edge(result, leaf->id_at(i), partials[i]);
+    } else {
+      reverse_pass_callback([result, variables = share(leaf), partials = take_result(run, partial, leaf->size(), 1)] {
+        if (const double g = adjoints()[result]; g != 0) add_scaled(*variables.get(), g, partials->storage.values());
+      });
+    }
+  }
+}
+
+void add_partials_to_adjoints(const array& scalar) {
+  const finished_run run({.terms = {&scalar, 1}});
+  const plan& program = run.program();
+  for (std::size_t k = 0; k < program.leaves.size(); ++k) {
+    const node& leaf = *run.leaf(program.code[program.leaves[k]]);
+    if (leaf.kind == node_kind::number) {
+      adjoints()[leaf.first_id] += run.results().scalar(program.partials[k]);
+    } else {
+      add_scaled(leaf, 1, run.results().assembled(program.partials[k]).values());
+    }
+  }
+}
+
+/// The tape's record of a forced array. When the tape frees it, the node becomes its expression again: it may be older
+/// than the scope that forced it, and its variables are about to be reused.
+class stored_expression {
+ public:
+  stored_expression(array stored, array expression) : stored_(std::move(stored)), expression_(std::move(expression)) {}
+  stored_expression(stored_expression&&) = default;
+  ~stored_expression() {
+    if (stored_) exchange();
+  }
+
+  void operator()() {
+    const double* const adjoint = adjoints_of(stored_);
+    if (std::any_of(adjoint, adjoint + stored_.size(), [](double g) { return g != 0; })) {
+      const array operands[] = {array::copy_of(adjoint, stored_.rows(), stored_.cols()), expression_};
+      add_partials_to_adjoints(build::reduce(reduction::sum, axis::all, build::apply(primitive_of<weighted_row>, operands)));
+    }
+    // Expressions that were forced earlier hold this node too. They must differentiate through it, since an adjoint
+    // left on its variables from now on would go no further.
+    exchange();
+    after_sweep([](void* self) { static_cast<stored_expression*>(self)->exchange(); }, this);
+  }
+
+ private:
+  void exchange() { exchange_content(*stored_.get(), *expression_.get()); }
+
+  array stored_;
+  array expression_;
+};
+
+void adopt_outputs(const finished_run& run, std::span<const array> lazy) {
+  for (std::size_t k = 0; k < lazy.size(); ++k) {
+    const array& x = lazy[k];
+    if (x.is_stored()) continue;  // It was named twice.
+    array other = take_result(run, run.program().outputs[k], x.rows(), x.cols());
+    other->scalar = x->scalar;
+    exchange_content(*x.get(), *other.get());
+    if (!other.is_differentiable()) continue;
+    x->differentiable = true;
+    x->first_id = new_variables(x.size());
+    reverse_pass_callback(stored_expression(x, std::move(other)));
+  }
+}
+
+array copy_of_values(const array& x) {
+  array copy = array::copy_of(values(x), x.rows(), x.cols());
+  copy->scalar = x->scalar;
+  return copy;
+}
+
+bool has_one_owner(const array& x) { return __atomic_load_n(&x->owners, __ATOMIC_ACQUIRE) == 1; }
+
+}  // namespace
+
+void store(std::span<const array> arrays) {
+  pooled_vector<array> lazy;
+  std::copy_if(arrays.begin(), arrays.end(), std::back_inserter(lazy), [](const array& x) { return !x.is_stored(); });
+  if (!lazy.empty()) adopt_outputs(finished_run({.outputs = lazy}), lazy);
+}
+
+void store(const array& x) {
+  if (!x.is_stored()) adopt_outputs(finished_run({.outputs = {&x, 1}}), {&x, 1});
+}
+
+void read_back(std::span<const array> arrays) {
+  if (std::all_of(arrays.begin(), arrays.end(), [](const array& x) { return x.is_stored(); })) return settle_checks();
+  const auto some_may_have_failed = [&] {
+    const finished_run run({.outputs = arrays, .checks = pending_checks()});
+    adopt_outputs(run, arrays);
+    return run.results().scalar(run.program().failures) != 0;
+  };
+  finish_checks(some_may_have_failed());
+}
+
+var evaluate(std::span<const array> scalars) {
+  var result;
+  const auto some_may_have_failed = [&] {
+    const finished_run run({.terms = scalars, .checks = pending_checks()});
+    result = {run.results().scalar(run.program().value), run.program().leaves.empty() ? 0 : new_variables(1)};
+    record_partials(run, result.id());
+    return run.results().scalar(run.program().failures) != 0;
+  };
+  finish_checks(some_may_have_failed());
+  return result;
+}
+
+void make_writable(array& x, bool with_ids) {
+  store(x);
+  const array original = has_one_owner(x) ? array() : std::exchange(x, copy_of_values(x));
+  const node& source = original ? *original.get() : *x.get();
+  if (x->data_id != 0) unmark_as_data(*x.get());
+  x->storage.drop_device_copy();
+  if (x->ids != nullptr || !(with_ids || source.differentiable)) return;
+  tape_id* const ids = pool_allocator<tape_id>{}.allocate(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) ids[i] = source.id_at(i);
+  x->ids = ids;
+  x->first_id = 0;
+  x->differentiable = true;
+}
+
+array freeze(array x) {
+  if (x.is_differentiable()) throw std::invalid_argument("an array that depends on a variable cannot be data");
+  store(x);
+  if (x.is_data()) return x;
+  if (!has_one_owner(x)) x = copy_of_values(x);
+  mark_as_data(*x.get());
+  return x;
+}
+
+array make_variables(array x) {
+  store(x);
+  if (!has_one_owner(x) || x.is_data() || x.is_differentiable()) x = copy_of_values(x);
+  x->first_id = new_variables(x.size());
+  x->differentiable = true;
+  return x;
+}
+
+void add_adjoints(const array& x, const double* increments) { add_scaled(*x.get(), 1, increments); }
+
+array adjoint_array(const array& x) {
+  if (!x.is_stored() || x->used_while_lazy) {
+    throw std::logic_error(
+        "adj: this matrix_cl<var> was used as an expression, so it has no adjoint of its own; call eval() on it "
+        "before anything uses it");
+  }
+  array result = array::uninitialized(x.rows(), x.cols());
+  const double* const adjoint = adjoints();
+  for (std::size_t i = 0; i < x.size(); ++i) result->storage.values()[i] = adjoint[x->id_at(i)];
+  return result;
+}
+
+void add_to_adjoint(const array& x, const array& increments) {
+  const array both[] = {x, increments};
+  check_same_shape("adj", both);
+  add_adjoints(x, values(increments));
+}
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,197 @@
+#include "stan_math_like/rev/tape.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+#include <vector>
+
+#include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/runtime/placement.hpp"
+
+namespace stan_math_like {
+namespace detail {
+namespace {
+
+struct edge {
+  double partial;
+  tape_id from;
+  tape_id to;
+};
+
+struct tape_callback {
+  std::size_t edges_before;
+  void (*run)(void*);
+  void (*release)(void*);
+  void* state;
+};
+
+/// What each operation touches. It has no constructor, so reaching it costs no test for first use.
+struct tape_head {
+  edge* next = nullptr;
+  edge* end = nullptr;
+  tape_id variables = 1;
+};
+constinit thread_local tape_head head;
+
+struct tape_storage {
+  std::vector<edge> edges;
+  std::vector<tape_callback> callbacks;
+  std::vector<double> adjoints;
+  std::vector<std::pair<void (*)(void*), void*>> undo_after_sweep;
+  std::size_t cleared = 0;  // Adjoints from here on are left over from freed variables.
+  tape_mark scope{0, 0, 0, 1};
+  int depth = 0;
+
+  ~tape_storage() {
+    release_callbacks(0);
+    head = {};
+  }
+
+  std::size_t edge_count() const { return head.next - edges.data(); }
+
+  void release_callbacks(std::size_t keep) {
+    for (; callbacks.size() > keep; callbacks.pop_back()) callbacks.back().release(callbacks.back().state);
+  }
+
+  void rewind() {
+    discard_checks_from(scope.checks);
+    release_callbacks(scope.callbacks);
+    head.next = edges.data() + scope.edges;
+    head.variables = scope.variables;
+    cleared = std::min<std::size_t>(cleared, scope.variables);
+  }
+};
+
+tape_storage& storage() {
+  thread_local tape_storage tape;
+  return tape;
+}
+
+[[gnu::noinline]] void grow_edges() {
+  tape_storage& tape = storage();
+  const std::size_t count = tape.edge_count();
+  tape.edges.resize(std::max<std::size_t>(1024, 2 * count));
+  head.next = tape.edges.data() + count;
+  head.end = tape.edges.data() + tape.edges.size();
+}
+
+[[noreturn, gnu::noinline]] void refuse_more_variables() {
+  throw std::length_error("the tape is full: it holds at most 2^32 variables");
+}
+
+class sweep_scope {
+ public:
+  sweep_scope() : outer_(storage().undo_after_sweep.size()) {}
+  ~sweep_scope() {
+    for (auto& undo = storage().undo_after_sweep; undo.size() > outer_; undo.pop_back()) undo.back().first(undo.back().second);
+  }
+  sweep_scope(const sweep_scope&) = delete;
+  sweep_scope& operator=(const sweep_scope&) = delete;
+
+ private:
+  std::size_t outer_;
+  side_scope side_{current_side()};  // Sections switch sides as the sweep passes through them.
+};
+
+void sweep_edges(const edge* first, const edge* last, double* adjoint) {
+  while (last != first) {
+    --last;
+    // An edge that no adjoint reached is skipped, so that its partial may be infinite or NaN.
+    const double g = adjoint[last->to];
+    if (g != 0) adjoint[last->from] += g * last->partial;
+  }
+}
+
+}  // namespace
+
+tape_id new_variables(std::size_t count) {
+  if (count > std::numeric_limits<tape_id>::max() - head.variables) refuse_more_variables();
+  return std::exchange(head.variables, head.variables + static_cast<tape_id>(count));
+}
+
+void add_edge(tape_id to, tape_id from, double partial) {
+  if (from == 0) return;
+  if (head.next == head.end) grow_edges();
+  *head.next++ = {partial, from, to};
+}
+
+[[gnu::flatten]] tape_id record(tape_id a, double by_a) {
+  if (a == 0) return 0;
+  const tape_id result = new_variables(1);
+  add_edge(result, a, by_a);
+  return result;
+}
+
+[[gnu::flatten]] tape_id record(tape_id a, double by_a, tape_id b, double by_b) {
+  if ((a | b) == 0) return 0;
+  const tape_id result = new_variables(1);
+  add_edge(result, a, by_a);
+  add_edge(result, b, by_b);
+  return result;
+}
+
+double* adjoints() {
+  tape_storage& tape = storage();
+  if (tape.cleared < head.variables) {
+    if (tape.adjoints.size() < head.variables) tape.adjoints.resize(head.variables);
+    std::fill(tape.adjoints.data() + tape.cleared, tape.adjoints.data() + head.variables, 0.0);
+    tape.cleared = head.variables;
+  }
+  tape.adjoints[0] = 0;
+  return tape.adjoints.data();
+}
+
+void sweep(tape_id result) {
+  tape_storage& tape = storage();
+  adjoints()[result] = 1;
+  const sweep_scope restore;
+  std::size_t edges = tape.edge_count();
+  // A callback may extend the tape, so no pointer into it is kept across one.
+  for (std::size_t k = tape.callbacks.size(); k-- > tape.scope.callbacks;) {
+    const tape_callback next = tape.callbacks[k];
+    sweep_edges(tape.edges.data() + next.edges_before, tape.edges.data() + edges, adjoints());
+    edges = next.edges_before;
+    next.run(next.state);
+  }
+  sweep_edges(tape.edges.data() + tape.scope.edges, tape.edges.data() + edges, adjoints());
+}
+
+void after_sweep(void (*undo)(void*), void* state) { storage().undo_after_sweep.emplace_back(undo, state); }
+
+void retract_callback() { storage().release_callbacks(storage().callbacks.size() - 1); }
+
+std::size_t tape_size() { return storage().edge_count() + storage().callbacks.size(); }
+
+void add_callback(void (*run)(void*), void (*release)(void*), void* state) {
+  tape_storage& tape = storage();
+  tape.callbacks.push_back({tape.edge_count(), run, release, state});
+}
+
+}  // namespace detail
+
+tape_scope::tape_scope() {
+  detail::tape_storage& tape = detail::storage();
+  outer_ = std::exchange(tape.scope, {tape.edge_count(), tape.callbacks.size(), detail::checks_deferred(), detail::head.variables});
+  ++tape.depth;
+}
+
+tape_scope::~tape_scope() {
+  detail::tape_storage& tape = detail::storage();
+  tape.rewind();
+  tape.scope = outer_;
+  --tape.depth;
+}
+
+void recover_memory() {
+  if (detail::storage().depth > 0) throw std::logic_error("recover_memory: a tape_scope is still open");
+  detail::storage().rewind();
+}
+
+void set_zero_all_adjoints() { detail::storage().cleared = 0; }
+
+void set_zero_all_adjoints_nested() {
+  detail::tape_storage& tape = detail::storage();
+  tape.cleared = std::min<std::size_t>(tape.cleared, tape.scope.variables);
+}
+
+}  // namespace stan_math_like

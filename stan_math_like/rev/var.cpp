@@ -1,0 +1,42 @@
+#include "stan_math_like/rev/var.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ostream>
+
+#include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/runtime/scalar_call.hpp"
+
+namespace stan_math_like {
+
+double& var::adj() const { return detail::adjoints()[id_]; }
+
+void var::grad() const {
+  detail::settle_checks();
+  detail::sweep(id_);
+}
+
+std::ostream& operator<<(std::ostream& out, var x) { return out << x.val(); }
+
+namespace detail {
+
+var apply_scalar(const primitive& row, std::span<const var> arguments, kept_terms kept) {
+  std::array<double, most_arguments> values;
+  std::array<double, most_arguments> partials;
+  unsigned active = 0;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    values[i] = arguments[i].val();
+    active |= static_cast<unsigned>(arguments[i].id() != 0) << i;
+  }
+  if (row.whole_valued) active = 0;
+  const double value = call_on_scalars(row, kept, active, values.data(), partials.data());
+  if (active == 0) return constant(value);
+  const tape_id result = new_variables(1);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].id() != 0) add_edge(result, arguments[i].id(), partials[i]);
+  }
+  return {value, result};
+}
+
+}  // namespace detail
+}  // namespace stan_math_like

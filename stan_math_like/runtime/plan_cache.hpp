@@ -1,0 +1,39 @@
+// Finds the plan for a request, or makes it.
+//
+// Each thread keeps its own runners, and needs no lock in the steady state. Plans themselves, with the arrays that they
+// derive from data, are shared by all threads.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "stan_math_like/plan/request.hpp"
+#include "stan_math_like/runtime/plan_runner.hpp"
+
+namespace stan_math_like::detail {
+
+/// A request that has been run. Only one may live in a thread at a time.
+class finished_run {
+ public:
+  explicit finished_run(const request& asked, side where = current_side());
+  ~finished_run() { runner_->trim(); }
+  finished_run(const finished_run&) = delete;
+  finished_run& operator=(const finished_run&) = delete;
+
+  const plan& program() const { return runner_->program(); }
+  plan_runner& results() const { return *runner_; }
+  /// The node of the request that an argument or input of the plan stands for.
+  node* leaf(const instruction& which) const;
+
+ private:
+  signature& leaves_;
+  plan_runner* runner_;
+};
+
+/// The plan that a request would run in the steady state.
+plan plan_for(const request& asked);
+
+/// How many plans this thread has made.
+std::size_t plans_made();
+
+}  // namespace stan_math_like::detail

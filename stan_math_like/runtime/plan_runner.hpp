@@ -1,0 +1,62 @@
+// One thread's means to run one plan: its registers, its intermediate arrays, and each stage as either side runs it.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/host/host_stage.hpp"
+#include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/plan/plan.hpp"
+#include "stan_math_like/runtime/placement.hpp"
+
+namespace stan_math_like::detail {
+
+/// Whether a stage goes to the device when its plan does. Short stages beside a long one prepare its arguments or finish
+/// its sums, and cost the host less than a launch.
+bool runs_on_device(const plan& whole, const stage& sweep);
+
+class plan_runner {
+ public:
+  explicit plan_runner(std::shared_ptr<const plan> whole);
+
+  const plan& program() const { return *plan_; }
+
+  void run(std::span<node* const> inputs, std::span<node* const> numbers, side where);
+
+  // The results of the last run.
+  double scalar(int node) const { return registers_[node]; }
+  /// An array that the plan assembled. The caller may take its memory.
+  buffer& assembled(int node) { return const_cast<buffer&>(*arrays_[node]); }
+
+  /// Returns large arrays to the pool, so that a cached plan holds little.
+  void trim();
+
+ private:
+  struct prepared_step {
+    std::vector<flat_step> scalars;
+    std::unique_ptr<host_stage> on_host;
+    std::unique_ptr<device_stage> on_device;
+    bool for_device;
+  };
+  struct binding {
+    int node;
+    int which;
+  };
+
+  void run_steps(side where);
+  void run_stage(prepared_step& step, const stage& sweep, side where);
+
+  std::shared_ptr<const plan> plan_;
+  std::vector<prepared_step> steps_;
+  std::vector<binding> inputs_;
+  std::vector<binding> arguments_;
+  std::vector<int> own_nodes_;
+  std::unique_ptr<buffer[]> own_arrays_;
+  std::vector<const buffer*> arrays_;
+  std::vector<double> registers_;
+  std::vector<double> totals_;
+};
+
+}  // namespace stan_math_like::detail

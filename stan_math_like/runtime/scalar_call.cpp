@@ -1,0 +1,118 @@
+#include "stan_math_like/runtime/scalar_call.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <stdexcept>
+#include <utility>
+
+#include "stan_math_like/host/code.hpp"
+#include "stan_math_like/plan/differentiate.hpp"
+#include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// Argument i is in register i.
+struct scalar_program {
+  std::vector<flat_step> steps;
+  std::vector<double> registers;
+  int value = 0;
+  int relations_hold = 0;
+  std::array<int, most_arguments> partials{};
+};
+
+scalar_program compile_scalar(const primitive& row, kept_terms kept, unsigned active) {
+  graph text;
+  graph code;
+  const building row_text(text);
+  std::vector<sym> arguments;
+  std::vector<int> leaves;
+  for (std::size_t i = 0; i < row.arity; ++i) {
+    const instruction argument{.code = op::argument, .offset = static_cast<int>(i), .active = (active >> i & 1) != 0};
+    code.add(argument);
+    leaves.push_back(text.add(argument));
+    arguments.push_back(sym::at(leaves.back()));
+  }
+  sym relations_hold = 1.0;
+  if (row.relations != nullptr) {
+    for (const relation& next : row.relations(arguments.data())) relations_hold = relations_hold && next.holds;
+  }
+  const int value = call(row, arguments, kept).node();
+  std::vector<int> roots = differentiate(text, value, leaves);
+  roots.insert(roots.end(), {value, relations_hold.node()});
+  std::transform(roots.begin(), roots.end(), roots.begin(), graph_copier(text, code, false));
+
+  const std::vector<bool> needed = code.reachable(roots);
+  std::vector<int> nodes;
+  for (int node = 0; node < code.size(); ++node) {
+    if (needed[node]) nodes.push_back(node);
+  }
+  const std::vector<int> no_writes;
+  flattener flat(code, no_writes, roots);
+  scalar_program program{flat.flatten(nodes), flat.registers(), roots[row.arity], roots[row.arity + 1]};
+  std::copy_n(roots.begin(), row.arity, program.partials.begin());
+  return program;
+}
+
+struct recent_program {
+  const primitive* row;
+  unsigned mix;
+  scalar_program* program;
+};
+constexpr int recent_bits = 7;
+constinit thread_local std::array<recent_program, 1 << recent_bits> recent_programs{};
+
+[[gnu::noinline]] scalar_program* find_program(const primitive& row, kept_terms kept, unsigned active) {
+  thread_local std::map<std::tuple<const primitive*, kept_terms, unsigned>, scalar_program> programs;
+  const std::tuple key{&row, kept, active};
+  auto found = programs.find(key);
+  if (found == programs.end()) found = programs.emplace(key, compile_scalar(row, kept, active)).first;
+  return &found->second;
+}
+
+scalar_program& program_for(const primitive& row, kept_terms kept, unsigned active) {
+  const unsigned mix = active << 16 | kept;
+  const std::uint64_t hash = (reinterpret_cast<std::uintptr_t>(&row) + mix) * 0x9e3779b97f4a7c15;
+  recent_program& recent = recent_programs[hash >> (64 - recent_bits)];
+  if (recent.row != &row || recent.mix != mix) recent = {&row, mix, find_program(row, kept, active)};
+  return *recent.program;
+}
+
+[[noreturn, gnu::noinline]] void refuse_argument(const primitive& row, std::size_t i, std::string_view must_be, double value) {
+  throw_after_pending(std::domain_error(concat(row.name, ": ", row.arguments[i].name, " is ", value, ", but must be ", must_be)));
+}
+
+}  // namespace
+
+void check_rule(const primitive& row, std::size_t i, double value) {
+  const rule& allowed = row.arguments[i].allowed;
+  if (!allowed.allows(value) && !allowed.must_be.empty()) refuse_argument(row, i, allowed.must_be, value);
+}
+
+relation first_failure(const primitive& row, const double* arguments) {
+  graph code;
+  const building constants(code);
+  const std::vector<sym> values(arguments, arguments + row.arity);
+  for (const relation& next : conditions(row, values)) {
+    if (code.is_constant(next.holds.node(), 0)) return {next.argument, next.must_be, {}};
+  }
+  return {0, "allowed by the other arguments", {}};  // Only a relation that holds a loop does not fold.
+}
+
+double call_on_scalars(const primitive& row, kept_terms kept, unsigned active, const double* arguments, double* partials) {
+  for (std::size_t i = 0; i < row.arguments.size(); ++i) check_rule(row, i, arguments[i]);
+  scalar_program& program = program_for(row, kept, active);
+  double* const registers = program.registers.data();
+  for (std::size_t i = 0; i < row.arity; ++i) registers[i] = arguments[i];
+  run_scalar_code(program.steps, registers, nullptr);
+  if (registers[program.relations_hold] == 0) {
+    const relation broken = first_failure(row, arguments);
+    refuse_argument(row, broken.argument, broken.must_be, arguments[broken.argument]);
+  }
+  for (std::size_t i = 0; active >> i != 0; ++i) partials[i] = registers[program.partials[i]];
+  return registers[program.value];
+}
+
+}  // namespace stan_math_like::detail
