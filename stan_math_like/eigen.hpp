@@ -31,9 +31,12 @@ struct Eigen::ScalarBinaryOpTraits<double, stan_math_like::var, Operation> {
 /// Eigen's blocked kernels pass a product's scale through the type of one factor, which would drop its gradient, so a
 /// product of doubles and `var`s goes coefficient by coefficient.
 template <typename Left, typename Right>
-requires(std::same_as<typename Left::Scalar, stan_math_like::var> != std::same_as<typename Right::Scalar, stan_math_like::var>)
-struct Eigen::internal::product_type<Left, Right> {
-  enum { value = Left::RowsAtCompileTime == 1 && Right::ColsAtCompileTime == 1 ? InnerProduct : CoeffBasedProductMode, ret = value };
+requires(std::same_as<typename Left::Scalar, stan_math_like::var> !=
+         std::same_as<typename Right::Scalar, stan_math_like::var>) struct Eigen::internal::product_type<Left, Right> {
+  enum {
+    value = Left::RowsAtCompileTime == 1 && Right::ColsAtCompileTime == 1 ? InnerProduct : CoeffBasedProductMode,
+    ret = value
+  };
 };
 
 namespace stan_math_like {
@@ -43,7 +46,9 @@ template <typename Derived>
 void takes_eigen_dense(const Eigen::DenseBase<Derived>&);
 
 template <typename T>
-concept eigen_dense = matrix_element<typename T::Scalar> && requires(const T& x) { takes_eigen_dense(x); };
+concept eigen_dense = matrix_element<typename T::Scalar> && requires(const T& x) {
+  takes_eigen_dense(x);
+};
 
 template <eigen_dense T>
 struct operand_traits<T> : operand_of<typename T::Scalar, operand_form::matrix> {
@@ -54,7 +59,8 @@ struct operand_traits<T> : operand_of<typename T::Scalar, operand_form::matrix> 
       return collect(rows, plain.cols(), [&](Eigen::Index i) { return plain(i % rows, i / rows); });
     } else {
       array result = array::uninitialized(rows, plain.cols());
-      Eigen::Map<Eigen::MatrixXd>(result->storage.values(), rows, plain.cols()) = plain.matrix().template cast<double>();
+      Eigen::Map<Eigen::MatrixXd>(result->storage.values(), rows, plain.cols()) =
+          plain.matrix().template cast<double>();
       return result;
     }
   }
@@ -68,7 +74,8 @@ struct host_copy<Eigen::Matrix<T, Rows, Cols, Options, MostRows, MostCols>> {
     const auto rows = static_cast<Eigen::Index>(stored.rows());
     const auto cols = static_cast<Eigen::Index>(stored.cols());
     if ((Rows != Eigen::Dynamic && Rows != rows) || (Cols != Eigen::Dynamic && Cols != cols)) {
-      throw std::invalid_argument(concat("from_matrix_cl: the Eigen type cannot hold ", rows, " by ", cols, " elements"));
+      throw std::invalid_argument(
+          concat("from_matrix_cl: the Eigen type cannot hold ", rows, " by ", cols, " elements"));
     }
     Eigen::Matrix<T, Rows, Cols, Options, MostRows, MostCols> result;
     result.resize(rows, cols);

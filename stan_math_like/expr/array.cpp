@@ -57,8 +57,8 @@ void add_operand(node& n, const array& operand) {
 
 array new_operation(node_kind kind, std::size_t rows, std::size_t cols, std::span<const array> operands) {
   array result = new_node(kind, rows, cols);
-  result->operands = operands.size() <= inline_operands ? result->few_operands
-                                                        : pool_allocator<node*>{}.allocate(operands.size());
+  result->operands =
+      operands.size() <= inline_operands ? result->few_operands : pool_allocator<node*>{}.allocate(operands.size());
   for (const array& operand : operands) add_operand(*result.get(), operand);
   return result;
 }
@@ -83,7 +83,8 @@ std::string describe_kind(const node& n) {
     case node_kind::literal: return concat("constant ", n.number);
     case node_kind::iota: return "iota";
     case node_kind::apply: return std::string(n.row->name);
-    case node_kind::view: return concat("view[", n.view.offset, " + ", n.view.row_step, " r + ", n.view.col_step, " c]");
+    case node_kind::view:
+      return concat("view[", n.view.offset, " + ", n.view.row_step, " r + ", n.view.col_step, " c]");
     case node_kind::gather: return "gather";
     case node_kind::scatter: return "scatter_add";
     case node_kind::reduce: return concat(n.scalar ? "" : "rowwise_", reductions[n.variant]);
@@ -100,8 +101,9 @@ std::size_t describe_node(const node* n, std::map<const node*, std::size_t>& num
     operands += concat(" %", describe_node(operand, numbers, text));
   }
   const std::size_t number = numbers.size();
-  text += concat('%', number, " = ", describe_kind(*n), operands,
-                 n->scalar ? std::string() : concat(" : ", n->rows, " x ", n->cols), n->differentiable ? " var\n" : "\n");
+  text +=
+      concat('%', number, " = ", describe_kind(*n), operands,
+             n->scalar ? std::string() : concat(" : ", n->rows, " x ", n->cols), n->differentiable ? " var\n" : "\n");
   return numbers[n] = number;
 }
 
@@ -195,8 +197,8 @@ array apply(const primitive& row, std::span<const array> operands, kept_terms ke
     if (shape == nullptr) shape = operand.get();
     by_columns |= operand->by_columns;
     if (operand.size() != shape->size()) {
-      throw std::invalid_argument(
-          detail::concat(row.name, ": the sizes of the arguments (", shape->size(), " and ", operand.size(), ") must match"));
+      throw std::invalid_argument(detail::concat(row.name, ": the sizes of the arguments (", shape->size(), " and ",
+                                                 operand.size(), ") must match"));
     }
   }
   array result = shape != nullptr ? new_operation(node_kind::apply, shape->rows, shape->cols, operands)
@@ -217,8 +219,8 @@ array view(const array& source, std::size_t rows, std::size_t cols, strides step
     const std::int64_t first = steps.offset + std::min<std::int64_t>(down, 0) + std::min<std::int64_t>(across, 0);
     const std::int64_t last = steps.offset + std::max<std::int64_t>(down, 0) + std::max<std::int64_t>(across, 0);
     if (first < 0 || last >= static_cast<std::int64_t>(source.size())) {
-      throw std::out_of_range(detail::concat("a view reaches index ", (first < 0 ? first : last) + 1, " of an array of ",
-                                     source.size(), " elements"));
+      throw std::out_of_range(detail::concat("a view reaches index ", (first < 0 ? first : last) + 1,
+                                             " of an array of ", source.size(), " elements"));
     }
   }
   result->view = steps;
@@ -260,7 +262,7 @@ array reduce(reduction how, axis along, const array& source) {
 array product(const array& a, const array& b) {
   if (a.cols() != b.rows()) {
     throw std::invalid_argument(detail::concat("multiply: the columns of the left factor (", a.cols(),
-                                       ") and the rows of the right (", b.rows(), ") must match"));
+                                               ") and the rows of the right (", b.rows(), ") must match"));
   }
   array result = new_operation(node_kind::product, a.rows(), b.cols(), a, b);
   result->by_columns = true;

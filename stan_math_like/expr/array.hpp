@@ -52,9 +52,9 @@ struct strides {
 struct node {
   std::uint32_t owners = 1;
   node_kind kind = node_kind::stored;
-  bool scalar = false;          // Stands for every element of the arrays beside it.
-  bool differentiable = false;  // Some variable lies below.
-  bool by_columns = false;      // Best swept one column at a time, as a product is.
+  bool scalar = false;           // Stands for every element of the arrays beside it.
+  bool differentiable = false;   // Some variable lies below.
+  bool by_columns = false;       // Best swept one column at a time, as a product is.
   bool used_while_lazy = false;  // Then some of its gradient has passed it by, even if it is stored later.
   std::uint16_t depth = 0;
   std::uint16_t arity = 0;

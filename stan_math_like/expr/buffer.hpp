@@ -41,13 +41,15 @@ struct buffer {
   buffer(const buffer&) = delete;
   buffer& operator=(const buffer&) = delete;
   ~buffer() {
- if (memory != nullptr) release(); }
+    if (memory != nullptr) release();
+  }
 
   /// Replaces the memory with `count` elements, not initialised.
   void allocate(std::size_t count, element_type new_type = element_type::f64);
   void release() noexcept;
   void drop_device_copy() const noexcept {
- if (on_device.load(std::memory_order_relaxed) != nullptr) delete on_device.exchange(nullptr); }
+    if (on_device.load(std::memory_order_relaxed) != nullptr) delete on_device.exchange(nullptr);
+  }
   void swap(buffer& other) noexcept;
 
   double* values() const { return static_cast<double*>(memory); }

@@ -72,7 +72,9 @@ class graph {
   const instruction& operator[](int node) const { return nodes_[node]; }
   int size() const { return static_cast<int>(nodes_.size()); }
 
-  bool is_constant(int node, double value) const { return nodes_[node].code == op::constant && nodes_[node].number == value; }
+  bool is_constant(int node, double value) const {
+    return nodes_[node].code == op::constant && nodes_[node].number == value;
+  }
 
   /// Which nodes the roots depend on, themselves included.
   std::vector<bool> reachable(const std::vector<int>& roots) const;

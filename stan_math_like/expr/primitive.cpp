@@ -15,7 +15,8 @@ std::vector<bool> terms_to_keep(const primitive& row, kept_terms kept) {
   std::array<sym, most_arguments> arguments;
   for (std::size_t i = 0; i < row.arity; ++i) {
     const bool dropped = (kept >> i & 1) == 0;
-    arguments[i] = sym::at(scratch.add({.code = op::argument, .offset = static_cast<std::int32_t>(i), .data = dropped}));
+    arguments[i] =
+        sym::at(scratch.add({.code = op::argument, .offset = static_cast<std::int32_t>(i), .data = dropped}));
   }
   std::vector<bool> keep;
   for (const sym term : row.value(arguments.data()).parts) keep.push_back(!scratch[term.node()].data);
@@ -54,7 +55,8 @@ std::vector<relation> conditions(const primitive& row, std::span<const sym> argu
     if (!allowed.must_be.empty()) all.push_back({static_cast<int>(i), allowed.must_be, holds(allowed, arguments[i])});
   }
   if (row.relations != nullptr) {
-    for (const relation& next : row.relations(arguments.data())) all.push_back({next.argument, next.must_be, next.holds != 0.0});
+    for (const relation& next : row.relations(arguments.data()))
+      all.push_back({next.argument, next.must_be, next.holds != 0.0});
   }
   return all;
 }

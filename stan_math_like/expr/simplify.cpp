@@ -110,7 +110,8 @@ int simplify(graph& code, instruction& next) {
     case op::select: return simplify_select(code, a, b, next.operands[2]);
     case op::detach: return code[a].active ? no_rule : a;
     case op::stated:
-      return std::any_of(next.operands.begin(), next.operands.end(), [&](int x) { return code[x].active; }) ? no_rule : a;
+      return std::any_of(next.operands.begin(), next.operands.end(), [&](int x) { return code[x].active; }) ? no_rule
+                                                                                                            : a;
     case op::sum:
       if (next.extent == 0) return a;
       return code[a].length == 0 ? code.add(op::multiply, {a, code.constant(next.extent, true)}) : no_rule;

@@ -58,7 +58,8 @@ void close_loop(int most_steps, std::span<const sym> initial, std::span<sym> sta
   loop.body = std::move(body);
   const int whole = outer.add(std::move(loop));
   for (std::size_t k = 0; k < state.size(); ++k) {
-    state[k] = sym::at(outer.add({.code = op::loop_result, .operands = {whole}, .offset = static_cast<std::int32_t>(k)}));
+    state[k] =
+        sym::at(outer.add({.code = op::loop_result, .operands = {whole}, .offset = static_cast<std::int32_t>(k)}));
   }
 }
 

@@ -76,8 +76,14 @@ void flattener::emit(scope& in, const std::vector<int>& nodes) {
       emit_loop(in, node);
       continue;
     }
-    flat_step step{.code = what.code, .blocked = what.blocked, .result = in.registers[node], .offset = what.offset,
-                   .step = what.step, .width = what.width, .source = node, .function = what.function};
+    flat_step step{.code = what.code,
+                   .blocked = what.blocked,
+                   .result = in.registers[node],
+                   .offset = what.offset,
+                   .step = what.step,
+                   .width = what.width,
+                   .source = node,
+                   .function = what.function};
     std::vector<int> operands = what.operands;
     if (const auto found = absorbed_by.find(node); found != absorbed_by.end()) {
       operands = in.code[found->second].operands;
@@ -139,7 +145,8 @@ void flattener::emit_loop(scope& in, int node) {
   std::vector<flat_step> moves;
   for (std::size_t k = 0; k < state.size(); ++k) {
     const std::uint32_t chosen = state.size() == 1 ? state[k] : new_register();
-    steps_.push_back({.code = op::select, .result = chosen, .operands = {goes_on, inside.registers[body.next[k]], state[k]}});
+    steps_.push_back(
+        {.code = op::select, .result = chosen, .operands = {goes_on, inside.registers[body.next[k]], state[k]}});
     if (chosen != state[k]) moves.push_back({.result = state[k], .operands = {chosen}});
   }
   steps_.insert(steps_.end(), moves.begin(), moves.end());

@@ -15,7 +15,8 @@ constexpr std::size_t matrix_budget = std::size_t{64} << 10;   // Bytes: a tile 
 
 int widest_lanes() {
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")) return 8;
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
+    return 8;
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 4;
 #endif
   return 2;
@@ -91,7 +92,9 @@ std::size_t choose_tile_rows(const std::vector<flat_step>& steps, std::size_t sl
   std::size_t widest = 1;
   for (const flat_step& step : steps) widest = std::max<std::size_t>(widest, step.width);
   std::size_t rows = 256;
-  while (rows > 64 && (rows * slots * sizeof(double) > scratch_budget || rows * widest * sizeof(double) > matrix_budget)) rows /= 2;
+  while (rows > 64 &&
+         (rows * slots * sizeof(double) > scratch_budget || rows * widest * sizeof(double) > matrix_budget))
+    rows /= 2;
   return std::min(rows, (length + block_rows - 1) / block_rows * block_rows);
 }
 
@@ -137,7 +140,8 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
   std::map<int, std::uint32_t> total_places;
   for (const total& part : sweep.totals) {
     total_places[part.sink] = part.offset;
-    if (const double start = identity_of(whole.code[part.sink].code); start != 0) identities_.emplace_back(part.offset, start);
+    if (const double start = identity_of(whole.code[part.sink].code); start != 0)
+      identities_.emplace_back(part.offset, start);
   }
 
   for (const flat_step& plain : steps) {
@@ -155,7 +159,8 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
 
 void host_stage::run_chunk(const frame& state, std::size_t chunk, double* totals) const {
   const workspace scratch(scratch_size_);
-  for (const uniform& next : uniforms_) std::fill_n(scratch.data() + next.place, group_rows, next.constant ? next.value : state.scalars[next.reg]);
+  for (const uniform& next : uniforms_)
+    std::fill_n(scratch.data() + next.place, group_rows, next.constant ? next.value : state.scalars[next.reg]);
   std::fill_n(totals, sweep_.totals_width, 0.0);
   for (const auto& [place, start] : identities_) totals[place] = start;
 

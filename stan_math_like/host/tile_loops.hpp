@@ -60,7 +60,8 @@ class tile_loops {
     const std::size_t count = count_;
     for (std::size_t i = 0; i < count; i += group_rows) {
 #pragma GCC unroll 4
-      for (std::size_t v = 0; v < group_vectors; ++v) math::store(out + i + v * Lanes, apply(a.at(i, v), b.at(i, v), c.at(i, v)));
+      for (std::size_t v = 0; v < group_vectors; ++v)
+        math::store(out + i + v * Lanes, apply(a.at(i, v), b.at(i, v), c.at(i, v)));
     }
   }
 
@@ -80,7 +81,9 @@ class tile_loops {
     with_elements(job_.arrays[step.array]->type, job_.arrays[step.array]->memory, visit);
   }
   double* doubles_of(int array) const { return static_cast<double*>(job_.arrays[array]->memory); }
-  std::ptrdiff_t start_of(const tile_step& step) const { return step.offset + step.step * static_cast<std::ptrdiff_t>(first_); }
+  std::ptrdiff_t start_of(const tile_step& step) const {
+    return step.offset + step.step * static_cast<std::ptrdiff_t>(first_);
+  }
 
   void load(const tile_step& step, const auto* array) const {
     const auto* const from = array + start_of(step);
@@ -98,7 +101,8 @@ class tile_loops {
     const bool assigns = step.blocked;
     const std::size_t count = count_;
     std::size_t i = 0;
-    for (; step.step == 1 && i + Lanes <= count; i += Lanes) math::store(to + i, assigns ? x.at(i, 0) : x.at(i, 0) + math::load(to + i));
+    for (; step.step == 1 && i + Lanes <= count; i += Lanes)
+      math::store(to + i, assigns ? x.at(i, 0) : x.at(i, 0) + math::load(to + i));
     for (; i < count; ++i) {
       double& element = to[static_cast<std::ptrdiff_t>(i) * step.step];
       element = assigns ? x[i] : x[i] + element;
@@ -171,7 +175,8 @@ class tile_loops {
         for (int c = 0; c < Columns; ++c) {
           const auto* const elements = block + c * column_step + v * Lanes;
           // This pass finds its tile in the cache, so memory is idle: ask for the next tile now.
-          if (Blocked && v * Lanes * sizeof(*tile) % 64 == 0) __builtin_prefetch(elements + job_.tile_rows * step.width, 0, 2);
+          if (Blocked && v * Lanes * sizeof(*tile) % 64 == 0)
+            __builtin_prefetch(elements + job_.tile_rows * step.width, 0, 2);
           const real x = math::load(elements);
           sums[c][v % 2] += weight * (Blocked ? x : weight != 0 ? x : real{});
         }
@@ -196,7 +201,9 @@ class tile_loops {
     const source a = operand(step, 0);
     const source b = operand(step, 1);
     const library_function& function = *step.function;
-    each_row(step, [&](std::size_t i) { return function.unary != nullptr ? function.unary(a[i]) : function.binary(a[i], b[i]); });
+    each_row(step, [&](std::size_t i) {
+      return function.unary != nullptr ? function.unary(a[i]) : function.binary(a[i], b[i]);
+    });
   }
 
   void run(const tile_step& step) const {
@@ -224,15 +231,21 @@ class tile_loops {
       case op::select: return each(step, [](real a, real b, real c) { return a != 0 ? b : c; });
       case op::copy: return each(step, [](real a, real, real) { return a; });
       case op::random:
-        return each_row(step, [&](std::size_t i) { return philox_uniform(operand(step, 0)[i], operand(step, 1)[i], operand(step, 2)[i]); });
+        return each_row(step, [&](std::size_t i) {
+          return philox_uniform(operand(step, 0)[i], operand(step, 1)[i], operand(step, 2)[i]);
+        });
       case op::library: return library(step);
-      case op::iota: return each_row(step, [first = first_](std::size_t i) { return static_cast<std::ptrdiff_t>(first + i); });
+      case op::iota:
+        return each_row(step, [first = first_](std::size_t i) { return static_cast<std::ptrdiff_t>(first + i); });
       case op::load: return with_array(step, [&](const auto* array) { load(step, array); });
       case op::gather:
-        return each_row(step, [array = doubles_of(step.array), position = operand(step, 0)](std::size_t i) { return array[whole(position[i])]; });
+        return each_row(step, [array = doubles_of(step.array), position = operand(step, 0)](std::size_t i) {
+          return array[whole(position[i])];
+        });
       case op::dot: return with_array(step, [&](const auto* matrix) { dot(step, matrix); });
       case op::sum: return sum(step);
-      case op::largest: return fold(step, [](double total, double x) { return x > total || __builtin_isnan(x) ? x : total; });
+      case op::largest:
+        return fold(step, [](double total, double x) { return x > total || __builtin_isnan(x) ? x : total; });
       case op::product: return fold(step, [](double total, double x) { return total * x; });
       case op::store: return store(step);
       case op::scatter: return scatter(step);

@@ -37,7 +37,8 @@ driver_survey make_survey() {
   }
   // Whoever sets OCL_ICD_VENDORS has said which drivers to use.
   if (nvidia_is_listed || !environment("OCL_ICD_VENDORS").empty()) return survey;
-  for (const std::string folder : {"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/local/nvidia/lib64"}) {
+  for (const std::string folder :
+       {"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/local/nvidia/lib64"}) {
     const std::string driver = folder + "/libnvidia-opencl.so.1";
     if (std::error_code ignored; std::filesystem::exists(driver, ignored)) return {true, true, driver};
   }

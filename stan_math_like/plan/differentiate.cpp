@@ -162,16 +162,10 @@ class reverse_sweep {
     };
     switch (what.code) {
       case op::add:
-      case op::add_term:
-        to(0, g);
-        return to(1, g);
-      case op::subtract:
-        to(0, g);
-        return to(1, times(g, -1.0));
+      case op::add_term: to(0, g); return to(1, g);
+      case op::subtract: to(0, g); return to(1, times(g, -1.0));
       case op::negate: return to(0, times(g, -1.0));
-      case op::multiply:
-        to(0, times(g, operand(1)));
-        return to(1, times(g, operand(0)));
+      case op::multiply: to(0, times(g, operand(1))); return to(1, times(g, operand(0)));
       case op::divide: {
         const adjoint share = times(g, 1.0 / operand(1));
         to(0, share);
@@ -195,7 +189,8 @@ class reverse_sweep {
         return;
       }
       case op::load:
-        return write(what.operands[0], {.code = op::store, .extent = extent, .offset = what.offset, .step = what.step}, g);
+        return write(what.operands[0], {.code = op::store, .extent = extent, .offset = what.offset, .step = what.step},
+                     g);
       case op::gather:
         return write(what.operands[0], {.code = op::scatter, .operands = {what.operands[1]}, .extent = extent}, g);
       case op::dot: {
@@ -213,7 +208,8 @@ class reverse_sweep {
         const sym zero = operand(0) == 0.0;
         const sym factor = select(zero, 1.0, operand(0));
         const sym no_other_zero = reduced(op::sum, zero, extent) == zero;
-        return to(0, where({g.scale * g.value * reduced(op::product, factor, extent), 1.0 / factor, g.mask}, no_other_zero));
+        return to(
+            0, where({g.scale * g.value * reduced(op::product, factor, extent), 1.0 / factor, g.mask}, no_other_zero));
       }
       default:
         throw std::logic_error(

@@ -78,7 +78,8 @@ bool is_worth_keeping(const graph& code, const instruction& what) {
   const auto is_loaded = [&](int operand) {
     return code[operand].length == 0 || code[operand].code == op::load || code[operand].code == op::iota;
   };
-  return what.code > op::negate || cost_of(what) > 1 || !std::all_of(what.operands.begin(), what.operands.end(), is_loaded);
+  return what.code > op::negate || cost_of(what) > 1 ||
+         !std::all_of(what.operands.begin(), what.operands.end(), is_loaded);
 }
 
 std::vector<int> nodes_to_hoist(const rooted_graph& program) {
@@ -105,7 +106,8 @@ std::vector<int> nodes_to_hoist(const rooted_graph& program) {
 int replacement_for(const instruction& what, const shared_buffer& values, graph& into) {
   if (is_array(what.code)) return add_derived_input(into, values);
   const std::span<const double> all = elements_of(*values);
-  if (std::memcmp(all.data(), all.data() + 1, all.size_bytes() - sizeof(double)) == 0) return into.constant(all[0], true);
+  if (std::memcmp(all.data(), all.data() + 1, all.size_bytes() - sizeof(double)) == 0)
+    return into.constant(all[0], true);
   if (shared_buffer narrow = narrowed(*values)) return load_derived(into, std::move(narrow)).node();
   return what.code == op::load && what.step == 1 && values.use_count() == 0 ? -1 : load_derived(into, values).node();
 }
@@ -121,14 +123,16 @@ rooted_graph hoist_data(const rooted_graph& program, const data_access& access) 
   std::map<std::pair<int, int>, shared_buffer> blocks;
   return program.rewritten(false, [&](int node, graph& into, graph_copier& copy) {
     instruction what = code[node];
-    if (std::binary_search(hoisted.rbegin(), hoisted.rend(), node)) return replacement_for(what, known.values_of(node), into);
+    if (std::binary_search(hoisted.rbegin(), hoisted.rend(), node))
+      return replacement_for(what, known.values_of(node), into);
     if (what.code != op::dot && what.code != op::dot_transposed) return -1;
 
     const int matrix_at = what.code == op::dot ? 0 : 1;
     const int matrix = what.operands[matrix_at];
     if (!code[matrix].data) return -1;
     const auto [entry, is_new] = blocks.emplace(std::pair{matrix, what.step}, nullptr);
-    if (is_new) entry->second = shared_blocks(known.data_id_of(matrix), *known.values_of(matrix), what.step, what.width);
+    if (is_new)
+      entry->second = shared_blocks(known.data_id_of(matrix), *known.values_of(matrix), what.step, what.width);
     if (!entry->second) return -1;
     what.blocked = true;
     what.step = block_rows;

@@ -22,7 +22,8 @@ void known_data::compute(const std::vector<int>& nodes) {
     const instruction& what = code_[node];
     const bool whole_load = what.code == op::load && what.step == 1 && what.extent == code_[what.operands[0]].extent;
     if (const instruction& array = whole_load ? code_[what.operands[0]] : what; array.code == op::input) {
-      values_[node] = array.derived ? array.derived : shared_buffer(shared_buffer(), &access_.inputs[array.offset]->storage);
+      values_[node] =
+          array.derived ? array.derived : shared_buffer(shared_buffer(), &access_.inputs[array.offset]->storage);
       continue;
     }
     int output = copy(node);

@@ -52,7 +52,8 @@ class lowering {
     if (n->size() == 1) where = {};
     const std::pair key{n, where};
     if (const auto found = elements_.find(key); found != elements_.end()) return found->second;
-    const bool too_often = n->arity > 0 && ++visits_[{n, where.is_even()}] > (where.is_even() ? most_even_visits : most_computed_visits);
+    const bool too_often =
+        n->arity > 0 && ++visits_[{n, where.is_even()}] > (where.is_even() ? most_even_visits : most_computed_visits);
     const sym value = too_often ? read(built(n), where) : compute(*n, where);
     return elements_[key] = value;
   }
@@ -61,10 +62,14 @@ class lowering {
     const int which = leaves_.position_of(n);
     const bool active = leaves_.has_gradient() && n->differentiable;
     if (n->kind == node_kind::number) {
-      return fixed_[which] ? code_.constant(n->number, true) : code_.add({.code = op::argument, .offset = which, .active = active});
+      return fixed_[which] ? code_.constant(n->number, true)
+                           : code_.add({.code = op::argument, .offset = which, .active = active});
     }
-    return code_.add({.code = op::input, .extent = static_cast<std::uint32_t>(n->size()), .offset = which,
-                      .data = n->data_id != 0, .active = active});
+    return code_.add({.code = op::input,
+                      .extent = static_cast<std::uint32_t>(n->size()),
+                      .offset = which,
+                      .data = n->data_id != 0,
+                      .active = active});
   }
 
   /// A new array with the elements of `n`.
@@ -103,14 +108,20 @@ class lowering {
   }
 
   int store(sym value, const position& where) {
-    return code_.add({.code = op::store, .operands = {value.node()}, .extent = where.extent,
-                      .offset = static_cast<std::int32_t>(where.offset), .step = static_cast<std::int32_t>(where.step)});
+    return code_.add({.code = op::store,
+                      .operands = {value.node()},
+                      .extent = where.extent,
+                      .offset = static_cast<std::int32_t>(where.offset),
+                      .step = static_cast<std::int32_t>(where.step)});
   }
 
   sym read(int array, const position& where) {
     if (!where.is_even()) return sym::at(code_.add(op::gather, {array, where.computed}));
-    return sym::at(code_.add({.code = op::load, .operands = {array}, .extent = where.extent,
-                              .offset = static_cast<std::int32_t>(where.offset), .step = static_cast<std::int32_t>(where.step)}));
+    return sym::at(code_.add({.code = op::load,
+                              .operands = {array},
+                              .extent = where.extent,
+                              .offset = static_cast<std::int32_t>(where.offset),
+                              .step = static_cast<std::int32_t>(where.step)}));
   }
 
   std::vector<sym> operands_at(const node& n, const position& where) {
@@ -127,7 +138,8 @@ class lowering {
 
   void add_stores(const node& n, std::int64_t shift, std::vector<int>& writes) {
     if (n.kind != node_kind::concat) {
-      for (const position& where : sweeps_over(n)) writes.push_back(store(computed_once(n, where), where.scaled(1, shift)));
+      for (const position& where : sweeps_over(n))
+        writes.push_back(store(computed_once(n, where), where.scaled(1, shift)));
       return;
     }
     for (const node* part : std::span(n.operands, n.arity)) {
@@ -147,8 +159,8 @@ class lowering {
   /// The array in memory, made once.
   int built(const node* n) {
     if (n->kind == node_kind::stored) return leaf(n);
-    if (n->kind == node_kind::view && n->view.offset == 0 && flat_step_of(*n) == std::pair<bool, std::int64_t>{true, 1} &&
-        n->size() == n->operands[0]->size()) {
+    if (n->kind == node_kind::view && n->view.offset == 0 &&
+        flat_step_of(*n) == std::pair<bool, std::int64_t>{true, 1} && n->size() == n->operands[0]->size()) {
       return built(n->operands[0]);
     }
     if (const auto found = arrays_.find(n); found != arrays_.end()) return found->second;
@@ -189,7 +201,8 @@ class lowering {
     const bool masked = !code_.is_constant(mask.node(), 1);
     if (what.code == op::add_term) return summed(operand(0), extent, mask) + summed(operand(1), extent, mask);
     if (what.code == op::negate) return -summed(operand(0), extent, mask);
-    if (what.code == op::select && code_.is_constant(what.operands[2], 0)) return summed(operand(1), extent, mask && operand(0));
+    if (what.code == op::select && code_.is_constant(what.operands[2], 0))
+      return summed(operand(1), extent, mask && operand(0));
     if (what.code == op::multiply && what.length > 0 && !masked) {
       for (const int k : {0, 1}) {
         if (code_[what.operands[k]].code == op::constant) return operand(k) * summed(operand(1 - k), extent, mask);
@@ -246,9 +259,12 @@ class lowering {
     const auto [row, column] = where.row_and_column(n.rows, n.cols);
     const bool down_a_column = row.is_even() && row.offset == 0 && row.step == 1 && column == position{column.offset};
     if (down_a_column && !left->differentiable && inner > 2) {
-      return sym::at(code_.add({.code = op::dot, .operands = {built(left), built(right)}, .extent = row.extent,
+      return sym::at(code_.add({.code = op::dot,
+                                .operands = {built(left), built(right)},
+                                .extent = row.extent,
                                 .offset = static_cast<std::int32_t>(column.offset * inner),
-                                .step = static_cast<std::int32_t>(n.rows), .width = static_cast<std::int32_t>(inner)}));
+                                .step = static_cast<std::int32_t>(n.rows),
+                                .width = static_cast<std::int32_t>(inner)}));
     }
     if (inner > static_cast<std::int64_t>(few_columns) && n.rows > 1) return read(built(&n), where);
     sym total = 0.0;
@@ -263,7 +279,8 @@ class lowering {
     if (source->size() == 0) return std::numeric_limits<double>::quiet_NaN();
     const sym index = clamped(at(n.operands[1], where), source->size());
     const position there = position::of(index);
-    if (source->size() > 1 && (source->size() <= code_[index.node()].length || source->by_columns)) return read(built(source), there);
+    if (source->size() > 1 && (source->size() <= code_[index.node()].length || source->by_columns))
+      return read(built(source), there);
     return at(source, there);
   }
 
@@ -271,7 +288,8 @@ class lowering {
     std::int64_t start = 0;
     for (const node* part : std::span(n.operands, n.arity)) {
       const std::int64_t end = start + static_cast<std::int64_t>(part->size());
-      if (where.is_even() && where.bounds().first >= start && where.bounds().second < end) return at(part, where.scaled(1, -start));
+      if (where.is_even() && where.bounds().first >= start && where.bounds().second < end)
+        return at(part, where.scaled(1, -start));
       start = end;
     }
     return read(built(&n), where);
@@ -300,7 +318,8 @@ class lowering {
       case node_kind::concat: return compute_concat(n, where);
       case node_kind::view: break;
     }
-    if (const auto [is_flat, step] = flat_step_of(n); is_flat) return at(n.operands[0], where.scaled(step, n.view.offset));
+    if (const auto [is_flat, step] = flat_step_of(n); is_flat)
+      return at(n.operands[0], where.scaled(step, n.view.offset));
     const auto [row, column] = where.row_and_column(n.rows, n.cols);
     return at(n.operands[0], row.scaled(n.view.row_step, n.view.offset) + column.scaled(n.view.col_step, 0));
   }

@@ -24,7 +24,8 @@ bool try_merging(graph& code, known_data& known, const std::vector<int>& sums, s
   graph_copier distinct = over_rows(code, known, classes->first_rows);
   for (std::size_t k = 0; k < sums.size(); ++k) {
     const sym term = weight * sym::at(distinct(values[k]));
-    replacements[sums[k]] = code.add({.code = op::sum, .operands = {term.node()}, .extent = static_cast<std::uint32_t>(counts.size())});
+    replacements[sums[k]] =
+        code.add({.code = op::sum, .operands = {term.node()}, .extent = static_cast<std::uint32_t>(counts.size())});
   }
   return true;
 }
@@ -43,7 +44,9 @@ rooted_graph merge_rows(rooted_graph program, const data_access& access) {
       for (const int sum : sums) {
         if (data_read_by(program.code, {program.code[sum].operands[0]})) of_data.push_back(sum);
       }
-      if (!of_data.empty() && of_data.size() < sums.size() && try_merging(program.code, known, of_data, length / 2, replacements)) continue;
+      if (!of_data.empty() && of_data.size() < sums.size() &&
+          try_merging(program.code, known, of_data, length / 2, replacements))
+        continue;
       for (const int sum : of_data) try_merging(program.code, known, {sum}, length / 8, replacements);
     }
   }

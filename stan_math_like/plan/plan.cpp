@@ -14,7 +14,8 @@ std::vector<int> rooted_graph::roots() const {
 rooted_graph rooted_graph::rewritten(bool keep_markers,
                                      const std::function<int(int, graph&, graph_copier&)>& replace) const {
   rooted_graph result{{}, value, failures, outputs, leaves, partials};
-  graph_copier copy(code, result.code, keep_markers, [&](int node) { return replace ? replace(node, result.code, copy) : -1; });
+  graph_copier copy(code, result.code, keep_markers,
+                    [&](int node) { return replace ? replace(node, result.code, copy) : -1; });
   result.value = copy(value);
   result.failures = copy(failures);
   for (std::vector<int>* list : {&result.outputs, &result.leaves, &result.partials}) {

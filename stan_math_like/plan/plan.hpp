@@ -21,7 +21,8 @@ struct rooted_graph {
   std::vector<int> partials{};
 
   std::vector<int> roots() const;
-  /// What the roots depend on, in a new graph. `replace` gets the new graph and the copier, and answers as a `replacer`.
+  /// What the roots depend on, in a new graph. `replace` gets the new graph and the copier, and answers as a
+  /// `replacer`.
   rooted_graph rewritten(bool keep_markers, const std::function<int(int, graph&, graph_copier&)>& replace = {}) const;
 };
 

@@ -12,7 +12,9 @@ constexpr std::uint32_t refers_to_number = 1;
 constexpr std::uint32_t refers_to_operation = 2;
 constexpr std::uint32_t refers_to_nothing = 3;
 
-std::uint32_t reference(std::size_t position, std::uint32_t what) { return static_cast<std::uint32_t>(position) << 2 | what; }
+std::uint32_t reference(std::size_t position, std::uint32_t what) {
+  return static_cast<std::uint32_t>(position) << 2 | what;
+}
 
 }  // namespace
 
@@ -25,8 +27,11 @@ inline void signature::write(std::uint64_t high, std::uint32_t low) {
 
 int signature::position_of(const node* leaf) const {
   // A stored node may be shared with other threads, so it is searched for and never marked.
-  if (leaf->kind == node_kind::stored) return static_cast<int>(std::find(inputs_.begin(), inputs_.end(), leaf) - inputs_.begin());
-  const auto same = [&](const node* other) { return other == leaf || (leaf->first_id != 0 && other->first_id == leaf->first_id); };
+  if (leaf->kind == node_kind::stored)
+    return static_cast<int>(std::find(inputs_.begin(), inputs_.end(), leaf) - inputs_.begin());
+  const auto same = [&](const node* other) {
+    return other == leaf || (leaf->first_id != 0 && other->first_id == leaf->first_id);
+  };
   return static_cast<int>(std::find_if(numbers_.begin(), numbers_.end(), same) - numbers_.begin());
 }
 

@@ -17,7 +17,8 @@ bool refine(row_classes& classes, const double* column, std::size_t most) {
   classes.first_rows.clear();
   for (std::uint32_t row = 0; row < classes.class_of.size(); ++row) {
     const std::pair key{classes.class_of[row], std::bit_cast<std::uint64_t>(column[row])};
-    std::size_t slot = ((key.second ^ key.second >> 32) * 0xbf58476d1ce4e5b9 + key.first * 0x9e3779b97f4a7c15) >> (64 - bits);
+    std::size_t slot =
+        ((key.second ^ key.second >> 32) * 0xbf58476d1ce4e5b9 + key.first * 0x9e3779b97f4a7c15) >> (64 - bits);
     while (table[slot] != empty && keys[table[slot]] != key) slot = (slot + 1) & (table.size() - 1);
     if (table[slot] == empty) {
       if (keys.size() == most) return false;
@@ -30,7 +31,8 @@ bool refine(row_classes& classes, const double* column, std::size_t most) {
   return true;
 }
 
-shared_buffer chosen_rows(const buffer& matrix, std::size_t column_step, std::size_t cols, const std::vector<std::uint32_t>& rows) {
+shared_buffer chosen_rows(const buffer& matrix, std::size_t column_step, std::size_t cols,
+                          const std::vector<std::uint32_t>& rows) {
   const std::shared_ptr<buffer> copy = new_derived(rows.size() * cols);
   double* next = copy->values();
   for (std::size_t c = 0; c < cols; ++c) {
@@ -91,7 +93,9 @@ graph_copier over_rows(graph& code, known_data& known, const std::vector<std::ui
             if (what.data) return load_derived(code, chosen_rows(*known.values_of(node), 0, 1, rows)).node();
             if (what.code != op::dot) return -1;
             const auto [entry, is_new] = matrices.emplace(std::pair{what.operands[0], what.step}, 0);
-            if (is_new) entry->second = add_derived_input(code, chosen_rows(*known.values_of(what.operands[0]), what.step, what.width, rows));
+            if (is_new)
+              entry->second =
+                  add_derived_input(code, chosen_rows(*known.values_of(what.operands[0]), what.step, what.width, rows));
             what.operands[0] = entry->second;
             what.extent = static_cast<std::uint32_t>(rows.size());
             what.step = static_cast<std::int32_t>(rows.size());
@@ -104,7 +108,8 @@ std::map<std::uint32_t, std::vector<int>> long_sums(const rooted_graph& program)
   std::map<std::uint32_t, std::vector<int>> sums;
   for (int node = 0; node < program.code.size(); ++node) {
     const instruction& what = program.code[node];
-    if (needed[node] && what.code == op::sum && !what.data && what.extent >= least_length_to_shrink) sums[what.extent].push_back(node);
+    if (needed[node] && what.code == op::sum && !what.data && what.extent >= least_length_to_shrink)
+      sums[what.extent].push_back(node);
   }
   return sums;
 }

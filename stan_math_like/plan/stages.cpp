@@ -34,7 +34,8 @@ bool is_covered(const graph& code, const instruction& array) {
   for (auto part = array.operands.begin(); part != array.operands.end(); ++part) {
     const instruction& write = code[*part];
     if (write.code != op::store || write.extent == 0) return false;
-    if (std::any_of(array.operands.begin(), part, [&](int other) { return may_overlap(write, code[other]); })) return false;
+    if (std::any_of(array.operands.begin(), part, [&](int other) { return may_overlap(write, code[other]); }))
+      return false;
     written += write.extent;
   }
   return written == array.extent;
@@ -43,22 +44,25 @@ bool is_covered(const graph& code, const instruction& array) {
 /// The ready sinks of the shortest sweep, less any store that could race with another.
 std::vector<int> next_sinks(const plan& whole, const std::vector<int>& ready) {
   const graph& code = whole.code;
-  const int shortest = *std::min_element(ready.begin(), ready.end(), [&](int a, int b) { return code[a].extent < code[b].extent; });
+  const int shortest =
+      *std::min_element(ready.begin(), ready.end(), [&](int a, int b) { return code[a].extent < code[b].extent; });
   std::vector<int> sinks;
   for (const int sink : ready) {
     const auto races = [&](int other) {
       return code[sink].code == op::store && code[other].code == op::store &&
              whole.targets[sink] == whole.targets[other] && may_overlap(code[sink], code[other]);
     };
-    if (code[sink].extent == code[shortest].extent && std::none_of(sinks.begin(), sinks.end(), races)) sinks.push_back(sink);
+    if (code[sink].extent == code[shortest].extent && std::none_of(sinks.begin(), sinks.end(), races))
+      sinks.push_back(sink);
   }
   return sinks;
 }
 
 std::uint32_t rows_per_chunk(const stage& sweep) {
   // Each chunk has its own totals, which must cost little beside its rows.
-  const std::size_t rows = std::max({sweep.length / most_chunks, least_chunk_cost / sweep.cost_per_row,
-                                     64 * std::size_t{sweep.totals_width} / std::min<std::size_t>(sweep.cost_per_row, 16)});
+  const std::size_t rows =
+      std::max({sweep.length / most_chunks, least_chunk_cost / sweep.cost_per_row,
+                64 * std::size_t{sweep.totals_width} / std::min<std::size_t>(sweep.cost_per_row, 16)});
   // An even number of equal chunks, so that two threads finish together.
   const std::size_t chunks = std::max<std::size_t>(1, sweep.length / std::max(rows, chunk_granule) / 2 * 2);
   const std::size_t share = (sweep.length + chunks - 1) / chunks;
@@ -127,7 +131,8 @@ plan split_into_stages(rooted_graph program) {
     std::vector<int> ready;
     for (const int node : waiting) {
       const instruction& what = code[node];
-      if (!std::all_of(what.operands.begin(), what.operands.end(), [&](int operand) { return available[operand]; })) continue;
+      if (!std::all_of(what.operands.begin(), what.operands.end(), [&](int operand) { return available[operand]; }))
+        continue;
       if (is_sink(what.code) && what.extent > 0) {
         ready.push_back(node);
         continue;

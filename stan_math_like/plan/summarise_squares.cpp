@@ -45,7 +45,8 @@ class linear_forms {
     linear_form form;
     if (!code_[dot.operands[0]].data) return form;
     for (std::int32_t k = 0; k < dot.width; ++k) {
-      const int column = code_.add({.code = op::load, .operands = {dot.operands[0]}, .extent = dot.extent, .offset = k * dot.step, .step = 1});
+      const int column = code_.add(
+          {.code = op::load, .operands = {dot.operands[0]}, .extent = dot.extent, .offset = k * dot.step, .step = 1});
       form[column] = sym::at(code_.add({.code = op::load, .operands = {dot.operands[1]}, .offset = dot.offset + k}));
     }
     return form;
@@ -70,7 +71,8 @@ class linear_forms {
         continue;
       }
       for (const auto& [other_column, other] : a) {
-        add_to(form, make_sym(what.code, {sym::at(other_column), sym::at(column)}), make_sym(what.code, {other, coefficient}));
+        add_to(form, make_sym(what.code, {sym::at(other_column), sym::at(column)}),
+               make_sym(what.code, {other, coefficient}));
       }
     }
     return form;
@@ -85,7 +87,8 @@ class linear_forms {
 class triangular_factor {
  public:
   /// If the first column is all ones, the others are measured from their first values, so a huge mean costs no digits.
-  triangular_factor(std::size_t width, bool starts_with_ones) : width_(width), centred_(starts_with_ones), rows_(width) {}
+  triangular_factor(std::size_t width, bool starts_with_ones)
+      : width_(width), centred_(starts_with_ones), rows_(width) {}
 
   void add_row(std::vector<double>& row) {
     if (centred_ && origin_.empty()) origin_ = row;
@@ -100,7 +103,8 @@ class triangular_factor {
       const double norm = std::hypot(pivot[k], row[k]);
       const double cosine = pivot[k] / norm;
       const double sine = row[k] / norm;
-      for (std::size_t j = k + 1; j < width_; ++j) row[j] = cosine * row[j] - sine * std::exchange(pivot[j], cosine * pivot[j] + sine * row[j]);
+      for (std::size_t j = k + 1; j < width_; ++j)
+        row[j] = cosine * row[j] - sine * std::exchange(pivot[j], cosine * pivot[j] + sine * row[j]);
       pivot[k] = norm;
       row[k] = 0;
     }
@@ -146,8 +150,10 @@ class summariser {
       coefficients.insert(coefficients.begin() + place, coefficient.node());
     }
     const std::optional<row_data> read = data_read_by(code_, coefficients);
-    const std::optional<row_classes> groups = read ? classify_rows(code_, known_, *read, length, length / 2) : std::nullopt;
-    if (!groups || !std::all_of(columns.begin(), columns.end(), [&](int c) { return std::isfinite(magnitude_of(c)); })) return -1;
+    const std::optional<row_classes> groups =
+        read ? classify_rows(code_, known_, *read, length, length / 2) : std::nullopt;
+    if (!groups || !std::all_of(columns.begin(), columns.end(), [&](int c) { return std::isfinite(magnitude_of(c)); }))
+      return -1;
 
     std::vector<std::uint32_t> rows;
     std::vector<std::vector<double>> short_columns(columns.size());
@@ -162,7 +168,8 @@ class summariser {
 
     graph_copier by_group = over_rows(code_, known_, rows);
     sym z = 0.0;
-    for (std::size_t j = 0; j < columns.size(); ++j) z += sym::at(by_group(coefficients[j])) * load_derived(code_, short_columns[j]);
+    for (std::size_t j = 0; j < columns.size(); ++j)
+      z += sym::at(by_group(coefficients[j])) * load_derived(code_, short_columns[j]);
     const int square = call(primitive_of<square_row>, {&z, 1}).node();
     return code_.add({.code = op::sum, .operands = {square}, .extent = static_cast<std::uint32_t>(rows.size())});
   }
@@ -175,7 +182,8 @@ class summariser {
     const linear_form& form = forms_.of(code_[test.operands[0]].operands[0]);
     if (form.empty()) return -1;
     sym bound = 0.0;
-    for (const auto& [column, coefficient] : form) bound += make_sym(op::fabs, {coefficient}) * hidden_constant(magnitude_of(column));
+    for (const auto& [column, coefficient] : form)
+      bound += make_sym(op::fabs, {coefficient}) * hidden_constant(magnitude_of(column));
     const sym passes = bound <= sym::at(test.operands[1]);
     return code_.add({.code = op::sum, .operands = {passes.node()}, .extent = code_[sum].extent});
   }

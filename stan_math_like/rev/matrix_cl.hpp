@@ -108,7 +108,9 @@ class matrix_cl {
 
 /// Stan Math's spelling of `matrix_cl<var>` is `var_value<matrix_cl<double>>`.
 template <typename T>
-using var_value = std::conditional_t<std::same_as<T, matrix_cl<double>>, matrix_cl<var>, std::enable_if_t<std::same_as<T, double> || std::same_as<T, matrix_cl<double>>, var>>;
+using var_value =
+    std::conditional_t<std::same_as<T, matrix_cl<double>>, matrix_cl<var>,
+                       std::enable_if_t<std::same_as<T, double> || std::same_as<T, matrix_cl<double>>, var>>;
 
 /// What `sum` or a density of an array gives. It runs when it becomes a `var` or a number; until then it fuses with
 /// the expressions that use it.

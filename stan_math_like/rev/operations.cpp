@@ -83,8 +83,8 @@ void check_same_shape(std::string_view function, std::span<const array> operands
     if (x.is_scalar()) continue;
     if (first == nullptr) first = &x;
     if (x.rows() != first->rows() || x.cols() != first->cols()) {
-      throw std::invalid_argument(detail::concat(function, ": the shapes of the arguments (", first->rows(), " by ", first->cols(),
-                                         " and ", x.rows(), " by ", x.cols(), ") must match"));
+      throw std::invalid_argument(detail::concat(function, ": the shapes of the arguments (", first->rows(), " by ",
+                                                 first->cols(), " and ", x.rows(), " by ", x.cols(), ") must match"));
     }
   }
 }
@@ -97,7 +97,8 @@ array view(const array& source, std::size_t rows, std::size_t cols, strides step
 
 array reshape(const array& source, std::size_t rows, std::size_t cols) {
   if (rows * cols != source.size()) {
-    throw std::invalid_argument(detail::concat("reshape: ", source.size(), " elements cannot fill ", rows, " by ", cols));
+    throw std::invalid_argument(
+        detail::concat("reshape: ", source.size(), " elements cannot fill ", rows, " by ", cols));
   }
   if (rows == source.rows() && cols == source.cols() && !source.is_scalar()) return source;
   return view(source, rows, cols, {0, 1, static_cast<std::int32_t>(rows)});
@@ -124,7 +125,8 @@ array scatter_add(const array& values, const array& positions, std::size_t size)
 
 array reduce(reduction how, axis along, const array& source) {
   if (along == axis::colwise) return transposed(reduce(how, axis::rowwise, transposed(source)));
-  if (along == axis::rowwise && how != reduction::sum && source.rows() > few_columns) return bounded(fold_columns(how, source));
+  if (along == axis::rowwise && how != reduction::sum && source.rows() > few_columns)
+    return bounded(fold_columns(how, source));
   return bounded(build::reduce(how, along, source));
 }
 

@@ -1,8 +1,8 @@
 // The two routes of reverse mode.
 //
-// A tree that ends in a scalar gets its partial derivatives in the pass that finds its value (`evaluate`). An array that
-// must be stored is computed without them; when the sweep reaches it, its adjoint turns it into such a tree, the sum of
-// adjoint times element, and the first route does the rest (`stored_expression`).
+// A tree that ends in a scalar gets its partial derivatives in the pass that finds its value (`evaluate`). An array
+// that must be stored is computed without them; when the sweep reaches it, its adjoint turns it into such a tree, the
+// sum of adjoint times element, and the first route does the rest (`stored_expression`).
 #include "stan_math_like/rev/stored.hpp"
 
 #include <algorithm>
@@ -87,7 +87,8 @@ class stored_expression {
     const double* const adjoint = adjoints_of(stored_);
     if (std::any_of(adjoint, adjoint + stored_.size(), [](double g) { return g != 0; })) {
       const array operands[] = {array::copy_of(adjoint, stored_.rows(), stored_.cols()), expression_};
-      add_partials_to_adjoints(build::reduce(reduction::sum, axis::all, build::apply(primitive_of<weighted_row>, operands)));
+      add_partials_to_adjoints(
+          build::reduce(reduction::sum, axis::all, build::apply(primitive_of<weighted_row>, operands)));
     }
     // Expressions that were forced earlier hold this node too. They must differentiate through it, since an adjoint
     // left on its variables from now on would go no further.

@@ -83,7 +83,8 @@ class sweep_scope {
  public:
   sweep_scope() : outer_(storage().undo_after_sweep.size()) {}
   ~sweep_scope() {
-    for (auto& undo = storage().undo_after_sweep; undo.size() > outer_; undo.pop_back()) undo.back().first(undo.back().second);
+    for (auto& undo = storage().undo_after_sweep; undo.size() > outer_; undo.pop_back())
+      undo.back().first(undo.back().second);
   }
   sweep_scope(const sweep_scope&) = delete;
   sweep_scope& operator=(const sweep_scope&) = delete;
@@ -171,7 +172,8 @@ void add_callback(void (*run)(void*), void (*release)(void*), void* state) {
 
 tape_scope::tape_scope() {
   detail::tape_storage& tape = detail::storage();
-  outer_ = std::exchange(tape.scope, {tape.edge_count(), tape.callbacks.size(), detail::checks_deferred(), detail::head.variables});
+  outer_ = std::exchange(tape.scope,
+                         {tape.edge_count(), tape.callbacks.size(), detail::checks_deferred(), detail::head.variables});
   ++tape.depth;
 }
 

@@ -21,7 +21,7 @@ std::ostream& operator<<(std::ostream& out, var x) { return out << x.val(); }
 namespace detail {
 
 var apply_scalar(const primitive& row, std::span<const var> arguments, kept_terms kept) {
-  std::array<double, most_arguments> values;
+  std::array<double, most_arguments> values{};
   std::array<double, most_arguments> partials;
   unsigned active = 0;
   for (std::size_t i = 0; i < arguments.size(); ++i) {

@@ -63,7 +63,8 @@ std::vector<double> values_on_host(const array& x) {
 
 /// The element to report: the first that breaks the earliest broken condition.
 std::optional<std::size_t> failing_element(const check_request& check, std::span<const array> operands) {
-  const std::vector<double> broken = values_on_host(build::apply(*check.subject->row, operands, first_broken_condition));
+  const std::vector<double> broken =
+      values_on_host(build::apply(*check.subject->row, operands, first_broken_condition));
   const std::vector<double> mask = check.mask ? values_on_host(check.mask) : std::vector<double>{1};
   if (std::all_of(mask.begin(), mask.end(), [](double x) { return x == 0; })) return std::nullopt;
   std::optional<std::size_t> found;
@@ -87,19 +88,23 @@ void throw_if_failed(const check_request& check, const check_site& site) {
   for (const array& operand : operands) values.push_back(values_on_host(operand)[operand.is_scalar() ? 0 : *at]);
   const check_wording& wording = site.wording;
   if (&row == &primitive_of<index_check_row>) {
-    throw std::out_of_range(concat(wording.argument, ": index ", values[0], " is out of range; it must be between 1 and ",
-                                   values[1], operands[0].is_scalar() ? "" : concat(" (element ", *at + 1, " of the indices)")));
+    throw std::out_of_range(concat(wording.argument, ": index ", values[0],
+                                   " is out of range; it must be between 1 and ", values[1],
+                                   operands[0].is_scalar() ? "" : concat(" (element ", *at + 1, " of the indices)")));
   }
   const relation broken = first_failure(row, values.data());
   const auto either = [](std::string_view given, std::string_view usual) { return given.empty() ? usual : given; };
-  throw std::domain_error(concat(either(wording.function, row.name), ": ", either(wording.argument, row.arguments[broken.argument].name),
+  throw std::domain_error(concat(either(wording.function, row.name), ": ",
+                                 either(wording.argument, row.arguments[broken.argument].name),
                                  operands[broken.argument].is_scalar() ? "" : concat('[', *at + 1, ']'), " is ",
                                  values[broken.argument], ", but must be ", either(wording.must_be, broken.must_be)));
 }
 
 }  // namespace
 
-void defer_check(const array& applied, check_wording wording) { defer_check(*applied->row, operands_of(applied), wording); }
+void defer_check(const array& applied, check_wording wording) {
+  defer_check(*applied->row, operands_of(applied), wording);
+}
 
 // The check has a node of its own, since storing a node puts its values in place of its operands.
 void defer_check(const primitive& row, std::span<const array> operands, check_wording wording) {

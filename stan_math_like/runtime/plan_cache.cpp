@@ -39,7 +39,8 @@ std::vector<shared_buffer> run_for_planner(plan derivation, std::span<node* cons
 
 plan new_plan(const request& asked, const signature& leaves, const std::vector<bool>& fixed, bool use_data) {
   ++plans_made_here;
-  const data_access access{leaves.inputs(), [&](plan derivation) { return run_for_planner(std::move(derivation), leaves.inputs()); }};
+  const data_access access{leaves.inputs(),
+                           [&](plan derivation) { return run_for_planner(std::move(derivation), leaves.inputs()); }};
   return make_plan(lower_request(asked, leaves, fixed), use_data ? &access : nullptr);
 }
 
@@ -48,10 +49,12 @@ std::shared_ptr<const plan> shared_plan(const request& asked, const signature& l
   static std::mutex lock;
   static std::map<std::vector<std::uint64_t>, std::weak_ptr<const plan>> plans;
   std::vector<std::uint64_t> key(leaves.key().begin(), leaves.key().end());
-  for (std::size_t k = 0; k < fixed.size(); ++k) key.insert(key.end(), {fixed[k], fixed[k] ? bits_of(leaves.numbers()[k]) : 0});
+  for (std::size_t k = 0; k < fixed.size(); ++k)
+    key.insert(key.end(), {fixed[k], fixed[k] ? bits_of(leaves.numbers()[k]) : 0});
 
   const std::lock_guard hold(lock);
-  if (plans.size() > 4 * most_cached_plans) std::erase_if(plans, [](const auto& entry) { return entry.second.expired(); });
+  if (plans.size() > 4 * most_cached_plans)
+    std::erase_if(plans, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<const plan> found = plans[key].lock();
   if (!found) plans[key] = found = std::make_shared<const plan>(new_plan(asked, leaves, fixed, true));
   return found;
@@ -102,8 +105,9 @@ class thread_cache {
   void prepare(cached_plan& entry, const request& asked) {
     const bool use_data = leaves.has_data() && (leaves.has_gradient() || entry.runner);
     const std::vector<bool> none(entry.fixed.size());
-    entry.runner = std::make_unique<plan_runner>(use_data ? shared_plan(asked, leaves, entry.fixed)
-                                                          : std::make_shared<const plan>(new_plan(asked, leaves, none, false)));
+    entry.runner =
+        std::make_unique<plan_runner>(use_data ? shared_plan(asked, leaves, entry.fixed)
+                                               : std::make_shared<const plan>(new_plan(asked, leaves, none, false)));
     entry.is_final = use_data || !leaves.has_data();
     entry.assumed.clear();
     for (std::size_t k = 0; k < entry.fixed.size(); ++k) {

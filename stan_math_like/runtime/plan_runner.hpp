@@ -13,8 +13,8 @@
 
 namespace stan_math_like::detail {
 
-/// Whether a stage goes to the device when its plan does. Short stages beside a long one prepare its arguments or finish
-/// its sums, and cost the host less than a launch.
+/// Whether a stage goes to the device when its plan does. Short stages beside a long one prepare its arguments or
+/// finish its sums, and cost the host less than a launch.
 bool runs_on_device(const plan& whole, const stage& sweep);
 
 class plan_runner {

@@ -80,8 +80,10 @@ scalar_program& program_for(const primitive& row, kept_terms kept, unsigned acti
   return *recent.program;
 }
 
-[[noreturn, gnu::noinline]] void refuse_argument(const primitive& row, std::size_t i, std::string_view must_be, double value) {
-  throw_after_pending(std::domain_error(concat(row.name, ": ", row.arguments[i].name, " is ", value, ", but must be ", must_be)));
+[[noreturn, gnu::noinline]] void refuse_argument(const primitive& row, std::size_t i, std::string_view must_be,
+                                                 double value) {
+  throw_after_pending(
+      std::domain_error(concat(row.name, ": ", row.arguments[i].name, " is ", value, ", but must be ", must_be)));
 }
 
 }  // namespace
@@ -101,7 +103,8 @@ relation first_failure(const primitive& row, const double* arguments) {
   return {0, "allowed by the other arguments", {}};  // Only a relation that holds a loop does not fold.
 }
 
-double call_on_scalars(const primitive& row, kept_terms kept, unsigned active, const double* arguments, double* partials) {
+double call_on_scalars(const primitive& row, kept_terms kept, unsigned active, const double* arguments,
+                       double* partials) {
   for (std::size_t i = 0; i < row.arguments.size(); ++i) check_rule(row, i, arguments[i]);
   scalar_program& program = program_for(row, kept, active);
   double* const registers = program.registers.data();

@@ -7,7 +7,8 @@
 namespace stan_math_like::detail {
 
 /// Checks the arguments and returns the value. Fills `partials[i]` for each bit i of `active`.
-double call_on_scalars(const primitive& row, kept_terms kept, unsigned active, const double* arguments, double* partials);
+double call_on_scalars(const primitive& row, kept_terms kept, unsigned active, const double* arguments,
+                       double* partials);
 
 /// Throws the std::domain_error for argument `i` of a row, unless its rule allows `value`.
 void check_rule(const primitive& row, std::size_t i, double value);

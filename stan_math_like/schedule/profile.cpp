@@ -30,7 +30,8 @@ void add_side(side_profile& total, const side_profile& part) {
 std::vector<section_profile> totals_by_name() {
   std::vector<section_profile> totals;
   for (const section_profile& part : section_profiles()) {
-    const auto total = std::find_if(totals.begin(), totals.end(), [&](const auto& other) { return other.name == part.name; });
+    const auto total =
+        std::find_if(totals.begin(), totals.end(), [&](const auto& other) { return other.name == part.name; });
     if (total == totals.end()) {
       totals.push_back(part);
       continue;

@@ -101,7 +101,8 @@ thread_sections& sections() {
 section_state& section_named(std::string_view name) {
   auto& by_name = sections().by_name;
   if (const auto found = by_name.find(name); found != by_name.end()) return found->second;
-  return by_name.emplace(name, section_state{new_profile(std::string(name)), chooser(patience_for(name))}).first->second;
+  return by_name.emplace(name, section_state{new_profile(std::string(name)), chooser(patience_for(name))})
+      .first->second;
 }
 
 bool device_opens() {
@@ -117,7 +118,8 @@ bool device_opens() {
 side choose_side(const section_state& section) {
   if (requested_device() == device_setting::host) return side::host;
   // With no driver, opening fails at once and says so.
-  const bool wanted = requested_device() == device_setting::opencl || section.choice.next() == side::device || !survey_drivers().any;
+  const bool wanted =
+      requested_device() == device_setting::opencl || section.choice.next() == side::device || !survey_drivers().any;
   return wanted && device_opens() ? side::device : side::host;
 }
 
@@ -153,7 +155,8 @@ void release_run(void* state) {
 }
 
 void open_section(section_state& section, side where) {
-  auto* const run = new (pool_allocate(sizeof(section_run))) section_run{&section, where, current_side(), pending_terms()};
+  auto* const run =
+      new (pool_allocate(sizeof(section_run))) section_run{&section, where, current_side(), pending_terms()};
   add_callback(leave_in_reverse, release_run, run);
   run->tape_at_start = tape_size();
   sections().open.push_back(run);
@@ -180,7 +183,9 @@ void close_section() {
 
   const std::size_t entries = tape_size() - run.tape_at_start;
   profile.tape_entries += entries;
-  if (entries > 0) return add_callback(enter_in_reverse, [](void*) {}, &run);
+  if (entries > 0)
+    return add_callback(
+        enter_in_reverse, [](void*) {}, &run);
   run.section->choice.record(run.where, run.forward_seconds);
   retract_callback();
 }
@@ -195,13 +200,16 @@ section_scope::section_scope(std::string_view name) : depth_(open_count) {
 section_scope::~section_scope() { close_down_to(depth_); }
 
 void section_scope::end() {
-  if (open_count != depth_ + 1) throw std::logic_error("in_section: the body did not end just the sections that it started");
+  if (open_count != depth_ + 1)
+    throw std::logic_error("in_section: the body did not end just the sections that it started");
   close_section();
 }
 
 }  // namespace detail
 
-bool select_device(std::string_view name) { return detail::choose_side(detail::section_named(name)) == detail::side::device; }
+bool select_device(std::string_view name) {
+  return detail::choose_side(detail::section_named(name)) == detail::side::device;
+}
 
 void start_profile_section(std::string_view name, bool use_opencl) {
   detail::open_section(detail::section_named(name), use_opencl ? detail::side::device : detail::side::host);
@@ -209,7 +217,8 @@ void start_profile_section(std::string_view name, bool use_opencl) {
 
 void end_profile_section(std::string_view name) {
   using detail::concat;
-  if (detail::open_count == 0) throw std::logic_error(concat("end_profile_section(\"", name, "\"): no section is open"));
+  if (detail::open_count == 0)
+    throw std::logic_error(concat("end_profile_section(\"", name, "\"): no section is open"));
   if (const std::string& open = detail::sections().open.back()->section->profile.name; open != name) {
     throw std::logic_error(concat("end_profile_section(\"", name, "\"): the innermost open section is \"", open, '"'));
   }

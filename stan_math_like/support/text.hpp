@@ -14,7 +14,9 @@ void append(std::string& text, double part);
 void append(std::string& text, std::integral auto part) { text += std::to_string(part); }
 
 template <typename T>
-concept text_part = requires(std::string text, const T& part) { append(text, part); };
+concept text_part = requires(std::string text, const T& part) {
+  append(text, part);
+};
 
 std::string concat(const text_part auto&... parts) {
   std::string text;

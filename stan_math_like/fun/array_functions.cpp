@@ -1,0 +1,136 @@
+#include "stan_math_like/fun/array_functions.hpp"
+
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+#include "stan_math_like/rev/stored.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// What to subtract before exponentiating. The result does not depend on it, so it carries no gradient.
+struct shift_row {
+  static constexpr std::string_view name = "shift";
+  static constexpr bool whole_valued = true;
+  static sym value(sym largest) {
+    return select(make_sym(op::fabs, {largest}) < std::numeric_limits<double>::infinity(), largest, 0.0);
+  }
+};
+
+/// Where every element is -infinity the sum is 0, and the gradient is taken to be 0 too.
+struct log_total_row {
+  static constexpr std::string_view name = "log";
+  static sym value(sym total) { return make_sym(op::log, {total}); }
+  static auto partials(sym total, sym /*result*/) { return std::tuple{select(total, 1.0 / total, 0.0)}; }
+};
+
+struct shifted_exponentials {
+  shifted_exponentials(axis along, const array& x)
+      : shift(map<shift_row>(reduce(reduction::max, along, x))),
+        centred(map<subtract_row>(x, spread(along, shift, x))),
+        each(map<exp_row>(centred)),
+        total(reduce(reduction::sum, along, each)) {}
+
+  array shift;
+  array centred;
+  array each;
+  array total;
+};
+
+double count_along(const char* function, axis along, const array& x) {
+  const std::size_t count = along == axis::all ? x.size() : along == axis::rowwise ? x.cols() : x.rows();
+  if (count == 0)
+    throw std::invalid_argument(concat(function, ": the argument has size 0, but must have a non-zero size"));
+  return static_cast<double>(count);
+}
+
+void check_sides_match(const char* function, const char* sides, std::size_t a, std::size_t b) {
+  if (a != b)
+    throw std::invalid_argument(concat(function, ": the numbers of ", sides, " (", a, " and ", b, ") must match"));
+}
+
+}  // namespace
+
+array spread(axis along, const array& reduced, const array& like) {
+  if (along == axis::all) return reduced;
+  return view(reduced, like.rows(), like.cols(), along == axis::rowwise ? strides{0, 1, 0} : strides{0, 0, 1});
+}
+
+array minimum(axis along, const array& x) { return map<negate_row>(reduce(reduction::max, along, map<negate_row>(x))); }
+
+array log_sum_exp(axis along, const array& x) {
+  const shifted_exponentials parts(along, x);
+  return map<add_row>(parts.shift, map<log_total_row>(parts.total));
+}
+
+array softmax(axis along, const array& x) {
+  const shifted_exponentials parts(along, x);
+  return map<multiply_row>(parts.each, spread(along, map<divide_row>(array::literal(1), parts.total), x));
+}
+
+array log_softmax(axis along, const array& x) {
+  const shifted_exponentials parts(along, x);
+  return map<subtract_row>(parts.centred, spread(along, map<log_total_row>(parts.total), x));
+}
+
+array mean(axis along, const array& x) {
+  return map<divide_row>(reduce(reduction::sum, along, x), count_along("mean", along, x));
+}
+
+array variance(axis along, const array& x) {
+  const double count = count_along("variance", along, x);
+  const array squares = map<square_row>(map<subtract_row>(x, spread(along, mean(along, x), x)));
+  return map<divide_row>(reduce(reduction::sum, along, squares), std::max(count - 1, 1.0));
+}
+
+array cumulative_sum(const array& x) {
+  array sums = array::uninitialized(x.rows(), x.cols());
+  std::partial_sum(values(x), values(x) + x.size(), sums->storage.values());
+  if (!x.is_differentiable()) return sums;
+  sums = make_variables(std::move(sums));
+  reverse_pass_callback([x, first = sums->first_id] {
+    double* const adjoint = adjoints();
+    double later = 0;
+    for (std::size_t i = x.size(); i-- > 0;) adjoint[x->id_at(i)] += later += adjoint[first + i];
+  });
+  return sums;
+}
+
+array append_col(const array& left, const array& right) {
+  check_sides_match("append_col", "rows", left.rows(), right.rows());
+  const array parts[] = {left, right};
+  return concat(parts, left.rows(), left.cols() + right.cols());
+}
+
+array append_row(const array& top, const array& bottom) {
+  check_sides_match("append_row", "columns", top.cols(), bottom.cols());
+  return transposed(append_col(transposed(top), transposed(bottom)));
+}
+
+array row_numbers(std::size_t rows, std::size_t cols) { return view(iota(rows), rows, cols, {0, 1, 0}); }
+array column_numbers(std::size_t rows, std::size_t cols) { return view(iota(cols), rows, cols, {0, 0, 1}); }
+
+array with_view_replaced(const array& whole, strides steps, const array& part) {
+  const std::size_t size = part.size();
+  if (size == 0) return whole;
+  const auto stretch = [&](std::size_t first, std::size_t count) {
+    return view(whole, count, 1, {static_cast<std::int32_t>(first), 1, 0});
+  };
+  const bool contiguous = (part.rows() == 1 || steps.row_step == 1) &&
+                          (part.cols() == 1 || steps.col_step == static_cast<std::int32_t>(part.rows()));
+  if (contiguous) {
+    const array parts[] = {stretch(0, steps.offset), part,
+                           stretch(steps.offset + size, whole.size() - steps.offset - size)};
+    return concat(parts, whole.rows(), whole.cols());
+  }
+  // Each element of the whole finds its place in the part, counted from 1, or 0 if it has none.
+  const array positions = view(iota(whole.size()), part.rows(), part.cols(), steps);
+  const array one = array::literal(1);
+  const array numbers = reshape(map<add_row>(iota(size), one), part.rows(), part.cols());
+  const array places = reshape(scatter_add(numbers, positions, whole.size()), whole.rows(), whole.cols());
+  return map<select_row>(places, gather(part, map<subtract_row>(places, one)), whole);
+}
+
+}  // namespace stan_math_like::detail
