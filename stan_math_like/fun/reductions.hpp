@@ -15,7 +15,7 @@ using array_function = array (*)(axis, const array&);
 
 /// Sums are accumulated in double whatever the elements are. `Real` says that integers give a double.
 template <axis Along, bool Real = false, typename T>
-auto reduced(array_function function, const T& x) {
+auto typed_reduction(array_function function, const T& x) {
   using element = std::conditional_t<Real, real_element<T>, element_of<T>>;
   return typed<element, std::conditional_t<Along == axis::all, double, T>>(function(Along, lower(x)));
 }
@@ -27,16 +27,22 @@ auto normalised(array_function function, axis along, const T& x) {
 
 }  // namespace detail
 
-auto sum(const detail::array_operand auto& x) { return detail::reduced<detail::axis::all>(detail::sum_along, x); }
-auto prod(const detail::array_operand auto& x) { return detail::reduced<detail::axis::all>(detail::product_along, x); }
-auto min(const detail::array_operand auto& x) { return detail::reduced<detail::axis::all>(detail::minimum, x); }
-auto max(const detail::array_operand auto& x) { return detail::reduced<detail::axis::all>(detail::maximum, x); }
-auto mean(const detail::array_operand auto& x) { return detail::reduced<detail::axis::all, true>(detail::mean, x); }
+auto sum(const detail::array_operand auto& x) {
+  return detail::typed_reduction<detail::axis::all>(detail::sum_along, x);
+}
+auto prod(const detail::array_operand auto& x) {
+  return detail::typed_reduction<detail::axis::all>(detail::product_along, x);
+}
+auto min(const detail::array_operand auto& x) { return detail::typed_reduction<detail::axis::all>(detail::minimum, x); }
+auto max(const detail::array_operand auto& x) { return detail::typed_reduction<detail::axis::all>(detail::maximum, x); }
+auto mean(const detail::array_operand auto& x) {
+  return detail::typed_reduction<detail::axis::all, true>(detail::mean, x);
+}
 auto variance(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::all, true>(detail::variance, x);
+  return detail::typed_reduction<detail::axis::all, true>(detail::variance, x);
 }
 auto log_sum_exp(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::all, true>(detail::log_sum_exp, x);
+  return detail::typed_reduction<detail::axis::all, true>(detail::log_sum_exp, x);
 }
 auto softmax(const detail::array_operand auto& x) { return detail::normalised(detail::softmax, detail::axis::all, x); }
 auto log_softmax(const detail::array_operand auto& x) {
@@ -44,25 +50,25 @@ auto log_softmax(const detail::array_operand auto& x) {
 }
 
 auto rowwise_sum(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::rowwise>(detail::sum_along, x);
+  return detail::typed_reduction<detail::axis::rowwise>(detail::sum_along, x);
 }
 auto rowwise_prod(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::rowwise>(detail::product_along, x);
+  return detail::typed_reduction<detail::axis::rowwise>(detail::product_along, x);
 }
 auto rowwise_min(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::rowwise>(detail::minimum, x);
+  return detail::typed_reduction<detail::axis::rowwise>(detail::minimum, x);
 }
 auto rowwise_max(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::rowwise>(detail::maximum, x);
+  return detail::typed_reduction<detail::axis::rowwise>(detail::maximum, x);
 }
 auto rowwise_mean(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::rowwise, true>(detail::mean, x);
+  return detail::typed_reduction<detail::axis::rowwise, true>(detail::mean, x);
 }
 auto rowwise_variance(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::rowwise, true>(detail::variance, x);
+  return detail::typed_reduction<detail::axis::rowwise, true>(detail::variance, x);
 }
 auto rowwise_log_sum_exp(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::rowwise, true>(detail::log_sum_exp, x);
+  return detail::typed_reduction<detail::axis::rowwise, true>(detail::log_sum_exp, x);
 }
 auto rowwise_softmax(const detail::array_operand auto& x) {
   return detail::normalised(detail::softmax, detail::axis::rowwise, x);
@@ -72,25 +78,25 @@ auto rowwise_log_softmax(const detail::array_operand auto& x) {
 }
 
 auto colwise_sum(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::colwise>(detail::sum_along, x);
+  return detail::typed_reduction<detail::axis::colwise>(detail::sum_along, x);
 }
 auto colwise_prod(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::colwise>(detail::product_along, x);
+  return detail::typed_reduction<detail::axis::colwise>(detail::product_along, x);
 }
 auto colwise_min(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::colwise>(detail::minimum, x);
+  return detail::typed_reduction<detail::axis::colwise>(detail::minimum, x);
 }
 auto colwise_max(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::colwise>(detail::maximum, x);
+  return detail::typed_reduction<detail::axis::colwise>(detail::maximum, x);
 }
 auto colwise_mean(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::colwise, true>(detail::mean, x);
+  return detail::typed_reduction<detail::axis::colwise, true>(detail::mean, x);
 }
 auto colwise_variance(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::colwise, true>(detail::variance, x);
+  return detail::typed_reduction<detail::axis::colwise, true>(detail::variance, x);
 }
 auto colwise_log_sum_exp(const detail::array_operand auto& x) {
-  return detail::reduced<detail::axis::colwise, true>(detail::log_sum_exp, x);
+  return detail::typed_reduction<detail::axis::colwise, true>(detail::log_sum_exp, x);
 }
 auto colwise_softmax(const detail::array_operand auto& x) {
   return detail::normalised(detail::softmax, detail::axis::colwise, x);

@@ -38,7 +38,9 @@ struct shape {
   }
 
   /// Of the vector or matrix; 1 for ints and reals.
-  int rows() const { return kind == base::matrix ? dims[rank - 2] : kind == base::vector ? dims[rank - 1] : 1; }
+  int rows() const {
+    return kind == base::matrix && rank > 1 ? dims[rank - 2] : kind == base::vector ? dims[rank - 1] : 1;
+  }
   int cols() const { return kind == base::matrix || kind == base::row_vector ? dims[rank - 1] : 1; }
 
   /// How far apart two elements lie whose index in dimension `d` differs by one.

@@ -214,7 +214,7 @@ int draw_ordered_probit(rng& source, double eta, std::span<const double> cuts) {
 }
 
 std::span<const double> settled_values(const array& x) {
-  read_back(x);
+  read_back({&x, 1});
   return {values(x), x.size()};
 }
 
