@@ -6,7 +6,7 @@ $(BUILD)/obj/tools/compiler/%.o: OPT := -O0
 FUZZ_SECONDS ?= 60
 FUZZ_CXX ?= clang++
 FUZZ := $(BUILD)/fuzz
-FUZZ_FLAGS := -std=c++20 -I. -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+FUZZ_FLAGS := -std=c++20 -I. -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 FUZZ_SOURCES := $(wildcard tools/compiler/*.cpp tools/fuzz/*.cpp) stan_math_like/support/text.cpp
 
 .PHONY: fuzz

@@ -10,6 +10,8 @@ namespace stan_math_like::detail::compiler {
 namespace {
 
 constexpr std::size_t deepest_inlining = 16;
+/// Bounds the time spent on attempts, and the size of the C++.
+constexpr int most_lane_work = 100000;
 
 /// A lane has no orientation, so these change nothing.
 constexpr std::string_view reshaping = "plus transpose to_vector to_row_vector to_array_1d";
@@ -219,6 +221,7 @@ std::string emitter::lane_call(const expr& e) {
 }
 
 std::string emitter::lane(const expr& e) {
+  if (++lane_work_ > most_lane_work) throw obstacle{e.at, "the program has too much code in loops"};
   if (e.of.rank() > 1 || e.of.base == base_type::tuple) {
     throw obstacle{e.at, concat("each iteration works on a whole ", e.of.name())};
   }

@@ -109,12 +109,14 @@ bool emitter::try_split(const statement& s, const obstacle& cause) {
   for (std::size_t split = first; split < body.size() && frame_.loops.empty(); ++split) {
     if (std::none_of(body.begin() + split, body.end(), acts) || !can_split(s, split)) continue;
     const statement head = part_of_loop(s, 0, split), tail = part_of_loop(s, split, body.size());
-    const frame before = frame_;
+    const std::size_t length_before = frame_.text.size();
     open(concat("if (!lanes::run_split({", value(s.args[0]), ", ", value(s.args[1]), "}, [&]"));
     frame_.may_lift = false;
     emit_scalar_loop(head);
     if (try_lift({&tail})) {
-      frame_ = before;
+      frame_.text.resize(length_before);
+      --frame_.indent;
+      frame_.may_lift = true;
       continue;
     }
     emit_scalar_loop(tail);

@@ -49,7 +49,7 @@ void emitter::emit_declaration(const statement& s) {
     const bool given = initial.given() && !tuple;
     std::string first = given ? value(initial) : "unset_" + part.declared.keyword;
     if (!part.sizes.empty()) {
-      first = concat("declare(", quoted(part.name), ", ", shape(part), given ? ", " + first : "", ')');
+      first = concat("declare(", quoted(part.name), ", ", shape(part), given ? ", " : "", given ? first : "", ')');
     }
     line(concat(tuple ? part.code : declarator, " = ", first, ';'));
   }

@@ -172,6 +172,8 @@ class emitter {
   std::vector<const function*> inlining_;
   std::string prototypes_, definitions_;
   int temporaries_ = 0;
+  /// Expressions tried on lanes so far, in attempts that were dropped too.
+  int lane_work_ = 0;
 };
 
 /// The arguments of a call from position `first` on.
