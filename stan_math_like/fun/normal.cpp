@@ -1,6 +1,8 @@
 // All of these rest on one Chebyshev fit, of exp(x^2) erfc(x) for x >= 0, which neither underflows nor needs a branch.
 #include "stan_math_like/fun/normal.hpp"
 
+#include "stan_math_like/fun/series.hpp"
+
 namespace stan_math_like::detail {
 namespace {
 
@@ -108,5 +110,20 @@ sym std_normal_log_qf_row::value(sym log_p) {
 }
 
 std::tuple<sym> std_normal_log_qf_row::partials(sym /*log_p*/, sym result) { return 1.0 / normal_hazard(result); }
+
+// The defining integral with x = sinh(u), up to where it becomes negligible.
+sym owens_t_row::value(sym h, sym a) {
+  const sym width = lesser(40.0, asinh(lesser(9.0 / fabs(h), fabs(a))));
+  const sym integral = integral_from_zero(
+      width, [&](sym u) { return exp(-0.5 * square(h * sinh(u))) / cosh(u); }, 128);
+  return select(fabs(h) > 40.0 && is_number(a), 0.0,
+                select(a < 0.0, -0.5, 0.5) * std::numbers::inv_pi * gaussian(h, 0.5) * integral);
+}
+
+std::tuple<sym, sym> owens_t_row::partials(sym h, sym a, sym /*result*/) {
+  const sym product = select(h == 0.0, 0.0, h * a);
+  return {gaussian(h, 0.5) * erf(product * (1 / std::numbers::sqrt2)) * (-0.5 / root_two_pi),
+          gaussian(h, 0.5) * gaussian(product, 0.5) / (2 * constants::pi * (1.0 + square(a)))};
+}
 
 }  // namespace stan_math_like::detail

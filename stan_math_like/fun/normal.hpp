@@ -65,8 +65,15 @@ struct inv_erfc_row {
   static sym value(sym x) { return elementwise<inv_Phi_row>(0.5 * x) * (-1 / std::numbers::sqrt2); }
 };
 
+struct owens_t_row {
+  static constexpr std::string_view name = "owens_t";
+  static sym value(sym h, sym a);
+  static std::tuple<sym, sym> partials(sym h, sym a, sym result);
+};
+
 }  // namespace detail
 
+auto owens_t(const operand auto& h, const operand auto& a) { return elementwise<detail::owens_t_row>(h, a); }
 auto erf(const operand auto& x) { return elementwise<detail::erf_row>(x); }
 auto erfc(const operand auto& x) { return elementwise<detail::erfc_row>(x); }
 auto Phi(const operand auto& x) { return elementwise<detail::Phi_row>(x); }

@@ -6,10 +6,12 @@
 
 #include <array>
 #include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include "stan_math_like/fun/numerics.hpp"
+#include "stan_math_like/fun/log_scale.hpp"
+#include "stan_math_like/fun/trigonometry.hpp"
 
 namespace stan_math_like::detail {
 
@@ -31,6 +33,16 @@ struct dual {
   friend dual select(sym condition, dual a, dual b) {
     return {select(condition, a.value, b.value), select(condition, a.slope, b.slope)};
   }
+  friend dual exp(dual a) { return {stan_math_like::exp(a.value), stan_math_like::exp(a.value) * a.slope}; }
+  friend dual log(dual a) { return {stan_math_like::log(a.value), a.slope / a.value}; }
+  friend dual sin(dual a) { return {stan_math_like::sin(a.value), stan_math_like::cos(a.value) * a.slope}; }
+  friend dual cos(dual a) { return {stan_math_like::cos(a.value), -stan_math_like::sin(a.value) * a.slope}; }
+  friend dual log_sum_exp(dual a, dual b) {
+    const logistic_parts parts(gap_between(a.value, b.value));
+    const auto weighted = [](sym weight, sym slope) { return select(weight == 0.0, 0.0, weight * slope); };
+    return {stan_math_like::log_sum_exp(a.value, b.value),
+            weighted(parts.below(), a.slope) + weighted(parts.above(), b.slope)};
+  }
 
   sym value;
   sym slope;
@@ -38,6 +50,19 @@ struct dual {
 
 inline sym primal(sym x) { return x; }
 inline sym primal(dual x) { return x.value; }
+
+/// The partial derivatives of `formula`, from one run on `dual` numbers for each. The planner drops the runs of those
+/// that are not needed.
+template <typename... Sym>
+std::tuple<Sym...> slopes_of(auto formula, Sym... x) {
+  std::array<sym, sizeof...(x)> slopes;
+  for (std::size_t i = 0; i < slopes.size(); ++i) {
+    std::array<dual, sizeof...(x)> at{dual(x)...};
+    at[i].slope = 1.0;
+    slopes[i] = std::apply(formula, at).slope;
+  }
+  return std::tuple_cat(slopes);
+}
 
 /// Enough for the incomplete gamma and beta functions at shapes up to about 1e10.
 inline constexpr int most_terms = 1'000'000;
@@ -118,16 +143,42 @@ sym sum_over(sym count, auto f) {
       })[0];
 }
 
-/// The integral of f over (0, width), by the tanh-sinh rule, whose nodes crowd towards both ends.
-sym integral_from_zero(sym width, auto f, int nodes_per_side = 64) {
-  const double step = 3.2 / nodes_per_side;
-  const auto weighted = [&](sym k) {
-    const sym growth = exp((k - nodes_per_side) * step);
+/// A node of the tanh-sinh rule on (0, 1), for k from -per_side to per_side. The nodes crowd towards both ends.
+struct quadrature_node {
+  quadrature_node(sym k, int per_side) {
+    const double step = 3.2 / per_side;
+    const sym growth = exp(k * step);
     const sym odds = exp(0.5 * constants::pi * (growth - 1.0 / growth));
-    const sym share = 1.0 / (1.0 + odds);
-    return f(width * share) * (growth + 1.0 / growth) * odds * square(share);
-  };
-  return 0.5 * constants::pi * step * width * sum_over(2.0 * nodes_per_side + 1.0, weighted);
+    position = 1.0 / (1.0 + odds);
+    weight = 0.5 * constants::pi * step * (growth + 1.0 / growth) * odds * square(position);
+  }
+
+  sym position;
+  sym weight;
+};
+
+/// The integral of f over (0, width).
+sym integral_from_zero(sym width, auto f, int per_side = 64) {
+  return width * sum_over(2.0 * per_side + 1.0, [&](sym k) {
+           const quadrature_node node(k - per_side, per_side);
+           return node.weight * f(width * node.position);
+         });
+}
+
+/// The logarithm of the mean of exp(log_f) over (from, from + width). Width zero takes a single evaluation.
+template <typename Number>
+Number log_mean_over(Number from, Number width, int per_side, auto log_f) {
+  using state = std::array<Number, 2>;
+  const sym point = primal(width) == 0.0;
+  const sym last = select(point, 0.0, per_side);
+  return converge(
+      state{-constants::infinity, -last},
+      [&](const state& s) { return primal(s[1]) <= last && is_number(primal(s[0])); },
+      [&](const state& s, sym /*step*/) {
+        const quadrature_node node(primal(s[1]), per_side);
+        const Number term = log_f(from + width * node.position) + select(point, 0.0, log(node.weight));
+        return state{log_sum_exp(s[0], term), s[1] + 1.0};
+      })[0];
 }
 
 }  // namespace stan_math_like::detail

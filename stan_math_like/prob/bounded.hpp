@@ -63,7 +63,6 @@ struct beta_proportion_family : on_unit_interval {
   }
 };
 
-/// As in Stan, the distribution function starts opposite the mode, and is 0 and 1 at the ends of [-pi, pi].
 struct von_mises_family : on_real_line {
   static constexpr std::string_view name = "von_mises";
   static constexpr rule cdf_variate{"in the interval [-pi, pi]", -constants::pi, constants::pi};
@@ -72,9 +71,8 @@ struct von_mises_family : on_real_line {
   static terms log_density(sym y, sym mu, sym kappa) {
     return {kappa * cos(y - mu), -log_modified_bessel_first_kind(0.0, kappa), -2 * constants::half_log_two_pi};
   }
-  static sym wrapped(sym angle) { return angle - 2 * constants::pi * floor(angle / (2 * constants::pi) + 0.5); }
-  static sym log_cdf(sym y, sym mu, sym kappa) { return log_von_mises_cdf(wrapped(y - mu), kappa); }
-  static sym log_ccdf(sym y, sym mu, sym kappa) { return log_von_mises_cdf(-wrapped(y - mu), kappa); }
+  static sym log_cdf(sym y, sym mu, sym kappa) { return log_von_mises_cdf(y, mu, kappa); }
+  static sym log_ccdf(sym y, sym mu, sym kappa) { return log_von_mises_cdf(-y, -mu, kappa); }
   static double draw(rng& source, double mu, double kappa) { return mu + sample::von_mises(source, kappa); }
 };
 

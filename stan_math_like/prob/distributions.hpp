@@ -8,7 +8,9 @@
 #include "stan_math_like/prob/family.hpp"
 #include "stan_math_like/prob/glm.hpp"
 #include "stan_math_like/prob/positive.hpp"
+#include "stan_math_like/prob/random.hpp"
 #include "stan_math_like/prob/unbounded.hpp"
+#include "stan_math_like/prob/wiener.hpp"
 
 namespace stan_math_like {
 

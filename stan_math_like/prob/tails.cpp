@@ -47,27 +47,44 @@ sym log_skew_lower_tail(sym z, sym alpha) {
   return select(alpha < 0.0, log_diff_exp(log_two + log_Phi(z), light), light);
 }
 
-/// The logarithm of the integral of exp(kappa (cos(x) - 1)) from `from` >= 0 to pi.
-struct von_mises_mass_row {
-  static constexpr std::string_view name = "von_mises_mass";
+/// The logarithm of the integral of exp(kappa (cos(x) - 1)) over an arc that starts in [-pi, pi].
+struct von_mises_arc_row {
+  static constexpr std::string_view name = "von_mises_arc";
 
-  static sym fall(sym from, sym beyond) { return 2.0 * sin(from + 0.5 * beyond) * sin(0.5 * beyond); }
-
-  /// The integral of weight(fall) exp(-kappa fall), where fall = cos(from) - cos(x).
-  static sym scaled(sym from, sym kappa, auto weight) {
-    // sin^2(x / 2) at the x where the integrand becomes negligible.
-    const sym height = square(sin(0.5 * from)) + 0.5 * negligible_decay / kappa;
-    const sym width = select(height < 1.0, 2.0 * asin(sqrt(height)), pi) - from;
-    return integral_from_zero(width, [&](sym x) { return weight(fall(from, x)) * exp(-kappa * fall(from, x)); });
-  }
-  static sym scaled(sym from, sym kappa) {
-    return scaled(from, kappa, [](sym /*fall*/) { return sym(1.0); });
+  /// 1 - cos(x).
+  static sym fall(sym x) { return 2.0 * square(sin(0.5 * x)); }
+  static sym least_fall(sym from, sym length) {
+    const sym holds_mode = (from <= 0.0 && from + length >= 0.0) || from + length >= 2 * pi;
+    return select(holds_mode, 0.0, lesser(fall(from), fall(from + length)));
   }
 
-  static sym value(sym from, sym kappa) { return log(scaled(from, kappa)) - kappa * fall(0.0, from); }
-  static auto partials(sym from, sym kappa, sym /*result*/) {
-    const sym inverse = 1.0 / scaled(from, kappa);
-    return std::tuple{-inverse, -fall(0.0, from) - scaled(from, kappa, [](sym each) { return each; }) * inverse};
+  /// The integral of fall^power exp(-kappa (fall - least_fall)). The arc is cut where the integrand turns, and each
+  /// piece is folded into [0, pi], where it is integrated until it becomes negligible.
+  static sym scaled(sym from, sym length, sym kappa, int power) {
+    const sym least = least_fall(from, length);
+    const auto piece = [&](sym k) {
+      const sym edge = (k - 1.0) * pi;
+      const sym start = greater_of(from, edge) - edge;
+      const sym size = lesser(length - (greater_of(from, edge) - from), pi - start);
+      const sym near = select(is_odd(k), start, pi - start - size);
+      const sym height = 0.5 * (fall(near) + negligible_decay / kappa);
+      const sym width = select(height < 1.0, lesser(size, 2.0 * asin(sqrt(height)) - near), size);
+      const auto integrand = [&](sym x) {
+        return (power == 0 ? sym(1.0) : fall(near + x)) * exp(-kappa * (fall(near + x) - least));
+      };
+      return only_where(
+          size > 0.0, [&] { return integral_from_zero(width, integrand); }, 0.0);
+    };
+    return sum_over(4.0, piece);
+  }
+
+  static sym value(sym from, sym length, sym kappa) {
+    return log(scaled(from, length, kappa, 0)) - kappa * least_fall(from, length);
+  }
+  static auto partials(sym from, sym length, sym kappa, sym result) {
+    const auto share = [&](sym x) { return exp(-kappa * fall(x) - result); };
+    return std::tuple{share(from + length) - share(from), share(from + length),
+                      -scaled(from, length, kappa, 1) / scaled(from, length, kappa, 0)};
   }
 };
 
@@ -92,10 +109,7 @@ struct beta_race_row {
   }
 
   static sym value(sym a, sym b, sym c, sym d) { return sum_of_steps(a, b, c, d); }
-  static auto partials(sym a, sym b, sym c, sym d, sym /*result*/) {
-    return std::tuple{sum_of_steps<dual>({a, 1.0}, b, c, d).slope, sum_of_steps<dual>(a, {b, 1.0}, c, d).slope,
-                      sum_of_steps<dual>(a, b, {c, 1.0}, d).slope, sum_of_steps<dual>(a, b, c, {d, 1.0}).slope};
-  }
+  static auto partials(sym a, sym b, sym c, sym d, sym /*result*/) { return slopes_of(sum_of_steps<dual>, a, b, c, d); }
 };
 
 /// The costly part is skipped at the centre, where truncation at a prior's mode calls it on every gradient.
@@ -128,9 +142,11 @@ sym log_skew_normal_cdf(sym z, sym alpha) {
   return select(!left && alpha > 1.0 && z < 0.5, near_half_normal, tail_or_rest(left, outer));
 }
 
-sym log_von_mises_cdf(sym angle, sym kappa) {
-  const sym log_half = elementwise<von_mises_mass_row>(0.0, kappa);
-  return tail_or_rest(angle < 0.0, elementwise<von_mises_mass_row>(folded(angle), kappa) - log_half - log_two);
+sym log_von_mises_cdf(sym y, sym mu, sym kappa) {
+  const auto log_arc = [&](sym from, sym length) {
+    return elementwise<von_mises_arc_row>(from - 2 * pi * floor(from / (2 * pi) + 0.5), length, kappa);
+  };
+  return log_inv_logit(log_arc(-pi - mu, y + pi) - log_arc(y - mu, pi - y));
 }
 
 sym log_shifted_normal_tail(sym z, sym shift) {

@@ -11,8 +11,9 @@ inline sym tail_or_rest(sym wanted, sym log_tail) { return select(wanted, log_ta
 // With location 0 and scale 1.
 sym log_student_cdf(sym z, sym nu);
 sym log_skew_normal_cdf(sym z, sym alpha);
-/// For an angle in [-pi, pi].
-sym log_von_mises_cdf(sym angle, sym kappa);
+
+/// The mass between -pi and `y`.
+sym log_von_mises_cdf(sym y, sym mu, sym kappa);
 
 /// log(exp(shift^2 / 2 - shift z) Phi(z - shift)), whose two factors would overflow and underflow.
 sym log_shifted_normal_tail(sym z, sym shift);
