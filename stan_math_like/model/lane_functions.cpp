@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "stan_math_like/fun/functions.hpp"
 #include "stan_math_like/model/lane_state.hpp"
+#include "stan_math_like/prob/categorical.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail::lang::lanes {
@@ -43,6 +45,27 @@ void require_simplex(const lane& x) {
 
 /// Bit i of `kept` is set if argument i holds a parameter.
 bool is_dropped(kept_terms kept) { return kept == 0; }
+
+array column(const lane& x) { return state().cols == 1 ? spread(x) : reshape(spread(x), state().count(), 1); }
+
+/// A row for each iteration, or one row if they all agree.
+array table(const lane& x) {
+  if (x.parts.empty()) throw cannot_lift{};
+  std::vector<array> columns(x.parts.size());
+  std::transform(x.parts.begin(), x.parts.end(), columns.begin(), lowered);
+  if (std::all_of(columns.begin(), columns.end(), [](const array& each) { return each.is_scalar(); })) {
+    return concat(columns, 1, columns.size());
+  }
+  std::transform(x.parts.begin(), x.parts.end(), columns.begin(), spread);
+  return concat(columns, state().count(), columns.size());
+}
+
+lane category_terms(kept_terms kept, function_ref<array()> terms_of) {
+  std::optional<mask_scope> masked;
+  if (state().mask) masked.emplace(state().mask);
+  const array terms = terms_of();
+  return is_dropped(kept) ? lane(0) : lane(state().cols == 1 ? terms : reshape(terms, state().rows, state().cols));
+}
 
 lane product_with(const tensor& matrix, const lane& x, bool on_the_left) {
   const int outer = on_the_left ? matrix.rows() : matrix.cols(), inner = on_the_left ? matrix.cols() : matrix.rows();
@@ -173,23 +196,12 @@ lane categorical_logit_lpmf(kept_terms kept, const lane& y, const lane& beta) {
   return is_dropped(kept) ? 0 : chosen - log_sum_exp(beta);
 }
 
-/// inv_logit(eta - lower) - inv_logit(eta - upper), as a product of three factors that cannot cancel.
 lane ordered_logistic_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts) {
-  const int count = cuts.size();
-  if (count == 0) throw cannot_lift{};
-  require_finite(eta);
-  require_finite(cuts);
-  std::vector<lane> gaps{0};
-  for (int k = 1; k < count; ++k) {
-    require(cuts.parts[k - 1] < cuts.parts[k]);
-    gaps.push_back(each<log1m_exp_row>(cuts.parts[k - 1] - cuts.parts[k]));
-  }
-  gaps.emplace_back(0);
-  const lane gap = pick(lane(std::move(gaps)), {y});
-  if (is_dropped(kept)) return 0;
-  const lane lower = pick(join({0, cuts}), {y}), upper = pick(join({cuts, 0}), {y});
-  return gap - where(y > 1, each<log1p_exp_row>(lower - eta), 0) -
-         where(y <= count, each<log1p_exp_row>(eta - upper), 0);
+  return category_terms(kept, [&] { return ordered_logistic_terms(column(y), column(eta), table(cuts), kept); });
+}
+
+lane ordered_probit_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts) {
+  return category_terms(kept, [&] { return ordered_probit_terms(column(y), column(eta), table(cuts), kept); });
 }
 
 lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha) {

@@ -203,6 +203,7 @@ lane log_softmax(const lane& x);
 lane categorical_lpmf(kept_terms kept, const lane& y, const lane& theta);
 lane categorical_logit_lpmf(kept_terms kept, const lane& y, const lane& beta);
 lane ordered_logistic_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts);
+lane ordered_probit_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts);
 lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha);
 lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, const tensor& factor);
 

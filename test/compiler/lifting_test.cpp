@@ -26,6 +26,7 @@ TEST(Lifting, FusesIndependentLoops) {
            "for (n in 1:N) for (t in 2:N) M[n, t] = M[n, t - 1] * a;",
            "for (n in 1:N) y[n] ~ normal(a, 1) T[0, ];",
            "for (x in y) x ~ normal(a, 1);",
+           "for (n in 1:N) { int j = 1; while (j <= g[n]) { target += b[j]; j += 1; } }",
        }) {
     EXPECT_THAT(explained(loop), AllOf(HasSubstr("fused: one pass over all"), Not(HasSubstr("scalar:")))) << loop;
   }
@@ -58,6 +59,7 @@ TEST(Lifting, GivesTheReasonAndTheLineForALoopLeftScalar) {
       {"for (n in 1:k) k += 1;", "its bounds"},
       {"for (n in 1:N) if (g[n]) break;", "'break'"},
       {"for (n in 1:N) print(n);", "it prints"},
+      {"for (n in 1:N) { int j = 1; while (j <= g[n]) j += 1; target += j; }", "a while loop"},
       {"for (n in 1:N) target += target();", "reads the target"},
       {"for (n in 1:N) { vector[n] w; }", "the size of 'w' differs"},
       {"for (n in 1:N) target += sd(X[n]);", "'sd' has no fused form"},

@@ -268,6 +268,7 @@ void checker::check_body(statement& s) {
   loops_ += loop;
   for (statement& inner : s.body) check_statement(inner);
   loops_ -= loop;
+  rewrite_counted_loops(s.body);
 }
 
 void checker::check_statement(statement& s) {

@@ -24,6 +24,9 @@ struct higher_order_form {
 
 bool is_higher_order(std::string_view name);
 
+/// Turns `int k = a; while (k <= b) { ...; k += 1; }`, already checked, into a `for` loop, which can be lifted.
+void rewrite_counted_loops(std::vector<statement>& block);
+
 class checker {
  public:
   explicit checker(program& checked) : program_(checked), files_(checked.files) {}

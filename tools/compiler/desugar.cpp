@@ -1,4 +1,4 @@
-// Rewrites `~`, truncation, `for (x in xs)` and old function names into plainer, still unchecked, Stan.
+// Rewrites `~`, truncation, `for (x in xs)` and old function names into plainer Stan, before it is checked.
 #include <algorithm>
 
 #include "tools/compiler/checker.hpp"
@@ -36,7 +36,41 @@ statement count_up(location at, const std::string& name, expr last, std::vector<
   return {statement_kind::for_range, at, name, {make_int(at, 1), std::move(last)}, {make_block(at, std::move(body))}};
 }
 
+bool is_increment(const statement& s, const variable* counter) {
+  if (s.kind != statement_kind::assign || s.args[0].var != counter || !s.args[1].calls("add")) return false;
+  const std::vector<expr>& terms = s.args[1].args;
+  return terms[0].var == counter && terms[1].kind == expr_kind::integer && terms[1].number == 1;
+}
+
+/// Whether `loop` runs `counter` up to a bound, one step at the end of each iteration.
+bool counts_with(const statement& loop, const variable* counter) {
+  const auto is_counter = [&](const expr& e) { return e.var == counter; };
+  if (loop.kind != statement_kind::while_loop || !loop.args[0].calls("logical_lte")) return false;
+  const std::vector<expr>& sides = loop.args[0].args;
+  const std::vector<statement>& body = loop.body[0].body;
+  if (!is_counter(sides[0]) || any_part(sides[1], is_counter) || body.empty()) return false;
+  return is_increment(body.back(), counter) && !any_statement(loop, [&](const statement& s) {
+           const bool writes = s.kind == statement_kind::assign && (is_counter(s.args[0]) || s.args[0].of.is_tuple());
+           return s.kind == statement_kind::continue_loop || (writes && &s != &body.back());
+         });
+}
+
 }  // namespace
+
+void rewrite_counted_loops(std::vector<statement>& block) {
+  for (std::size_t i = 0; i + 1 < block.size(); ++i) {
+    statement &start = block[i], &loop = block[i + 1];
+    if (start.kind != statement_kind::declare || !start.args[0].of.is_int() || !counts_with(loop, start.var)) continue;
+    const auto mentions_counter = [&](const statement& s) {
+      return any_expression(s, [&](const expr& e) { return e.var == start.var; });
+    };
+    if (std::any_of(block.begin() + i + 2, block.end(), mentions_counter)) continue;
+    loop.body[0].body.pop_back();
+    loop = {statement_kind::for_range, loop.at, start.name, {start.args[0], loop.args[0].args[1]},
+            std::move(loop.body),      {},      start.var};
+    block.erase(block.begin() + i);
+  }
+}
 
 void checker::modernize(expr& call) {
   const std::string old_name = call.name;

@@ -19,7 +19,7 @@ constexpr std::string_view reshaping = "plus transpose to_vector to_row_vector t
 /// Functions of stan_math_like/model/lanes.hpp that have Stan's name and arguments.
 constexpr std::string_view lane_functions =
     "sum prod mean min max log_sum_exp dot_product dot_self softmax log_softmax cumulative_sum reverse modulus "
-    "categorical_lpmf categorical_logit_lpmf ordered_logistic_lpmf dirichlet_lpdf";
+    "categorical_lpmf categorical_logit_lpmf ordered_logistic_lpmf ordered_probit_lpmf dirichlet_lpdf";
 
 /// Their last argument is the length of the result.
 constexpr std::string_view sized_functions = "head tail segment rep_vector rep_row_vector rep_array";

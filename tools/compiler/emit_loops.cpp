@@ -36,6 +36,10 @@ std::string emitter::describe(const obstacle& cause, location loop) const {
 
 void emitter::emit_loop(const statement& s) {
   if (!settings_.lift || !frame_.may_lift) return emit_scalar_loop(s);
+  if (s.var->block == block_kind::generated_quantities && !frame_.loops.empty()) {
+    if (frame_.fallbacks == 0) notes_.add(s.at, note_kind::scalar, "it is an inner loop of generated quantities");
+    return emit_scalar_loop(s);
+  }
   const auto emit_fallback = [&](bool may_lift) {
     frame_.may_lift = may_lift;
     emit_scalar_loop(s);

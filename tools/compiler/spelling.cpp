@@ -64,7 +64,8 @@ std::string grouped_for(int least, const expr& e, const std::string& code) {
 std::optional<family_call> as_family_call(const expr& e) {
   const bool draws = e.name.ends_with("_rng");
   if (e.kind != expr_kind::call || e.callee || !(draws || is_conditional(e.name))) return std::nullopt;
-  if (!is_univariate(e.name, e.args.size())) return std::nullopt;
+  // The Wiener density takes any of several numbers of arguments, so it is no family.
+  if (!is_univariate(e.name, e.args.size()) || e.name.starts_with("wiener_")) return std::nullopt;
   const std::size_t last = e.name.rfind('_');
   return family_call{e.name.substr(0, last) + "_family", draws                ? "random"
                                                          : is_density(e.name) ? "density"
