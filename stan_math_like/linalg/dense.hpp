@@ -1,0 +1,75 @@
+// Matrices of plain doubles, for the numerical routines below the tape.
+#pragma once
+
+#include <cstddef>
+
+#include "stan_math_like/expr/array.hpp"
+
+namespace stan_math_like::detail {
+
+/// Someone else's elements. One of the two steps is 1.
+struct matrix_ref {
+  double* data = nullptr;
+  std::size_t rows = 0;
+  std::size_t cols = 0;
+  std::size_t row_step = 1;
+  std::size_t col_step = 0;
+
+  double& operator()(std::size_t i, std::size_t j) const { return data[i * row_step + j * col_step]; }
+  std::size_t size() const { return rows * cols; }
+
+  matrix_ref transposed() const { return {data, cols, rows, col_step, row_step}; }
+  matrix_ref block(std::size_t i, std::size_t j, std::size_t height, std::size_t width) const {
+    return {data + i * row_step + j * col_step, height, width, row_step, col_step};
+  }
+  matrix_ref row_range(std::size_t first, std::size_t count) const { return block(first, 0, count, cols); }
+  matrix_ref col_range(std::size_t first, std::size_t count) const { return block(0, first, rows, count); }
+};
+
+/// A square matrix cut in two along both sides.
+struct quadrants {
+  explicit quadrants(matrix_ref whole);
+
+  matrix_ref top_left;
+  matrix_ref top_right;
+  matrix_ref bottom_left;
+  matrix_ref bottom_right;
+};
+
+/// Where a recursive routine cuts `size`: near the middle, and on the border of a tile if it can.
+std::size_t split_point(std::size_t size);
+
+enum class triangle { whole, lower, upper };
+
+/// Owns its elements, column by column, in a stored array: a result reaches the graph without a copy.
+class dense : public matrix_ref {
+ public:
+  /// Zeros.
+  dense(std::size_t height, std::size_t width);
+  /// A copy of `part` of `source`, and zeros.
+  explicit dense(matrix_ref source, triangle part = triangle::whole);
+  static dense uninitialized(std::size_t height, std::size_t width);
+  static dense identity(std::size_t size);
+
+  dense(dense&&) = default;
+  dense& operator=(dense&&) = default;
+
+  /// References to the elements stay valid for as long as the array lives.
+  array release() && { return std::move(owner_); }
+
+ private:
+  explicit dense(array owner);
+
+  array owner_;
+};
+
+/// `to += factor * from`.
+void add_scaled(double factor, matrix_ref from, matrix_ref to);
+/// `to = from`.
+void copy_elements(matrix_ref from, matrix_ref to);
+void mirror_lower(matrix_ref square);
+bool is_zero(matrix_ref x);
+
+dense operator*(matrix_ref a, matrix_ref b);
+
+}  // namespace stan_math_like::detail
