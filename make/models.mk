@@ -5,14 +5,14 @@ KIT := $(BUILD)/lib/stanfuse
 MODEL_OPT ?= -O2
 MODEL_COMPILE = $(CXX) $(LANGUAGE) $(MODEL_OPT) $(SANITIZE) -w -pipe
 MODEL_LINK = $(LDFLAGS) -Wl,--gc-sections -Wl,--as-needed $(if $(SANITIZE),,-s) $(DEPENDENCY_LIBS)
-GENERATED_HEADER := $(wildcard stan_math_like/model/generated.hpp)
+GENERATED_HEADER := stan_math_like/model/generated.hpp
 
 all: $(KIT)/compile-words $(KIT)/link-words $(KIT)/prelude.hpp.gch
 
 # Each is rewritten only when its words change, since the models' cache goes by the files' times.
 $(KIT)/compile-words: WORDS = $(MODEL_COMPILE)
 $(KIT)/link-words: WORDS = $(MODEL_LINK)
-$(KIT)/prelude.hpp: WORDS = $(GENERATED_HEADER:%=\#include "%")
+$(KIT)/prelude.hpp: WORDS = \#include "$(GENERATED_HEADER)"
 $(KIT)/compile-words $(KIT)/link-words $(KIT)/prelude.hpp: FORCE
 	@mkdir -p $(@D)
 	@echo '$(WORDS)' | cmp -s - $@ || echo '$(WORDS)' >$@
