@@ -1,0 +1,90 @@
+// What the solvers share, and the functions of solvers.hpp that need no numerical library.
+#include "stan_math_like/model/solvers.hpp"
+
+#include <algorithm>
+
+#include "stan_math_like/model/elements.hpp"
+#include "stan_math_like/model/indexing.hpp"
+#include "stan_math_like/model/linearize.hpp"
+#include "stan_math_like/runtime/checks.hpp"
+
+namespace stan_math_like::detail::lang {
+
+void dependencies::add(arg value) {
+  const reader from(value);
+  if (!from.has_variables()) return;
+  for (std::size_t i = 0; i < value.size(); ++i) {
+    if (from.id(i) != 0) ids.push_back(from.id(i));
+  }
+}
+
+void dependencies::finish() {
+  std::sort(ids.begin(), ids.end());
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  settle_checks();
+}
+
+linearization::linearization(const char* name, const shape& type, const dependencies& inputs)
+    : size(type.size()),
+      value(size),
+      by_point(size * size),
+      by_inputs(size * inputs.ids.size()),
+      name_(name),
+      type_(type),
+      inputs_(inputs) {}
+
+tensor linearization::checked_call(function_ref<tensor(const tensor&)> f, const tensor& point) {
+  tensor result = f(point);
+  if (result.size() != size) fail(name_, "the function returned ", result.size(), " values, but must return ", size);
+  std::copy_n(result.values(), size, value.begin());
+  settle_checks();
+  return result;
+}
+
+void linearization::find_value(function_ref<tensor(const tensor&)> f, const double* point) {
+  const tape_scope inner;
+  checked_call(f, {type_, array::copy_of(point, size, 1)});
+}
+
+void linearization::find_derivatives(function_ref<tensor(const tensor&)> f, const double* point) {
+  const tape_scope inner;
+  const tensor variables(type_, make_variables(array::copy_of(point, size, 1)));
+  const tensor result = checked_call(f, variables);
+  const reader outputs(result);
+  for (std::size_t i = 0; i < size; ++i) {
+    if (i > 0) set_zero_all_adjoints_nested();
+    if (outputs.id(i) != 0) sweep(outputs.id(i));
+    for (std::size_t k = 0; k < size; ++k) by_point[i + k * size] = adjoints_of(variables.elements())[k];
+    for (std::size_t k = 0; k < inputs_.ids.size(); ++k) by_inputs[i + k * size] = take_adjoint(inputs_.ids[k]);
+  }
+}
+
+ode_method numbered_method(int number) {
+  if (number == 1 || number == 2) return number == 1 ? ode_method::adams : ode_method::bdf;
+  fail("ode_adjoint_tol_ctl", "solver_forward is ", number, ", but must be 1 for Adams or 2 for BDF");
+}
+
+double least_tolerance(const tensor& tolerances, const tensor& state) {
+  check_same_sizes("ode_adjoint_tol_ctl", tolerances, state);
+  return tolerances.size() == 0 ? 1 : *std::min_element(tolerances.values(), tolerances.values() + tolerances.size());
+}
+
+void check_grain_size(int grain_size) {
+  if (grain_size < 1) fail<std::domain_error>("reduce_sum", "grainsize is ", grain_size, ", but must be positive");
+}
+
+tensor map_rect(function_ref<tensor(const tensor&, const tensor&, const tensor&, const tensor&)> f,
+                const tensor& shared, const tensor& own, const tensor& x_r, const tensor& x_i) {
+  const int jobs = own.dim(0);
+  if (x_r.dim(0) != jobs || x_i.dim(0) != jobs) {
+    fail("map_rect", "the three arrays have ", jobs, ", ", x_r.dim(0), " and ", x_i.dim(0), " jobs; these must match");
+  }
+  pooled_vector<var> results;
+  for (int job = 1; job <= jobs; ++job) {
+    const tensor part = f(shared, slice(own, "theta", {job}), slice(x_r, "x_r", {job}), slice(x_i, "x_i", {job}));
+    for (std::size_t i = 0; i < part.size(); ++i) results.push_back(part[i]);
+  }
+  return generate(line_of(base::vector, results.size()), [&](std::size_t i) { return results[i]; });
+}
+
+}  // namespace stan_math_like::detail::lang
