@@ -4,7 +4,6 @@
 // such exception; and `number` may also give a plain double.
 #include <algorithm>
 
-#include "tools/compiler/available.hpp"
 #include "tools/compiler/emitter.hpp"
 #include "tools/compiler/signatures.hpp"
 
@@ -87,10 +86,6 @@ std::string emitter::kept(const expr& density) {
   std::string bits;
   for (const expr& argument : density.args) bits.insert(bits.begin(), holds_parameters(argument) ? '1' : '0');
   return concat("c.kept(0b", bits, ')');
-}
-
-void emitter::require_available(const expr& call) const {
-  if (!is_available(call.name)) program_.files.fail(call.at, concat("function '", call.name, "' is not supported"));
 }
 
 std::vector<std::string> emitter::values(const std::vector<expr>& list) {
@@ -190,7 +185,6 @@ std::string emitter::higher_order_call(const expr& e) {
 
 /// Not yet wrapped in its type, so a sum may be lazy.
 std::string emitter::library_call(const expr& e) {
-  require_available(e);
   if (!e.args.empty() && e.args[0].kind == expr_kind::function_name) return higher_order_call(e);
   if (frame_.lanes && measures(e) && (varies(e.args[0]))) return lane_measure(e);
   std::vector<std::string> arguments = values(e.args);

@@ -186,7 +186,6 @@ std::string emitter::lane_user_call(const expr& e) {
 
 std::string emitter::lane_call(const expr& e) {
   if (e.callee || e.name.ends_with("_rng")) return lane_user_call(e);
-  require_available(e);
   if (auto product = lane_product(e)) return *product;
   if (auto selection = lane_selection(e)) return *selection;
   if (auto density = lane_multi_normal(e)) return *density;

@@ -124,7 +124,6 @@ class emitter {
   bool holds_parameters(const expr& e) const;
   bool drops_constants() const { return !frame_.called_as || frame_.called_as->drops_constants; }
   std::string kept(const expr& density);
-  void require_available(const expr& call) const;
 
   // emit_loops.cpp
   void emit_loop(const statement& s);
