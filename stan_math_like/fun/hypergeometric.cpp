@@ -195,7 +195,7 @@ var hypergeometric_3F2_series(std::span<const var> a, std::span<const var> b, va
 }
 
 std::vector<var> elements_of(const array& x) {
-  read_back(x);
+  read_back({&x, 1});
   return host_copy<std::vector<var>>::from(x);
 }
 
