@@ -27,6 +27,12 @@ struct lane_quotient_row {
   }
 };
 
+/// A literal costs less to look up than an argument, but each value makes another plan.
+array whole_number(int x) {
+  constexpr int largest_literal = 32;
+  return x >= -largest_literal && x <= largest_literal ? array::literal(x) : array::number(x);
+}
+
 bool fits_int(std::int64_t x) { return x > unset_int && x <= std::numeric_limits<int>::max(); }
 
 /// `a * times + b * plus`, if both are linear and the result can be.
@@ -96,11 +102,11 @@ array lowered(const lane& x) {
   if (x.how == lane::form::computed) return x.values;
   if (x.how != lane::form::linear) throw cannot_lift{};
   const loop_state& loop = state();
-  array result = array::number(x.steps.offset);
+  array result = whole_number(x.steps.offset);
   const auto add_steps = [&](int step, std::size_t count, strides along) {
     if (step == 0) return;
     array counts = loop.cols == 1 && count == loop.rows ? iota(count) : view(iota(count), loop.rows, loop.cols, along);
-    result = map<add_row>(step == 1 ? counts : map<multiply_row>(counts, static_cast<double>(step)), result);
+    result = map<add_row>(step == 1 ? counts : map<multiply_row>(counts, whole_number(step)), result);
   };
   add_steps(x.steps.row_step, loop.rows, {0, 1, 0});
   add_steps(x.steps.col_step, loop.cols, {0, 0, 1});
