@@ -57,6 +57,11 @@ void run_model_command(std::string_view program, std::span<const std::string> wo
   };
   const std::unique_ptr<model> target = load_model(make, settings);
   methods.at(settings.text("method"))({*target, settings, run_record(target->name()), say});
+
+  if (const std::string rows = profile_csv(section_profiles()); !rows.empty()) {
+    write_text_file(settings.text("output.profile_file"), rows);
+  }
+  if (environment("STANFUSE_PROFILE") == "1") say(profile_table());
 }
 
 }  // namespace stan_math_like::detail
