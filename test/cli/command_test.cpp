@@ -1,0 +1,177 @@
+// The `stanfuse` command, run as a user runs it. All tests share one small model, so it is compiled only a few times.
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <thread>
+#include <vector>
+
+#include "test/infer/files.hpp"
+
+namespace stan_math_like::detail::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+using words = std::vector<std::string>;
+
+constexpr const char* coin_program = R"(
+data { int<lower=0> N; array[N] int<lower=0, upper=1> y; }
+parameters { real<lower=0, upper=1> theta; }
+model { profile("flips") { y ~ bernoulli(theta); } }
+)";
+
+class Command : public testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    cache = std::make_unique<test_folder>();
+    ::setenv("STANFUSE_CACHE_DIR", cache->path("cache").c_str(), 1);
+  }
+  static void TearDownTestSuite() { cache.reset(); }
+
+  /// Starts a program in the test's folder, with its two streams going to the files `out` and `err`.
+  pid_t start(words command) const {
+    std::vector<char*> pointers;
+    for (std::string& word : command) pointers.push_back(word.data());
+    pointers.push_back(nullptr);
+    posix_spawn_file_actions_t actions;
+    ::posix_spawn_file_actions_init(&actions);
+    ::posix_spawn_file_actions_addchdir_np(&actions, folder.path("").c_str());
+    ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "out", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "err", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    pid_t child = 0;
+    EXPECT_EQ(::posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environ), 0);
+    ::posix_spawn_file_actions_destroy(&actions);
+    return child;
+  }
+
+  /// The exit code, or minus the signal.
+  static int wait_for(pid_t child) {
+    int status = 0;
+    ::waitpid(child, &status, 0);
+    return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+  }
+
+  int stanfuse(words arguments) const {
+    arguments.insert(arguments.begin(), command);
+    return wait_for(start(arguments));
+  }
+  std::string out() const { return folder.read("out"); }
+  std::string err() const { return folder.read("err"); }
+
+  static inline std::unique_ptr<test_folder> cache;
+  const std::string command = fs::absolute(STANFUSE_BUILD_DIR "/bin/stanfuse");
+  test_folder folder;
+  const std::string program = fs::path(folder.write("my $coin's.stan", coin_program)).filename();
+  const std::string data = folder.write("data.json", R"({"N": 8, "y": [0, 1, 0, 0, 0, 0, 1, 0]})");
+};
+
+TEST_F(Command, SampleSummarisesAndNeverOverwritesARun) {
+  ASSERT_EQ(stanfuse({"sample", program, "--data", data, "--seed", "1", "--profile"}), 0) << err();
+  // The posterior is beta(3, 7), with mean 0.3 and standard deviation 0.138.
+  EXPECT_THAT(out(), ContainsRegex("theta +0\\.(29|30). +0\\.00. +0\\.1[34]. "));
+  EXPECT_THAT(out(), HasSubstr("4 chains of 1000 draws.\nNo divergences.\n"));
+  EXPECT_THAT(out(), HasSubstr("flips"));
+  EXPECT_THAT(err(), HasSubstr("chain 4: 100% 2000/2000 sampling\n"));
+  const std::string run = "my $coin's-draws/run-";
+  EXPECT_THAT(folder.read(run + "1/profile.csv"), ContainsRegex("^name,thread_id,total_time,[a-z_,]+\nflips,"));
+  const std::string first = folder.read(run + "1/chain_1.csv");
+
+  ASSERT_EQ(stanfuse({"sample", program, "--data", data, "--chains", "1", "--draws", "50"}), 0) << err();
+  EXPECT_THAT(err(), Not(HasSubstr("Compiling")));
+  EXPECT_EQ(folder.read(run + "1/chain_1.csv"), first);
+  EXPECT_THAT(folder.read(run + "2/chain_1.csv"), HasSubstr("num_samples = 50\n"));
+  ASSERT_EQ(stanfuse({"summary", run + "1", "--variable", "theta", "--csv"}), 0) << err();
+  EXPECT_THAT(out(),
+              ContainsRegex("^variable,mean,mcse,sd,5%,50%,95%,ess_bulk,ess_tail,r_hat\ntheta,0\\.[23][^\n]+\n$"));
+}
+
+TEST_F(Command, BadDataIsNamedAndLeavesNoFolder) {
+  folder.write("data.json", R"({"N": 3, "y": [0, 1]})");
+  EXPECT_EQ(stanfuse({"sample", program, "--data", data, "-o", "draws"}), 1);
+  EXPECT_THAT(err(), ContainsRegex("variable 'y' .* expected dimensions .3., found dimensions .2."));
+  EXPECT_FALSE(fs::exists(folder.path("draws")));
+}
+
+TEST_F(Command, AStoppedRunLeavesWholeRowsThatSummaryReads) {
+  const pid_t child =
+      start({command, "sample", program, "-d", data, "-o", "draws", "--chains", "1", "--draws", "100000000"});
+  while (folder.read("draws/run-1/chain_1.csv").size() < 10'000 && ::waitpid(child, nullptr, WNOHANG) == 0) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  ::kill(child, SIGTERM);
+  EXPECT_EQ(wait_for(child), -SIGTERM);
+  EXPECT_THAT(err(), HasSubstr("The draws so far are in draws/run-1"));
+  EXPECT_THAT(folder.read("draws/run-1/chain_1.csv"), testing::EndsWith("\n"));
+  EXPECT_TRUE(fs::is_empty(cache->path("cache/scratch")));
+  ASSERT_EQ(stanfuse({"summary", "draws/run-1"}), 0) << err();
+  EXPECT_THAT(out(), HasSubstr("unfinished"));
+}
+
+TEST_F(Command, TheCacheIsPrivateBoundedAndSurvivesDamageAndRaces) {
+  ASSERT_EQ(stanfuse({"build", program}), 0) << err();
+  EXPECT_EQ(fs::status(cache->path("cache/models")).permissions(), fs::perms::owner_all);
+  for (const auto& entry : fs::directory_iterator(cache->path("cache/models"))) {
+    std::fstream(entry.path()).seekp(static_cast<std::streamoff>(entry.file_size() / 2)) << "damage";
+  }
+  const std::string huge = cache->write("cache/models/old", "");
+  fs::resize_file(huge, std::uintmax_t{1} << 30);
+
+  const pid_t rival = start({command, "build", program, "-o", "rival"});
+  ASSERT_EQ(stanfuse({"build", program, "-o", "model"}), 0) << err();
+  ASSERT_EQ(wait_for(rival), 0);
+  EXPECT_FALSE(fs::exists(huge));
+  EXPECT_THAT(folder.read("model"), Not(HasSubstr("damage")));
+
+  folder.write("point.json", R"({"params_r": [0]})");
+  ASSERT_EQ(wait_for(start({"./model", "log_prob", "unconstrained_params=point.json", "data", "file=data.json"})), 0)
+      << err();
+  // 10 log(1/2), and 3 - 10 / 2.
+  EXPECT_THAT(folder.read("output.csv"), testing::EndsWith("lp__,g_theta\n-6.9314718,-2\n"));
+}
+
+TEST_F(Command, BuildNeverReplacesTheProgram) {
+  EXPECT_EQ(stanfuse({"build", program, "-o", program}), 1);
+  EXPECT_EQ(folder.read(program), coin_program);
+}
+
+TEST_F(Command, CheckAndExplainReadTheProgram) {
+  EXPECT_EQ(stanfuse({"check", program}), 0);
+  EXPECT_EQ(stanfuse({"explain", program, "--emit", "cpp"}), 0);
+  EXPECT_THAT(out(), HasSubstr("make_model"));
+  EXPECT_EQ(stanfuse({"check", folder.write("wrong.stan", "model {\n  target += missing;\n}\n")}), 1);
+  EXPECT_THAT(err(), HasSubstr("target += missing;"));
+}
+
+TEST_F(Command, AWrongCommandLineExitsWithTwo) {
+  EXPECT_EQ(stanfuse({}), 2);
+  EXPECT_EQ(stanfuse({"sample", program, "--chains", "0"}), 2);
+  EXPECT_THAT(err(), HasSubstr("--chains"));
+  EXPECT_EQ(stanfuse({"sample", "--help"}), 0);
+  EXPECT_THAT(out(), HasSubstr("Examples:"));
+}
+
+TEST_F(Command, SummaryAdvisesOnWhatWentWrong) {
+  for (const int chain : {1, 2}) {
+    std::string text = "# max_depth = 3\nlp__,treedepth__,divergent__,a.1.2\n";
+    for (int i = 0; i < 20; ++i)
+      text += std::string(i < 3 ? "0,3,1," : "0,2,0,") + std::to_string(100 * chain + i) + '\n';
+    folder.write(std::to_string(chain) + ".csv", text + "# 1 seconds (Total)\n");
+  }
+  ASSERT_EQ(stanfuse({"summary", "1.csv", "2.csv"}), 0) << err();
+  EXPECT_THAT(out(), ContainsRegex("a.1,2. +159\\.5 "));
+  EXPECT_THAT(out(), HasSubstr("6 of 40 draws (15.0%) ended in a divergence"));
+  EXPECT_THAT(out(), HasSubstr("6 of 40 draws (15.0%) reached the greatest tree depth"));
+  EXPECT_THAT(out(), HasSubstr("R-hat is above 1.01 for 1 variable (worst: a[1,2]"));
+  EXPECT_THAT(out(), HasSubstr("effective sample size is below 200"));
+  EXPECT_EQ(stanfuse({"summary", "1.csv", folder.write("3.csv", "lp__,b\n1,2\n")}), 1);
+  EXPECT_THAT(err(), HasSubstr("different columns"));
+}
+
+}  // namespace
+}  // namespace stan_math_like::detail::test
