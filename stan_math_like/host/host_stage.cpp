@@ -177,7 +177,7 @@ void host_stage::run(const frame& state, double* totals) const {
   const std::size_t stride = (sweep_.totals_width + 15) / 16 * 16;  // No two threads write one cache line.
   const workspace partials(chunks * stride);
   parallel_for(chunks, [&](std::size_t chunk) { run_chunk(state, chunk, partials.data() + chunk * stride); });
-  combine_chunks(whole_, sweep_, partials.data(), chunks, stride);
+  combine_chunks(whole_.code, sweep_.totals, partials.data(), chunks, stride);
   std::copy_n(partials.data(), sweep_.totals_width, totals);
 }
 

@@ -30,6 +30,9 @@ void require_device();
 /// Opens the device and builds the kernel, if that has not been done.
 std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& sweep);
 
+/// For tests: while set, this thread's new stages take the GPU shape on any device.
+bool& gpu_shape_is_forced();
+
 /// What this thread has asked of the device so far.
 struct device_usage {
   std::size_t launches = 0;

@@ -29,15 +29,15 @@ double identity_of(op sink) {
   return sink == op::product ? 1 : 0;
 }
 
-void combine_chunks(const plan& whole, const stage& sweep, double* partials, std::size_t chunks, std::size_t stride) {
+void combine_chunks(const graph& code, const std::vector<total>& totals, double* partials, std::size_t chunks, std::size_t stride) {
   for (std::size_t chunk = 1; chunk < chunks; ++chunk) {
-    for (const total& part : sweep.totals) {
+    for (const total& part : totals) {
       double* __restrict const into = partials + part.offset;
       const double* __restrict const from = into + chunk * stride;
-      const op code = whole.code[part.sink].code;
-      if (code == op::largest) {
+      const op how = code[part.sink].code;
+      if (how == op::largest) {
         if (*from > *into || std::isnan(*from)) *into = *from;
-      } else if (code == op::product) {
+      } else if (how == op::product) {
         *into *= *from;
       } else {
         for (std::size_t i = 0; i < part.width; ++i) into[i] += from[i];

@@ -1,0 +1,56 @@
+// Writes a stage as OpenCL C, in one of two shapes.
+//
+// For a CPU, each work-item sweeps one chunk with the device's vector type. For a GPU, work-groups stride over the rows
+// with coalesced loads, and reduce in local memory. Every identifier is generated, and sizes, offsets and scalars are
+// arguments, so stages that differ only in those share one source.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "stan_math_like/plan/plan.hpp"
+
+namespace stan_math_like::detail {
+
+struct kernel_shape {
+  bool gpu = false;
+  int lanes = 1;  // Rows in one vector of the CPU shape.
+};
+
+/// The kernel `sweep` takes the packed arguments, the partial results, the scratch array if there are `scatters`, and
+/// then the `bound` arrays. It leaves `partial_width` totals for each work-group.
+struct kernel_text {
+  /// Where a scalar or a small array goes in the packed arguments, counted in doubles.
+  struct packed {
+    int node;
+    std::size_t place;
+  };
+
+  std::string source{};
+  bool gpu = false;
+  std::size_t group_size = 1;
+  /// The packed arguments, with the sizes and offsets in place.
+  std::vector<double> arguments{};
+  std::vector<packed> scalars{};
+  std::vector<packed> arrays{};
+  std::vector<int> bound{};
+  /// The totals that `sweep` finds, at their places in a group's partial results.
+  std::vector<total> totals{};
+  std::size_t partial_width = 0;
+  /// On a GPU, these write one column each of the scratch array, for `finish` to add up in an order sorted once.
+  std::vector<total> scatters{};
+};
+
+kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape shape);
+
+/// Definitions that every kernel of the shape starts with.
+std::string kernel_prelude(kernel_shape shape);
+
+/// A second, small kernel for the GPU shape. Each team of `finish_team` work-items adds up one piece: `count` values of
+/// the partial results, or of the scratch array, at the places that a list gives.
+extern const char* const finish_source;
+inline constexpr std::size_t finish_team = 32;
+inline constexpr std::size_t finish_group_size = 256;
+
+}  // namespace stan_math_like::detail

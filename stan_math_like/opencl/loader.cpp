@@ -1,0 +1,75 @@
+#include "stan_math_like/opencl/loader.hpp"
+
+#include <CL/cl.h>
+#include <dlfcn.h>
+
+#include <boost/callable_traits/args.hpp>
+#include <boost/callable_traits/return_type.hpp>
+#include <boost/preprocessor/repetition/enum.hpp>
+#include <boost/preprocessor/repetition/enum_params.hpp>
+
+#include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+void* loader_handle() {
+  // Oclgrind preloads a library with the same functions, which must then serve in place of the loader.
+  static void* const handle = ::dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr ? RTLD_NEXT : ::dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) throw device_error("no OpenCL platform was found (the loader, libOpenCL.so.1, is not installed)");
+  return handle;
+}
+
+void* loader_entry(const char* name) {
+  void* const entry = ::dlsym(loader_handle(), name);
+  if (entry == nullptr) throw device_error(concat("the OpenCL loader lacks ", name));
+  return entry;
+}
+
+}  // namespace
+
+void open_loader() { loader_handle(); }
+
+}  // namespace stan_math_like::detail
+
+#define STANFUSE_PARAMETER(z, i, name) std::tuple_element_t<i, boost::callable_traits::args_t<decltype(name)>> a##i
+#define STANFUSE_FORWARD(name, arity)                                                                        \
+  boost::callable_traits::return_type_t<decltype(name)> name(BOOST_PP_ENUM(arity, STANFUSE_PARAMETER, name)) { \
+    static const auto entry = reinterpret_cast<decltype(&(name))>(stan_math_like::detail::loader_entry(#name));  \
+    return entry(BOOST_PP_ENUM_PARAMS(arity, a));                                                            \
+  }
+
+STANFUSE_FORWARD(clBuildProgram, 6)
+STANFUSE_FORWARD(clCreateBuffer, 5)
+STANFUSE_FORWARD(clCreateCommandQueue, 4)
+STANFUSE_FORWARD(clCreateContext, 6)
+STANFUSE_FORWARD(clCreateKernel, 3)
+STANFUSE_FORWARD(clCreateProgramWithBinary, 7)
+STANFUSE_FORWARD(clCreateProgramWithSource, 5)
+STANFUSE_FORWARD(clEnqueueMapBuffer, 10)
+STANFUSE_FORWARD(clEnqueueNDRangeKernel, 9)
+STANFUSE_FORWARD(clEnqueueReadBuffer, 9)
+STANFUSE_FORWARD(clEnqueueUnmapMemObject, 6)
+STANFUSE_FORWARD(clEnqueueWriteBuffer, 9)
+STANFUSE_FORWARD(clFinish, 1)
+STANFUSE_FORWARD(clGetContextInfo, 5)
+STANFUSE_FORWARD(clGetDeviceIDs, 5)
+STANFUSE_FORWARD(clGetDeviceInfo, 5)
+STANFUSE_FORWARD(clGetPlatformIDs, 3)
+STANFUSE_FORWARD(clGetPlatformInfo, 5)
+STANFUSE_FORWARD(clGetProgramBuildInfo, 6)
+STANFUSE_FORWARD(clGetProgramInfo, 5)
+STANFUSE_FORWARD(clReleaseCommandQueue, 1)
+STANFUSE_FORWARD(clReleaseContext, 1)
+STANFUSE_FORWARD(clReleaseDevice, 1)
+STANFUSE_FORWARD(clReleaseKernel, 1)
+STANFUSE_FORWARD(clReleaseMemObject, 1)
+STANFUSE_FORWARD(clReleaseProgram, 1)
+STANFUSE_FORWARD(clRetainCommandQueue, 1)
+STANFUSE_FORWARD(clRetainContext, 1)
+STANFUSE_FORWARD(clRetainDevice, 1)
+STANFUSE_FORWARD(clRetainKernel, 1)
+STANFUSE_FORWARD(clRetainMemObject, 1)
+STANFUSE_FORWARD(clRetainProgram, 1)
+STANFUSE_FORWARD(clSetKernelArg, 4)
