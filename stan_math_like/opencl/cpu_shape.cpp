@@ -31,7 +31,8 @@ class cpu_writer : public kernel_writer {
     for (const total& part : sweep_.totals) start_total(part);
     line("for (int i = first; i < end; i += LANES) {");
     line("const whole rows = min(i + LANE_NUMBERS, end - 1);");
-    line(shape_.lanes == 1 ? "const int" : "const OF_LANES(long)", " live = TO_REAL(LANE_NUMBERS) < (double)(end - i);");
+    line(shape_.lanes == 1 ? "const int" : "const OF_LANES(long)",
+         " live = TO_REAL(LANE_NUMBERS) < (double)(end - i);");
     write_rows();
     line("}");
     for (const total& part : sweep_.totals) finish_total(part);
@@ -74,7 +75,8 @@ class cpu_writer : public kernel_writer {
     const auto [matrix, apart] = matrix_at(dot, "i");
     const std::string first = size_argument(dot.offset);
     line("real ", name, " = 0.0;");
-    line("for (int k = 0; k < ", dot.width, "; ++k) ", name, " += LOAD(", matrix, " + k * ", apart, ") * ", name_of(dot.operands[1]), '[', first, " + k];");
+    line("for (int k = 0; k < ", dot.width, "; ++k) ", name, " += LOAD(", matrix, " + k * ", apart, ") * ",
+         name_of(dot.operands[1]), '[', first, " + k];");
   }
 
   void write_dot_transposed(const instruction& product, const std::string& total) {
@@ -131,6 +133,8 @@ class cpu_writer : public kernel_writer {
 
 }  // namespace
 
-kernel_text write_cpu_kernel(const plan& whole, const stage& sweep, int lanes) { return cpu_writer(whole, sweep, lanes).write(); }
+kernel_text write_cpu_kernel(const plan& whole, const stage& sweep, int lanes) {
+  return cpu_writer(whole, sweep, lanes).write();
+}
 
 }  // namespace stan_math_like::detail

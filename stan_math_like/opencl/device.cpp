@@ -14,7 +14,8 @@ namespace {
 std::atomic<bool> process_is_ending{false};
 
 std::string platform_name(const compute_api::device& device) {
-  return compute_api::detail::get_object_info<std::string>(clGetPlatformInfo, device.get_info<cl_platform_id>(CL_DEVICE_PLATFORM), CL_PLATFORM_NAME);
+  return compute_api::detail::get_object_info<std::string>(
+      clGetPlatformInfo, device.get_info<cl_platform_id>(CL_DEVICE_PLATFORM), CL_PLATFORM_NAME);
 }
 
 struct thread_queue {
@@ -60,8 +61,10 @@ compute_api::program opened_device::build(const std::string& source) const {
   // Oclgrind lacks some of the intrinsics that the optimiser emits.
   const std::string options = platform_name(device) == "Oclgrind" ? "-w -cl-opt-disable" : "-w";
   // POCL keeps a cache of its own, and asking it for a binary would compile each kernel a second time.
-  const std::string key = is_pocl ? "" : concat(device.name(), '\n', device.driver_version(), '\n', options, '\n', source);
-  if (const std::vector<unsigned char> binary = is_pocl ? std::vector<unsigned char>() : load_kernel_binary(key); !binary.empty()) {
+  const std::string key =
+      is_pocl ? "" : concat(device.name(), '\n', device.driver_version(), '\n', options, '\n', source);
+  if (const std::vector<unsigned char> binary = is_pocl ? std::vector<unsigned char>() : load_kernel_binary(key);
+      !binary.empty()) {
     try {
       compute_api::program program = compute_api::program::create_with_binary(binary, context);
       program.build(options);
@@ -75,7 +78,8 @@ compute_api::program opened_device::build(const std::string& source) const {
   try {
     program.build(options);
   } catch (const compute_api::opencl_error& error) {
-    throw device_error(concat("a kernel did not build on ", device.name(), " (", error.what(), "): ", program.build_log()));
+    throw device_error(
+        concat("a kernel did not build on ", device.name(), " (", error.what(), "): ", program.build_log()));
   }
   if (!is_pocl) save_kernel_binary(key, program.binary());
   return program;
@@ -93,7 +97,8 @@ bool drivers_are_closing() { return process_is_ending; }
 
 void check_status(cl_int status, const char* doing) {
   if (status == CL_SUCCESS) return;
-  throw device_error(concat("the OpenCL device failed while ", doing, " (", compute_api::opencl_error::to_string(status), ')'));
+  throw device_error(
+      concat("the OpenCL device failed while ", doing, " (", compute_api::opencl_error::to_string(status), ')'));
 }
 
 }  // namespace stan_math_like::detail

@@ -45,8 +45,11 @@ std::vector<cl_platform_id> unlisted_platforms(const std::filesystem::path& driv
     ::dlopen((driver.parent_path() / helper).c_str(), RTLD_NOW);
   }
   void* const library = ::dlopen(driver.c_str(), RTLD_NOW);
-  const auto find = library == nullptr ? nullptr : reinterpret_cast<void* (*)(const char*)>(::dlsym(library, "clGetExtensionFunctionAddress"));
-  const auto query = find == nullptr ? nullptr : reinterpret_cast<decltype(&clGetPlatformIDs)>(find("clIcdGetPlatformIDsKHR"));
+  const auto find = library == nullptr
+                        ? nullptr
+                        : reinterpret_cast<void* (*)(const char*)>(::dlsym(library, "clGetExtensionFunctionAddress"));
+  const auto query =
+      find == nullptr ? nullptr : reinterpret_cast<decltype(&clGetPlatformIDs)>(find("clIcdGetPlatformIDsKHR"));
   return query == nullptr ? std::vector<cl_platform_id>() : listed_by<cl_platform_id>(query);
 }
 
@@ -83,9 +86,11 @@ std::vector<device_entry> find_devices() {
   std::vector<device_entry> all;
   for (std::size_t p = 0; p < platforms.size(); ++p) {
     int d = 0;
-    for (cl_device_id id : listed_by<cl_device_id>([&](auto... rest) { return clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, rest...); })) {
+    for (cl_device_id id : listed_by<cl_device_id>(
+             [&](auto... rest) { return clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, rest...); })) {
       all.push_back({static_cast<int>(p), d++, text_of(clGetPlatformInfo, platforms[p], CL_PLATFORM_NAME),
-                     text_of(clGetDeviceInfo, id, CL_DEVICE_NAME), property_of<cl_device_type>(id, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU,
+                     text_of(clGetDeviceInfo, id, CL_DEVICE_NAME),
+                     property_of<cl_device_type>(id, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU,
                      property_of<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE), why_unusable(id), id});
     }
   }
@@ -105,12 +110,17 @@ void* chosen_device() {
   const std::vector<device_entry>& all = list_devices();
   if (all.empty()) throw device_error("no OpenCL platform was found");
   const auto merit = [](const device_entry& entry) { return entry.why_unusable.empty() ? 1 + entry.gpu : 0; };
-  auto chosen = std::max_element(all.begin(), all.end(), [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
+  auto chosen =
+      std::max_element(all.begin(), all.end(), [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
   if (const std::string& wanted = preferred_device(); !wanted.empty()) {
-    chosen = std::find_if(all.begin(), all.end(), [&](const device_entry& entry) { return concat(entry.platform, ':', entry.device) == wanted; });
-    if (chosen == all.end()) throw device_error(concat("there is no OpenCL device ", wanted, " (`stanfuse devices` lists them)"));
+    chosen = std::find_if(all.begin(), all.end(), [&](const device_entry& entry) {
+      return concat(entry.platform, ':', entry.device) == wanted;
+    });
+    if (chosen == all.end())
+      throw device_error(concat("there is no OpenCL device ", wanted, " (`stanfuse devices` lists them)"));
   }
-  if (!chosen->why_unusable.empty()) throw device_error(concat("the OpenCL device ", chosen->name, " cannot be used: ", chosen->why_unusable));
+  if (!chosen->why_unusable.empty())
+    throw device_error(concat("the OpenCL device ", chosen->name, " cannot be used: ", chosen->why_unusable));
   return chosen->id;
 }
 

@@ -23,7 +23,8 @@ const std::vector<device_entry>& list_devices();
 /// Overrides STANFUSE_OPENCL_DEVICE, which is "PLATFORM:DEVICE". It has no effect once a device is open.
 void prefer_device(int platform, int device);
 
-/// The id of the preferred device; else of the first usable GPU; else of the first usable device. Throws `device_error`.
+/// The id of the preferred device; else of the first usable GPU; else of the first usable device. Throws
+/// `device_error`.
 void* chosen_device();
 
 }  // namespace stan_math_like::detail

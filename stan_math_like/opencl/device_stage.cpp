@@ -25,7 +25,8 @@ class start_up_timer {
  public:
   start_up_timer() = default;
   ~start_up_timer() {
-    device_usage_so_far().start_up_seconds = before_ + std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
+    device_usage_so_far().start_up_seconds =
+        before_ + std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
   }
   start_up_timer(const start_up_timer&) = delete;
   start_up_timer& operator=(const start_up_timer&) = delete;
@@ -45,12 +46,14 @@ struct device_memory : device_copy {
 
   void allocate(std::size_t bytes, cl_mem_flags flags = 0, const void* content = nullptr) {
     ++device_usage_so_far().allocations;
-    memory = compute_api::buffer(opened_device::get().context, std::max<std::size_t>(bytes, 1), CL_MEM_READ_WRITE | flags, const_cast<void*>(content));
+    memory = compute_api::buffer(opened_device::get().context, std::max<std::size_t>(bytes, 1),
+                                 CL_MEM_READ_WRITE | flags, const_cast<void*>(content));
   }
 
   template <typename T>
   void fill_from(const std::vector<T>& content) {
-    allocate(content.size() * sizeof(T), content.empty() ? 0 : CL_MEM_COPY_HOST_PTR, content.empty() ? nullptr : content.data());
+    allocate(content.size() * sizeof(T), content.empty() ? 0 : CL_MEM_COPY_HOST_PTR,
+             content.empty() ? nullptr : content.data());
   }
 
   compute_api::buffer memory;
@@ -63,7 +66,9 @@ class pinned_doubles {
     const std::size_t bytes = std::max<std::size_t>(size, 1) * sizeof(double);
     mapped_.allocate(bytes, CL_MEM_ALLOC_HOST_PTR);
     cl_int status = 0;
-    values_ = static_cast<double*>(clEnqueueMapBuffer(queue_.get(), mapped_.memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, &status));
+    values_ =
+        static_cast<double*>(clEnqueueMapBuffer(queue_.get(), mapped_.memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                                0, bytes, 0, nullptr, nullptr, &status));
     check_status(status, "mapping memory");
   }
   ~pinned_doubles() {
@@ -92,7 +97,9 @@ cl_mem memory_of(const buffer& array, bool needs_content) {
     const std::lock_guard hold(lock);
     if (array.on_device.load() == nullptr) {
       auto copy = std::make_unique<device_memory>();
-      const cl_mem_flags flags = opened_device::get().shares_host_memory ? CL_MEM_USE_HOST_PTR : needs_content ? CL_MEM_COPY_HOST_PTR : 0;
+      const cl_mem_flags flags = opened_device::get().shares_host_memory ? CL_MEM_USE_HOST_PTR
+                                 : needs_content                         ? CL_MEM_COPY_HOST_PTR
+                                                                         : 0;
       copy->allocate(array.padded_bytes(), flags, flags != 0 ? array.memory : nullptr);
       device_usage_so_far().data_uploads += needs_content;
       device_usage_so_far().bytes_moved += flags == CL_MEM_COPY_HOST_PTR ? array.padded_bytes() : 0;
@@ -106,7 +113,8 @@ std::size_t group_count(const opened_device& open, const stage& sweep, const ker
   if (!text.gpu) return sweep.chunks();
   std::size_t per_unit = text.group_size == 128 ? 2 : 4;
   if (!environment("SF_GROUPS").empty()) per_unit = std::atoi(environment("SF_GROUPS").data());
-  return std::min<std::size_t>((sweep.length + text.group_size - 1) / text.group_size, per_unit * open.device.compute_units());
+  return std::min<std::size_t>((sweep.length + text.group_size - 1) / text.group_size,
+                               per_unit * open.device.compute_units());
 }
 
 class opencl_stage : public device_stage {
@@ -124,7 +132,8 @@ class opencl_stage : public device_stage {
     partials_.allocate(groups_ * text_.partial_width * sizeof(double));
     kernel_.set_arg(first_bound_++, packed_.memory.get());
     kernel_.set_arg(first_bound_++, partials_.memory.get());
-    const bool all_sums = std::all_of(text_.totals.begin(), text_.totals.end(), [&](const total& part) { return identity_of(whole.code[part.sink].code) == 0; });
+    const bool all_sums = std::all_of(text_.totals.begin(), text_.totals.end(),
+                                      [&](const total& part) { return identity_of(whole.code[part.sink].code) == 0; });
     const bool many = !text_.scatters.empty() || groups_ * text_.partial_width > most_partials_read;
     partials_read_ = text_.gpu && many && all_sums ? 0 : groups_ * text_.partial_width;
     if (text_.gpu && many) prepare_finish(open);
@@ -168,8 +177,8 @@ class opencl_stage : public device_stage {
     finished_.allocate(owners_.size() * sizeof(double));
     if (!text_.scatters.empty()) kernel_.set_arg(first_bound_++, scratch_.memory.get());
     finish_ = compute_api::kernel(open.program_for(finish_source), "finish");
-    finish_.set_args(pieces_.memory.get(), order_.memory.get(), partials_.memory.get(), scratch_.memory.get(), finished_.memory.get(),
-                     static_cast<cl_int>(owners_.size()), static_cast<cl_int>(sweep_.length));
+    finish_.set_args(pieces_.memory.get(), order_.memory.get(), partials_.memory.get(), scratch_.memory.get(),
+                     finished_.memory.get(), static_cast<cl_int>(owners_.size()), static_cast<cl_int>(sweep_.length));
   }
 
   void bind_arrays(const frame& state) {
@@ -183,18 +192,21 @@ class opencl_stage : public device_stage {
 
   bool is_only_writer(int array) const {
     const std::vector<int>& writes = whole_.code[array].operands;
-    return std::all_of(writes.begin(), writes.end(), [&](int write) { return std::binary_search(sweep_.nodes.begin(), sweep_.nodes.end(), write); });
+    return std::all_of(writes.begin(), writes.end(),
+                       [&](int write) { return std::binary_search(sweep_.nodes.begin(), sweep_.nodes.end(), write); });
   }
 
   void launch(cl_kernel kernel, std::size_t groups, std::size_t group_size) {
     const std::size_t items = groups * group_size;
-    check_status(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &items, &group_size, 0, nullptr, nullptr), "launching a kernel");
+    check_status(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &items, &group_size, 0, nullptr, nullptr),
+                 "launching a kernel");
     ++device_usage_so_far().launches;
   }
 
   void read(cl_mem from, double* to, std::size_t count) {
     if (count == 0) return;
-    check_status(clEnqueueReadBuffer(queue_, from, CL_FALSE, 0, count * sizeof(double), to, 0, nullptr, nullptr), "reading results");
+    check_status(clEnqueueReadBuffer(queue_, from, CL_FALSE, 0, count * sizeof(double), to, 0, nullptr, nullptr),
+                 "reading results");
     ++device_usage_so_far().read_backs;
     device_usage_so_far().bytes_moved += count * sizeof(double);
   }
@@ -209,12 +221,16 @@ class opencl_stage : public device_stage {
     }
     bind_arrays(state);
     const std::size_t bytes = text_.arguments.size() * sizeof(double);
-    check_status(clEnqueueWriteBuffer(queue_, packed_.memory.get(), CL_FALSE, 0, bytes, arguments_.data(), 0, nullptr, nullptr), "uploading arguments");
+    check_status(
+        clEnqueueWriteBuffer(queue_, packed_.memory.get(), CL_FALSE, 0, bytes, arguments_.data(), 0, nullptr, nullptr),
+        "uploading arguments");
     ++usage.uploads;
     usage.bytes_moved += bytes;
 
     launch(kernel_.get(), groups_, text_.group_size);
-    if (!owners_.empty()) launch(finish_.get(), (owners_.size() * finish_team + finish_group_size - 1) / finish_group_size, finish_group_size);
+    if (!owners_.empty())
+      launch(finish_.get(), (owners_.size() * finish_team + finish_group_size - 1) / finish_group_size,
+             finish_group_size);
     read(partials_.memory.get(), results_->data(), partials_read_);
     read(finished_.memory.get(), results_->data() + partials_read_, owners_.size());
     usage.elements_stored += text_.scatters.size() * sweep_.length;
@@ -234,7 +250,8 @@ class opencl_stage : public device_stage {
     std::fill_n(totals, sweep_.totals_width, 0.0);
     if (partials_read_ > 0) {
       combine_chunks(whole_.code, text_.totals, results_->data(), groups_, text_.partial_width);
-      for (const total& part : text_.totals) std::copy_n(results_->data() + part.offset, part.width, totals + place_of_total(sweep_, part.sink));
+      for (const total& part : text_.totals)
+        std::copy_n(results_->data() + part.offset, part.width, totals + place_of_total(sweep_, part.sink));
     }
     const double* const pieces = results_->data() + partials_read_;
     for (std::size_t k = 0; k < owners_.size(); ++k) totals[owners_[k]] += pieces[k];

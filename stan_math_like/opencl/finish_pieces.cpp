@@ -13,9 +13,12 @@ namespace {
 
 constexpr std::int32_t longest_piece = 1024;
 
-/// Appends the rows to `order`, sorted by position, and returns where each position's rows start, and the last one's end.
-std::vector<std::int32_t> sort_rows(const buffer& positions, std::size_t length, std::size_t bins, std::vector<std::int32_t>& order) {
-  if (order.size() + length > std::numeric_limits<std::int32_t>::max()) throw device_error("a kernel's scatters have more than 2^31 rows");
+/// Appends the rows to `order`, sorted by position, and returns where each position's rows start, and the last one's
+/// end.
+std::vector<std::int32_t> sort_rows(const buffer& positions, std::size_t length, std::size_t bins,
+                                    std::vector<std::int32_t>& order) {
+  if (order.size() + length > std::numeric_limits<std::int32_t>::max())
+    throw device_error("a kernel's scatters have more than 2^31 rows");
   std::vector<std::int32_t> starts(bins + 1);
   starts[0] = static_cast<std::int32_t>(order.size());
   order.resize(order.size() + length);
@@ -32,14 +35,16 @@ std::vector<std::int32_t> sort_rows(const buffer& positions, std::size_t length,
 }  // namespace
 
 std::uint32_t place_of_total(const stage& sweep, int sink) {
-  return std::find_if(sweep.totals.begin(), sweep.totals.end(), [&](const total& part) { return part.sink == sink; })->offset;
+  return std::find_if(sweep.totals.begin(), sweep.totals.end(), [&](const total& part) { return part.sink == sink; })
+      ->offset;
 }
 
 finish_pieces cut_into_pieces(const plan& whole, const stage& sweep, const kernel_text& text, std::size_t groups) {
   finish_pieces work;
   for (const total& part : text.totals) {
     for (std::uint32_t k = 0; groups > 0 && k < part.width; ++k) {
-      work.pieces.push_back({static_cast<std::int32_t>(part.offset + k), static_cast<std::int32_t>(groups), static_cast<std::int32_t>(text.partial_width), 0});
+      work.pieces.push_back({static_cast<std::int32_t>(part.offset + k), static_cast<std::int32_t>(groups),
+                             static_cast<std::int32_t>(text.partial_width), 0});
       work.owners.push_back(place_of_total(sweep, part.sink) + k);
     }
   }

@@ -1,8 +1,8 @@
 // The kernel for a GPU: each work-group takes a tile of consecutive rows, one to a work-item, and strides on.
 //
-// X' * adj has two forms. While a row of X and all its totals fit in registers, each work-item keeps its own. Past that,
-// the weights go through local memory and each team of 32 takes every few columns of the whole tile, which it finds in
-// the cache. Either way X comes from memory once.
+// X' * adj has two forms. While a row of X and all its totals fit in registers, each work-item keeps its own. Past
+// that, the weights go through local memory and each team of 32 takes every few columns of the whole tile, which it
+// finds in the cache. Either way X comes from memory once.
 #include <algorithm>
 
 #include "stan_math_like/opencl/kernel_writer.hpp"
@@ -35,12 +35,15 @@ class gpu_writer : public kernel_writer {
 
  private:
   static std::size_t place_of(const std::vector<total>& totals, int sink) {
-    return std::find_if(totals.begin(), totals.end(), [&](const total& part) { return part.sink == sink; }) - totals.begin();
+    return std::find_if(totals.begin(), totals.end(), [&](const total& part) { return part.sink == sink; }) -
+           totals.begin();
   }
   std::string total_name(int sink) const { return concat("total", place_of(text_.totals, sink)); }
   std::size_t teams() const { return text_.group_size / team; }
   bool is_shared_out(const total& part) const { return by_teams_ && code_[part.sink].code == op::dot_transposed; }
-  std::size_t private_width(const total& part) const { return is_shared_out(part) ? (part.width + teams() - 1) / teams() : part.width; }
+  std::size_t private_width(const total& part) const {
+    return is_shared_out(part) ? (part.width + teams() - 1) / teams() : part.width;
+  }
 
   void unrolled(std::size_t count, const auto&... statement) {
     line(count <= 64 ? "#pragma unroll" : "#pragma unroll 16");
@@ -62,7 +65,9 @@ class gpu_writer : public kernel_writer {
     write_group_totals();
   }
 
-  std::string gathered(const std::string& array, const std::string& positions) override { return concat(array, '[', positions, ']'); }
+  std::string gathered(const std::string& array, const std::string& positions) override {
+    return concat(array, '[', positions, ']');
+  }
   std::string loaded(const std::string& from) override { return concat("*(", from, ')'); }
 
   /// The work-item's row of a product's matrix, indexed by `k`. A narrow one is loaded into registers, once.
@@ -81,14 +86,16 @@ class gpu_writer : public kernel_writer {
   void write_dot(const instruction& dot, const std::string& name) override {
     const std::string element = row_of(dot);
     // Volatile, or the compiler keeps all the coefficients in registers from one tile to the next.
-    line("volatile __global const double* const ", name, "_by = ", name_of(dot.operands[1]), " + ", size_argument(dot.offset), ';');
+    line("volatile __global const double* const ", name, "_by = ", name_of(dot.operands[1]), " + ",
+         size_argument(dot.offset), ';');
     line("double ", name, " = 0.0;");
     unrolled(dot.width, name, " += ", element, " * ", name, "_by[k];");
   }
 
   /// A matrix that is not in blocks may hold NaN in a masked row.
   static std::string weighted(const instruction& product, const std::string& weight, const std::string& element) {
-    return product.blocked ? concat(weight, " * ", element) : concat(weight, " != 0.0 ? ", weight, " * ", element, " : 0.0");
+    return product.blocked ? concat(weight, " * ", element)
+                           : concat(weight, " != 0.0 ? ", weight, " * ", element, " : 0.0");
   }
 
   void write_sink(int node) override {
@@ -96,32 +103,38 @@ class gpu_writer : public kernel_writer {
     const std::string& value = name_of(sink.operands[0]);
     if (sink.code == op::store) {
       const int array = whole_.targets[node];
-      line("if (live) ", name_of(array), '[', position_of(sink, "rows"), whole_.covered[array] ? "] = " : "] += ", value, ';');
+      line("if (live) ", name_of(array), '[', position_of(sink, "rows"),
+           whole_.covered[array] ? "] = " : "] += ", value, ';');
     } else if (sink.code == op::scatter) {
       line("if (live) scratch[", place_of(text_.scatters, node), "L * length + rows] = ", value, ';');
     } else if (sink.code != op::dot_transposed) {
       line("if (live) ", total_name(node), "[0] = ", combined(sink.code, total_name(node) + "[0]", value), ';');
     } else if (!by_teams_) {
       const std::string element = row_of(sink);
-      unrolled(sink.width, total_name(node), "[k] += ", weighted(sink, concat("(live ? ", value, " : 0.0)"), element), ';');
+      unrolled(sink.width, total_name(node), "[k] += ", weighted(sink, concat("(live ? ", value, " : 0.0)"), element),
+               ';');
     }
   }
 
   void write_products_by_teams() {
     std::vector<total> products;
-    std::copy_if(text_.totals.begin(), text_.totals.end(), std::back_inserter(products), [&](const total& part) { return is_shared_out(part); });
+    std::copy_if(text_.totals.begin(), text_.totals.end(), std::back_inserter(products),
+                 [&](const total& part) { return is_shared_out(part); });
     for (std::size_t first = 0; first < products.size(); first += weights_at_a_time) {
       const std::size_t count = std::min(weights_at_a_time, products.size() - first);
       line("barrier(CLK_LOCAL_MEM_FENCE);");
-      for (std::size_t j = 0; j < count; ++j) line("shared[", j, "][item] = live ? ", name_of(code_[products[first + j].sink].operands[0]), " : 0.0;");
+      for (std::size_t j = 0; j < count; ++j)
+        line("shared[", j, "][item] = live ? ", name_of(code_[products[first + j].sink].operands[0]), " : 0.0;");
       line("barrier(CLK_LOCAL_MEM_FENCE);");
       line("for (int at = member; at < ", text_.group_size, "; at += ", team, ") {");
       line("const int row = min(tile + at, (uint)length - 1);");
       for (std::size_t j = 0; j < count; ++j) {
         const total& part = products[first + j];
         const auto [matrix, apart] = matrix_at(code_[part.sink], "row");
-        const std::string element = concat(matrix, "[min(k * ", teams(), " + team, ", part.width - 1, ") * ", apart, ']');
-        unrolled(private_width(part), total_name(part.sink), "[k] += ", weighted(code_[part.sink], concat("shared[", j, "][at]"), element), ';');
+        const std::string element =
+            concat(matrix, "[min(k * ", teams(), " + team, ", part.width - 1, ") * ", apart, ']');
+        unrolled(private_width(part), total_name(part.sink),
+                 "[k] += ", weighted(code_[part.sink], concat("shared[", j, "][at]"), element), ';');
       }
       line("}");
     }
@@ -145,8 +158,11 @@ class gpu_writer : public kernel_writer {
     };
     for (std::size_t first = 0, count = 0; first < slots.size(); first += count) {
       line("barrier(CLK_LOCAL_MEM_FENCE);");
-      for (count = 0; count < weights_at_a_time && first + count < slots.size() && kind_of(slots[first + count]) == kind_of(slots[first]); ++count) {
-        line("shared[", count, "][item] = ", total_name(slots[first + count].part->sink), '[', slots[first + count].k, "];");
+      for (count = 0; count < weights_at_a_time && first + count < slots.size() &&
+                      kind_of(slots[first + count]) == kind_of(slots[first]);
+           ++count) {
+        line("shared[", count, "][item] = ", total_name(slots[first + count].part->sink), '[', slots[first + count].k,
+             "];");
       }
       write_batch(*slots[first].part, slots[first].k, count);
     }
@@ -169,7 +185,8 @@ class gpu_writer : public kernel_writer {
     line("barrier(CLK_LOCAL_MEM_FENCE);");
     line("if (item < ", count, ") {");
     line("double sum = shared[item][0];");
-    line("for (int k = ", team, "; k < ", text_.group_size, "; k += ", team, ") sum = ", combined(code, "sum", "shared[item][k]"), ';');
+    line("for (int k = ", team, "; k < ", text_.group_size, "; k += ", team,
+         ") sum = ", combined(code, "sum", "shared[item][k]"), ';');
     line("mine[", part.offset + k, " + item] = sum;");
     line("}");
   }

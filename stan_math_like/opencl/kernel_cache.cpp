@@ -16,7 +16,9 @@ namespace {
 
 constexpr std::uintmax_t most_cache_bytes = std::uintmax_t{256} << 20;
 
-std::string binary_path(const std::string& key) { return concat(cache_folder("opencl"), '/', std::hash<std::string>{}(key), ".bin"); }
+std::string binary_path(const std::string& key) {
+  return concat(cache_folder("opencl"), '/', std::hash<std::string>{}(key), ".bin");
+}
 
 /// A file is its checksum, a newline, the key and the binary.
 std::string checksum_line(std::string_view content) { return concat(std::hash<std::string_view>{}(content), '\n'); }
@@ -26,7 +28,8 @@ bool is_abandoned(const std::filesystem::path& mark) {
   const int file = ::open(mark.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
   char written = 0;
-  const bool abandoned = ::flock(file, LOCK_SH | LOCK_NB) == 0 && ::read(file, &written, 1) == 1 && ::access(mark.c_str(), F_OK) == 0;
+  const bool abandoned =
+      ::flock(file, LOCK_SH | LOCK_NB) == 0 && ::read(file, &written, 1) == 1 && ::access(mark.c_str(), F_OK) == 0;
   ::close(file);
   return abandoned;
 }

@@ -80,10 +80,11 @@ kernel_text kernel_writer::write() {
   line("const int length = ", size_argument(sweep_.length), ';');
   write_sweep();
   text_.gpu = shape_.gpu;
-  text_.source = concat(kernel_prelude(shape_), "\n__kernel __attribute__((reqd_work_group_size(", text_.group_size,
-                        ", 1, 1)))\nvoid sweep(__global const double* restrict packed, __global double* restrict partials",
-                        text_.scatters.empty() ? "" : ",\n           __global double* restrict scratch", bound, ") {\n",
-                        declarations_, body_, "}\n");
+  text_.source =
+      concat(kernel_prelude(shape_), "\n__kernel __attribute__((reqd_work_group_size(", text_.group_size,
+             ", 1, 1)))\nvoid sweep(__global const double* restrict packed, __global double* restrict partials",
+             text_.scatters.empty() ? "" : ",\n           __global double* restrict scratch", bound, ") {\n",
+             declarations_, body_, "}\n");
   return std::move(text_);
 }
 
@@ -125,9 +126,11 @@ std::string kernel_writer::declare_arrays() {
   std::string parameters;
   const auto bind = [&](int node, const char* qualifier) {
     text_.bound.push_back(node);
-    parameters += concat(",\n           __global ", qualifier, type_name(code_[node]), "* restrict ", names_[node] = new_name());
+    parameters +=
+        concat(",\n           __global ", qualifier, type_name(code_[node]), "* restrict ", names_[node] = new_name());
   };
-  if (sweep_.stores.size() > most_bound_arrays) throw device_error(concat("a kernel can store at most ", most_bound_arrays, " arrays"));
+  if (sweep_.stores.size() > most_bound_arrays)
+    throw device_error(concat("a kernel can store at most ", most_bound_arrays, " arrays"));
   for (const int node : sweep_.stores) bind(node, "");
   for (const int node : sweep_.reads) {
     const instruction& array = code_[node];
@@ -139,7 +142,8 @@ std::string kernel_writer::declare_arrays() {
     }
     const std::string place = size_argument(static_cast<std::int64_t>(text_.arguments.size()) + 1);
     names_[node] = new_name();
-    declarations_ += concat("  __global const ", type_name(array), "* const ", names_[node], " = (__global const ", type_name(array), "*)(packed + ", place, ");\n");
+    declarations_ += concat("  __global const ", type_name(array), "* const ", names_[node], " = (__global const ",
+                            type_name(array), "*)(packed + ", place, ");\n");
     text_.arrays.push_back({node, text_.arguments.size()});
     text_.arguments.resize(text_.arguments.size() + array.extent + buffer::padding);
   }
@@ -154,7 +158,8 @@ std::string kernel_writer::position_of(const instruction& access, const std::str
 std::pair<std::string, std::string> kernel_writer::matrix_at(const instruction& product, const std::string& row) {
   const std::string& matrix = name_of(product.operands[product.code == op::dot ? 0 : 1]);
   if (!product.blocked) return {concat('(', matrix, " + ", row, ')'), size_argument(product.step)};
-  return {concat('(', matrix, " + (", row, " >> 5) * ", block_rows * product.width, " + (", row, " & 31))"), concat(block_rows)};
+  return {concat('(', matrix, " + (", row, " >> 5) * ", block_rows * product.width, " + (", row, " & 31))"),
+          concat(block_rows)};
 }
 static_assert(block_rows == 32);
 
@@ -175,10 +180,12 @@ void kernel_writer::write_rows() {
     } else {
       std::string value = "TO_REAL(rows)";
       if (what.code == op::gather) {
-        value = gathered(name_of(what.operands[0]), concat("TO_WHOLE(live ? ", name_of(what.operands[1]), " : (real)0.0)"));
+        value =
+            gathered(name_of(what.operands[0]), concat("TO_WHOLE(live ? ", name_of(what.operands[1]), " : (real)0.0)"));
       } else if (what.code == op::load) {
         const std::string& array = name_of(what.operands[0]);
-        value = what.step == 1 && shape_.lanes > 1 ? loaded(concat(array, " + ", position_of(what, "i"))) : gathered(array, position_of(what, "rows"));
+        value = what.step == 1 && shape_.lanes > 1 ? loaded(concat(array, " + ", position_of(what, "i")))
+                                                   : gathered(array, position_of(what, "rows"));
       }
       line("const real ", names_[node] = new_name(), " = ", value, ';');
     }
@@ -204,7 +211,8 @@ void kernel_writer::write_value(const graph& code, int node, name_map& names) {
 std::string kernel_writer::write_loop(const instruction& loop, const name_map& names) {
   const loop_body& body = *loop.body;
   std::string state = new_name();
-  for (std::size_t k = 0; k < body.next.size(); ++k) line("real ", state, '_', k, " = ", names.at(loop.operands[k]), ';');
+  for (std::size_t k = 0; k < body.next.size(); ++k)
+    line("real ", state, '_', k, " = ", names.at(loop.operands[k]), ';');
 
   name_map inside;
   const auto write_cone = [&](const std::vector<int>& roots) {

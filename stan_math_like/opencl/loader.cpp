@@ -16,8 +16,10 @@ namespace {
 
 void* loader_handle() {
   // Oclgrind preloads a library with the same functions, which must then serve in place of the loader.
-  static void* const handle = ::dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr ? RTLD_NEXT : ::dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) throw device_error("no OpenCL platform was found (the loader, libOpenCL.so.1, is not installed)");
+  static void* const handle =
+      ::dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr ? RTLD_NEXT : ::dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr)
+    throw device_error("no OpenCL platform was found (the loader, libOpenCL.so.1, is not installed)");
   return handle;
 }
 
@@ -34,10 +36,10 @@ void open_loader() { loader_handle(); }
 }  // namespace stan_math_like::detail
 
 #define STANFUSE_PARAMETER(z, i, name) std::tuple_element_t<i, boost::callable_traits::args_t<decltype(name)>> a##i
-#define STANFUSE_FORWARD(name, arity)                                                                        \
-  boost::callable_traits::return_type_t<decltype(name)> name(BOOST_PP_ENUM(arity, STANFUSE_PARAMETER, name)) { \
-    static const auto entry = reinterpret_cast<decltype(&(name))>(stan_math_like::detail::loader_entry(#name));  \
-    return entry(BOOST_PP_ENUM_PARAMS(arity, a));                                                            \
+#define STANFUSE_FORWARD(name, arity)                                                                           \
+  boost::callable_traits::return_type_t<decltype(name)> name(BOOST_PP_ENUM(arity, STANFUSE_PARAMETER, name)) {  \
+    static const auto entry = reinterpret_cast<decltype(&(name))>(stan_math_like::detail::loader_entry(#name)); \
+    return entry(BOOST_PP_ENUM_PARAMS(arity, a));                                                               \
   }
 
 STANFUSE_FORWARD(clBuildProgram, 6)
@@ -56,6 +58,7 @@ STANFUSE_FORWARD(clFinish, 1)
 STANFUSE_FORWARD(clGetContextInfo, 5)
 STANFUSE_FORWARD(clGetDeviceIDs, 5)
 STANFUSE_FORWARD(clGetDeviceInfo, 5)
+STANFUSE_FORWARD(clGetKernelInfo, 5)
 STANFUSE_FORWARD(clGetPlatformIDs, 3)
 STANFUSE_FORWARD(clGetPlatformInfo, 5)
 STANFUSE_FORWARD(clGetProgramBuildInfo, 6)

@@ -29,7 +29,8 @@ double identity_of(op sink) {
   return sink == op::product ? 1 : 0;
 }
 
-void combine_chunks(const graph& code, const std::vector<total>& totals, double* partials, std::size_t chunks, std::size_t stride) {
+void combine_chunks(const graph& code, const std::vector<total>& totals, double* partials, std::size_t chunks,
+                    std::size_t stride) {
   for (std::size_t chunk = 1; chunk < chunks; ++chunk) {
     for (const total& part : totals) {
       double* __restrict const into = partials + part.offset;

@@ -71,7 +71,8 @@ struct frame {
 double identity_of(op sink);
 
 /// Combines rows of partial results, `stride` apart, into the first of them.
-void combine_chunks(const graph& code, const std::vector<total>& totals, double* partials, std::size_t chunks, std::size_t stride);
+void combine_chunks(const graph& code, const std::vector<total>& totals, double* partials, std::size_t chunks,
+                    std::size_t stride);
 
 /// Splits a graph with no markers into stages.
 plan split_into_stages(rooted_graph program);
