@@ -25,6 +25,12 @@ struct trunc_row {
   static sym value(sym x) { return select(x < 0.0, ceil_row::value(x), floor(x)); }
 };
 
+struct to_int_row : trunc_row {
+  static constexpr std::string_view name = "to_int";
+  static constexpr bool whole_valued = true;
+  static constexpr std::tuple arguments{argument{"x", {"within the range of an int", -0x1p31, 0x1p31 - 1}}};
+};
+
 /// Halves go away from zero. Adding 0.5 first would round the number just below it up.
 struct round_row {
   static constexpr std::string_view name = "round";
@@ -205,6 +211,7 @@ inline sym multiply_log1m(sym a, sym b) { return select(a == 0.0 && b == 1.0, 0.
 auto abs(const operand auto& x) { return elementwise<detail::abs_row>(x); }
 auto ceil(const operand auto& x) { return elementwise<detail::ceil_row>(x); }
 auto trunc(const operand auto& x) { return elementwise<detail::trunc_row>(x); }
+auto to_int(const operand auto& x) { return elementwise<detail::to_int_row>(x); }
 auto round(const operand auto& x) { return elementwise<detail::round_row>(x); }
 auto step(const operand auto& x) { return elementwise<detail::step_row>(x); }
 auto int_step(const operand auto& x) { return elementwise<detail::int_step_row>(x); }

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "stan_math_like/fun/array_functions.hpp"
 #include "stan_math_like/prob/unbounded.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
@@ -48,10 +49,9 @@ struct is_before {
   static sym holds(sym x, sym next) { return x < next; }
 };
 
-/// One value for each observation, or a scalar where they share the row.
-array across_categories(reduction how, const array& x) {
-  return reduce(how, x.rows() == 1 ? axis::all : axis::rowwise, x);
-}
+/// Reduces to one value for each observation, or to a scalar where they share the row.
+axis axis_of_categories(const array& x) { return x.rows() == 1 ? axis::all : axis::rowwise; }
+array across_categories(reduction how, const array& x) { return reduce(how, axis_of_categories(x), x); }
 
 template <typename Rule>
 void demand(check_wording wording, const array& x, const array& bound = array::literal(1)) {
@@ -81,19 +81,10 @@ void demand_categories(std::string_view function, const array& y, std::size_t co
 array entry(const array& table, const array& y, double first) {
   if (table.cols() == 0) return array::literal(0);
   const array column = map<subtract_row>(y, array::literal(first));
-  const std::size_t rows = table.rows();
-  const std::size_t cols = table.cols();
-  if (rows == 1) return gather(table, column);
-  const array wanted = y.is_scalar() ? column : view(column, rows, cols, {0, 1, 0});
-  const array hit = map<equal_row>(wanted, view(iota(cols), rows, cols, {0, 0, 1}));
+  if (table.rows() == 1) return gather(table, column);
+  const array wanted = y.is_scalar() ? column : spread(axis::rowwise, column, table);
+  const array hit = map<equal_row>(wanted, column_numbers(table.rows(), table.cols()));
   return reduce(reduction::sum, axis::rowwise, map<select_row>(hit, table, array::literal(0)));
-}
-
-array log_normalizer(const array& beta) {
-  const array top = map<value_of_row>(across_categories(reduction::max, beta));
-  const array spread = top.is_scalar() ? top : view(top, beta.rows(), beta.cols(), {0, 1, 0});
-  return map<add_row>(top,
-                      map<log_row>(across_categories(reduction::sum, map<exp_row>(map<subtract_row>(beta, spread)))));
 }
 
 struct logistic_link {
@@ -170,7 +161,8 @@ array categorical_terms(const array& y, const array& theta, kept_terms kept) {
 array categorical_logit_terms(const array& y, const array& beta, kept_terms kept, std::string_view function) {
   demand_categories(function, y, beta.cols(), beta);
   demand_of_all<is_finite_number>({function, "beta", {}}, beta);
-  return kept == 0 ? array::literal(0) : map<subtract_row>(entry(beta, y, 1), log_normalizer(beta));
+  return kept == 0 ? array::literal(0)
+                   : map<subtract_row>(entry(beta, y, 1), log_sum_exp(axis_of_categories(beta), beta));
 }
 
 array ordered_logistic_terms(const array& y, const array& eta, const array& cuts, kept_terms kept,
