@@ -227,7 +227,9 @@ void add_overloads(std::vector<signature>& into, std::string_view overloads) {
 void add_univariate(signature_map& table, std::string_view name, const std::vector<std::string_view>& arguments) {
   const bool discrete = arguments[0] == "I";
   table[concat(name, discrete ? "_lpmf" : "_lpdf")].push_back({arguments, "r"});
-  table[concat(name, "_rng")].push_back({{arguments.begin() + 1, arguments.end()}, discrete ? "draw_int" : "draw"});
+  if (name != "binomial_logit") {
+    table[concat(name, "_rng")].push_back({{arguments.begin() + 1, arguments.end()}, discrete ? "draw_int" : "draw"});
+  }
   if (is_one_of(name, without_cdf)) return;
   for (const char* suffix : {"_cdf", "_lcdf", "_lccdf"}) table[concat(name, suffix)].push_back({arguments, "r"});
 }
