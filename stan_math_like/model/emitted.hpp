@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "stan_math_like/model/tensor.hpp"
+#include "stan_math_like/model/formula.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail::lang {

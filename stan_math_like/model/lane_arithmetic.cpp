@@ -12,9 +12,10 @@ namespace {
 
 struct required_row {
   static constexpr std::string_view name = "lifted loop";
-  static constexpr std::tuple arguments{argument{"condition", rules::positive}};
+  static constexpr std::tuple arguments{argument{"condition", rules::anything}};
   static constexpr bool whole_valued = true;
   static sym value(sym holds) { return holds; }
+  static std::vector<relation> relations(sym holds) { return {{0, "true", holds}}; }
 };
 
 /// Exact, since both are 32-bit integers. A zero divisor, which only a masked iteration may have, gives some integer.

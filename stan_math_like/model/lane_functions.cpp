@@ -24,6 +24,13 @@ struct exponent_shift_row {
   static sym value(sym greatest) { return select(make_sym(op::fabs, {greatest}) <= largest_double, greatest, 0.0); }
 };
 
+/// A NaN need not win, since it reaches the sum through its own exponential.
+struct greater_exponent_row {
+  static constexpr std::string_view name = "max";
+  static constexpr bool whole_valued = true;
+  static sym value(sym a, sym b) { return make_sym(op::maximum, {a, b}); }
+};
+
 template <typename Row>
 lane each(const lane& x) {
   return apply(primitive_of<Row>, {x});
@@ -36,7 +43,14 @@ lane fold(const lane& x, const auto& combine) {
   return result;
 }
 
-void require_finite(const lane& x) { require(each<fabs_row>(x) <= largest_double); }
+lane exponent_shift(const lane& x) {
+  return each<exponent_shift_row>(fold(x, [](const lane& a, const lane& b) {
+    return apply(primitive_of<greater_exponent_row>, {a, b});
+  }));
+}
+
+/// One test of the sum serves for all elements. Should the sum overflow, the scalar loop finds nothing wrong.
+void require_finite(const lane& x) { require(each<fabs_row>(sum(x)) <= largest_double); }
 
 void require_simplex(const lane& x) {
   require(x >= 0);
@@ -60,11 +74,11 @@ array table(const lane& x) {
   return concat(columns, state().count(), columns.size());
 }
 
-lane category_terms(kept_terms kept, function_ref<array()> terms_of) {
+lane category_terms(function_ref<array()> terms_of) {
   std::optional<mask_scope> masked;
   if (state().mask) masked.emplace(state().mask);
   const array terms = terms_of();
-  return is_dropped(kept) ? lane(0) : lane(state().cols == 1 ? terms : reshape(terms, state().rows, state().cols));
+  return lane(state().cols == 1 || terms.is_scalar() ? terms : reshape(terms, state().rows, state().cols));
 }
 
 lane product_with(const tensor& matrix, const lane& x, bool on_the_left) {
@@ -172,13 +186,12 @@ lane cumulative_sum(const lane& x) {
 }
 
 lane log_sum_exp(const lane& x) {
-  // A NaN need not win here: it reaches the result through its own exponential.
-  const lane shift = each<exponent_shift_row>(fold(x, [](const lane& a, const lane& b) { return where(a < b, b, a); }));
+  const lane shift = exponent_shift(x);
   return shift + each<log_row>(sum(each<exp_row>(x - shift)));
 }
 
 lane softmax(const lane& x) {
-  const lane weights = each<exp_row>(x - each<value_of_row>(max(x)));
+  const lane weights = each<exp_row>(x - exponent_shift(x));
   return weights / sum(weights);
 }
 
@@ -197,11 +210,11 @@ lane categorical_logit_lpmf(kept_terms kept, const lane& y, const lane& beta) {
 }
 
 lane ordered_logistic_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts) {
-  return category_terms(kept, [&] { return ordered_logistic_terms(column(y), column(eta), table(cuts), kept); });
+  return category_terms([&] { return ordered_logistic_terms(column(y), column(eta), table(cuts), kept); });
 }
 
 lane ordered_probit_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts) {
-  return category_terms(kept, [&] { return ordered_probit_terms(column(y), column(eta), table(cuts), kept); });
+  return category_terms([&] { return ordered_probit_terms(column(y), column(eta), table(cuts), kept); });
 }
 
 lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha) {

@@ -63,7 +63,7 @@ array contribution(const lane& x);
 lane where(const lane& condition, const lane& then, const lane& otherwise);
 /// `value` in the running iterations, and `old` in the rest.
 lane where_running(const lane& value, const lane& old);
-/// A deferred check that the condition holds in each running iteration.
+/// A deferred check that the condition, which is 0 or 1, holds in each running iteration.
 void require(const lane& condition);
 
 /// Applies the writes and scatters of the loop that has ended.

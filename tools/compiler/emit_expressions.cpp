@@ -10,11 +10,6 @@
 namespace stan_math_like::detail::compiler {
 namespace {
 
-bool is_plain_number(const expr& e) {
-  if (e.calls("minus")) return is_plain_number(e.args[0]);
-  return e.kind == expr_kind::real || (e.kind == expr_kind::promote && e.of.is_real());
-}
-
 bool is_test(const expr& e) {
   return e.kind == expr_kind::logical_and || e.kind == expr_kind::logical_or ||
          (e.kind == expr_kind::call && !e.callee && e.name.starts_with("logical_"));
@@ -144,11 +139,9 @@ std::string emitter::number(const expr& e) {
 }
 
 std::string emitter::arithmetic(const expr& e, const cpp_operator& op) {
-  if (e.args.size() == 1) return concat(op.symbol, grouped_for(tightest, e.args[0], value(e.args[0])));
+  if (e.args.size() == 1) return operation(op, e, {value(e.args[0])});
   const bool both_plain = is_plain_number(e.args[0]) && is_plain_number(e.args[1]) && !is_test(e);
-  const std::string left = both_plain ? value(e.args[0]) : number(e.args[0]);
-  return concat(grouped_for(op.precedence, e.args[0], left), ' ', op.symbol, ' ',
-                grouped_for(op.precedence + 1, e.args[1], number(e.args[1])));
+  return operation(op, e, {both_plain ? value(e.args[0]) : number(e.args[0]), number(e.args[1])});
 }
 
 std::string emitter::test(const expr& e) {
@@ -214,6 +207,7 @@ std::string emitter::call(const expr& e) {
     return call_of("back_at", {std::to_string(frame_.location_number), code});
   }
   if (is_test(e)) return call_of("int", {test(e)});
+  if (suits_formula(e)) return call_of("recorded", {formula(e)});
   const bool on_scalars = std::all_of(e.args.begin(), e.args.end(), [](const expr& a) { return a.of.is_scalar(); });
   if (const cpp_operator* op = find_cpp_operator(e); op && on_scalars) return arithmetic(e, *op);
 

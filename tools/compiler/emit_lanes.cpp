@@ -197,11 +197,7 @@ std::string emitter::lane_call(const expr& e) {
 
   std::vector<std::string> arguments = lanes(e.args);
   if (is_one_of(e.name, reshaping)) return arguments[0];
-  if (const cpp_operator* op = find_cpp_operator(e)) {
-    const auto operand = [&](std::size_t i, int least) { return grouped_for(least, e.args[i], arguments[i]); };
-    if (arguments.size() == 1) return concat(op->symbol, operand(0, tightest));
-    return concat(operand(0, op->precedence), ' ', op->symbol, ' ', operand(1, op->precedence + 1));
-  }
+  if (const cpp_operator* op = find_cpp_operator(e)) return operation(*op, e, arguments);
   if (const auto family = as_family_call(e)) {
     const std::string row = concat("primitive_of<", family->form, "_row<", family->family, ">>");
     const std::string each = call_of("lanes::apply", {row, braced(arguments), kept(e)});

@@ -42,7 +42,9 @@ void emitter::emit_loop(const statement& s) {
   }
   const auto emit_fallback = [&](bool may_lift) {
     frame_.may_lift = may_lift;
+    ++frame_.fallbacks;
     emit_scalar_loop(s);
+    --frame_.fallbacks;
     frame_.may_lift = true;
     close();
   };
@@ -55,9 +57,7 @@ void emitter::emit_loop(const statement& s) {
   if (!cause) {
     notes_.add(s.at, note_kind::fused, "one pass over all iterations");
     // The inner loops may be the long ones.
-    ++frame_.fallbacks;
     emit_fallback(true);
-    --frame_.fallbacks;
   } else if (!try_split(s, *cause)) {
     if (frame_.fallbacks == 0) notes_.add(s.at, note_kind::scalar, describe(*cause, s.at));
     emit_scalar_loop(s);

@@ -125,6 +125,14 @@ class emitter {
   bool drops_constants() const { return !frame_.called_as || frame_.called_as->drops_constants; }
   std::string kept(const expr& density);
 
+  // emit_formulas.cpp
+  struct formula_size {
+    int inputs = 0, steps = 0;
+  };
+  formula_size measure_formula(const expr& e) const;
+  bool suits_formula(const expr& e) const;
+  std::string formula(const expr& e);
+
   // emit_loops.cpp
   void emit_loop(const statement& s);
   std::optional<obstacle> try_lift(const std::vector<const statement*>& loops);

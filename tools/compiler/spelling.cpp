@@ -61,6 +61,17 @@ std::string grouped_for(int least, const expr& e, const std::string& code) {
   return precedence_of(e) < least ? concat('(', code, ')') : code;
 }
 
+std::string operation(const cpp_operator& op, const expr& e, const std::vector<std::string>& operands) {
+  if (operands.size() == 1) return concat(op.symbol, grouped_for(tightest, e.args[0], operands[0]));
+  return concat(grouped_for(op.precedence, e.args[0], operands[0]), ' ', op.symbol, ' ',
+                grouped_for(op.precedence + 1, e.args[1], operands[1]));
+}
+
+bool is_plain_number(const expr& e) {
+  if (e.calls("minus")) return is_plain_number(e.args[0]);
+  return e.kind == expr_kind::real || (e.kind == expr_kind::promote && e.of.is_real());
+}
+
 std::optional<family_call> as_family_call(const expr& e) {
   const bool draws = e.name.ends_with("_rng");
   if (e.kind != expr_kind::call || e.callee || !(draws || is_conditional(e.name))) return std::nullopt;

@@ -34,6 +34,12 @@ inline constexpr int tightest = 9;
 /// `code`, which is the C++ for `e`, in parentheses if it binds less tightly than `least`.
 std::string grouped_for(int least, const expr& e, const std::string& code);
 
+/// The operation `e`, given the C++ for its operands.
+std::string operation(const cpp_operator& op, const expr& e, const std::vector<std::string>& operands);
+
+/// Whether `e` is a literal or a promoted integer, which C++ can hold in a plain double.
+bool is_plain_number(const expr& e);
+
 /// For `normal_lpdf`: `normal_family`, and `density`.
 struct family_call {
   std::string family;
