@@ -4,12 +4,14 @@
 // a term such as lgamma(y + phi) then runs once for each distinct y.
 #include "stan_math_like/plan/passes.hpp"
 #include "stan_math_like/plan/row_classes.hpp"
+#include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-bool try_merging(graph& code, known_data& known, const std::vector<int>& sums, std::size_t most_rows,
+bool try_merging(rooted_graph& program, known_data& known, const std::vector<int>& sums, std::size_t most_rows,
                  std::map<int, int>& replacements) {
+  graph& code = program.code;
   std::vector<int> values;
   values.reserve(sums.size());
   for (const int sum : sums) values.push_back(code[sum].operands[0]);
@@ -20,6 +22,8 @@ bool try_merging(graph& code, known_data& known, const std::vector<int>& sums, s
 
   std::vector<double> counts(classes->first_rows.size());
   for (const std::uint32_t which : classes->class_of) ++counts[which];
+  program.notes.push_back(concat("repeated rows merged: ", code[sums[0]].extent, " to ", counts.size(), ", in ",
+                                 sums.size(), sums.size() == 1 ? " sum" : " sums"));
   const sym weight = load_derived(code, counts);
   graph_copier distinct = over_rows(code, known, classes->first_rows);
   for (std::size_t k = 0; k < sums.size(); ++k) {
@@ -38,16 +42,16 @@ rooted_graph merge_rows(rooted_graph program, const data_access& access) {
     const building merged(program.code);
     known_data known(program.code, access);
     for (const auto& [length, sums] : long_sums(program)) {
-      if (try_merging(program.code, known, sums, length - length / 4, replacements)) continue;
+      if (try_merging(program, known, sums, length - length / 4, replacements)) continue;
       // A prior on a vector of the same length by chance must not stand in the way of the rest.
       std::vector<int> of_data;
       for (const int sum : sums) {
         if (data_read_by(program.code, {program.code[sum].operands[0]})) of_data.push_back(sum);
       }
       if (!of_data.empty() && of_data.size() < sums.size() &&
-          try_merging(program.code, known, of_data, length / 2, replacements))
+          try_merging(program, known, of_data, length / 2, replacements))
         continue;
-      for (const int sum : of_data) try_merging(program.code, known, {sum}, length / 8, replacements);
+      for (const int sum : of_data) try_merging(program, known, {sum}, length / 8, replacements);
     }
   }
   return substituted(std::move(program), replacements);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "stan_math_like/expr/ir.hpp"
@@ -19,6 +20,8 @@ struct rooted_graph {
   // Derivatives of `value`, in step with `leaves`: arguments and inputs.
   std::vector<int> leaves{};
   std::vector<int> partials{};
+  /// What the passes did that a user may want to know.
+  std::vector<std::string> notes{};
 
   std::vector<int> roots() const;
   /// What the roots depend on, in a new graph. `replace` gets the new graph and the copier, and answers as a

@@ -11,6 +11,7 @@
 #include "stan_math_like/plan/passes.hpp"
 #include "stan_math_like/plan/position.hpp"
 #include "stan_math_like/plan/row_classes.hpp"
+#include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -230,7 +231,11 @@ rooted_graph summarise_squares(rooted_graph program, const data_access& access) 
     for (const auto& [length, sums] : long_sums(program)) {
       const std::size_t before = replacements.size();
       for (const int sum : sums) {
-        if (const int summary = summarise.summary_of(sum); summary >= 0) replacements[sum] = summary;
+        const int summary = summarise.summary_of(sum);
+        if (summary < 0) continue;
+        replacements[sum] = summary;
+        program.notes.push_back(
+            concat("squared residuals summarised: ", length, " rows to ", std::max(program.code[summary].extent, 1U)));
       }
       if (replacements.size() == before) continue;
       for (const int sum : sums) {

@@ -70,13 +70,29 @@ tape_storage& storage() {
 [[gnu::noinline]] void grow_edges() {
   tape_storage& tape = storage();
   const std::size_t count = tape.edge_count();
-  tape.edges.resize(std::max<std::size_t>(1024, 2 * count));
+  tape.edges.resize(std::max<std::size_t>(1024, 2 * tape.edges.size()));
   head.next = tape.edges.data() + count;
   head.end = tape.edges.data() + tape.edges.size();
 }
 
 [[noreturn, gnu::noinline]] void refuse_more_variables() {
   throw std::length_error("the tape is full: it holds at most 2^32 variables");
+}
+
+[[gnu::always_inline]] inline tape_id record_edges(std::span<const tape_id> operands, const double* partials) {
+  while (static_cast<std::size_t>(head.end - head.next) < operands.size()) grow_edges();
+  const tape_id result = head.variables;
+  edge* const first = head.next;
+  edge* next = first;
+#pragma GCC unroll 2
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (operands[k] != 0) *next++ = {partials[k], operands[k], result};
+  }
+  if (next == first) return 0;
+  if (result == std::numeric_limits<tape_id>::max()) refuse_more_variables();
+  head.next = next;
+  head.variables = result + 1;
+  return result;
 }
 
 class sweep_scope {
@@ -116,20 +132,15 @@ void add_edge(tape_id to, tape_id from, double partial) {
   *head.next++ = {partial, from, to};
 }
 
-[[gnu::flatten]] tape_id record(tape_id a, double by_a) {
-  if (a == 0) return 0;
-  const tape_id result = new_variables(1);
-  add_edge(result, a, by_a);
-  return result;
+tape_id record(tape_id a, double by_a) { return record_edges({&a, 1}, &by_a); }
+
+tape_id record(tape_id a, double by_a, tape_id b, double by_b) {
+  const tape_id operands[] = {a, b};
+  const double partials[] = {by_a, by_b};
+  return record_edges(operands, partials);
 }
 
-[[gnu::flatten]] tape_id record(tape_id a, double by_a, tape_id b, double by_b) {
-  if ((a | b) == 0) return 0;
-  const tape_id result = new_variables(1);
-  add_edge(result, a, by_a);
-  add_edge(result, b, by_b);
-  return result;
-}
+tape_id record(std::span<const tape_id> operands, const double* partials) { return record_edges(operands, partials); }
 
 double* adjoints() {
   tape_storage& tape = storage();

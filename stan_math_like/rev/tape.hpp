@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <new>
+#include <span>
 #include <utility>
 
 #include "stan_math_like/expr/array.hpp"
@@ -20,6 +21,7 @@ tape_id new_variables(std::size_t count);
 /// A new variable with the given partial derivatives by `a` and `b`; or 0 if those are constants.
 tape_id record(tape_id a, double by_a);
 tape_id record(tape_id a, double by_a, tape_id b, double by_b);
+tape_id record(std::span<const tape_id> operands, const double* partials);
 
 /// Adds `partial` to the derivative of `to` by `from`. Call it after `from` is complete and before `to` is used.
 void add_edge(tape_id to, tape_id from, double partial);

@@ -8,6 +8,7 @@
 
 #include "stan_math_like/plan/lower.hpp"
 #include "stan_math_like/plan/passes.hpp"
+#include "stan_math_like/runtime/plan_text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -109,6 +110,7 @@ class thread_cache {
         std::make_unique<plan_runner>(use_data ? shared_plan(asked, leaves, entry.fixed)
                                                : std::make_shared<const plan>(new_plan(asked, leaves, none, false)));
     entry.is_final = use_data || !leaves.has_data();
+    if (entry.is_final) write_kernels_if_asked(entry.runner->program());
     entry.assumed.clear();
     for (std::size_t k = 0; k < entry.fixed.size(); ++k) {
       if (entry.fixed[k]) entry.assumed.emplace_back(k, bits_of(leaves.numbers()[k]));

@@ -1,5 +1,7 @@
 #include "stan_math_like/support/pool.hpp"
 
+#include <sys/mman.h>
+
 #include <array>
 #include <bit>
 #include <cstdlib>
@@ -16,6 +18,7 @@ constexpr std::size_t most_idle_bytes = std::size_t{512} << 20;
 #endif
 /// A large block is kept only once its class has been asked for this often. One that served a data file is not.
 constexpr std::size_t large_block = std::size_t{1} << 20;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr unsigned requests_to_keep_large = 4;
 
 struct idle_block {
@@ -63,8 +66,11 @@ struct list_owner {
   thread_local const list_owner owner;
   ++lists.misses;
   if (lists.requests[size.index] < requests_to_keep_large) ++lists.requests[size.index];
-  void* block = std::aligned_alloc(block_alignment, size.bytes);
-  if (block == nullptr) throw std::bad_alloc();
+  const bool huge = size.bytes >= 2 * huge_page;
+  void* block = nullptr;
+  if (::posix_memalign(&block, huge ? huge_page : block_alignment, size.bytes) != 0) throw std::bad_alloc();
+  // A sweep through small pages stops at each one for a walk of the page tables, and so does the prefetcher.
+  if (huge) ::madvise(block, size.bytes / huge_page * huge_page, MADV_HUGEPAGE);
   return block;
 }
 

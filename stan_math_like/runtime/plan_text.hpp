@@ -1,0 +1,17 @@
+// A plan for people to read.
+#pragma once
+
+#include <string>
+
+#include "stan_math_like/plan/plan.hpp"
+
+namespace stan_math_like::detail {
+
+/// OpenCL C for each stage that a device would run, in the shape for a GPU, after comments that list all the stages
+/// and what the planner made of the data. It needs no device.
+std::string plan_text(const plan& whole);
+
+/// If STANFUSE_KERNEL_DIR names a folder, writes the text there, in a file named after its longest sweep and its hash.
+void write_kernels_if_asked(const plan& whole);
+
+}  // namespace stan_math_like::detail
