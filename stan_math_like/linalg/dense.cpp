@@ -7,10 +7,9 @@
 namespace stan_math_like::detail {
 namespace {
 
-/// Walks in strips of rows where a matrix lies row by row, so that each of its cache lines is fetched once.
 template <typename Visit>
 void for_each_pair(matrix_ref from, matrix_ref to, Visit visit) {
-  const std::size_t strip = from.row_step == 1 && to.row_step == 1 ? to.rows : 32;
+  const std::size_t strip = from.row_step == 1 && to.row_step == 1 ? to.rows : crossing_strip;
   for (std::size_t top = 0; top < to.rows; top += strip) {
     const std::size_t bottom = std::min(to.rows, top + strip);
     for (std::size_t j = 0; j < to.cols; ++j) {
@@ -72,10 +71,9 @@ void copy_elements(matrix_ref from, matrix_ref to) {
 }
 
 void mirror_lower(matrix_ref square) {
-  constexpr std::size_t strip = 32;
-  for (std::size_t top = 0; top < square.rows; top += strip) {
+  for (std::size_t top = 0; top < square.rows; top += crossing_strip) {
     for (std::size_t j = top + 1; j < square.rows; ++j) {
-      for (std::size_t i = top; i < std::min(j, top + strip); ++i) square(i, j) = square(j, i);
+      for (std::size_t i = top; i < std::min(j, top + crossing_strip); ++i) square(i, j) = square(j, i);
     }
   }
 }

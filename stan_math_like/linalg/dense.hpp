@@ -39,6 +39,10 @@ struct quadrants {
 /// Where a recursive routine cuts `size`: near the middle, and on the border of a tile if it can.
 std::size_t split_point(std::size_t size);
 
+/// A pass that reads one matrix by rows and another by columns takes this many rows at a time, so that each cache line
+/// is fetched once.
+inline constexpr std::size_t crossing_strip = 128;
+
 enum class triangle { whole, lower, upper };
 
 /// Owns its elements, column by column, in a stored array: a result reaches the graph without a copy.

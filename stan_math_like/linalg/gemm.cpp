@@ -91,21 +91,18 @@ void multiply_by_columns(const product_task& task) {
   }
 }
 
-/// A tile that crosses the edge or the diagonal goes through a copy, with the same arithmetic as any other.
+/// A tile that crosses the edge or the diagonal is summed aside. Blocks start on the borders of tiles, so which tiles
+/// these are does not depend on the threads.
 void multiply_partial_tile(const product_task& task, block_bounds tile, std::size_t depth, const double* left,
                            const double* right) {
-  std::array<double, dense_kernels::most_tile_elements> copy;
+  std::array<double, dense_kernels::most_tile_elements> sums;
   const std::size_t height = task.kernels.tile_rows;
-  std::fill_n(copy.begin(), height * task.kernels.tile_cols, 0.0);
-  const auto for_each_element = [&](auto visit) {
-    for (std::size_t j = tile.left; j < tile.right; ++j) {
-      const auto [first, end] = task.rows_of(j, tile.top, tile.bottom);
-      for (std::size_t i = first; i < end; ++i) visit(task.c(i, j), copy[(j - tile.left) * height + i - tile.top]);
-    }
-  };
-  for_each_element([](double own, double& copied) { copied = own; });
-  task.kernels.add_tile(depth, left, right, task.factor, copy.data(), height);
-  for_each_element([](double& own, double copied) { own = copied; });
+  std::fill_n(sums.begin(), height * task.kernels.tile_cols, 0.0);
+  task.kernels.add_tile(depth, left, right, task.factor, sums.data(), height);
+  for (std::size_t j = tile.left; j < tile.right; ++j) {
+    const auto [first, end] = task.rows_of(j, tile.top, tile.bottom);
+    for (std::size_t i = first; i < end; ++i) task.c(i, j) += sums[(j - tile.left) * height + i - tile.top];
+  }
 }
 
 void multiply_packed(const product_task& task, block_bounds block, std::size_t depth, const double* left,
