@@ -55,7 +55,7 @@ class chain_files {
   bool one_of_several() const { return count_ > 1; }
 
   std::string output(std::string_view argument) const {
-    const std::string path = settings_.text(argument);
+    std::string path = settings_.text(argument);
     if (path.empty() || !one_of_several()) return path;
     return listed(path).value_or(path_with_suffix(path, concat('_', id_)));
   }

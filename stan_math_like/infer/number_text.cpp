@@ -42,8 +42,10 @@ char* write_plain_magnitude(char* out, double magnitude, int digits) {
   int exponent = ((static_cast<int>(std::bit_cast<std::uint64_t>(magnitude) >> 52) - 1023) * 1233) >> 12;
   exponent += magnitude * exact_tens[digits - 1 - exponent] >= exact_tens[digits] ? 1 : 0;
   const double scaled = magnitude * exact_tens[digits - 1 - exponent];
-  const auto rounded = static_cast<std::int64_t>(scaled + tie_margin + 0.5);
-  if (rounded != static_cast<std::int64_t>(scaled - tie_margin + 0.5)) return nullptr;
+  const auto below = static_cast<std::int64_t>(scaled);
+  const double past_half = scaled - static_cast<double>(below) - 0.5;
+  if (std::fabs(past_half) < tie_margin) return nullptr;
+  const std::int64_t rounded = below + (past_half > 0 ? 1 : 0);
   if (static_cast<double>(rounded) >= exact_tens[digits]) return nullptr;
 
   // The figures stay in registers, padded with zeros to 16; what is stored past the end of the text is never read.
