@@ -63,6 +63,9 @@ struct binomial_logit_family : out_of_trials {
   static terms log_density(sym n, sym trials, sym alpha) {
     return {n * log_inv_logit(alpha) + (trials - n) * log1m_inv_logit(alpha), lchoose(trials, n)};
   }
+  static double draw(rng& source, double trials, double alpha) {
+    return sample::binomial(source, trials, 1 / (1 + std::exp(-alpha)));
+  }
 };
 
 struct beta_binomial_family : out_of_trials {
@@ -70,9 +73,7 @@ struct beta_binomial_family : out_of_trials {
   static constexpr std::tuple arguments{number("n"), nonnegative("N"), positive("alpha"), positive("beta")};
   static terms log_density(sym n, sym trials, sym alpha, sym beta) {
     const sym possible = n >= 0.0 && n <= trials;
-    const sym excess = rising_excess(alpha, n) + rising_excess(beta, trials - n) - rising_excess(alpha + beta, trials);
-    return {within(possible, excess - n * log1p(beta / alpha) - (trials - n) * log1p(alpha / beta)),
-            within(possible, lchoose(trials, n))};
+    return {within(possible, log_mean_of_powers(alpha, beta, n, trials - n)), within(possible, lchoose(trials, n))};
   }
   static sym log_cdf(sym n, sym trials, sym alpha, sym beta) {
     return log_beta_exceeds(n + 1.0, trials - n, alpha, beta);

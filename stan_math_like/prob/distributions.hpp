@@ -15,13 +15,11 @@
 namespace stan_math_like {
 
 // These only paste names together: each function is one call into family.hpp.
-#define STANFUSE_DENSITY(name, suffix)                           \
+#define STANFUSE_DENSITY_AND_RNG(name, suffix)                   \
   template <bool Propto = false>                                 \
   auto name##suffix(const operand auto&... x) {                  \
     return sum_log_density<detail::name##_family, Propto>(x...); \
-  }
-#define STANFUSE_DENSITY_AND_RNG(name, suffix) \
-  STANFUSE_DENSITY(name, suffix)               \
+  }                                                              \
   auto name##_rng(auto&&... x) { return draw_from<detail::name##_family>(x...); }
 #define STANFUSE_DISTRIBUTION(name, suffix)                                                         \
   STANFUSE_DENSITY_AND_RNG(name, suffix)                                                            \
@@ -70,10 +68,9 @@ STANFUSE_DENSITY_AND_RNG(bernoulli_logit, _lpmf)
 STANFUSE_DENSITY_AND_RNG(hypergeometric, _lpmf)
 STANFUSE_DENSITY_AND_RNG(poisson_log, _lpmf)
 STANFUSE_DENSITY_AND_RNG(neg_binomial_2_log, _lpmf)
-STANFUSE_DENSITY(binomial_logit, _lpmf)
+STANFUSE_DENSITY_AND_RNG(binomial_logit, _lpmf)
 
 #undef STANFUSE_DISTRIBUTION
 #undef STANFUSE_DENSITY_AND_RNG
-#undef STANFUSE_DENSITY
 
 }  // namespace stan_math_like

@@ -147,7 +147,8 @@ struct pareto_family : on_positive_line {
   static constexpr std::tuple arguments{number("y"), positive("y_min"), positive("alpha")};
   static interval support(sym y_min, sym /*alpha*/) { return {y_min, constants::infinity}; }
   static terms log_density(sym y, sym y_min, sym alpha) {
-    return {within(y > 0.0, -(alpha + 1.0) * log(y)), alpha * log(y_min), log(alpha), within(y >= y_min, 0.0)};
+    const sym supported = y >= y_min && alpha > 0.0;  // Names `alpha` so that `propto` keeps the term.
+    return {within(y > 0.0, -(alpha + 1.0) * log(y)), alpha * log(y_min), log(alpha), within(supported, 0.0)};
   }
   static sym log_cdf(sym y, sym y_min, sym alpha) { return log1m_exp(log_ccdf(y, y_min, alpha)); }
   static sym log_ccdf(sym y, sym y_min, sym alpha) { return -alpha * log1p(standardized(y, y_min, y_min)); }

@@ -88,7 +88,15 @@ struct von_mises_arc_row {
   }
 };
 
-/// Raising b or c by one lowers the chance by h / b or h / c, where h = beta(a + c, b + d) / (beta(a, b) beta(c, d)).
+/// log(beta(a + c, b + d) / (beta(a, b) beta(c, d))). The larger pair enters through rising factorials, where it does
+/// not cancel.
+sym log_overlap(sym a, sym b, sym c, sym d) {
+  const auto smaller = [&](sym own, sym other) { return select(a + b < c + d, own, other); };
+  return log_mean_of_powers(smaller(c, a), smaller(d, b), smaller(a, c), smaller(b, d)) -
+         lbeta(smaller(a, c), smaller(b, d));
+}
+
+/// Raising b or c by one lowers the chance by h / b or h / c, where h is the overlap above.
 /// This is the sum of those steps as both go to infinity in turn, over the first h. Its ratio tends to 1/4.
 struct beta_race_row {
   static constexpr std::string_view name = "beta_race";
@@ -153,11 +161,15 @@ sym log_shifted_normal_tail(sym z, sym shift) {
   return select(z < shift, log_scaled_Phi(z - shift) - 0.5 * square(z), shift * (0.5 * shift - z) + log_Phi(z - shift));
 }
 
+sym log_mean_of_powers(sym a, sym b, sym m, sym n) {
+  return rising_excess(a, m) + rising_excess(b, n) - rising_excess(a + b, m + n) - m * log1p(b / a) - n * log1p(a / b);
+}
+
 sym log_beta_exceeds(sym a, sym b, sym c, sym d) {
   const sym unlikely = a * d < b * c;
   const auto pick = [&](sym own, sym other) { return select(unlikely, own, other); };
   const sym steps = elementwise<beta_race_row>(pick(a, c), pick(b, d), pick(c, a), pick(d, b));
-  return tail_or_rest(unlikely, lbeta(a + c, b + d) - lbeta(a, b) - lbeta(c, d) + log(steps));
+  return tail_or_rest(unlikely, log_overlap(a, b, c, d) + log(steps));
 }
 
 }  // namespace stan_math_like::detail

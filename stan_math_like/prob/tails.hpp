@@ -18,6 +18,9 @@ sym log_von_mises_cdf(sym y, sym mu, sym kappa);
 /// log(exp(shift^2 / 2 - shift z) Phi(z - shift)), whose two factors would overflow and underflow.
 sym log_shifted_normal_tail(sym z, sym shift);
 
+/// The mean of p^m (1 - p)^n, for p from Beta(a, b).
+sym log_mean_of_powers(sym a, sym b, sym m, sym n);
+
 /// The chance that a Beta(a, b) variate exceeds an independent Beta(c, d) one.
 sym log_beta_exceeds(sym a, sym b, sym c, sym d);
 
