@@ -99,7 +99,9 @@ struct sqrt_row {
   static constexpr bool inlined = true;
   static double value(double x) { return std::sqrt(x); }
   static sym value(sym x) { return make_sym(op::sqrt, {x}); }
-  static auto partials(auto /*x*/, auto result) { return std::tuple{0.5 / result}; }
+  // The slope at 0 is taken as 0, as in Stan: programs take the root of weights that have underflowed.
+  static auto partials(double /*x*/, double result) { return std::tuple{result == 0 ? 0 : 0.5 / result}; }
+  static auto partials(sym /*x*/, sym result) { return std::tuple{select(result == 0.0, 0.0, 0.5 / result)}; }
 };
 
 struct square_row {

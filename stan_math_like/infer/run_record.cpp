@@ -19,7 +19,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 3> stan_vers
     {{"major", "2"}, {"minor", "39"}, {"patch", "0"}}};
 constexpr std::string_view stanc_version = "stanfuse";
 /// The section that the run time opens round every log density, as opposed to the program's `profile` blocks.
-constexpr std::string_view whole_model_section = "model";
+constexpr std::string_view whole_model_section = "(model)";
 
 std::string version_lines() {
   std::string lines;

@@ -7,6 +7,7 @@
 #include "stan_math_like/linalg/product.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/indexing.hpp"
+#include "stan_math_like/runtime/scalar_call.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -65,6 +66,36 @@ class operand_rows {
   std::array<var, most_arguments> current_;
 };
 
+/// One variable for the whole sum, with one edge from each scalar operand.
+real sum_at_once(const primitive& row, std::span<const arg> operands, std::size_t length, kept_terms kept) {
+  operand_rows each(operands);
+  scalar_node total;
+  std::array<double, most_arguments> values;
+  std::array<double, most_arguments> partials;
+  std::array<double, most_arguments> by_scalars{};
+  for (std::size_t i = 0; i < length; ++i) {
+    const std::span<const var> given = each[i];
+    unsigned active = 0;
+    for (std::size_t k = 0; k < given.size(); ++k) {
+      values[k] = given[k].val();
+      active |= static_cast<unsigned>(given[k].id() != 0) << k;
+    }
+    total.value += call_on_scalars(row, kept, active, values.data(), partials.data());
+    for (std::size_t k = 0; k < given.size(); ++k) {
+      if (given[k].id() == 0) continue;
+      if (operands[k].is_scalar()) {
+        by_scalars[k] += partials[k];
+      } else {
+        total.depend_on(given[k].id(), partials[k]);
+      }
+    }
+  }
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (operands[k].is_scalar()) total.depend_on(operands[k].scalar().id(), by_scalars[k]);
+  }
+  return total.result();
+}
+
 template <typename Row>
 tensor arithmetic(const arg& a, const arg& b, const auto& operation) {
   const arg operands[] = {a, b};
@@ -112,10 +143,7 @@ tensor map_row(const primitive& row, std::span<const arg> operands, var (*on_sca
 summands sum_row(const primitive& row, std::span<const arg> operands, kept_terms kept) {
   const std::size_t length = common_length(row.name, row.arguments, operands);
   if (runs_lazily(operands)) return {var(), apply_lazily(row, operands, kept)};
-  operand_rows each(operands);
-  scalar_node total;
-  for (std::size_t i = 0; i < length; ++i) total.add(apply_scalar(row, each[i], kept));
-  return {total.result(), array()};
+  return {sum_at_once(row, operands, length, kept), array()};
 }
 
 real multiply_row_out(const primitive& row, std::span<const arg> operands) {

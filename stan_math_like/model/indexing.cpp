@@ -113,7 +113,7 @@ class selection {
 bool is_better_copied(const tensor& x, std::size_t count) {
   constexpr std::size_t longest_copy = 1024;
   if (count == 0 || (count <= longest_copy && count * 8 <= x.size())) return true;
-  return x.elements().is_stored() && !prefers_graph(count);
+  return x.elements().is_stored() && !(count < x.size() ? cheap_work_prefers_graph(count) : prefers_graph(count));
 }
 
 std::int32_t narrow_step(std::size_t step) { return static_cast<std::int32_t>(step); }
@@ -159,11 +159,17 @@ tensor strided(const tensor& x, const shape& result, std::size_t rows, std::size
   if (count == 0) return tensor::uninitialized(result);
 
   const reader from(x);
-  if (consecutive && x.elements()->ids == nullptr) {
+  if (consecutive) {
     tensor copy = tensor::uninitialized(result);
     std::copy_n(x.values() + steps.offset, count, copy.writable_values());
-    copy.elements()->first_id = from.id(steps.offset);
-    copy.elements()->differentiable = from.has_variables();
+    node& made = *copy.elements().get();
+    made.differentiable = from.has_variables();
+    if (x.elements()->ids != nullptr) {
+      made.ids = pool_allocator<tape_id>{}.allocate(count);
+      std::copy_n(x.elements()->ids + steps.offset, count, made.ids);
+    } else {
+      made.first_id = from.id(steps.offset);
+    }
     return copy;
   }
   writer out(result);

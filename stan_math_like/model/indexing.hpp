@@ -16,7 +16,7 @@ namespace stan_math_like::detail::lang {
 [[noreturn]] void index_out_of_range(const char* name, int index, int size);
 
 /// `index - 1`, after a check.
-inline std::size_t checked_offset(const char* name, int index, int size) {
+[[gnu::always_inline]] inline std::size_t checked_offset(const char* name, int index, int size) {
   const unsigned offset = static_cast<unsigned>(index) - 1;
   if (offset >= static_cast<unsigned>(size)) [[unlikely]] {
     index_out_of_range(name, index, size);
@@ -26,7 +26,7 @@ inline std::size_t checked_offset(const char* name, int index, int size) {
 
 /// Where an element lies, given one index for every dimension.
 template <std::same_as<int>... Index>
-std::size_t position_of(const tensor& x, const char* name, Index... indices) {
+[[gnu::always_inline]] inline std::size_t position_of(const tensor& x, const char* name, Index... indices) {
   constexpr int rank = sizeof...(Index);
   std::size_t offsets[rank];
   int d = 0;
@@ -45,17 +45,17 @@ std::size_t position_of(const tensor& x, const char* name, Index... indices) {
 }
 
 /// `x[i, j]`, where that is a real.
-real at(const tensor& x, const char* name, std::same_as<int> auto... indices) {
+[[gnu::always_inline]] inline real at(const tensor& x, const char* name, std::same_as<int> auto... indices) {
   return x[position_of(x, name, indices...)];
 }
 
 /// `x[i, j]`, where that is an int.
-int int_at(const tensor& x, const char* name, std::same_as<int> auto... indices) {
+[[gnu::always_inline]] inline int int_at(const tensor& x, const char* name, std::same_as<int> auto... indices) {
   return static_cast<int>(x.values()[position_of(x, name, indices...)]);
 }
 
 /// `x[i, j] = value`, for an int or a real.
-void set(tensor& x, const char* name, real value, std::same_as<int> auto... indices) {
+[[gnu::always_inline]] inline void set(tensor& x, const char* name, real value, std::same_as<int> auto... indices) {
   x.set(position_of(x, name, indices...), value);
 }
 

@@ -304,7 +304,7 @@ double program::log_density(std::span<const double> point, std::span<double> gra
     c.propto = terms.propto;
     c.jacobian = terms.jacobian;
     c.wants_transformed_parameters = c.wants_model = true;
-    section_scope section("model");
+    section_scope section("(model)");
     run(c);
     section.end();
     const var total = c.target.total();

@@ -64,10 +64,18 @@ class tensor {
   tensor as(const shape& other) const { return {other, elements_}; }
 
   // By position, from 0, unchecked.
-  real operator[](std::size_t position) const { return element(elements_, position); }
+  [[gnu::always_inline]] real operator[](std::size_t position) const {
+    const double value = values()[position];
+    return var(value, elements_->id_at(position));
+  }
   void set(std::size_t position, real value) { set_element(elements_, position, value); }
 
-  const double* values() const { return detail::values(elements_); }
+  [[gnu::always_inline]] const double* values() const {
+    if (!elements_.is_stored()) [[unlikely]] {
+      store(elements_);
+    }
+    return elements_->storage.values();
+  }
   /// Of a tensor that `uninitialized` has just made.
   double* writable_values() { return elements_->storage.values(); }
 
