@@ -3,7 +3,7 @@
 SUITES ?= $(filter-out common,$(notdir $(patsubst %/,%,$(wildcard test/*/))))
 RESULTS := $(SUITES:%=$(BUILD)/test/%.log)
 
-.PHONY: test FORCE
+.PHONY: test test-full FORCE
 
 $(BUILD)/obj/test/%.o: OPT := -O0
 $(BUILD)/obj/test/%.o: CXXFLAGS += -DSTANFUSE_BUILD_DIR='"$(BUILD)"'
@@ -20,3 +20,6 @@ $(BUILD)/test/cli.log $(BUILD)/test/programs.log: all
 
 test: $(RESULTS) ## install what is missing, build, and run the tests
 	@make/count-results $(RESULTS)
+
+test-full: ## the same, with every mix of arguments and every function on the device
+	@STANFUSE_TEST_FULL=1 $(MAKE) --no-print-directory test

@@ -161,13 +161,13 @@ sym modified_bessel_second_kind_row::value(sym order, sym x) {
 
 sym bessel_first_kind_row::value(sym order, sym x) {
   const sym n = fabs(order);
-  const sym size = fabs(x);
+  const sym size = select(is_inf(x), constants::nan, fabs(x));
   // Upwards, the recurrence is stable only while the order stays below the argument.
   const sym value = branch(
       hankel_applies(1.0, size) && n < size,
       [&] { return recur_upwards(n, size, far_cylinder(0, size).j, far_cylinder(1, size).j, -1); },
       [&] { return by_millers_method(n, size).j; });
-  return select(size == infinity, 0.0, select((x < 0.0) != (order < 0.0), sign_of_power(n) * value, value));
+  return select(is_inf(x), 0.0, select((x < 0.0) != (order < 0.0), sign_of_power(n) * value, value));
 }
 
 sym bessel_second_kind_row::value(sym order, sym x) {
