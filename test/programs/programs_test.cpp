@@ -1,0 +1,110 @@
+// Whole programs, built by the command and run. `--gtest_random_seed=N` gives other generated loops.
+#include <cmath>
+#include <numbers>
+
+#include "test/programs/built_model.hpp"
+#include "test/programs/loop_generator.hpp"
+#include "tools/compiler/compiler.hpp"
+
+namespace stan_math_like::detail::compiler {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+built_model& language_model() {
+  static built_model model(read_source("test/programs/language.stan"));
+  return model;
+}
+
+std::string language_data(int kernel) {
+  return concat(R"({"kernel": )", kernel, R"(, "errno": [0.5, 4],)",
+                R"("local": [{"1": 7, "2": [1.5, 2.5]}, {"1": 8, "2": [3.5, 4.5]}]})");
+}
+
+TEST(Language, StatementsAndExpressionsMeanWhatTheManualSays) {
+  const outcome drawn = language_model().draw(language_data(1));
+  ASSERT_TRUE(drawn.succeeded) << drawn.output;
+  const std::map<std::string, double> expected{
+      {"integers.1", -3}, {"integers.2", -1},    {"integers.3", 55},  {"integers.4", 40}, {"integers.5", 2},
+      {"integers.6", 3},  {"reals.1", 4},        {"reals.2", -4},     {"reals.3", 3},     {"once.2", 21},
+      {"shifted.2", 1},   {"shifted.4", 3},      {"visited", 1324},   {"m.1.1", 2},       {"m.2.1", 1},
+      {"copies.2:1", 7},  {"copies.2:2.1", 1.5}, {"copies.2:2.2", 2}, {"left", 8},        {"right.2", 6},
+      {"NAN:1", 1},       {"NAN:2.1", 1},        {"scale", 1}};
+  EXPECT_THAT(drawn.columns, testing::IsSupersetOf(expected));
+
+  const std::string noise = "noisy \\ 100% ?\?/ 2\n";
+  EXPECT_THAT(drawn.output, AllOf(HasSubstr(noise + "(7,[1.5,2.5]) [5,6]\n"), testing::Not(HasSubstr(noise + noise))));
+}
+
+TEST(Language, TheDensityHoldsJacobiansTruncationAndOnlyTheConstantsAskedFor) {
+  const double a = 0.3, u = -0.2, w = 0.4;
+  const outcome got = language_model().log_density(language_data(2), {a, u, w});
+  ASSERT_TRUE(got.succeeded) << got.output;
+
+  const double bounded = a + std::exp(u), scaled = 1 + 2 * w, rate = std::exp(a);
+  const double jacobians = a + u + std::log(2.0);
+  const double normals = -(a - 1) * (a - 1) / 8 - bounded * bounded / 8 - std::log(2 * std::sqrt(2 * std::numbers::pi));
+  const double truncated = a - rate * scaled - std::log1p(-std::exp(-3 * rate));
+  EXPECT_NEAR(got.row[0], jacobians + normals + truncated + 4, 1e-12);
+  EXPECT_NEAR(got.row[1], 2 - (a - 1) / 4 - bounded / 4 - rate * scaled - 3 * rate / std::expm1(3 * rate), 1e-12);
+  EXPECT_NEAR(got.row[2], 1 - bounded * std::exp(u) / 4, 1e-12);
+  EXPECT_NEAR(got.row[3], -2 * rate, 1e-12);
+}
+
+TEST(Language, ARunTimeErrorNamesTheVariableAndTheLine) {
+  const outcome got = language_model().log_density(language_data(3), {0, 0, 0});
+  EXPECT_FALSE(got.succeeded);
+  EXPECT_THAT(got.output, AllOf(HasSubstr("errno"), HasSubstr("model.stan', line 33")));
+}
+
+int count_of(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+void expect_same(const outcome& lifted, const outcome& scalar) {
+  ASSERT_EQ(lifted.succeeded, scalar.succeeded) << lifted.output << scalar.output;
+  if (!scalar.succeeded) {
+    EXPECT_EQ(lifted.output, scalar.output);
+  }
+  ASSERT_EQ(lifted.row.size(), scalar.row.size());
+  for (std::size_t i = 0; i < scalar.row.size(); ++i) {
+    ASSERT_THAT(lifted.row[i],
+                testing::NanSensitiveDoubleNear(scalar.row[i], 1e-9 * std::fmax(1, std::fabs(scalar.row[i]))))
+        << "column " << i;
+  }
+}
+
+TEST(Lifting, GivesTheScalarLoopsDensityGradientAndErrors) {
+  constexpr int written = 10, generated = 30;
+  loop_generator generator(testing::GTEST_FLAG(random_seed));
+  std::vector<std::string> loops(written + 1, "see loops.stan");
+  std::string text = read_source("test/programs/loops.stan");
+  while (loops.size() <= written + generated) {
+    loops.push_back(concat("if (which == ", loops.size(), ") ", generator.loop(), "\n  "));
+    text.insert(text.find("// GENERATED"), loops.back());
+  }
+  built_model model(text);
+  const std::string explanation = translate(model.source(), {}).explanation;
+  EXPECT_GE(count_of(explanation, "fused: one pass over all"), (written + generated) / 2);
+  EXPECT_GE(count_of(explanation, "scalar: "), 2);
+
+  std::vector<double> point(157);
+  for (std::size_t i = 0; i < point.size(); ++i) point[i] = 0.7 * std::sin(1 + 1.7 * static_cast<double>(i));
+  int failures = 0;
+  for (int which = 1; which <= written + generated; ++which) {
+    SCOPED_TRACE(concat(which, ": ", loops[which]));
+    const std::string data = concat("{\"which\": ", which, '}');
+    const outcome scalar = model.log_density(data, point, "STANFUSE_LIFT=0");
+    EXPECT_TRUE(scalar.succeeded || which > written) << scalar.output;
+    failures += !scalar.succeeded;
+    expect_same(model.log_density(data, point), scalar);
+  }
+  EXPECT_GE(failures, 1);
+  EXPECT_LE(failures, generated / 2);
+}
+
+}  // namespace
+}  // namespace stan_math_like::detail::compiler
