@@ -38,7 +38,7 @@ opened_device::opened_device(const compute_api::device& chosen)
 opened_device& opened_device::get() {
   static opened_device* const open = [] {
     try {
-      return new opened_device(compute_api::device(static_cast<cl_device_id>(chosen_device())));
+      return new opened_device(compute_api::device(static_cast<cl_device_id>(chosen_device().id)));
     } catch (const compute_api::opencl_error& error) {
       throw device_error(concat("the OpenCL device could not be opened (", error.what(), ')'));
     }

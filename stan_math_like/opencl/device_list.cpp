@@ -106,7 +106,7 @@ const std::vector<device_entry>& list_devices() {
 
 void prefer_device(int platform, int device) { preferred_device() = concat(platform, ':', device); }
 
-void* chosen_device() {
+const device_entry& chosen_device() {
   const std::vector<device_entry>& all = list_devices();
   if (all.empty()) throw device_error("no OpenCL platform was found");
   const auto merit = [](const device_entry& entry) { return entry.why_unusable.empty() ? 1 + entry.gpu : 0; };
@@ -121,7 +121,7 @@ void* chosen_device() {
   }
   if (!chosen->why_unusable.empty())
     throw device_error(concat("the OpenCL device ", chosen->name, " cannot be used: ", chosen->why_unusable));
-  return chosen->id;
+  return *chosen;
 }
 
 }  // namespace stan_math_like::detail

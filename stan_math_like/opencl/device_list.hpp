@@ -23,8 +23,8 @@ const std::vector<device_entry>& list_devices();
 /// Overrides STANFUSE_OPENCL_DEVICE, which is "PLATFORM:DEVICE". It has no effect once a device is open.
 void prefer_device(int platform, int device);
 
-/// The id of the preferred device; else of the first usable GPU; else of the first usable device. Throws
+/// The preferred device; else the first usable GPU; else the first usable device. Throws
 /// `device_error`.
-void* chosen_device();
+const device_entry& chosen_device();
 
 }  // namespace stan_math_like::detail

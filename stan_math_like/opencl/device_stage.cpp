@@ -7,7 +7,7 @@
 #include <cstring>
 #include <optional>
 
-#include "stan_math_like/opencl/device.hpp"
+#include "stan_math_like/opencl/device_memory.hpp"
 #include "stan_math_like/opencl/finish_pieces.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/support/environment.hpp"
@@ -35,79 +35,6 @@ class start_up_timer {
   double before_ = device_usage_so_far().start_up_seconds;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
-
-struct device_memory : device_copy {
-  device_memory() = default;
-  device_memory(const device_memory&) = delete;
-  device_memory& operator=(const device_memory&) = delete;
-  ~device_memory() override {
-    if (drivers_are_closing()) memory.get() = nullptr;
-  }
-
-  void allocate(std::size_t bytes, cl_mem_flags flags = 0, const void* content = nullptr) {
-    ++device_usage_so_far().allocations;
-    memory = compute_api::buffer(opened_device::get().context, std::max<std::size_t>(bytes, 1),
-                                 CL_MEM_READ_WRITE | flags, const_cast<void*>(content));
-  }
-
-  template <typename T>
-  void fill_from(const std::vector<T>& content) {
-    allocate(content.size() * sizeof(T), content.empty() ? 0 : CL_MEM_COPY_HOST_PTR,
-             content.empty() ? nullptr : content.data());
-  }
-
-  compute_api::buffer memory;
-};
-
-/// Host memory that a device copies from and to without a detour.
-class pinned_doubles {
- public:
-  explicit pinned_doubles(std::size_t size) : queue_(opened_device::get().queue()) {
-    const std::size_t bytes = std::max<std::size_t>(size, 1) * sizeof(double);
-    mapped_.allocate(bytes, CL_MEM_ALLOC_HOST_PTR);
-    cl_int status = 0;
-    values_ =
-        static_cast<double*>(clEnqueueMapBuffer(queue_.get(), mapped_.memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                                0, bytes, 0, nullptr, nullptr, &status));
-    check_status(status, "mapping memory");
-  }
-  ~pinned_doubles() {
-    if (drivers_are_closing()) {
-      queue_.get() = nullptr;
-      return;
-    }
-    clEnqueueUnmapMemObject(queue_.get(), mapped_.memory.get(), values_, 0, nullptr, nullptr);
-    clFinish(queue_.get());
-  }
-  pinned_doubles(const pinned_doubles&) = delete;
-  pinned_doubles& operator=(const pinned_doubles&) = delete;
-
-  double* data() const { return values_; }
-
- private:
-  compute_api::command_queue queue_;
-  device_memory mapped_;
-  double* values_ = nullptr;
-};
-
-/// The array's memory on the device. A CPU device uses the host's own.
-cl_mem memory_of(const buffer& array, bool needs_content) {
-  if (array.on_device.load(std::memory_order_acquire) == nullptr) {
-    static std::mutex lock;  // Chains that share data make one copy of it.
-    const std::lock_guard hold(lock);
-    if (array.on_device.load() == nullptr) {
-      auto copy = std::make_unique<device_memory>();
-      const cl_mem_flags flags = opened_device::get().shares_host_memory ? CL_MEM_USE_HOST_PTR
-                                 : needs_content                         ? CL_MEM_COPY_HOST_PTR
-                                                                         : 0;
-      copy->allocate(array.padded_bytes(), flags, flags != 0 ? array.memory : nullptr);
-      device_usage_so_far().data_uploads += needs_content;
-      device_usage_so_far().bytes_moved += flags == CL_MEM_COPY_HOST_PTR ? array.padded_bytes() : 0;
-      array.on_device = copy.release();
-    }
-  }
-  return static_cast<device_memory*>(array.on_device.load())->memory.get();
-}
 
 std::size_t group_count(const opened_device& open, const stage& sweep, const kernel_text& text) {
   if (!text.gpu) return sweep.chunks();

@@ -22,7 +22,7 @@ concept matrix_element =
 
 /// Forces the arrays in one plan with the pending checks.
 void read_back(std::span<const array> arrays);
-/// A copy of the adjoints of `x`. Throws std::logic_error if it is an expression that was never stored.
+/// A copy of the adjoints of `x`. If `x` was used as an expression, reading the copy throws std::logic_error.
 array adjoint_array(const array& x);
 /// Adds the values of `increments` to them.
 void add_to_adjoint(const array& x, const array& increments);

@@ -24,6 +24,16 @@ struct weighted_row {
   static sym value(sym weight, sym x) { return select(weight, weight * x, 0.0); }
 };
 
+/// Stands for an adjoint that can be added to, but not read.
+struct missing_adjoint_row {
+  static constexpr std::string_view name = "adj";
+  static sym value(sym /*zero*/) {
+    throw std::logic_error(
+        "adj: this matrix_cl<var> was used as an expression, so it has no adjoint of its own; call eval() on it before "
+        "anything uses it");
+  }
+};
+
 void add_scaled(const node& variables, double scale, const double* __restrict partials) {
   double* __restrict const adjoint = adjoints();
   const std::size_t size = variables.size();
@@ -60,7 +70,10 @@ void record_partials(const finished_run& run, tape_id result) {
   }
 }
 
-void add_partials_to_adjoints(const array& scalar) {
+/// Passes `adjoint` down through a lazy expression, to the adjoints of its leaves.
+void propagate(const array& expression, const array& adjoint) {
+  const array operands[] = {adjoint, expression};
+  const array scalar = build::reduce(reduction::sum, axis::all, build::apply(primitive_of<weighted_row>, operands));
   const finished_run run({.terms = {&scalar, 1}});
   const plan& program = run.program();
   for (std::size_t k = 0; k < program.leaves.size(); ++k) {
@@ -86,9 +99,7 @@ class stored_expression {
   void operator()() {
     const double* const adjoint = adjoints_of(stored_);
     if (std::any_of(adjoint, adjoint + stored_.size(), [](double g) { return g != 0; })) {
-      const array operands[] = {array::copy_of(adjoint, stored_.rows(), stored_.cols()), expression_};
-      add_partials_to_adjoints(
-          build::reduce(reduction::sum, axis::all, build::apply(primitive_of<weighted_row>, operands)));
+      propagate(expression_, array::copy_of(adjoint, stored_.rows(), stored_.cols()));
     }
     // Expressions that were forced earlier hold this node too. They must differentiate through it, since an adjoint
     // left on its variables from now on would go no further.
@@ -194,9 +205,8 @@ void add_adjoints(const array& x, const double* increments) { add_scaled(*x.get(
 
 array adjoint_array(const array& x) {
   if (!x.is_stored() || x->used_while_lazy) {
-    throw std::logic_error(
-        "adj: this matrix_cl<var> was used as an expression, so it has no adjoint of its own; call eval() on it "
-        "before anything uses it");
+    const array zeros = build::view(array::literal(0), x.rows(), x.cols(), {0, 0, 0});
+    return build::apply(primitive_of<missing_adjoint_row>, {&zeros, 1});
   }
   array result = array::uninitialized(x.rows(), x.cols());
   const double* const adjoint = adjoints();
@@ -207,7 +217,9 @@ array adjoint_array(const array& x) {
 void add_to_adjoint(const array& x, const array& increments) {
   const array both[] = {x, increments};
   check_same_shape("adj", both);
-  add_adjoints(x, values(increments));
+  store(increments);
+  if (x.is_stored()) return add_adjoints(x, values(increments));
+  propagate(x, copy_of_values(increments));
 }
 
 }  // namespace stan_math_like::detail

@@ -165,15 +165,8 @@ void open_section(section_state& section, side where) {
   run->watch.start();
 }
 
-void close_section() {
+void record_and_close() {
   section_run& run = *sections().open.back();
-  try {
-    run_pending_terms(run.first_term);
-    settle_checks();
-  } catch (...) {
-    close_down_to(open_count - 1);
-    throw;
-  }
   section_profile& profile = run.section->profile;
   run.forward_seconds = run.watch.stop(profile);
   run.finished = true;
@@ -188,6 +181,17 @@ void close_section() {
         enter_in_reverse, [](void*) {}, &run);
   run.section->choice.record(run.where, run.forward_seconds);
   retract_callback();
+}
+
+void close_section() {
+  try {
+    run_pending_terms(sections().open.back()->first_term);
+    settle_checks();
+  } catch (...) {
+    close_down_to(open_count - 1);
+    throw;
+  }
+  record_and_close();
 }
 
 }  // namespace
@@ -206,6 +210,15 @@ void section_scope::end() {
 }
 
 }  // namespace detail
+
+profile::profile(std::string_view name) : depth_(detail::open_count) {
+  detail::open_section(detail::section_named(name), detail::current_side());
+}
+
+profile::~profile() {
+  detail::close_down_to(depth_ + 1);
+  if (detail::open_count > depth_) detail::record_and_close();
+}
 
 bool select_device(std::string_view name) {
   return detail::choose_side(detail::section_named(name)) == detail::side::device;

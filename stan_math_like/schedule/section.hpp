@@ -19,6 +19,19 @@ void start_profile_section(std::string_view name, bool use_opencl);
 /// innermost open section. If an exception skips this call, the enclosing `tape_scope` closes the section.
 void end_profile_section(std::string_view name);
 
+/// Times its own lifetime as a section, on the side already in use. It runs nothing when it ends, so lazy work is
+/// charged to whoever runs it.
+class profile {
+ public:
+  explicit profile(std::string_view name);
+  ~profile();
+  profile(const profile&) = delete;
+  profile& operator=(const profile&) = delete;
+
+ private:
+  std::size_t depth_;
+};
+
 namespace detail {
 
 /// A section on the side that the scheduler picks. Without a call of `end`, it is dropped and nothing runs.

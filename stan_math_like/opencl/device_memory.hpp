@@ -1,0 +1,68 @@
+// Memory on the device. Only files of this folder include this header.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "stan_math_like/opencl/device.hpp"
+
+namespace stan_math_like::detail {
+
+struct device_memory : device_copy {
+  device_memory() = default;
+  device_memory(const device_memory&) = delete;
+  device_memory& operator=(const device_memory&) = delete;
+  ~device_memory() override {
+    if (drivers_are_closing()) memory.get() = nullptr;
+  }
+
+  void allocate(std::size_t bytes, cl_mem_flags flags = 0, const void* content = nullptr) {
+    ++device_usage_so_far().allocations;
+    memory = compute_api::buffer(opened_device::get().context, std::max<std::size_t>(bytes, 1),
+                                 CL_MEM_READ_WRITE | flags, const_cast<void*>(content));
+  }
+
+  template <typename T>
+  void fill_from(const std::vector<T>& content) {
+    allocate(content.size() * sizeof(T), content.empty() ? 0 : CL_MEM_COPY_HOST_PTR,
+             content.empty() ? nullptr : content.data());
+  }
+
+  compute_api::buffer memory;
+};
+
+/// Host memory that a device copies from and to without a detour.
+class pinned_doubles {
+ public:
+  explicit pinned_doubles(std::size_t size) : queue_(opened_device::get().queue()) {
+    const std::size_t bytes = std::max<std::size_t>(size, 1) * sizeof(double);
+    mapped_.allocate(bytes, CL_MEM_ALLOC_HOST_PTR);
+    cl_int status = 0;
+    values_ =
+        static_cast<double*>(clEnqueueMapBuffer(queue_.get(), mapped_.memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                                0, bytes, 0, nullptr, nullptr, &status));
+    check_status(status, "mapping memory");
+  }
+  ~pinned_doubles() {
+    if (drivers_are_closing()) {
+      queue_.get() = nullptr;
+      return;
+    }
+    clEnqueueUnmapMemObject(queue_.get(), mapped_.memory.get(), values_, 0, nullptr, nullptr);
+    clFinish(queue_.get());
+  }
+  pinned_doubles(const pinned_doubles&) = delete;
+  pinned_doubles& operator=(const pinned_doubles&) = delete;
+
+  double* data() const { return values_; }
+
+ private:
+  compute_api::command_queue queue_;
+  device_memory mapped_;
+  double* values_ = nullptr;
+};
+
+/// The array's memory on the device, made at the first call. A CPU device uses the host's own.
+cl_mem memory_of(const buffer& array, bool needs_content);
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,17 @@
+// Which OpenCL device the process uses.
+#pragma once
+
+#include <string>
+
+namespace stan_math_like {
+
+struct opencl_settings {
+  /// Both count from 0. Call it before anything has run on a device.
+  void select_device(int platform, int device) const;
+  /// Throws std::runtime_error if no device is usable.
+  std::string device_name() const;
+};
+
+inline constexpr opencl_settings opencl_context;
+
+}  // namespace stan_math_like
