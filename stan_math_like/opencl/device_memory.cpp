@@ -24,29 +24,37 @@ cl_mem memory_of(const buffer& array, bool needs_content) {
   return static_cast<device_memory*>(array.on_device.load())->memory.get();
 }
 
-void run_user_kernel(const std::string& name, const std::string& source, const buffer& result, std::span<const kernel_argument> arguments) try {
+void run_user_kernel(const std::string& name, const std::string& source, const buffer& result,
+                     std::span<const kernel_argument> arguments) try {
   if (result.size == 0) return;
   opened_device& open = opened_device::get();
-  compute_api::kernel kernel(open.program_for("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#line 1\n" + source), name);
+  compute_api::kernel kernel(open.program_for("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#line 1\n" + source),
+                             name);
   if (kernel.arity() != arguments.size() + 1) {
-    throw device_error(concat("the kernel ", name, " has ", kernel.arity(), " parameters, but was given its result and ", arguments.size(), " more"));
+    throw device_error(concat("the kernel ", name, " has ", kernel.arity(),
+                              " parameters, but was given its result and ", arguments.size(), " more"));
   }
   std::size_t next = 0;
   kernel.set_arg(next++, memory_of(result, false));
   for (const kernel_argument& argument : arguments) {
-    std::visit([&]<typename T>(T x) {
-      if constexpr (std::is_pointer_v<T>) {
-        kernel.set_arg(next++, memory_of(*x, true));
-      } else {
-        kernel.set_arg(next++, x);
-      }
-    }, argument);
+    std::visit(
+        [&]<typename T>(T x) {
+          if constexpr (std::is_pointer_v<T>) {
+            kernel.set_arg(next++, memory_of(*x, true));
+          } else {
+            kernel.set_arg(next++, x);
+          }
+        },
+        argument);
   }
   const first_launch_guard guard;
   const std::size_t items = result.size;
-  check_status(clEnqueueNDRangeKernel(open.queue(), kernel.get(), 1, nullptr, &items, nullptr, 0, nullptr, nullptr), "launching a kernel");
+  check_status(clEnqueueNDRangeKernel(open.queue(), kernel.get(), 1, nullptr, &items, nullptr, 0, nullptr, nullptr),
+               "launching a kernel");
   ++device_usage_so_far().launches;
-  check_status(clEnqueueReadBuffer(open.queue(), memory_of(result, false), CL_TRUE, 0, items * sizeof(double), result.memory, 0, nullptr, nullptr), "running a kernel");
+  check_status(clEnqueueReadBuffer(open.queue(), memory_of(result, false), CL_TRUE, 0, items * sizeof(double),
+                                   result.memory, 0, nullptr, nullptr),
+               "running a kernel");
   ++device_usage_so_far().read_backs;
 } catch (const compute_api::opencl_error& error) {
   throw device_error(concat("the kernel ", name, " could not run (", error.what(), ')'));

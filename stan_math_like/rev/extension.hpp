@@ -9,8 +9,8 @@
 
 namespace stan_math_like {
 
-/// OpenCL C for one `__kernel`. Its first parameter is the result, a `__global double*`. Each further one is an `int`, a
-/// `double`, or a `__global const double*` for a `matrix_cl` of any element type, in column-major order.
+/// OpenCL C for one `__kernel`. Its first parameter is the result, a `__global double*`. Each further one is an `int`,
+/// a `double`, or a `__global const double*` for a `matrix_cl` of any element type, in column-major order.
 class kernel_cl {
  public:
   kernel_cl(std::string name, std::string source) : name_(std::move(name)), source_(std::move(source)) {}
@@ -36,7 +36,8 @@ class kernel_cl {
   std::string source_;
 };
 
-/// A new variable with the given value. The reverse sweep calls `adjoint(result)`, which adds to its operands' adjoints.
+/// A new variable with the given value. The reverse sweep calls `adjoint(result)`, which adds to its operands'
+/// adjoints.
 matrix_cl<var> make_callback_var(const matrix_cl<double>& value, auto adjoint) {
   matrix_cl<var> result = value;
   reverse_pass_callback([result, adjoint = std::move(adjoint)]() mutable { adjoint(result); });
