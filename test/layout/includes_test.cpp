@@ -31,13 +31,15 @@ int layer_of(const fs::path& file) {
                                               {"stan_math_like/linalg", 7},  {"stan_math_like/model", 8},
                                               {"stan_math_like/infer", 9},   {"stan_math_like", 10},
                                               {"tools/compiler", 11},        {"tools/cli", 12}};
-  return layers.at(file.parent_path());
+  const auto found = layers.find(file.parent_path());
+  return found != layers.end() ? found->second : layer_of(file.parent_path());
 }
 
 TEST(Layout, IncludesPointDownAndTheExecutorsDoNotKnowEachOther) {
   int checked = 0;
   for (const char* root : {"stan_math_like", "tools"}) {
-    for (const fs::path file : fs::recursive_directory_iterator(root)) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
+      const fs::path& file = entry.path();
       for (const std::string& name : includes_of(file)) {
         if (name[0] != '"') continue;
         const fs::path included = name.substr(1);

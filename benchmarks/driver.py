@@ -1,0 +1,88 @@
+"""Builds and times models through CmdStan's command line, which CmdStan's executables and ours both take."""
+
+import hashlib
+import json
+import math
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = ROOT / "build/benchmarks"
+
+
+def source_of(model: str) -> Path:
+    return ROOT / f"benchmarks/models/{model}.stan"
+
+
+def build_ours(source: Path, executable: Path) -> Path:
+    executable.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as empty_cache:
+        command: list[str | Path] = [ROOT / "build/bin/stanfuse", "build", source, "-o", executable]
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | {"STANFUSE_CACHE_DIR": empty_cache})
+    return executable
+
+
+def build_cmdstan(source: Path, home: Path) -> Path:
+    """CmdStan takes about a minute for a model, so its executables are kept."""
+    key = hashlib.sha256(source.read_bytes() + bytes(home) + (home / "make/local").read_bytes()).hexdigest()
+    executable = WORK / "cmdstan" / key[:16] / "model"
+    if not executable.exists():
+        executable.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, executable.with_suffix(".stan"))
+        subprocess.run(["make", "-s", executable], cwd=home, check=True, capture_output=True)
+    return executable
+
+
+def read_columns(text: str) -> dict[str, list[float]]:
+    header, *rows = (line.split(",") for line in text.splitlines() if line and not line.startswith("#"))
+    return {name: [float(row[k]) for row in rows] for k, name in enumerate(header)}
+
+
+@dataclass
+class Runner:
+    """One executable on one data file."""
+
+    executable: Path
+    data: Path
+    environment: dict[str, str] = field(default_factory=dict)
+    peak_bytes: int = 0
+
+    def output_of(self, folder: Path, *method: str) -> str:
+        command = [str(self.executable), *method, "data", f"file={self.data}", "output", "refresh=0", "sig_figs=17"]
+        with (folder / "log").open("w") as log:
+            # GNU time is a small parent: a child of this process would count our memory in its own peak.
+            timed = ["time", "-f", "%M", "-o", "peak", *command]
+            done = subprocess.run(timed, cwd=folder, env=os.environ | self.environment, stdout=log, stderr=log)
+        if done.returncode:
+            raise RuntimeError(f"{' '.join(command)} failed: {(folder / 'log').read_text()[-2000:]}")
+        self.peak_bytes = 1024 * int((folder / "peak").read_text())
+        return (folder / "output.csv").read_text()
+
+    def gradient(self, point: list[float]) -> list[float]:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "point.json").write_text(json.dumps({"params_r": point}))
+            columns = read_columns(self.output_of(Path(folder), "log_prob", "unconstrained_params=point.json"))
+        return [column[0] for column in columns.values()][1:]
+
+    def seconds_per_step(self, steps: float, warmup_steps: float = 0) -> float:
+        """Sampling time per leapfrog step of one chain, with a step so small that every tree reaches its depth."""
+        depth = max(2, min(7, int(math.log2(steps / 2 + 1))))
+        draws, warmup = (max(1, int(count / (2**depth - 1))) for count in (steps, warmup_steps))
+        method = f"""sample num_warmup={warmup} num_samples={draws} adapt engaged=0 algorithm=hmc engine=nuts
+                     max_depth={depth} stepsize=1e-7 init=0.1 random seed=1"""
+        with tempfile.TemporaryDirectory() as folder:
+            text = self.output_of(Path(folder), *method.split())
+        seconds = float(re.findall(r"([\d.]+) seconds \(Sampling\)", text)[0])
+        return max(seconds, 5e-4) / sum(read_columns(text)["n_leapfrog__"])
+
+    def seconds_per_gradient(self, budget: float) -> float:
+        """Raises the number of steps until they take about `budget` seconds."""
+        steps = 6.0
+        while (seconds := self.seconds_per_step(steps)) * steps < budget / 3:
+            steps = budget / seconds
+        return seconds
