@@ -1,6 +1,7 @@
 // The element-wise constraints, and the loop that applies a structured one to each vector or matrix of an array.
 #include "stan_math_like/model/constraints.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -134,6 +135,11 @@ void validate_bounds(const char* name, const arg& value, const arg& lower, const
   if (type.rank == 1 && !value.container().elements().is_stored() && lower.is_scalar() && upper.is_scalar()) {
     const array operands[] = {value.lowered(), to_array(bounds.first[0].val()), to_array(bounds.second[0].val())};
     return defer_check(build::apply(primitive_of<within_bounds_row>, operands), {"declared bounds", name, ""});
+  }
+  if (!value.is_scalar() && lower.is_scalar() && upper.is_scalar()) {
+    const rule allowed{"", bounds.first[0].val(), bounds.second[0].val()};
+    const double* const values = value.container().values();
+    if (std::all_of(values, values + value.size(), [allowed](double x) { return allowed.allows(x); })) return;
   }
   const reader from(value);
   for (std::size_t i = 0, size = value.size(); i < size; ++i) {

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "stan_math_like/model/elements.hpp"
+#include "stan_math_like/model/emitted.hpp"
 #include "stan_math_like/model/linearize.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
@@ -32,8 +33,12 @@ double integrate_piece(plain_integrand f, double from, double to, double toleran
     } else if (std::isinf(from) || std::isinf(to)) {
       result = half_line.integrate(without_distance, from, to, tolerance, &error, &magnitude);
     } else {
-      const auto with_distance = [&](double x, double distance) { return f(x, distance); };
-      result = interval.integrate(with_distance, from, to, tolerance, &error, &magnitude);
+      // On (-1, 1), because Boost's releases differ in whether they rescale the error to another interval.
+      const double half = to / 2 - from / 2;
+      const auto stretched = [&](double /*z*/, double gap) {
+        return f((gap < 0 ? from : to) - half * gap, half * gap);
+      };
+      result = half * interval.integrate(stretched, tolerance, &error, &magnitude);
     }
   } catch (const boost::math::evaluation_error&) {
     fail<std::domain_error>("integrate_1d", "the integrand is not finite everywhere between ", from, " and ", to);
@@ -55,10 +60,11 @@ real integrate(function_ref<real(real, real)> integrand, real from, real to, dou
   if (!(from <= to) || (from == to && std::isinf(from.val()))) {
     fail<std::domain_error>("integrate_1d", "cannot integrate from ", from.val(), " to ", to.val());
   }
+  const int caller = current_location;
   // The integrand's value if `by` is 0, else its derivative by that variable.
   const auto sample = [&](tape_id by, double x, double distance) {
     const tape_scope inner;
-    const var y = integrand(x, distance);
+    const var y = back_at(caller, integrand(x, distance));
     settle_checks();
     if (by == 0 || y.id() == 0) return by == 0 ? y.val() : 0;
     sweep(y.id());

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "stan_math_like/fun/array_functions.hpp"
 #include "stan_math_like/model/calls.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/indexing.hpp"
@@ -34,28 +35,35 @@ real extreme(const char* function, const tensor& x, double sign) {
   return from[best];
 }
 
-/// The exponentials of the elements less the greatest, which cannot overflow.
+/// One variable with the given partial derivatives by the elements of a stored tensor; 0 if those are constants.
+tape_id record_elements(const tensor& x, const double* partials) {
+  const node& stored = *x.elements().get();
+  if (stored.ids != nullptr) return record({stored.ids, x.size()}, partials);
+  if (stored.first_id == 0) return 0;
+  const tape_id result = new_variables(1);
+  for (std::size_t i = 0; i < x.size(); ++i) add_edge(result, stored.id_at(i), partials[i]);
+  return result;
+}
+
+/// The exponentials of the elements less the greatest, which cannot overflow, as shares of their total.
 struct shifted_exponentials {
-  explicit shifted_exponentials(const tensor& x) : from(x), weights(x.size()) {
-    for (std::size_t i = 0; i < weights.size(); ++i) largest = std::max(largest, from.value(i));
+  explicit shifted_exponentials(const tensor& x) : source(x), from(x), shares(x.size()) {
+    const double* const values = x.values();
+    for (std::size_t i = 0; i < shares.size(); ++i) largest = std::max(largest, values[i]);
     const double shift = std::isinf(largest) ? 0 : largest;
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-      weights[i] = from.value(i) == shift ? 1 : std::exp(from.value(i) - shift);
-      total += weights[i];
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      shares[i] = values[i] == shift ? 1 : std::exp(values[i] - shift);
+      total += shares[i];
     }
+    for (double& share : shares) share = total == 0 ? 0 : share / total;
   }
 
   /// The logarithm of `total`, with the derivatives of log_sum_exp.
-  var log_total() const {
-    scalar_node result;
-    result.value = std::log(total);
-    const double inverse = total == 0 ? 0 : 1 / total;
-    for (std::size_t i = 0; i < weights.size(); ++i) result.depend_on(from.id(i), weights[i] * inverse);
-    return result.result();
-  }
+  var log_total() const { return {std::log(total), record_elements(source, shares.data())}; }
 
+  const tensor& source;
   reader from;
-  pooled_vector<double> weights;
+  pooled_vector<double> shares;
   double largest = -infinite;
   double total = 0;
 };
@@ -160,6 +168,10 @@ real sd(const tensor& x) {
 }
 
 real log_sum_exp(const tensor& x) {
+  if (x.size() != 0 && cheap_work_prefers_graph(x.size())) {
+    store(x.elements());  // The maximum and the sum would each compute it.
+    return evaluate(detail::log_sum_exp(axis::all, x.elements()));
+  }
   const shifted_exponentials terms(x);
   const var rest = terms.log_total();
   return var(rest.val() + (std::isinf(terms.largest) ? 0 : terms.largest), rest.id());
@@ -205,11 +217,11 @@ real max(const tensor& x) { return extreme("max", x, 1); }
 summands dot_product(const tensor& a, const tensor& b) {
   check_same_length("dot_product", a, b);
   if (reduces_lazily(a) || reduces_lazily(b)) return {var(), map<multiply_row>(a.elements(), b.elements())};
-  const reader left(a);
-  const reader right(b);
-  scalar_node total;
-  for (std::size_t i = 0; i < a.size(); ++i) total.add_product(left[i], right[i]);
-  return {total.result(), array()};
+  const double value = std::transform_reduce(a.values(), a.values() + a.size(), b.values(), 0.0);
+  const tape_id through_a = record_elements(a, b.values());
+  const tape_id through_b = record_elements(b, a.values());
+  const bool both = through_a != 0 && through_b != 0;
+  return {var(value, both ? record(through_a, 1, through_b, 1) : through_a | through_b), array()};
 }
 
 summands dot_self(const tensor& x) {
@@ -240,7 +252,7 @@ tensor softmax(const tensor& x) {
   const shifted_exponentials terms(x);
   const tape_id normalizer = terms.from.has_variables() ? terms.log_total().id() : 0;
   return generate(x.type(), [&](std::size_t i) {
-    const double share = terms.weights[i] / terms.total;
+    const double share = terms.total == 0 ? unset_real : terms.shares[i];
     return var(share, record(terms.from.id(i), share, normalizer, -share));
   });
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "stan_math_like/model/elements.hpp"
+#include "stan_math_like/model/emitted.hpp"
 #include "stan_math_like/model/indexing.hpp"
 #include "stan_math_like/model/linearize.hpp"
 #include "stan_math_like/runtime/checks.hpp"
@@ -34,7 +35,8 @@ linearization::linearization(const char* name, const shape& type, const dependen
       inputs_(inputs) {}
 
 tensor linearization::checked_call(function_ref<tensor(const tensor&)> f, const tensor& point) {
-  tensor result = f(point);
+  const int caller = current_location;
+  tensor result = back_at(caller, f(point));
   if (result.size() != size) fail(name_, "the function returned ", result.size(), " values, but must return ", size);
   std::copy_n(result.values(), size, value.begin());
   settle_checks();

@@ -16,9 +16,11 @@ double helmert_scale(int n) { return 1 / std::sqrt(n * (n + 1.0)); }
 void spread_to_zero_sum(int size, const auto& free, entry_writer out) {
   var later;
   for (int n = size - 1; n > 0; --n) {
-    const var share = free[n - 1] * helmert_scale(n);
-    out.set(n, later - share * static_cast<double>(n));
-    later += share;
+    const var x = free[n - 1];
+    const double scale = helmert_scale(n);
+    const double share = x.val() * scale;
+    out.set(n, var(later.val() - share * n, record(later.id(), 1, x.id(), -scale * n)));
+    later = var(later.val() + share, record(later.id(), 1, x.id(), scale));
   }
   out.set(0, later);
 }
@@ -37,15 +39,20 @@ var constrain_simplex(int size, entry_reader free, entry_writer out) {
   spread_to_zero_sum(size, free, out);
   double largest = out[0].val();
   for (int i = 1; i < size; ++i) largest = std::max(largest, out[i].val());
-  scalar_node total;
+  double total = 0;
   for (int i = 0; i < size; ++i) {
-    const double weight = std::exp(out[i].val() - largest);
-    out.set(i, var(weight, record(out[i].id(), weight)));
-    total.add(out[i]);
+    out.set(i, var(std::exp(out[i].val() - largest), out[i].id()));
+    total += out[i].val();
   }
-  const var sum = total.result();
-  for (int i = 0; i < size; ++i) out.set(i, out[i] / sum);
-  return (log(sum) + largest) * -static_cast<double>(size) + 0.5 * std::log(size);
+  scalar_node normalizer;
+  normalizer.value = largest + std::log(total);
+  for (int i = 0; i < size; ++i) normalizer.depend_on(out[i].id(), out[i].val() / total);
+  const var log_total = normalizer.result();
+  for (int i = 0; i < size; ++i) {
+    const double share = out[i].val() / total;
+    out.set(i, var(share, record(out[i].id(), share, log_total.id(), -share)));
+  }
+  return log_total * -static_cast<double>(size) + 0.5 * std::log(size);
 }
 
 void unconstrain_simplex(int size, entry_reader value, entry_writer out) {

@@ -149,6 +149,11 @@ TEST(Solvers, QuadratureGivesTheIntegralAndItsDerivatives) {
     return exp(-theta[0] * x);
   };
   EXPECT_NEAR(integrate_1d(falling, 0, INFINITY, vector_of({4}), nothing, nothing).val(), 0.25, 1e-10);
+  EXPECT_NEAR(integrate_1d(falling, 1, 1 + 1e-9, vector_of({0}), nothing, nothing).val(), 1e-9, 1e-15);
+  const auto pole = [](real x, real distance, const auto&... /*rest*/) {
+    return 1 / sqrt(x > 0.5 ? var(distance) : 1 - x);
+  };
+  EXPECT_NEAR(integrate_1d(pole, 0, 1, nothing, nothing, nothing).val(), 2, 1e-10);
   expect_gradient([&](const tensor& x) { return integrate_1d(falling, x[1], x[2], x, nothing, nothing); }, {2, -1, 3});
 }
 
