@@ -11,7 +11,8 @@
 
 namespace stan_math_like::detail {
 
-/// Makes Ctrl-C and SIGTERM wait for the writes under way, and a file size limit an error. For a program's `main`.
+/// Makes the signals that stop a run wait for the writes under way, and a file size limit an error. For a program's
+/// `main`.
 void finish_writes_before_stopping();
 
 /// Each call throws std::runtime_error, naming the file, if it cannot be written.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 #include "stan_math_like/support/text.hpp"
 
@@ -32,20 +33,22 @@ std::string fault_of_start(const model& target, std::span<const double> point) {
 std::vector<double> find_initial_point(const model& target, const init_settings& settings, rng& random,
                                        const message_sink& say) {
   std::vector<double> point(target.dimension());
+  std::string last_breach;
   for (int attempt = 0; attempt < init_attempts; ++attempt) {
     for (double& coordinate : point) coordinate = settings.radius * (2 * random.uniform() - 1) + 0.0;
-    bool all_given = false;
+    bool hopeless = false;
     std::string fault;
     try {
-      all_given = target.unconstrain(settings.values, point, false);
+      hopeless = target.unconstrain(settings.values, point, false);
       fault = fault_of_start(target, point);
     } catch (const std::domain_error& outside) {
-      // A bound may depend on a parameter that was drawn, so another attempt can succeed.
+      // A bound may depend on a parameter that was drawn, so another attempt can succeed, unless nothing changes.
+      hopeless = std::exchange(last_breach, outside.what()) == outside.what();
       fault = concat("  An initial value breaks its constraint.\nException: ", outside.what());
     }
     if (fault.empty()) return point;
     say(concat("Rejecting initial value:\n", fault));
-    if (all_given || settings.radius == 0 || point.empty()) {
+    if (hopeless || settings.radius == 0 || point.empty()) {
       throw std::runtime_error("Initialization failed: the model rejects the initial values.");
     }
   }

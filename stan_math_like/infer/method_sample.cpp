@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <sstream>
 #include <stdexcept>
 
 #include "stan_math_like/infer/chain.hpp"
@@ -69,12 +70,15 @@ class chain_files {
   }
 
  private:
-  /// This chain's entry, if `paths` has one for each chain, between commas.
+  /// This chain's entry, if `paths` has one for each chain, between commas. All must have the same extension, which
+  /// tells a list from one path with a comma in it.
   std::optional<std::string> listed(const std::string& paths) const {
-    if (static_cast<std::size_t>(std::count(paths.begin(), paths.end(), ',')) + 1 != count_) return std::nullopt;
-    std::size_t start = 0;
-    for (std::size_t i = 0; i < index_; ++i) start = paths.find(',', start) + 1;
-    return paths.substr(start, paths.find(',', start) - start);
+    std::vector<std::filesystem::path> entries;
+    std::istringstream text(paths);
+    for (std::string entry; std::getline(text, entry, ',');) entries.emplace_back(entry);
+    const auto differs = [&](const auto& entry) { return entry.extension() != entries[0].extension(); };
+    if (entries.size() != count_ || std::any_of(entries.begin(), entries.end(), differs)) return std::nullopt;
+    return entries[index_];
   }
 
   const arguments& settings_;

@@ -98,6 +98,20 @@ TEST_F(Command, BadDataIsNamedAndLeavesNoFolder) {
   EXPECT_FALSE(fs::exists(folder.path("draws")));
 }
 
+TEST_F(Command, RejectedStartsAreCountedWithTheirReason) {
+  EXPECT_EQ(stanfuse({"sample", program, "-d", data, "--chains", "1", "--init",
+                      folder.write("init.json", R"({"theta": 2})")}),
+            1);
+  EXPECT_THAT(err(),
+              ContainsRegex("rejected 2 initial points. The last reason:\n[^\n]*theta[^\n]*\nError: Initialization"));
+  EXPECT_EQ(out(), "");
+}
+
+TEST_F(Command, ACommaInAPathIsNotAListOfFiles) {
+  ASSERT_EQ(stanfuse({"sample", program, "-d", data, "--chains", "2", "-o", "a,b"}), 0) << err();
+  EXPECT_TRUE(fs::exists(folder.path("a,b/run-1/chain_2.csv")));
+}
+
 TEST_F(Command, AStoppedRunLeavesWholeRowsThatSummaryReads) {
   const pid_t child =
       start({command, "sample", program, "-d", data, "-o", "draws", "--chains", "1", "--draws", "100000000"});

@@ -28,7 +28,7 @@ class ModelCommand : public testing::Test {
     std::vector<std::string> words;
     std::istringstream text(command + " data file=@data.json output file=@out.csv");
     for (std::string word; text >> word; words.push_back(word)) {
-      if (const auto mark = word.find('@'); mark != std::string::npos) word.replace(mark, 1, folder.path(""));
+      while (word.find('@') != std::string::npos) word.replace(word.find('@'), 1, folder.path(""));
     }
     folder.write("data.json", data);
     said.clear();
@@ -138,6 +138,8 @@ TEST_F(ModelCommand, AChainIsTheSameAloneAndAmongOthers) {
 TEST_F(ModelCommand, FixedParametersStayAtEachChainsInit) {
   folder.write("init_1.json", R"({"x": [3]})");
   folder.write("init_2.json", R"({"x": [4]})");
+  run(R"({"sd": [1]})", "sample num_samples=2 algorithm=fixed_param num_chains=2 init=@init_2.json,@init_1.json");
+  EXPECT_THAT(column("x.1", "out_1.csv"), ElementsAre(4, 4));
   run(R"({"sd": [1]})", "sample num_samples=2 algorithm=fixed_param num_chains=2 init=@init.json");
   EXPECT_THAT(column("x.1", "out_1.csv"), ElementsAre(3, 3));
   EXPECT_THAT(column("x.1", "out_2.csv"), ElementsAre(4, 4));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <ostream>
+#include <utility>
 
 #include "stan_math_like/support/text.hpp"
 
@@ -23,21 +24,40 @@ run_console::run_console(std::ostream& results, std::ostream& notes, std::size_t
     : results_(results), notes_(notes), bars_(bars) {}
 
 void run_console::take_line(std::string_view line) {
-  constexpr std::string_view reason_mark = "Exception: ";
-  const bool is_error = line.starts_with("Error: ");
-  if (line.empty()) {
-    past_settings_ = true;
-  } else if (line.starts_with("Informational Message: ")) {
-    awaiting_reason_ = true;
-  } else if (awaiting_reason_ && line.starts_with(reason_mark)) {
-    awaiting_reason_ = false;
-    ++rejections_;
-    last_rejection_ = line.substr(reason_mark.size());
-  } else if (!take_progress(line) && !is_timing_line(line) && (past_settings_ || line.find(": ") != line.npos)) {
-    erase_bars();
-    (is_error ? notes_ : results_) << line << std::endl;
-    draw_bars();
+  past_settings_ = past_settings_ || line.empty();
+  // The error that ends a run is its last message, and ours too. The program may print such a line as well.
+  if (!error_.empty()) show(std::exchange(error_, ""));
+  if (line.starts_with("Error: ")) {
+    error_ = line;
+    return;
   }
+  if (line.empty() || take_rejection(line) || take_progress(line) || is_timing_line(line)) return;
+  if (past_settings_ || line.find(": ") != std::string_view::npos) show(line);
+}
+
+void run_console::show(std::string_view line) {
+  erase_bars();
+  results_ << line << std::endl;
+  draw_bars();
+}
+
+/// A heading is followed by its reason. A reason with no heading comes from the generated quantities.
+bool run_console::take_rejection(std::string_view line) {
+  constexpr std::string_view reason_mark = "Exception: ";
+  if (line == "Rejecting initial value:" || line.starts_with("Informational Message: ")) {
+    awaiting_reason_ = line.starts_with('R') ? &starts_ : &proposals_;
+    ++awaiting_reason_->count;
+  } else if (line.starts_with(reason_mark)) {
+    if (awaiting_reason_ == nullptr) ++draws_.count;
+    (awaiting_reason_ != nullptr ? *awaiting_reason_ : draws_).last_reason = line.substr(reason_mark.size());
+    awaiting_reason_ = nullptr;
+  } else if (awaiting_reason_ == &starts_ && line.starts_with("  ")) {
+    starts_.last_reason = line.substr(2);
+  } else {
+    awaiting_reason_ = nullptr;
+    return false;
+  }
+  return true;
 }
 
 bool run_console::take_progress(std::string_view line) {
@@ -81,11 +101,18 @@ void run_console::draw_bars() {
   notes_ << lines << std::flush;
 }
 
+void run_console::report(const rejections& kind, std::string_view what, std::string_view meaning) {
+  if (kind.count == 0) return;
+  notes_ << concat("The model rejected ", kind.count, ' ', what, kind.count == 1 ? ". " : "s. ", meaning,
+                   "The last reason:\n  ", kind.last_reason, '\n');
+}
+
 void run_console::finish() {
   erase_bars();
-  if (rejections_ == 0) return;
-  notes_ << "The model rejected " << rejections_ << (rejections_ == 1 ? " proposal" : " proposals")
-         << ". A few, early in the warm-up, are harmless. The last:\n  " << last_rejection_ << '\n';
+  report(starts_, "initial point", "");
+  report(proposals_, "proposal", "A few, early in the warm-up, are harmless. ");
+  report(draws_, "draw", "Their generated quantities are NaN. ");
+  if (!error_.empty()) notes_ << error_ << '\n';
 }
 
 }  // namespace stan_math_like::detail::cli

@@ -1,5 +1,5 @@
 // Shows a running model's output to a person: progress as bars on a terminal and as plain lines in a pipe, the
-// program's own output as it comes, and the sampler's rejections as a count at the end.
+// program's own output as it comes, and the model's rejections, which may be thousands, as counts at the end.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,7 @@ class run_console {
   run_console(std::ostream& results, std::ostream& notes, std::size_t bars);
 
   void take_line(std::string_view line);
-  /// Takes the bars down and tells of the rejections.
+  /// Takes the bars down and tells of the rejections and any error.
   void finish();
 
  private:
@@ -25,7 +25,15 @@ class run_console {
     std::string text;
   };
 
+  struct rejections {
+    std::size_t count = 0;
+    std::string last_reason;
+  };
+
+  bool take_rejection(std::string_view line);
+  void report(const rejections& kind, std::string_view what, std::string_view meaning);
   bool take_progress(std::string_view line);
+  void show(std::string_view line);
   void erase_bars();
   void draw_bars();
 
@@ -35,9 +43,11 @@ class run_console {
   std::size_t bars_shown_ = 0;
   std::map<int, progress> chains_;
   bool past_settings_ = false;
-  bool awaiting_reason_ = false;
-  std::size_t rejections_ = 0;
-  std::string last_rejection_;
+  rejections starts_;
+  rejections proposals_;
+  rejections draws_;
+  rejections* awaiting_reason_ = nullptr;
+  std::string error_;
 };
 
 }  // namespace stan_math_like::detail::cli
