@@ -18,7 +18,7 @@ var lkj_normaliser(var eta, std::size_t size) {
   var sum;
   for (std::size_t k = 1; k < size; ++k) {
     const double half = 0.5 * static_cast<double>(k);
-    sum += lgamma(half) - lbeta(eta + 0.5 * static_cast<double>(size - 1 - k), half) - half * log_pi;
+    sum += log_gamma_ratio(eta + 0.5 * static_cast<double>(size - 1 - k), half) - half * log_pi;
   }
   return sum;
 }

@@ -65,8 +65,7 @@ var student_by_factor(std::string_view function, kept_terms kept, const tensor& 
   if (whitened.size() == 0) return {};
 
   var density = constant(keeps(kept, {}) ? -count * half_size * log_pi : 0);
-  // lgamma(a + b) - lgamma(a) is written through lbeta, which does not cancel for a large nu.
-  if (keeps(kept, {1})) density += count * (lgamma(half_size) - lbeta(0.5 * nu, half_size) - half_size * log(nu));
+  if (keeps(kept, {1})) density += count * (log_gamma_ratio(0.5 * nu, half_size) - half_size * log(nu));
   if (keeps(kept, {3})) density -= count * log_diagonal_sum(factor);
   if (!keeps(kept, {0, 1, 2, 3})) return density;
   var tails;

@@ -84,6 +84,12 @@ var sum_of_squares(const array& x, std::size_t first, std::size_t count) {
   return {sum, result};
 }
 
+var log_gamma_ratio(var a, double b) {
+  // The difference cancels for a large `a`; lbeta does not, but costs several times as much.
+  constexpr double most_direct = 100;
+  return a < most_direct ? lgamma(a + b) - lgamma(a) : lgamma(b) - lbeta(a, b);
+}
+
 double draw_standard_normal(rng& source) { return draw<normal_family>(source, std::array{0.0, 1.0}); }
 
 double draw_log_gamma(rng& source, double shape) {

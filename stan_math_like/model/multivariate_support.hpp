@@ -57,6 +57,9 @@ array checked_factor(argument_name name, const tensor& factor);
 var sum_of_squares(const array& x, std::size_t first, std::size_t count);
 inline var sum_of_squares(const array& x) { return sum_of_squares(x, 0, x.size()); }
 
+/// lgamma(a + b) - lgamma(a).
+var log_gamma_ratio(var a, double b);
+
 double draw_standard_normal(rng& source);
 /// The logarithm of a standard gamma variate, which does not underflow for a small shape.
 double draw_log_gamma(rng& source, double shape);

@@ -101,6 +101,11 @@ TEST_F(Multivariate, NormalsAndStudents) {
   }
 }
 
+TEST_F(Multivariate, AStudentWithManyDegreesOfFreedomIsNormal) {
+  EXPECT_NEAR(lang::multi_student_t_lpdf(all_terms, as_vectors(y), 1e13, as_vector(mu), as_symmetric(s)).val(),
+              -11.29892612585, 1e-9);
+}
+
 TEST_F(Multivariate, ALoopOverOneCovarianceEqualsTheVectorisedCall) {
   check({y, mu, s}, -11.29892612585, [](kept_terms kept, const arrays& x) {
     const tensor covariance = as_symmetric(x[2]);
