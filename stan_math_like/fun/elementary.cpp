@@ -26,14 +26,20 @@ sym small_power(sym base, sym exponent) {
 // exp(exponent * log(base)) loses as many ulps as its argument is large, and misses exact results such as 2^3. So it
 // serves only the usual case: a moderate result from an exponent that is a parameter.
 sym pow_row::value(sym base, sym exponent) {
-  const sym log_result = exponent * log(base);
+  if (is_uniform(base) && is_uniform(exponent)) return from_library<pow_row>(base, exponent);
   const auto carefully = [&] {
     const sym small = is_whole(2.0 * exponent) && fabs(exponent) <= largest_squared_exponent && fabs(base) < 1e15 &&
                       (exponent >= 0.0 || fabs(base) > 1e-15);
     return branch(
         small, [&] { return small_power(base, exponent); }, [&] { return from_library<pow_row>(base, exponent); });
   };
-  return only_where(is_whole(2.0 * exponent) || !(fabs(log_result) < 40.0 || base == 0.0), carefully, exp(log_result));
+  const sym log_base = log(base);  // Outside the branch, so that for data it is computed once.
+  const auto unless_square = [&] {
+    const sym log_result = exponent * log_base;
+    return only_where(is_whole(2.0 * exponent) || !(fabs(log_result) < 40.0 || base == 0.0), carefully,
+                      exp(log_result));
+  };
+  return only_where(exponent != 2.0, unless_square, square(base));
 }
 
 sym expm1_row::value(sym x) {

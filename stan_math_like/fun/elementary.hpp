@@ -131,11 +131,12 @@ struct hypot_row {
 /// At base zero both slopes count as zero, as in Stan, unless the exponent is one.
 struct pow_row {
   static constexpr std::string_view name = "pow";
-  static double value(double base, double exponent) { return std::pow(base, exponent); }
+  static constexpr bool inlined = true;
+  static double value(double base, double exponent) { return exponent == 2 ? base * base : std::pow(base, exponent); }
   static sym value(sym base, sym exponent);
-  static auto partials(sym base, sym exponent, sym result) {
-    return std::tuple{select(base == 0.0, exponent == 1.0, exponent * result / base),
-                      select(base == 0.0, 0.0, result * log(base))};
+  static auto partials(auto base, auto exponent, auto result) {
+    return std::tuple{pick(base == 0.0, exponent == 1.0, exponent * result / base),
+                      pick(base == 0.0, 0.0, result * log(base))};
   }
 };
 

@@ -1,8 +1,7 @@
 // The gamma function's logarithm and derivatives.
 //
-// Large arguments take Stirling's series. A small one is written as n + t with |t| <= 1/2, and moved to 2 + t by the
-// recurrence; a Chebyshev fit in t does the rest. Either way one logarithm is needed, so the two ways share it.
-// Start at `reduced_gamma`.
+// The recurrence moves every argument up by eight, into the range of Stirling's series. That needs no branch, and
+// lgamma and digamma share most of it. Its error is absolute, a few times 1e-15. Start at `shifted_gamma`.
 #include "stan_math_like/fun/gamma.hpp"
 
 #include <array>
@@ -20,74 +19,79 @@ sym digamma_remainder(sym x) {
                             3617.0 / 8160, -43867.0 / 14364});
 }
 
-struct reduced_gamma {
-  explicit reduced_gamma(sym at) : x(at), large(at >= stirling_from), below_two(at < 1.5) {
-    const sym n = floor(x + 0.5);
-    t = x - n;
-    product = select(below_two, select(n == 0.0, x * (1.0 + x), x), 1.0);
-    slope = select(below_two, select(n == 0.0, 1.0 + 2.0 * x, 1.0), 0.0);
-    for (int k = 2; k < stirling_from - 1; ++k) {
-      const sym needed = n > k;
-      slope = select(needed, slope * (t + k) + product, slope);
-      product = select(needed, product * (t + k), product);
-    }
-    logarithm = log(select(large, x, product));
-  }
+struct shifted_gamma {
+  explicit shifted_gamma(sym x)
+      : shifted(x + 8.0),
+        capped(lesser(x, 1e20)),
+        ends(capped * (capped + 7.0)),
+        product(ends * polynomial(ends, {720, 252, 28, 1})) {}
 
   sym log_gamma() const {
-    const sym near_two = t * polynomial(t, {0.42278433509846713, 0.3224670334241132, -0.06735230105319563,
-                                            0.02058080842778338, -0.007385551028935545, 0.002890510330865901,
-                                            -0.0011927539009983087, 0.0005096695196526673, -0.00022315497746292723,
-                                            9.945761692157133e-05, -4.4923727564247656e-05, 2.050601970174762e-05,
-                                            -9.45628851510172e-06, 4.3828545383846665e-06, -1.9743106888421067e-06,
-                                            9.242852225162277e-07, -5.811277768921246e-07, 2.7475390051909663e-07});
-    const sym stirling = (x - 0.5) * (logarithm - 1.0) + (constants::half_log_two_pi - 0.5) + stirling_remainder(x);
-    return select(large, stirling, near_two + select(below_two, -logarithm, logarithm));
+    return (shifted - 0.5) * (log(shifted) - 1.0) - log(product) +
+           (stirling_remainder(shifted) + (constants::half_log_two_pi - 0.5));
   }
 
   sym digamma() const {
-    const sym near_two = polynomial(
-        t, {0.42278433509846713,     0.6449340668482264,     -0.20205690315959524,    0.08232323371113867,
-            -0.036927755143244,      0.01734306198438618,    -0.008349277388351162,   0.004077356201158327,
-            -0.0020083926597339397,  0.000994575044648632,   -0.0004941910706674096,  0.0002460877865122942,
-            -0.00012269116296546469, 6.123704338305966e-05,  -3.0710978704203905e-05, 1.53436270842166e-05,
-            -7.231701017698152e-06,  3.6145567803015683e-06, -2.627891771944428e-06,  1.3137798782020037e-06});
-    const sym stirling = logarithm - 0.5 * (1.0 / x) + digamma_remainder(x);
-    return select(large, stirling, near_two + select(below_two, -slope, slope) / product);
+    const sym slope = polynomial(ends, {720, 504, 84, 4}) * (2.0 * capped + 7.0);
+    return log(shifted) - 0.5 * (1.0 / shifted) + digamma_remainder(shifted) - slope / product;
   }
 
-  sym x;
-  sym large;
-  sym below_two;
-  sym t;
-  sym product;  // gamma(x) / gamma(2 + t), or its inverse where `below_two`.
-  sym slope;    // Of `product`.
-  sym logarithm;
+  sym shifted;
+  sym capped;   // Beyond the cap, the product would overflow, and no longer matters.
+  sym ends;     // x (x + 7). The other factors pair up as this plus 6, 10 and 12.
+  sym product;  // x (x + 1) ... (x + 7).
 };
 
 struct positive_lgamma_row {
   static constexpr std::string_view name = "lgamma";
-  static sym value(sym x) { return reduced_gamma(x).log_gamma(); }
+  /// std::lgamma writes a global variable.
+  static double value(double x) {
+    int sign = 0;
+    return lgamma_r(x, &sign);
+  }
+  static sym value(sym x) {
+    return is_uniform(x) ? from_library<positive_lgamma_row>(x)
+                         : select(x == 1.0 || x == 2.0, 0.0, shifted_gamma(x).log_gamma());
+  }
   static auto partials(sym x, sym /*result*/) { return std::tuple{positive_digamma(x)}; }
 };
+
+/// With a small relative error around the roots at 1 and 2, from a Chebyshev fit of lgamma(2 + t) / t for |t| <= 1/2.
+sym log_gamma_near_roots(sym x) {
+  const sym t = x - select(x < 1.5, 1.0, 2.0);
+  return t * polynomial(t,
+                        {0.42278433509846713, 0.3224670334241132, -0.06735230105319563, 0.02058080842778338,
+                         -0.007385551028935545, 0.002890510330865901, -0.0011927539009983087, 0.0005096695196526673,
+                         -0.00022315497746292723, 9.945761692157133e-05, -4.4923727564247656e-05, 2.050601970174762e-05,
+                         -9.45628851510172e-06, 4.3828545383846665e-06, -1.9743106888421067e-06, 9.242852225162277e-07,
+                         -5.811277768921246e-07, 2.7475390051909663e-07}) -
+         select(x < 1.5, log(x), 0.0);
+}
 
 struct rising_excess_row {
   static constexpr std::string_view name = "rising_excess";
 
-  static sym both_large(sym x, sym n) { return x >= stirling_from && x + n >= stirling_from; }
-  static sym log_growth(sym x, sym n) { return log1p(n * (1.0 / x)); }
+  /// Between vectors, a branch would keep the value and its slope from sharing their work.
+  static sym by_size(sym x, sym n, auto stirling, auto direct) {
+    const sym large = x >= stirling_from && x + n >= stirling_from;
+    return is_uniform(large) ? branch(large, stirling, direct) : select(large, stirling(), direct());
+  }
 
   static sym value(sym x, sym n) {
-    const sym stirling = (x + n - 0.5) * log_growth(x, n) - n + (stirling_remainder(x + n) - stirling_remainder(x));
-    return select(both_large(x, n), stirling, log_gamma(x + n) - log_gamma(x) - n * log(x));
+    const auto stirling = [&] {
+      return (x + n - 0.5) * log1p(n / x) - n + (stirling_remainder(x + n) - stirling_remainder(x));
+    };
+    return by_size(x, n, stirling, [&] { return log_gamma(x + n) - log_gamma(x) - n * log(x); });
   }
 
   static auto partials(sym x, sym n, sym /*result*/) {
-    const sym u = n * (1.0 / x);
-    const sym log1p_minus_u = select(
-        fabs(u) < 1e-3, u * u * polynomial(u, {-1.0 / 2, 1.0 / 3, -1.0 / 4, 1.0 / 5, -1.0 / 6}), log_growth(x, n) - u);
-    const sym stirling = log1p_minus_u + 0.5 * u * (1.0 / (x + n)) + (digamma_remainder(x + n) - digamma_remainder(x));
-    return std::tuple{select(both_large(x, n), stirling, positive_digamma(x + n) - positive_digamma(x) - u),
+    const sym u = n / x;
+    const auto stirling = [&] {
+      const sym series = u * u * polynomial(u, {-1.0 / 2, 1.0 / 3, -1.0 / 4, 1.0 / 5, -1.0 / 6});
+      return select(fabs(u) < 1e-3, series, log1p(u) - u) + 0.5 * u * (1.0 / (x + n)) +
+             (digamma_remainder(x + n) - digamma_remainder(x));
+    };
+    return std::tuple{by_size(x, n, stirling, [&] { return positive_digamma(x + n) - positive_digamma(x) - u; }),
                       positive_digamma(x + n) - log(x)};
   }
 };
@@ -142,14 +146,17 @@ sym stirling_remainder(sym x) {
 }
 
 sym log_gamma(sym x) { return elementwise<positive_lgamma_row>(x); }
-sym positive_digamma(sym x) { return reduced_gamma(x).digamma(); }
+sym positive_digamma(sym x) { return shifted_gamma(x).digamma(); }
 sym rising_excess(sym x, sym n) { return elementwise<rising_excess_row>(x, n); }
 
 sym lgamma_row::value(sym x) {
+  if (is_uniform(x)) return positive_lgamma_row::value(x);
   const auto reflected = [&] {
     return select(is_whole(x), infinity, constants::log_pi - log(fabs(sin(reduced_angle(x)))) - log_gamma(1.0 - x));
   };
-  return only_where(x < 0.0, reflected, log_gamma(x));
+  return only_where(x < 0.0, reflected,
+                    only_where(
+                        fabs(x - 1.5) <= 1.0, [&] { return log_gamma_near_roots(x); }, log_gamma(x)));
 }
 
 sym digamma_row::value(sym x) {

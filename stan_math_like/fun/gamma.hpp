@@ -16,7 +16,7 @@ inline constexpr double stirling_from = 7.5;
 /// lgamma(x) - ((x - 1/2) log(x) - x + log(2 pi) / 2), for such x.
 sym stirling_remainder(sym x);
 
-// For x >= 0: free of branches, and sharing one logarithm. The first has a derivative.
+// For x >= 0: free of branches, and with an absolute error. The first has a derivative.
 sym log_gamma(sym x);
 sym positive_digamma(sym x);
 

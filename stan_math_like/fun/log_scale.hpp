@@ -13,27 +13,29 @@
 namespace stan_math_like {
 namespace detail {
 
+template <typename Number>
 struct logistic_parts {
-  explicit logistic_parts(sym at) : x(at), decay(exp(-fabs(at))), share(1.0 / (1.0 + decay)) {}
+  explicit logistic_parts(Number at) : x(at), decay(exp(-magnitude(at))), share(1.0 / (1.0 + decay)) {}
 
   /// inv_logit(x) and inv_logit(-x).
-  sym below() const { return select(x < 0.0, decay, 1.0) * share; }
-  sym above() const { return select(x < 0.0, 1.0, decay) * share; }
+  Number below() const { return pick(x < 0.0, decay, 1.0) * share; }
+  Number above() const { return pick(x < 0.0, 1.0, decay) * share; }
   /// How far log(1 + e^x) lies above its asymptotes.
-  sym bend() const { return log1p(decay); }
+  Number bend() const { return log_one_plus(decay); }
 
-  sym x;
-  sym decay;
-  sym share;
+  Number x;
+  Number decay;
+  Number share;
 };
 
 /// a - b, which is zero for equal infinities too.
-inline sym gap_between(sym a, sym b) { return select(a == b, 0.0, a - b); }
+auto gap_between(auto a, auto b) { return pick(a == b, 0.0, a - b); }
 
 struct inv_logit_row {
   static constexpr std::string_view name = "inv_logit";
-  static sym value(sym x) { return logistic_parts(x).below(); }
-  static auto partials(sym x, sym /*result*/) {
+  static constexpr bool inlined = true;
+  static auto value(auto x) { return logistic_parts(x).below(); }
+  static auto partials(auto x, auto /*result*/) {
     const logistic_parts parts(x);
     return std::tuple{parts.decay * parts.share * parts.share};
   }
@@ -51,14 +53,16 @@ struct logit_row {
 
 struct log1p_exp_row {
   static constexpr std::string_view name = "log1p_exp";
-  static sym value(sym x) { return greater_of(x, 0.0) + logistic_parts(x).bend(); }
-  static auto partials(sym x, sym /*result*/) { return std::tuple{logistic_parts(x).below()}; }
+  static constexpr bool inlined = true;
+  static auto value(auto x) { return greater_of(x, 0.0) + logistic_parts(x).bend(); }
+  static auto partials(auto x, auto /*result*/) { return std::tuple{logistic_parts(x).below()}; }
 };
 
 struct log_inv_logit_row {
   static constexpr std::string_view name = "log_inv_logit";
-  static sym value(sym x) { return lesser(x, 0.0) - logistic_parts(x).bend(); }
-  static auto partials(sym x, sym /*result*/) { return std::tuple{logistic_parts(x).above()}; }
+  static constexpr bool inlined = true;
+  static auto value(auto x) { return lesser(x, 0.0) - logistic_parts(x).bend(); }
+  static auto partials(auto x, auto /*result*/) { return std::tuple{logistic_parts(x).above()}; }
 };
 
 struct log1m_inv_logit_row {
@@ -74,8 +78,9 @@ struct log1m_exp_row {
 
 struct log_sum_exp_row {
   static constexpr std::string_view name = "log_sum_exp";
-  static sym value(sym a, sym b) { return greater_of(a, b) + logistic_parts(gap_between(a, b)).bend(); }
-  static auto partials(sym a, sym b, sym /*result*/) {
+  static constexpr bool inlined = true;
+  static auto value(auto a, auto b) { return greater_of(a, b) + logistic_parts(gap_between(a, b)).bend(); }
+  static auto partials(auto a, auto b, auto /*result*/) {
     const logistic_parts parts(gap_between(a, b));
     return std::tuple{parts.below(), parts.above()};
   }

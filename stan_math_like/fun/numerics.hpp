@@ -1,6 +1,7 @@
 // Constants and small idioms for the text of rows.
 #pragma once
 
+#include <cmath>
 #include <initializer_list>
 #include <iterator>
 #include <limits>
@@ -34,6 +35,14 @@ inline sym polynomial(sym x, std::initializer_list<double> coefficients) {
 inline sym lesser(sym a, sym b) { return make_sym(op::minimum, {a, b}); }
 inline sym greater_of(sym a, sym b) { return make_sym(op::maximum, {a, b}); }
 
+// The same and more for doubles, so that an `inlined` row has one text.
+inline double lesser(double a, double b) { return a < b ? a : b; }
+inline double greater_of(double a, double b) { return a > b ? a : b; }
+inline double pick(bool condition, double a, double b) { return condition ? a : b; }
+inline sym pick(sym condition, sym a, sym b) { return select(condition, a, b); }
+inline double magnitude(double x) { return std::fabs(x); }
+inline sym magnitude(sym x) { return fabs(x); }
+
 inline sym is_number(sym x) { return x <= constants::infinity; }
 inline sym is_whole(sym x) { return floor(x) == x; }
 inline sym is_odd(sym x) { return !is_whole(0.5 * x); }
@@ -42,7 +51,12 @@ inline sym is_odd(sym x) { return !is_whole(0.5 * x); }
 inline sym folded(sym x) { return select(x < 0.0, -x, x); }
 
 /// log(1 + x) with no check.
+inline double log_one_plus(double x) { return std::log1p(x); }
 inline sym log_one_plus(sym x) { return elementwise<raw_log1p_row>(x); }
+
+/// Whether `x` is one number for all elements. Work on it is interpreted one operation at a time, so there a branch or
+/// a call to the C library is cheaper than the straight code that suits vectors.
+bool is_uniform(sym x);
 
 /// A choice between two costly formulas, each skipped where it is not needed. No derivative passes through.
 sym branch(sym condition, auto where_true, auto where_false) {

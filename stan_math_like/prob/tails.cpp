@@ -167,8 +167,8 @@ sym log_mean_of_powers(sym a, sym b, sym m, sym n) {
 
 sym log_beta_exceeds(sym a, sym b, sym c, sym d) {
   const sym unlikely = a * d < b * c;
-  const auto pick = [&](sym own, sym other) { return select(unlikely, own, other); };
-  const sym steps = elementwise<beta_race_row>(pick(a, c), pick(b, d), pick(c, a), pick(d, b));
+  const auto ordered = [&](sym own, sym other) { return select(unlikely, own, other); };
+  const sym steps = elementwise<beta_race_row>(ordered(a, c), ordered(b, d), ordered(c, a), ordered(d, b));
   return tail_or_rest(unlikely, log_overlap(a, b, c, d) + log(steps));
 }
 

@@ -78,6 +78,16 @@ void expect_outcome(const function_facts& facts, const known_value& actual, cons
   }
 }
 
+known_value evaluate_call(const point& at, auto call) {
+  const tape_scope tape;
+  const std::vector<var> arguments(at.begin(), at.end());
+  const var result = call(arguments.data());
+  if (result.id() != 0) result.grad();
+  known_value outcome{at, result.val()};
+  for (const var argument : arguments) outcome.slopes.push_back(argument.adj());
+  return outcome;
+}
+
 std::optional<known_value> evaluate_if_allowed(const function_facts& facts, const point& at) {
   try {
     return evaluate_row(*facts.row, at);
@@ -208,13 +218,9 @@ bool testing_fully() {
 }
 
 known_value evaluate_row(const detail::primitive& row, const point& at, detail::kept_terms kept) {
-  const tape_scope tape;
-  const std::vector<var> arguments(at.begin(), at.end());
-  const var result = detail::apply_scalar(row, arguments, kept);
-  if (result.id() != 0) result.grad();
-  known_value outcome{at, result.val()};
-  for (const var argument : arguments) outcome.slopes.push_back(argument.adj());
-  return outcome;
+  return evaluate_call(at, [&](const var* arguments) {
+    return detail::apply_scalar(row, {arguments, at.size()}, kept);
+  });
 }
 
 bool is_close(double actual, double expected, tolerance allowed) {
@@ -228,6 +234,8 @@ void check_function(const function_facts& facts) {
   ASSERT_EQ(facts.kinds.size(), facts.row->arity) << facts.row->name;
   for (const known_value& known : facts.known) {
     expect_outcome(facts, evaluate_row(*facts.row, known.at), known, all_variable_arrays(facts).variables);
+    if (facts.typed_call == nullptr) continue;
+    expect_outcome(facts, evaluate_call(known.at, facts.typed_call), known, all_variable_arrays(facts).variables);
   }
   const detail::side_scope host(detail::side::host);
   constexpr std::size_t sizes[] = {0, 1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 255, 256, 257};

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "stan_math_like/expr/primitive.hpp"
+#include "stan_math_like/rev/var.hpp"
 
 namespace stan_math_like::testing {
 
@@ -38,6 +38,8 @@ struct function_facts {
   tolerance for_slopes{1e-11};
   /// A NaN argument may give a number.
   bool absorbs_nan = false;
+  /// The typed call on scalars, which for an `inlined` row is a route of its own. May be null.
+  var (*typed_call)(const var* arguments) = nullptr;
 };
 
 /// Whether STANFUSE_TEST_FULL=1 asks for every mix of arguments, and every row on the device.

@@ -9,8 +9,13 @@ namespace {
 
 using namespace detail;
 
+template <typename Row, std::size_t... I>
+constexpr function_row both_calls(std::index_sequence<I...> /*arguments*/) {
+  return {&primitive_of<Row>, [](const var* x) { return apply_to_scalars<Row>(x[I]...); }};
+}
+
 template <typename Row>
-constexpr const primitive* row_of = &primitive_of<Row>;
+constexpr function_row row_of = both_calls<Row>(std::make_index_sequence<primitive_of<Row>.arity>{});
 
 std::vector<point> singles(std::initializer_list<double> values) {
   std::vector<point> points;

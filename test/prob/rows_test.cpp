@@ -26,7 +26,7 @@ class EachFunctionOnDevice : public EachFunction {};
 class EachFamily : public ::testing::TestWithParam<family_entry> {};
 class EachFamilyOnDevice : public EachFamily {};
 
-const auto function_title = [](const auto& info) { return std::string(info.param.row->name); };
+const auto function_title = [](const auto& info) { return std::string(info.param.row.untyped->name); };
 const auto family_title = [](const auto& info) { return std::string(info.param.rows.name); };
 
 INSTANTIATE_TEST_SUITE_P(Table, EachFunction, ::testing::ValuesIn(function_table()), function_title);
@@ -122,7 +122,7 @@ TEST(Draws, RefuseParametersThatAreNotNumbers) {
 
 std::set<std::string> function_names() {
   std::set<std::string> names;
-  for (const function_entry& entry : function_table()) names.emplace(entry.row->name);
+  for (const function_entry& entry : function_table()) names.emplace(entry.row.untyped->name);
   return names;
 }
 

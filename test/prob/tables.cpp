@@ -49,7 +49,8 @@ wide definition::slope(const point& at, std::size_t argument) const {
 }
 
 function_facts facts_of(const function_entry& entry) {
-  function_facts facts{entry.row, entry.kinds, {}, entry.for_value, entry.for_slopes, entry.absorbs_nan};
+  function_facts facts{entry.row.untyped, entry.kinds,    {}, entry.for_value, entry.for_slopes,
+                       entry.absorbs_nan, entry.row.typed};
   for (const point& at : entry.points)
     facts.known.push_back(composed(at, entry.value(at), 1, slopes_at(entry.value, entry.kinds, at)));
   facts.known.insert(facts.known.end(), entry.edges.begin(), entry.edges.end());

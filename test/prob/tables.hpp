@@ -45,8 +45,13 @@ class definition {
   untyped run_;
 };
 
+struct function_row {
+  const detail::primitive* untyped;
+  var (*typed)(const var* arguments);
+};
+
 struct function_entry {
-  const detail::primitive* row;
+  function_row row;
   std::string kinds;
   definition value;
   std::vector<point> points;
