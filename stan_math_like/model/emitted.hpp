@@ -1,7 +1,7 @@
 // Small steps that the compiler writes around calls.
 #pragma once
 
-#include <utility>
+#include <optional>
 
 #include "stan_math_like/model/formula.hpp"
 #include "stan_math_like/runtime/checks.hpp"

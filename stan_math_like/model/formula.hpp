@@ -24,12 +24,7 @@ struct formula {
 /// Where a formula ends.
 template <std::size_t N>
 [[gnu::always_inline]] inline real recorded(const formula<N>& x) {
-  tape_id any = 0;
-  for (const tape_id id : x.ids) any |= id;
-  if (any == 0) return x.value;
-  const tape_id result = new_variables(1);
-  for (std::size_t i = 0; i < N; ++i) add_edge(result, x.ids[i], x.partials[i]);
-  return var(x.value, result);
+  return var(x.value, record(x.ids, x.partials.data()));
 }
 
 /// The chain rule. As on the tape, a slope of zero stops even an infinite derivative below it.

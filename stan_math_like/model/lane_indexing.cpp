@@ -55,7 +55,23 @@ lane indices_of(const choice& chosen, int size) {
   return lane(std::move(list));
 }
 
+/// The common case, one linear index in range for each dimension, which needs no arithmetic on lanes.
+std::optional<strides> linear_position(const shape& type, choices indices) {
+  if (indices.size() != type.rank) return std::nullopt;
+  strides place{};
+  int d = 0;
+  for (const auto& [index, range] : indices) {
+    if (range.how != subscript::form::single || !lies_within(index, 1, type.dims[d])) return std::nullopt;
+    const auto stride = static_cast<std::int64_t>(type.stride(d++));
+    place.offset += static_cast<int>((index.steps.offset - 1) * stride);
+    place.row_step += static_cast<int>(index.steps.row_step * stride);
+    place.col_step += static_cast<int>(index.steps.col_step * stride);
+  }
+  return place;
+}
+
 lane positions_in(const shape& type, choices indices) {
+  if (const std::optional<strides> place = linear_position(type, indices)) return linear(*place);
   lane positions(0);
   for (int d = 0; d < type.rank; ++d) {
     const bool given = static_cast<std::size_t>(d) < indices.size();
@@ -166,7 +182,18 @@ std::size_t output::find(const lane& position) const {
          pieces_.begin();
 }
 
+/// Even where it is masked, an index out of range could land on the elements of another piece.
+void output::require_in_range(choices indices) const {
+  int d = 0;
+  for (const auto& [index, range] : indices) {
+    const auto in_range = [size = variable_->dim(d++)](const lane& each) { return lies_within(each, 1, size); };
+    if (range.how != subscript::form::single || in_range(index)) continue;
+    if (!is_container(index) || !std::all_of(index.parts.begin(), index.parts.end(), in_range)) throw cannot_lift{};
+  }
+}
+
 lane output::get(choices indices) const {
+  require_in_range(indices);
   return each_part(positions_in(variable_->type(), indices), [&](const lane& position) {
     const std::size_t found = find(position);
     return found < pieces_.size() ? lane(pieces_[found].values) : fetch(variable_->elements(), position);
@@ -174,14 +201,7 @@ lane output::get(choices indices) const {
 }
 
 void output::set(choices indices, const lane& value) {
-  // Within the variable, an index out of range could land on another iteration's element.
-  int d = 0;
-  for (const choice& chosen : indices) {
-    const int size = variable_->dim(d++);
-    if (chosen.range.how != subscript::form::single) continue;
-    each_part(chosen.index,
-              [&](const lane& index) { return lies_within(index, 1, size) ? index : throw cannot_lift{}; });
-  }
+  require_in_range(indices);
   const lane merged = state().mask ? where_running(value, get(indices)) : value;
   each_pair(positions_in(variable_->type(), indices), merged, [&](const lane& position, const lane& part) {
     const std::size_t found = find(position);

@@ -138,6 +138,7 @@ class output {
     strides place;
     array values;
   };
+  void require_in_range(choices indices) const;
   std::size_t find(const lane& position) const;
   array rebuilt() const;
 

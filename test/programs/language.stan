@@ -40,6 +40,7 @@ generated quantities {
   matrix[2, 2] m = [[1, 2], [3, 4]];
   real visited = 0;
   array[2] tuple(real, vector[2]) copies = local;
+  real cubes = 0;
   real left;
   array[2] int right;
 
@@ -50,6 +51,13 @@ generated quantities {
   copies[1].2[2] = size(local);
   copies[2] = copies[1];
   (left, right) = pair(5);
+  for (i in 1:2) {
+    real base = i;
+    for (j in 1:2) {
+      cubes = 10 * cubes + pow(base, 3) + (j > 2 ? sum(shifted[:9]) : 0);
+      print(twice(1.0 * noisy(1)));
+    }
+  }
   while (1) {
     left += 1;
     if (left < 8) continue;

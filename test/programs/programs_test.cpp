@@ -12,6 +12,12 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
+int count_of(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
 built_model& language_model() {
   static built_model model(read_source("test/programs/language.stan"));
   return model;
@@ -30,11 +36,12 @@ TEST(Language, StatementsAndExpressionsMeanWhatTheManualSays) {
       {"integers.6", 3},  {"reals.1", 4},        {"reals.2", -4},     {"reals.3", 3},     {"once.2", 21},
       {"shifted.2", 1},   {"shifted.4", 3},      {"visited", 1324},   {"m.1.1", 2},       {"m.2.1", 1},
       {"copies.2:1", 7},  {"copies.2:2.1", 1.5}, {"copies.2:2.2", 2}, {"left", 8},        {"right.2", 6},
-      {"NAN:1", 1},       {"NAN:2.1", 1},        {"scale", 1}};
+      {"NAN:1", 1},       {"NAN:2.1", 1},        {"scale", 1},        {"cubes", 1188}};
   EXPECT_THAT(drawn.columns, testing::IsSupersetOf(expected));
 
-  const std::string noise = "noisy \\ 100% ?\?/ 2\n";
-  EXPECT_THAT(drawn.output, AllOf(HasSubstr(noise + "(7,[1.5,2.5]) [5,6]\n"), testing::Not(HasSubstr(noise + noise))));
+  EXPECT_EQ(count_of(drawn.output, "noisy \\ 100% ?\?/ 2\n"), 1);
+  EXPECT_EQ(count_of(drawn.output, "/ 1\n"), 4);
+  EXPECT_THAT(drawn.output, HasSubstr("(7,[1.5,2.5]) [5,6]\n"));
 }
 
 TEST(Language, TheDensityHoldsJacobiansTruncationAndOnlyTheConstantsAskedFor) {
@@ -56,12 +63,6 @@ TEST(Language, ARunTimeErrorNamesTheVariableAndTheLine) {
   const outcome got = language_model().log_density(language_data(3), {0, 0, 0});
   EXPECT_FALSE(got.succeeded);
   EXPECT_THAT(got.output, AllOf(HasSubstr("errno"), HasSubstr("model.stan', line 33")));
-}
-
-int count_of(const std::string& text, const std::string& part) {
-  int count = 0;
-  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
-  return count;
 }
 
 void expect_same(const outcome& lifted, const outcome& scalar) {

@@ -68,6 +68,20 @@ const expr& root_of(const expr& target) {
   return inner ? root_of(target.args[0]) : target;
 }
 
+std::vector<const variable*> variables_assigned_by(const statement& s) {
+  std::vector<const variable*> result;
+  std::vector<const expr*> targets{s.args.data()};
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const expr& target = *targets[i];
+    if (target.kind != expr_kind::tuple_literal) {
+      result.push_back(root_of(target).var);
+      continue;
+    }
+    for (const expr& part : target.args) targets.push_back(&part);
+  }
+  return result;
+}
+
 bool has_effect(const expr& e) {
   if (e.kind == expr_kind::target || (e.callee && e.callee->prints)) return true;
   return e.kind == expr_kind::call &&

@@ -177,6 +177,9 @@ statement make_block(location at, std::vector<statement> body);
 /// The variable that an assignment to `target` writes.
 const expr& root_of(const expr& target);
 
+/// Of an assignment: one variable, or several if it unpacks a tuple.
+std::vector<const variable*> variables_assigned_by(const statement& s);
+
 /// Whether `wanted` holds for `e` or any expression inside it.
 bool any_part(const expr& e, const auto& wanted) {
   if (wanted(e)) return true;

@@ -218,6 +218,13 @@ std::string emitter::call(const expr& e) {
   return row && e.of.base == base_type::integer ? call_of("as_ints", {code}) : code;
 }
 
+std::string emitter::remembered_call(const expr& e) {
+  const auto found = frame_.remembered.find(&e);
+  if (found == frame_.remembered.end()) return call(e);
+  const std::string name = found->second;
+  return concat('(', name, " ? *", name, " : ", name, ".emplace(", call(e), "))");
+}
+
 std::string emitter::literal(const expr& e) {
   if (e.kind == expr_kind::tuple_literal) return cpp_type(e.of) + braced(values(e.args));
   if (e.of.base == base_type::tuple) return call_of("array_of_tuples", values(e.args));
@@ -238,7 +245,7 @@ std::string emitter::value(const expr& e) {
   switch (e.kind) {
     case expr_kind::string: return quoted(e.name);
     case expr_kind::variable: return cpp_name(*e.var);
-    case expr_kind::call: return call(e);
+    case expr_kind::call: return remembered_call(e);
     case expr_kind::logical_and:
     case expr_kind::logical_or: return call_of("int", {test(e)});
     case expr_kind::conditional:

@@ -8,13 +8,14 @@ namespace {
 /// Each operation rescales the partials of all inputs below it, so a long formula costs more than it saves.
 constexpr int most_inputs = 8;
 
-bool is_step(const expr& e) {
+}  // namespace
+
+bool emitter::is_step(const expr& e) const {
+  if (frame_.remembered.contains(&e)) return false;
   if (e.kind != expr_kind::call || e.callee || !e.of.is_real() || e.args.empty() || !e.args[0].of.is_real())
     return false;
   return find_cpp_operator(e) || is_one_of(e.name, "exp log sqrt square");
 }
-
-}  // namespace
 
 emitter::formula_size emitter::measure_formula(const expr& e) const {
   if (!holds_parameters(e)) return {};
@@ -29,7 +30,7 @@ emitter::formula_size emitter::measure_formula(const expr& e) const {
 
 /// Only code in a loop or a function runs often enough to repay the longer build.
 bool emitter::suits_formula(const expr& e) const {
-  if (frame_.lanes || frame_.fallbacks > 0 || (frame_.loops.empty() && !frame_.called_as) || !is_step(e)) return false;
+  if (frame_.lanes || (frame_.loops.empty() && !frame_.called_as) || !is_step(e)) return false;
   if (frame_.statements == &program_[block_kind::generated_quantities]) return false;
   const formula_size size = measure_formula(e);
   return size.steps > 1 && size.inputs <= most_inputs;

@@ -34,10 +34,14 @@ std::string emitter::describe(const obstacle& cause, location loop) const {
   return concat(cause.reason, " (", file, "line ", cause.at.line, ')');
 }
 
+void emitter::note_loop(location at, note_kind kind, std::string text) {
+  if (frame_.fallbacks == 0) notes_.add(at, kind, std::move(text));
+}
+
 void emitter::emit_loop(const statement& s) {
   if (!settings_.lift || !frame_.may_lift) return emit_scalar_loop(s);
   if (s.var->block == block_kind::generated_quantities && !frame_.loops.empty()) {
-    if (frame_.fallbacks == 0) notes_.add(s.at, note_kind::scalar, "it is an inner loop of generated quantities");
+    note_loop(s.at, note_kind::scalar, "it is an inner loop of generated quantities");
     return emit_scalar_loop(s);
   }
   const auto emit_fallback = [&](bool may_lift) {
@@ -48,18 +52,20 @@ void emitter::emit_loop(const statement& s) {
     frame_.may_lift = true;
     close();
   };
+  const char* proviso = frame_.loops.empty() ? "" : ", if they are at least 128";
   const statement* inner = grid_partner(s);
   if (inner && !try_lift({&s, inner})) {
-    notes_.add(s.at, note_kind::fused, concat("one pass over all pairs of '", s.name, "' and '", inner->name, '\''));
+    note_loop(s.at, note_kind::fused,
+              concat("one pass over all pairs of '", s.name, "' and '", inner->name, '\'', proviso));
     return emit_fallback(false);
   }
   const std::optional<obstacle> cause = try_lift({&s});
   if (!cause) {
-    notes_.add(s.at, note_kind::fused, "one pass over all iterations");
+    note_loop(s.at, note_kind::fused, concat("one pass over all iterations", proviso));
     // The inner loops may be the long ones.
     emit_fallback(true);
   } else if (!try_split(s, *cause)) {
-    if (frame_.fallbacks == 0) notes_.add(s.at, note_kind::scalar, describe(*cause, s.at));
+    note_loop(s.at, note_kind::scalar, describe(*cause, s.at));
     emit_scalar_loop(s);
   }
 }
@@ -81,7 +87,7 @@ std::optional<obstacle> emitter::try_lift(const std::vector<const statement*>& l
   }
   next_branch("))");
   frame_.text = std::move(before) + frame_.text;
-  for (auto& [at, note] : std::exchange(frame_.inlined, {})) notes_.add(at, note_kind::fused, std::move(note));
+  for (auto& [at, note] : std::exchange(frame_.inlined, {})) note_loop(at, note_kind::fused, std::move(note));
   return std::nullopt;
 }
 

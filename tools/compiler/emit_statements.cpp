@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tools/compiler/emitter.hpp"
+#include "tools/compiler/invariants.hpp"
 
 namespace stan_math_like::detail::compiler {
 
@@ -78,6 +79,7 @@ void emitter::emit_assignment(const expr& target, const std::string& assigned) {
 
 /// A sum is added term by term, so that each term that sums an array can stay lazy.
 void emitter::emit_increment(const expr& term) {
+  if (frame_.remembered.contains(&term)) return line(call_of("increment", {"c.target", value(term)}) + ';');
   const bool order_matters = any_part(term, has_effect);
   if (term.of.is_real() && !order_matters && term.calls("add")) {
     for (const expr& part : term.args) emit_increment(part);
@@ -119,6 +121,12 @@ void emitter::emit_branch(const statement& s) {
 
 void emitter::emit_scalar_loop(const statement& s) {
   locate(s.at);
+  std::vector<const expr*> invariants = invariants_of(s);
+  std::erase_if(invariants, [&](const expr* e) { return frame_.remembered.contains(e); });
+  for (const expr* e : invariants) {
+    const std::string& name = frame_.remembered[e] = concat("invariant", ++temporaries_);
+    line(concat("std::optional<", cpp_type(e->of), "> ", name, ';'));
+  }
   const expr& limit = s.args.back();
   const std::string relocate = limit.args.empty() ? "" : concat("current_location = ", frame_.location_number, ", ");
   if (s.kind == statement_kind::while_loop) {
@@ -131,6 +139,7 @@ void emitter::emit_scalar_loop(const statement& s) {
   frame_.loops.push_back(frame_.profiles.size());
   emit(s.body[0].body);
   frame_.loops.pop_back();
+  for (const expr* e : invariants) frame_.remembered.erase(e);
   close();
 }
 

@@ -46,6 +46,8 @@ class emitter {
     /// For each open loop, how many profiles were open at its start.
     std::vector<std::size_t> loops = {};
     std::vector<std::string> profiles = {};
+    /// The invariants of the open scalar loops, each with the variable that remembers it.
+    std::map<const expr*, std::string> remembered = {};
     bool may_lift = true;
     /// How many of the open loops only stand in for lifted ones.
     int fallbacks = 0;
@@ -111,6 +113,7 @@ class emitter {
   std::string number(const expr& e);
   std::string test(const expr& e);
   std::string arithmetic(const expr& e, const cpp_operator& op);
+  std::string remembered_call(const expr& e);
   std::string call(const expr& e);
   std::string library_call(const expr& e);
   std::string higher_order_call(const expr& e);
@@ -129,11 +132,13 @@ class emitter {
   struct formula_size {
     int inputs = 0, steps = 0;
   };
+  bool is_step(const expr& e) const;
   formula_size measure_formula(const expr& e) const;
   bool suits_formula(const expr& e) const;
   std::string formula(const expr& e);
 
   // emit_loops.cpp
+  void note_loop(location at, note_kind kind, std::string text);
   void emit_loop(const statement& s);
   std::optional<obstacle> try_lift(const std::vector<const statement*>& loops);
   void open_lifted_loop(const std::vector<const statement*>& loops, const lane_scope& scope);

@@ -26,18 +26,13 @@ void each_statement(const statement_list& statements, const auto& visit) {
   }
 }
 
-void add_targets(const expr& target, std::vector<const variable*>& into) {
-  if (target.kind == expr_kind::tuple_literal) {
-    for (const expr& part : target.args) add_targets(part, into);
-  } else if (std::find(into.begin(), into.end(), root_of(target).var) == into.end()) {
-    into.push_back(root_of(target).var);
-  }
-}
-
 std::vector<const variable*> assigned_in(const statement_list& statements) {
   std::vector<const variable*> result;
   each_statement(statements, [&](const statement& s) {
-    if (s.kind == statement_kind::assign) add_targets(s.args[0], result);
+    if (s.kind != statement_kind::assign) return;
+    for (const variable* v : variables_assigned_by(s)) {
+      if (std::find(result.begin(), result.end(), v) == result.end()) result.push_back(v);
+    }
   });
   return result;
 }
@@ -381,7 +376,8 @@ bool can_split(const statement& loop, std::size_t split) {
   }
   bool settled = true;
   each_statement(head, [&](const statement& s) {
-    for (const variable* v : s.kind == statement_kind::assign ? assigned_in({&s}) : std::vector<const variable*>{}) {
+    if (s.kind != statement_kind::assign) return;
+    for (const variable* v : variables_assigned_by(s)) {
       for (const expr* read : accesses_in(tail, v)) {
         settled &=
             s.args[0].kind == expr_kind::index && s.args[0].args[0].var && is_final_at(*read, s.args[0], loop.var);
