@@ -4,6 +4,7 @@
 // that, the weights go through local memory and each team of 32 takes every few columns of the whole tile, which it
 // finds in the cache. Either way X comes from memory once.
 #include <algorithm>
+#include <tuple>
 
 #include "stan_math_like/opencl/kernel_writer.hpp"
 
@@ -15,6 +16,7 @@ constexpr std::size_t team = 32;
 constexpr std::size_t most_private_totals = 52;
 /// Weights in local memory at a time: 16 KB of the 32 KB that OpenCL promises.
 constexpr std::size_t weights_at_a_time = 8;
+constexpr std::size_t most_staged_coefficients = 1536;
 
 class gpu_writer : public kernel_writer {
  public:
@@ -57,6 +59,7 @@ class gpu_writer : public kernel_writer {
       line("double ", total_name(part.sink), '[', private_width(part), "];");
       unrolled(private_width(part), total_name(part.sink), "[k] = ", literal(identity_of(code_[part.sink].code)), ';');
     }
+    stage_coefficients();
     line("for (uint tile = get_group_id(0) * ", text_.group_size, "; tile < length; tile += get_global_size(0)) {");
     line("const int live = tile + item < length, rows = live ? tile + item : length - 1;");
     write_rows();
@@ -85,11 +88,28 @@ class gpu_writer : public kernel_writer {
 
   void write_dot(const instruction& dot, const std::string& name) override {
     const std::string element = row_of(dot);
-    // Volatile, or the compiler keeps all the coefficients in registers from one tile to the next.
-    line("volatile __global const double* const ", name, "_by = ", name_of(dot.operands[1]), " + ",
-         size_argument(dot.offset), ';');
     line("double ", name, " = 0.0;");
-    unrolled(dot.width, name, " += ", element, " * ", name, "_by[k];");
+    unrolled(dot.width, name, " += ", element, " * ", coefficients_.at({dot.operands[1], dot.offset, dot.width}), "[k];");
+  }
+
+  /// Copies the products' coefficients to local memory, as far as it lasts. They are volatile there, or the compiler
+  /// would try to keep them all in registers from one tile to the next.
+  void stage_coefficients() {
+    std::size_t staged = 0;
+    for (const int node : sweep_.nodes) {
+      const instruction& dot = code_[node];
+      if (dot.code != op::dot) continue;
+      const std::string name = concat("by", coefficients_.size());
+      if (!coefficients_.emplace(std::tuple{dot.operands[1], dot.offset, dot.width}, name).second) continue;
+      const std::string from = concat('(', name_of(dot.operands[1]), " + ", size_argument(dot.offset), ')');
+      if ((staged += dot.width) > most_staged_coefficients) {
+        line("__global const double* const ", name, " = ", from, ';');
+        continue;
+      }
+      line("volatile __local double ", name, '[', dot.width, "];");
+      line("for (int k = item; k < ", dot.width, "; k += ", text_.group_size, ") ", name, "[k] = ", from, "[k];");
+    }
+    if (staged > 0) line("barrier(CLK_LOCAL_MEM_FENCE);");
   }
 
   /// A matrix that is not in blocks may hold NaN in a masked row.
@@ -192,6 +212,7 @@ class gpu_writer : public kernel_writer {
   }
 
   bool by_teams_ = false;
+  std::map<std::tuple<int, std::int32_t, std::int32_t>, std::string> coefficients_;
   std::map<std::pair<int, std::int32_t>, std::string> rows_;
 };
 

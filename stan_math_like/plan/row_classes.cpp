@@ -1,6 +1,11 @@
 #include "stan_math_like/plan/row_classes.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
+#include <tuple>
+
+#include "stan_math_like/support/rng.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -29,6 +34,22 @@ bool refine(row_classes& classes, const double* column, std::size_t most) {
     classes.class_of[row] = table[slot];
   }
   return true;
+}
+
+/// Spares a long search in vain. If a quarter of the rows repeat others, 12 sqrt(length) random rows hold at least 36
+/// equal pairs on average, so fewer than 8 rules that out.
+bool sample_has_repeats(const std::vector<const double*>& columns, std::size_t length) {
+  const auto count = static_cast<std::size_t>(12 * std::sqrt(length));
+  if (8 * count > length) return true;
+  rng source(length);
+  std::set<std::size_t> rows;
+  while (rows.size() < count) rows.insert(source() % length);
+  row_classes classes{std::vector<std::uint32_t>(count), {0}};
+  std::vector<double> sample(count);
+  return std::all_of(columns.begin(), columns.end(), [&](const double* column) {
+    std::transform(rows.begin(), rows.end(), sample.begin(), [&](std::size_t row) { return column[row]; });
+    return refine(classes, sample.data(), count - 8);
+  });
 }
 
 shared_buffer chosen_rows(const buffer& matrix, std::size_t column_step, std::size_t cols,
@@ -71,17 +92,19 @@ std::optional<row_data> data_read_by(const graph& code, const std::vector<int>& 
 
 std::optional<row_classes> classify_rows(const graph& code, known_data& known, const row_data& read, std::size_t length,
                                          std::size_t most) {
-  row_classes classes{std::vector<std::uint32_t>(length), {0}};
-  for (const int column : read.columns) {
-    if (!refine(classes, known.values_of(column)->values(), most)) return std::nullopt;
+  known.compute({read.columns.begin(), read.columns.end()});
+  std::vector<const double*> columns;
+  for (const int column : read.columns) columns.push_back(known.values_of(column)->values());
+  std::set<std::tuple<int, std::int32_t, std::int32_t>> matrices;
+  for (const int dot : read.matrices) matrices.emplace(code[dot].operands[0], code[dot].step, code[dot].width);
+  for (const auto& [matrix, step, width] : matrices) {
+    for (std::ptrdiff_t c = 0; c < width; ++c) columns.push_back(known.values_of(matrix)->values() + c * step);
   }
-  std::set<int> done;
-  for (const int dot : read.matrices) {
-    if (!done.insert(code[dot].operands[0]).second) continue;
-    const double* const matrix = known.values_of(code[dot].operands[0])->values();
-    for (std::size_t c = 0; c < static_cast<std::size_t>(code[dot].width); ++c) {
-      if (!refine(classes, matrix + c * code[dot].step, most)) return std::nullopt;
-    }
+  if (!sample_has_repeats(columns, length)) return std::nullopt;
+
+  row_classes classes{std::vector<std::uint32_t>(length), {0}};
+  for (const double* column : columns) {
+    if (!refine(classes, column, most)) return std::nullopt;
   }
   return classes;
 }
