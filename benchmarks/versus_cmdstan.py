@@ -66,7 +66,9 @@ def main() -> int:
             flush=True,
         )
         place = f"{model}, {rows} rows"
-        missed += [f"{place}, {s}: {ratio:.2f} times, wanted {wanted[s]}" for s, ratio in ratios.items() if ratio < wanted[s]]
+        missed += [
+            f"{place}, {s}: {ratio:.2f} times, wanted {wanted[s]}" for s, ratio in ratios.items() if ratio < wanted[s]
+        ]
         if memory > peer_memory:
             missed.append(f"{place}: more memory than CmdStan")
     missed += [f"{model}: built in {s:.1f} s" for model, s in build_seconds.items() if s > MOST_BUILD_SECONDS]

@@ -14,8 +14,9 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import jax_models
 import numpy as np
+
+import jax_models
 import workloads
 from driver import WORK, Runner, build_ours, source_of
 

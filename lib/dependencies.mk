@@ -12,3 +12,8 @@ PACKAGES := $(BUILD)/packages.stamp
 $(PACKAGES): lib/packages.txt
 	@lib/install-packages $<
 	@mkdir -p $(@D) && touch $@
+
+# $(BUILD)/python/NAME is an environment with the packages of lib/NAME-requirements.txt.
+$(BUILD)/python/%/ready: lib/%-requirements.txt lib/lint-packages.txt | $(PACKAGES)
+	@lib/install-packages lib/lint-packages.txt
+	@python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --disable-pip-version-check -r $< && touch $@

@@ -6,17 +6,22 @@
 CODE := $(shell find stan_math_like tools test benchmarks examples -name '*.[ch]pp' 2>/dev/null)
 FOLDERS ?= $(sort $(patsubst %/,%,$(dir $(filter %.cpp,$(CODE)))))
 
-.PHONY: lint format lint-format
+LINT_TOOLS := $(BUILD)/python/lint
 
-lint: lint-format $(FOLDERS:%=$(BUILD)/lint/%.tidy) ## clang-format and clang-tidy
+.PHONY: lint format lint-format lint-python
 
-lint-format:
+lint: lint-format lint-python $(FOLDERS:%=$(BUILD)/lint/%.tidy) ## clang-format and clang-tidy; ruff and mypy
+
+lint-python: $(LINT_TOOLS)/ready
+	@$(LINT_TOOLS)/bin/ruff format --quiet --check && $(LINT_TOOLS)/bin/ruff check --quiet && $(LINT_TOOLS)/bin/mypy
+
+lint-format: | $(LINT_TOOLS)/ready
 	@clang-format --dry-run --Werror $(CODE)
 
 format: ## rewrite the code in the project's format
 	@clang-format -i $(CODE)
 
-$(BUILD)/lint/%.tidy: FORCE
+$(BUILD)/lint/%.tidy: FORCE | $(LINT_TOOLS)/ready
 	@mkdir -p $(@D)
 	@printf '#include "%s"\n' $(sort $(wildcard $*/*.cpp)) >$@.cpp
 	@echo "clang-tidy $*"

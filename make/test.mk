@@ -23,3 +23,7 @@ test: $(RESULTS) ## install what is missing, build, and run the tests
 
 test-full: ## the same, with every mix of arguments and every function on the device
 	@STANFUSE_TEST_FULL=1 $(MAKE) --no-print-directory test
+
+$(BUILD)/test/layout.log: $(BUILD)/test/tutorial
+$(BUILD)/test/tutorial: examples/tutorial.cpp $(LIBRARY)
+	@$(MAKE) --no-print-directory --silent example SRC=$< OUT=$@ OPT=-O0

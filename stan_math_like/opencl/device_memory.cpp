@@ -24,14 +24,13 @@ cl_mem memory_of(const buffer& array, bool needs_content) {
   return static_cast<device_memory*>(array.on_device.load())->memory.get();
 }
 
-void run_user_kernel(const std::string& name, const std::string& source, const buffer& result,
-                     std::span<const kernel_argument> arguments) try {
+void run_user_kernel(const user_kernel& code, const buffer& result, std::span<const kernel_argument> arguments) try {
   if (result.size == 0) return;
   opened_device& open = opened_device::get();
-  compute_api::kernel kernel(open.program_for("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#line 1\n" + source),
-                             name);
+  compute_api::kernel kernel(open.program_for("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#line 1\n" + code.source),
+                             code.name);
   if (kernel.arity() != arguments.size() + 1) {
-    throw device_error(concat("the kernel ", name, " has ", kernel.arity(),
+    throw device_error(concat("the kernel ", code.name, " has ", kernel.arity(),
                               " parameters, but was given its result and ", arguments.size(), " more"));
   }
   std::size_t next = 0;
@@ -48,16 +47,17 @@ void run_user_kernel(const std::string& name, const std::string& source, const b
         argument);
   }
   const first_launch_guard guard;
-  const std::size_t items = result.size;
-  check_status(clEnqueueNDRangeKernel(open.queue(), kernel.get(), 1, nullptr, &items, nullptr, 0, nullptr, nullptr),
+  const std::size_t items = code.items != 0 ? code.items : result.size;
+  check_status(clEnqueueNDRangeKernel(open.queue(), kernel.get(), 1, nullptr, &items,
+                                      code.group_size != 0 ? &code.group_size : nullptr, 0, nullptr, nullptr),
                "launching a kernel");
   ++device_usage_so_far().launches;
-  check_status(clEnqueueReadBuffer(open.queue(), memory_of(result, false), CL_TRUE, 0, items * sizeof(double),
+  check_status(clEnqueueReadBuffer(open.queue(), memory_of(result, false), CL_TRUE, 0, result.size * sizeof(double),
                                    result.memory, 0, nullptr, nullptr),
                "running a kernel");
   ++device_usage_so_far().read_backs;
 } catch (const compute_api::opencl_error& error) {
-  throw device_error(concat("the kernel ", name, " could not run (", error.what(), ')'));
+  throw device_error(concat("the kernel ", code.name, " could not run (", error.what(), ')'));
 }
 
 }  // namespace stan_math_like::detail

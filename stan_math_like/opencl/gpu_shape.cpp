@@ -89,7 +89,8 @@ class gpu_writer : public kernel_writer {
   void write_dot(const instruction& dot, const std::string& name) override {
     const std::string element = row_of(dot);
     line("double ", name, " = 0.0;");
-    unrolled(dot.width, name, " += ", element, " * ", coefficients_.at({dot.operands[1], dot.offset, dot.width}), "[k];");
+    unrolled(dot.width, name, " += ", element, " * ", coefficients_.at({dot.operands[1], dot.offset, dot.width}),
+             "[k];");
   }
 
   /// Copies the products' coefficients to local memory, as far as it lasts. They are volatile there, or the compiler

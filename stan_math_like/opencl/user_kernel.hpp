@@ -11,8 +11,14 @@ namespace stan_math_like::detail {
 
 using kernel_argument = std::variant<int, double, const buffer*>;
 
-/// One work-item for each element of `result`, which is the kernel's first argument. Throws `device_error`.
-void run_user_kernel(const std::string& name, const std::string& source, const buffer& result,
-                     std::span<const kernel_argument> arguments);
+struct user_kernel {
+  std::string name;
+  std::string source;
+  std::size_t items = 0;       // 0: one for each element of the result.
+  std::size_t group_size = 0;  // 0: the driver's choice.
+};
+
+/// `result` is the kernel's first argument. Throws `device_error`.
+void run_user_kernel(const user_kernel& code, const buffer& result, std::span<const kernel_argument> arguments);
 
 }  // namespace stan_math_like::detail

@@ -13,14 +13,22 @@ namespace stan_math_like {
 /// a `double`, or a `__global const double*` for a `matrix_cl` of any element type, in column-major order.
 class kernel_cl {
  public:
-  kernel_cl(std::string name, std::string source) : name_(std::move(name)), source_(std::move(source)) {}
+  kernel_cl(std::string name, std::string source) : code_{std::move(name), std::move(source)} {}
 
-  /// Runs one work-item for each element of the result, on the device whatever the section's side. Throws
-  /// std::runtime_error if there is no device, or the kernel does not build.
+  /// The same kernel over so many work-items, in groups of `group_size` unless that is 0.
+  kernel_cl over(std::size_t items, std::size_t group_size = 0) const {
+    kernel_cl sized = *this;
+    sized.code_.items = items;
+    sized.code_.group_size = group_size;
+    return sized;
+  }
+
+  /// Runs, by default with one work-item for each element of the result, on the device whatever the section's side.
+  /// Throws std::runtime_error if there is no device, or the kernel does not build.
   matrix_cl<double> operator()(int rows, int cols, const auto&... arguments) const {
     detail::array result = detail::array::uninitialized(rows, cols);
     const std::initializer_list<detail::kernel_argument> all = {pass(arguments)...};
-    detail::run_user_kernel(name_, source_, result->storage, all);
+    detail::run_user_kernel(code_, result->storage, all);
     return matrix_cl<double>(std::move(result));
   }
 
@@ -32,8 +40,7 @@ class kernel_cl {
     return &x.eval().graph()->storage;
   }
 
-  std::string name_;
-  std::string source_;
+  detail::user_kernel code_;
 };
 
 /// A new variable with the given value. The reverse sweep calls `adjoint(result)`, which adds to its operands'
