@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
+#include <numeric>
+#include <utility>
 
 #include "stan_math_like/linalg/product.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/indexing.hpp"
-#include "stan_math_like/runtime/scalar_call.hpp"
+#include "stan_math_like/rev/edges.hpp"
+#include "stan_math_like/runtime/short_call.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -66,44 +68,112 @@ class operand_rows {
   std::array<var, most_arguments> current_;
 };
 
-/// One variable for the whole sum, with one edge from each scalar operand.
-real sum_at_once(const primitive& row, std::span<const arg> operands, std::size_t length, kept_terms kept) {
-  operand_rows each(operands);
-  scalar_node total;
-  std::array<double, most_arguments> values;
-  std::array<double, most_arguments> partials;
-  std::array<double, most_arguments> by_scalars{};
-  for (std::size_t i = 0; i < length; ++i) {
-    const std::span<const var> given = each[i];
-    unsigned active = 0;
-    for (std::size_t k = 0; k < given.size(); ++k) {
-      values[k] = given[k].val();
-      active |= static_cast<unsigned>(given[k].id() != 0) << k;
+/// Joins each element of a stored operand to its result, `first + i * step`, with the derivative `partial(i)`.
+[[gnu::always_inline]] inline void link_elements(const arg& operand, std::size_t count, tape_id first, tape_id step,
+                                                 const auto& partial) {
+  const node* const stored = operand.is_scalar() ? nullptr : operand.container().elements().get();
+  if (stored != nullptr ? !stored->differentiable : operand.scalar().id() == 0) return;
+  const tape_id* const ids = stored != nullptr ? stored->ids : nullptr;
+  const tape_id from = stored != nullptr ? stored->first_id : operand.scalar().id();
+  const tape_id from_step = stored != nullptr ? 1 : 0;
+  edge* const edges = append_edges(count);
+  for (tape_id i = 0; i < count; ++i)
+    edges[i] = {partial(i), ids != nullptr ? ids[i] : from + i * from_step, first + i * step};
+}
+
+bool has_gradient(const arg& x) {
+  return x.is_scalar() ? x.scalar().id() != 0 : x.container().elements().is_differentiable();
+}
+
+/// Gives a new tensor's elements consecutive variables, and returns the first.
+tape_id give_variables(tensor& x) {
+  x.elements()->differentiable = true;
+  return x.elements()->first_id = new_variables(x.size());
+}
+
+/// A row on stored operands, for all elements together where short_call.hpp can do that.
+class short_rows {
+ public:
+  short_rows(const primitive& row, std::span<const arg> operands, std::size_t count, kept_terms kept)
+      : operands_(operands), count_(count) {
+    std::array<double, most_arguments> scalars;
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      const bool scalar = operands[k].is_scalar();
+      scalars[k] = operands[k].scalar().val();
+      given_[k] = {scalar ? &scalars[k] : operands[k].container().values(), scalar,
+                   !row.whole_valued && has_gradient(operands[k])};
+      active_ = active_ || given_[k].active;
     }
-    total.value += call_on_scalars(row, kept, active, values.data(), partials.data());
-    for (std::size_t k = 0; k < given.size(); ++k) {
-      if (given[k].id() == 0) continue;
-      if (operands[k].is_scalar()) {
-        by_scalars[k] += partials[k];
+    done_ = call_on_short_arrays(row, kept, {given_.data(), operands.size()}, count, result_);
+  }
+
+  bool done() const { return done_; }
+
+  real sum() const {
+    const tape_id total = active_ ? new_variables(1) : 0;
+    for (std::size_t k = 0; k < operands_.size(); ++k) {
+      if (!given_[k].active) continue;
+      const double* const partials = result_.partials[k];
+      if (given_[k].scalar) {
+        add_edge(total, operands_[k].scalar().id(), std::reduce(partials, partials + count_));
       } else {
-        total.depend_on(given[k].id(), partials[k]);
+        link_elements(operands_[k], count_, total, 0, [&](std::size_t i) { return partials[i]; });
       }
     }
+    return var(std::reduce(result_.values, result_.values + count_), total);
   }
-  for (std::size_t k = 0; k < operands.size(); ++k) {
-    if (operands[k].is_scalar()) total.depend_on(operands[k].scalar().id(), by_scalars[k]);
+
+  tensor elements(const shape& type) const {
+    tensor out = tensor::uninitialized(type);
+    std::copy_n(result_.values, count_, out.writable_values());
+    const tape_id first = active_ ? give_variables(out) : 0;
+    for (std::size_t k = 0; k < operands_.size(); ++k) {
+      if (!given_[k].active) continue;
+      link_elements(operands_[k], count_, first, 1, [&](std::size_t i) { return result_.partials[k][i]; });
+    }
+    return out;
   }
-  return total.result();
-}
+
+ private:
+  std::span<const arg> operands_;
+  std::size_t count_;
+  std::array<short_operand, most_arguments> given_;
+  short_result result_;
+  bool active_ = false;
+  bool done_;
+};
+
+/// The value of an operator, and its derivatives by the two operands.
+struct binary_result {
+  double value;
+  double by_a;
+  double by_b;
+};
 
 template <typename Row>
 tensor arithmetic(const arg& a, const arg& b, const auto& operation) {
-  const arg operands[] = {a, b};
-  const shape type = common_shape(Row::name, operands, a.is_integer() && b.is_integer());
-  if (runs_lazily(operands)) return {type, map<Row>(a.lowered(), b.lowered())};
-  const reader left(a);
-  const reader right(b);
-  return generate(type, [&](std::size_t i) { return operation(left[i], right[i]); });
+  if (!a.is_scalar() && !b.is_scalar()) check_same_sizes(Row::name, a.container(), b.container());
+  const shape& type = (a.is_scalar() || (a.is_integer() && !b.is_scalar()) ? b : a).container().type();
+  const auto is_lazy = [](const arg& x) { return !x.is_scalar() && runs_lazily(x.container()); };
+  if (is_lazy(a) || is_lazy(b)) return {type, map<Row>(a.lowered(), b.lowered())};
+
+  const double scalars[] = {a.scalar().val(), b.scalar().val()};
+  const double* const left = a.is_scalar() ? &scalars[0] : a.container().values();
+  const double* const right = b.is_scalar() ? &scalars[1] : b.container().values();
+  const std::size_t left_step = a.is_scalar() ? 0 : 1;
+  const std::size_t right_step = b.is_scalar() ? 0 : 1;
+  const auto at_position = [=](std::size_t i) -> binary_result {
+    return operation(left[i * left_step], right[i * right_step]);
+  };
+  tensor out = tensor::uninitialized(type);
+  const std::size_t count = out.size();
+  double* const values = out.writable_values();
+  for (std::size_t i = 0; i < count; ++i) values[i] = at_position(i).value;
+  if (count == 0 || (!has_gradient(a) && !has_gradient(b))) return out;
+  const tape_id first = give_variables(out);
+  link_elements(a, count, first, 1, [&](std::size_t i) { return at_position(i).by_a; });
+  link_elements(b, count, first, 1, [&](std::size_t i) { return at_position(i).by_b; });
+  return out;
 }
 
 tensor small_product(const shape& type, const tensor& a, const tensor& b) {
@@ -131,19 +201,22 @@ bool runs_lazily(std::span<const arg> operands) {
                      [](const arg& operand) { return !operand.is_scalar() && runs_lazily(operand.container()); });
 }
 
-tensor map_row(const primitive& row, std::span<const arg> operands, var (*on_scalars)(const var*)) {
+tensor map_row(const primitive& row, std::span<const arg> operands) {
   const shape type = common_shape(row.name, operands, row.whole_valued);
   if (runs_lazily(operands)) return {type, apply_lazily(row, operands, all_terms)};
+  if (const short_rows together(row, operands, type.size(), all_terms); together.done()) return together.elements(type);
   operand_rows each(operands);
-  return generate(type, [&](std::size_t i) {
-    return on_scalars != nullptr ? on_scalars(each[i].data()) : apply_scalar(row, each[i]);
-  });
+  return generate(type, [&](std::size_t i) { return apply_scalar(row, each[i]); });
 }
 
 summands sum_row(const primitive& row, std::span<const arg> operands, kept_terms kept) {
   const std::size_t length = common_length(row.name, row.arguments, operands);
   if (runs_lazily(operands)) return {var(), apply_lazily(row, operands, kept)};
-  return {sum_at_once(row, operands, length, kept), array()};
+  if (const short_rows together(row, operands, length, kept); together.done()) return {together.sum(), array()};
+  operand_rows each(operands);
+  scalar_node total;
+  for (std::size_t i = 0; i < length; ++i) total.add(apply_scalar(row, each[i], kept));
+  return {total.result(), array()};
 }
 
 real multiply_row_out(const primitive& row, std::span<const arg> operands) {
@@ -167,11 +240,23 @@ tensor draw_each(std::string_view family, sampler one, rng& random, std::span<co
   });
 }
 
-tensor add(arg a, arg b) { return arithmetic<add_row>(a, b, std::plus()); }
-tensor subtract(arg a, arg b) { return arithmetic<subtract_row>(a, b, std::minus()); }
-tensor elt_multiply(arg a, arg b) { return arithmetic<multiply_row>(a, b, std::multiplies()); }
-tensor elt_divide(arg a, arg b) { return arithmetic<divide_row>(a, b, std::divides()); }
-tensor divide(arg a, arg b) { return elt_divide(a, b); }
+tensor add(const arg& a, const arg& b) {
+  return arithmetic<add_row>(a, b, [](double x, double y) { return binary_result{x + y, 1, 1}; });
+}
+
+tensor subtract(const arg& a, const arg& b) {
+  return arithmetic<subtract_row>(a, b, [](double x, double y) { return binary_result{x - y, 1, -1}; });
+}
+
+tensor elt_multiply(const arg& a, const arg& b) {
+  return arithmetic<multiply_row>(a, b, [](double x, double y) { return binary_result{x * y, y, x}; });
+}
+
+tensor elt_divide(const arg& a, const arg& b) {
+  return arithmetic<divide_row>(a, b, [](double x, double y) { return binary_result{x / y, 1 / y, -(x / y) / y}; });
+}
+
+tensor divide(const arg& a, const arg& b) { return elt_divide(a, b); }
 
 tensor minus(const tensor& x) {
   if (runs_lazily(x)) return {x.type(), map<negate_row>(x.elements())};
@@ -185,7 +270,7 @@ tensor transpose(const tensor& x) {
   return strided(x, {base::matrix, {x.cols(), x.rows()}}, x.cols(), x.rows(), {0, x.rows(), 1});
 }
 
-tensor multiply(arg a, arg b) {
+tensor multiply(const arg& a, const arg& b) {
   if (a.is_scalar() || b.is_scalar()) return elt_multiply(a, b);
   const tensor& left = a.container();
   const tensor& right = b.container();

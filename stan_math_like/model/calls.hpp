@@ -16,25 +16,15 @@ namespace stan_math_like::detail::lang {
 bool runs_lazily(const tensor& x);
 bool runs_lazily(std::span<const arg> operands);
 
-/// The row on each element. At least one operand is a tensor, and all that are have the same sizes. `on_scalars`, if
-/// given, is a faster way to apply the row to one element of each.
-tensor map_row(const primitive& row, std::span<const arg> operands, var (*on_scalars)(const var*) = nullptr);
-
-template <typename Row, std::size_t... I>
-constexpr auto inline_form(std::index_sequence<I...> /*operands*/) -> var (*)(const var*) {
-  if constexpr (inlined_row<Row>) {
-    return [](const var* x) { return apply_inline<Row>(x[I]...); };
-  } else {
-    return nullptr;
-  }
-}
+/// The row on each element. At least one operand is a tensor, and all that are have the same sizes.
+tensor map_row(const primitive& row, std::span<const arg> operands);
 
 /// An element-wise function: a real if all operands are scalars, else a tensor.
 template <typename Row, typename... T>
 auto call(const T&... x) {
   if constexpr (has_tensor<T...>) {
     const arg operands[] = {x...};
-    return map_row(primitive_of<Row>, operands, inline_form<Row>(std::index_sequence_for<T...>{}));
+    return map_row(primitive_of<Row>, operands);
   } else {
     return real(apply_to_scalars<Row>(var(real(x))...));
   }
@@ -47,16 +37,16 @@ using sampler = double (*)(rng&, std::span<const double>);
 tensor draw_each(std::string_view family, sampler one, rng& random, std::span<const arg> parameters);
 
 // The operators, where at least one operand is a tensor. Scalars use C++'s own.
-tensor add(arg a, arg b);
-tensor subtract(arg a, arg b);
-tensor elt_multiply(arg a, arg b);
-tensor elt_divide(arg a, arg b);
+tensor add(const arg& a, const arg& b);
+tensor subtract(const arg& a, const arg& b);
+tensor elt_multiply(const arg& a, const arg& b);
+tensor elt_divide(const arg& a, const arg& b);
 tensor minus(const tensor& x);
 tensor transpose(const tensor& x);
 /// With a scalar on one side. Division by a matrix is `mdivide_right`.
-tensor divide(arg a, arg b);
+tensor divide(const arg& a, const arg& b);
 /// Every product but a row vector times a vector, which is `dot_product`.
-tensor multiply(arg a, arg b);
+tensor multiply(const arg& a, const arg& b);
 
 [[noreturn]] void bad_division(int a, int b);
 

@@ -5,18 +5,13 @@
 #include <stdexcept>
 #include <vector>
 
+#include "stan_math_like/rev/edges.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/placement.hpp"
 
 namespace stan_math_like {
 namespace detail {
 namespace {
-
-struct edge {
-  double partial;
-  tape_id from;
-  tape_id to;
-};
 
 struct tape_callback {
   std::size_t edges_before;
@@ -130,6 +125,11 @@ void add_edge(tape_id to, tape_id from, double partial) {
   if (from == 0) return;
   if (head.next == head.end) grow_edges();
   *head.next++ = {partial, from, to};
+}
+
+edge* append_edges(std::size_t count) {
+  while (static_cast<std::size_t>(head.end - head.next) < count) grow_edges();
+  return std::exchange(head.next, head.next + count);
 }
 
 tape_id record(tape_id a, double by_a) { return record_edges({&a, 1}, &by_a); }

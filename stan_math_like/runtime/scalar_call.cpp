@@ -6,22 +6,13 @@
 #include <stdexcept>
 #include <utility>
 
-#include "stan_math_like/host/code.hpp"
 #include "stan_math_like/plan/differentiate.hpp"
 #include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/runtime/scalar_program.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
-
-/// Argument i is in register i.
-struct scalar_program {
-  std::vector<flat_step> steps;
-  std::vector<double> registers;
-  int value = 0;
-  int relations_hold = 0;
-  std::array<int, most_arguments> partials{};
-};
 
 scalar_program compile_scalar(const primitive& row, kept_terms kept, unsigned active) {
   graph text;
@@ -72,14 +63,6 @@ constinit thread_local std::array<recent_program, 1 << recent_bits> recent_progr
   return &found->second;
 }
 
-scalar_program& program_for(const primitive& row, kept_terms kept, unsigned active) {
-  const unsigned mix = active << 16 | kept;
-  const std::uint64_t hash = (reinterpret_cast<std::uintptr_t>(&row) + mix) * 0x9e3779b97f4a7c15;
-  recent_program& recent = recent_programs[hash >> (64 - recent_bits)];
-  if (recent.row != &row || recent.mix != mix) recent = {&row, mix, find_program(row, kept, active)};
-  return *recent.program;
-}
-
 [[noreturn, gnu::noinline]] void refuse_argument(const primitive& row, std::size_t i, std::string_view must_be,
                                                  double value) {
   throw_after_pending(
@@ -87,6 +70,14 @@ scalar_program& program_for(const primitive& row, kept_terms kept, unsigned acti
 }
 
 }  // namespace
+
+scalar_program& program_for(const primitive& row, kept_terms kept, unsigned active) {
+  const unsigned mix = active << 16 | kept;
+  const std::uint64_t hash = (reinterpret_cast<std::uintptr_t>(&row) + mix) * 0x9e3779b97f4a7c15;
+  recent_program& recent = recent_programs[hash >> (64 - recent_bits)];
+  if (recent.row != &row || recent.mix != mix) recent = {&row, mix, find_program(row, kept, active)};
+  return *recent.program;
+}
 
 void check_rule(const primitive& row, std::size_t i, double value) {
   const rule& allowed = row.arguments[i].allowed;
