@@ -28,18 +28,22 @@ shape common_shape(std::string_view function, std::span<const arg> operands, boo
   return type;
 }
 
+[[noreturn, gnu::noinline]] void refuse_lengths(std::string_view function, std::span<const argument> names,
+                                                std::span<const arg> operands, std::size_t a, std::size_t b) {
+  const auto sized = [&](std::size_t i) {
+    return concat(i < names.size() ? concat(names[i].name) : concat("argument ", i + 1), " has size ",
+                  operands[i].size());
+  };
+  fail(function, sized(a), " and ", sized(b), "; they must match");
+}
+
 /// The length that the tensors among a distribution's arguments share.
 std::size_t common_length(std::string_view function, std::span<const argument> names, std::span<const arg> operands) {
-  const auto name = [&](std::size_t i) {
-    return i < names.size() ? concat(names[i].name) : concat("argument ", i + 1);
-  };
   std::size_t first = operands.size();
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (operands[i].is_scalar()) continue;
     if (first == operands.size()) first = i;
-    if (operands[i].size() == operands[first].size()) continue;
-    fail(function, name(first), " has size ", operands[first].size(), " and ", name(i), " has size ",
-         operands[i].size(), "; they must match");
+    if (operands[i].size() != operands[first].size()) refuse_lengths(function, names, operands, first, i);
   }
   return first == operands.size() ? 1 : operands[first].size();
 }
@@ -154,8 +158,10 @@ template <typename Row>
 tensor arithmetic(const arg& a, const arg& b, const auto& operation) {
   if (!a.is_scalar() && !b.is_scalar()) check_same_sizes(Row::name, a.container(), b.container());
   const shape& type = (a.is_scalar() || (a.is_integer() && !b.is_scalar()) ? b : a).container().type();
-  const auto is_lazy = [](const arg& x) { return !x.is_scalar() && runs_lazily(x.container()); };
-  if (is_lazy(a) || is_lazy(b)) return {type, map<Row>(a.lowered(), b.lowered())};
+  const auto is_lazy = [](const arg& x) { return !x.is_scalar() && !x.container().elements().is_stored(); };
+  const std::size_t count = (a.is_scalar() ? b : a).size();
+  if (count != 0 && (is_lazy(a) || is_lazy(b) || prefers_graph(count)))
+    return {type, map<Row>(a.lowered(), b.lowered())};
 
   const double scalars[] = {a.scalar().val(), b.scalar().val()};
   const double* const left = a.is_scalar() ? &scalars[0] : a.container().values();
@@ -166,7 +172,6 @@ tensor arithmetic(const arg& a, const arg& b, const auto& operation) {
     return operation(left[i * left_step], right[i * right_step]);
   };
   tensor out = tensor::uninitialized(type);
-  const std::size_t count = out.size();
   double* const values = out.writable_values();
   for (std::size_t i = 0; i < count; ++i) values[i] = at_position(i).value;
   if (count == 0 || (!has_gradient(a) && !has_gradient(b))) return out;
@@ -197,8 +202,13 @@ tensor small_product(const shape& type, const tensor& a, const tensor& b) {
 bool runs_lazily(const tensor& x) { return x.size() != 0 && (!x.elements().is_stored() || prefers_graph(x.size())); }
 
 bool runs_lazily(std::span<const arg> operands) {
-  return std::any_of(operands.begin(), operands.end(),
-                     [](const arg& operand) { return !operand.is_scalar() && runs_lazily(operand.container()); });
+  std::size_t size = 0;
+  for (const arg& operand : operands) {
+    if (operand.is_scalar()) continue;
+    size = operand.size();
+    if (!operand.container().elements().is_stored()) return size != 0;
+  }
+  return size != 0 && prefers_graph(size);
 }
 
 tensor map_row(const primitive& row, std::span<const arg> operands) {

@@ -178,7 +178,8 @@ shape free_shape(constraint rule, const shape& type) {
   return free_structure(rule, type.without_leading(type.array_rank())).in_arrays_of(type);
 }
 
-tensor constrain(constraint rule, const shape& type, const tensor& free, arg first, arg second, running_sum* jacobian) {
+tensor constrain(constraint rule, const shape& type, const tensor& free, const arg& first, const arg& second,
+                 running_sum* jacobian) {
   if (rule == constraint::free) return free;
   if (is_structured(rule)) {
     const shape entry = type.without_leading(type.array_rank());
@@ -197,14 +198,14 @@ tensor constrain(constraint rule, const shape& type, const tensor& free, arg fir
   });
 }
 
-real constrain(constraint rule, real free, arg first, arg second, running_sum* jacobian) {
+real constrain(constraint rule, real free, const arg& first, const arg& second, running_sum* jacobian) {
   if (rule == constraint::free) return free;
   const bool scaled = rule == constraint::scaled;
   return constrain_element(rule, free, first.given() ? first.scalar() : real(scaled ? 0 : -unbounded),
                            second.given() ? second.scalar() : real(scaled ? 1 : unbounded), jacobian);
 }
 
-tensor unconstrain(constraint rule, const tensor& value, arg first, arg second) {
+tensor unconstrain(constraint rule, const tensor& value, const arg& first, const arg& second) {
   const shape& type = value.type();
   if (rule == constraint::free) return value;
   if (is_structured(rule)) {
@@ -218,7 +219,7 @@ tensor unconstrain(constraint rule, const tensor& value, arg first, arg second) 
                   [&](std::size_t i) { return unconstrain_element(rule, from[i], bounds.first[i], bounds.second[i]); });
 }
 
-void validate(const char* name, arg value, constraint rule, arg first, arg second) {
+void validate(const char* name, const arg& value, constraint rule, const arg& first, const arg& second) {
   if (rule == constraint::bounded) validate_bounds(name, value, first, second);
   if (!is_structured(rule)) return;
   const shape& type = value.container().type();

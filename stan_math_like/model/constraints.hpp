@@ -31,13 +31,14 @@ enum class constraint : std::uint8_t {
 shape free_shape(constraint rule, const shape& type);
 
 /// Adds the log of the Jacobian's determinant to `jacobian`, unless that is null.
-tensor constrain(constraint rule, const shape& type, const tensor& free, arg first, arg second, running_sum* jacobian);
-real constrain(constraint rule, real free, arg first, arg second, running_sum* jacobian);
+tensor constrain(constraint rule, const shape& type, const tensor& free, const arg& first, const arg& second,
+                 running_sum* jacobian);
+real constrain(constraint rule, real free, const arg& first, const arg& second, running_sum* jacobian);
 
 /// `value` must satisfy the constraint.
-tensor unconstrain(constraint rule, const tensor& value, arg first, arg second);
+tensor unconstrain(constraint rule, const tensor& value, const arg& first, const arg& second);
 
 /// Throws std::domain_error, naming the variable and the element. The bounds of a lazy value are checked later.
-void validate(const char* name, arg value, constraint rule, arg first = none, arg second = none);
+void validate(const char* name, const arg& value, constraint rule, const arg& first = none, const arg& second = none);
 
 }  // namespace stan_math_like::detail::lang

@@ -75,9 +75,11 @@ void run_guarded(location_table locations, const auto& body) {
 
 class data_context final : public context {
  public:
-  tensor parameter(arg /*first*/, arg /*second*/) override { throw std::logic_error("data has no parameters"); }
-  real real_parameter(arg first, arg second) override { return parameter(first, second)[0]; }
-  void output(arg /*value*/) override {}
+  tensor parameter(const arg& /*first*/, const arg& /*second*/) override {
+    throw std::logic_error("data has no parameters");
+  }
+  real real_parameter(const arg& first, const arg& second) override { return parameter(first, second)[0]; }
+  void output(const arg& /*value*/) override {}
 };
 
 /// Takes the parameters from an unconstrained point, whose variables are consecutive from `first_id` unless that is 0.
@@ -86,19 +88,19 @@ class point_context : public context {
   point_context(const placed_variable* parameters, std::span<const double> point, tape_id first_id)
       : next_(parameters), point_(point), first_id_(first_id) {}
 
-  tensor parameter(arg first, arg second) override {
+  tensor parameter(const arg& first, const arg& second) override {
     const placed_variable& v = *next_++;
     if (v.rule == constraint::free) return free_values(v);
     return constrain(v.rule, v.type, free_values(v), first, second, jacobian ? &target : nullptr);
   }
 
-  real real_parameter(arg first, arg second) override {
+  real real_parameter(const arg& first, const arg& second) override {
     const placed_variable& v = *next_++;
     if (v.rule == constraint::free) return free_value(v.in_point.first);
     return constrain(v.rule, free_value(v.in_point.first), first, second, jacobian ? &target : nullptr);
   }
 
-  void output(arg /*value*/) override {}
+  void output(const arg& /*value*/) override {}
 
  protected:
   ~point_context() = default;
@@ -136,10 +138,14 @@ class draw_context final : public point_context {
   draw_context(const placed_variable* variables, std::span<const double> point, std::array<double*, 3> blocks)
       : point_context(variables, point, 0), blocks_(blocks) {}
 
-  tensor parameter(arg first, arg second) override { return noted(point_context::parameter(first, second)); }
-  real real_parameter(arg first, arg second) override { return noted(point_context::real_parameter(first, second)); }
+  tensor parameter(const arg& first, const arg& second) override {
+    return noted(point_context::parameter(first, second));
+  }
+  real real_parameter(const arg& first, const arg& second) override {
+    return noted(point_context::real_parameter(first, second));
+  }
 
-  void output(arg value) override {
+  void output(const arg& value) override {
     settle_checks();
     ++next_;
     noted(value);
@@ -168,11 +174,11 @@ class init_context final : public point_context {
   init_context(const placed_variable* parameters, std::span<double> point, data_source& values, bool require_all)
       : point_context(parameters, point, 0), point_(point), values_(values), require_all_(require_all) {}
 
-  tensor parameter(arg first, arg second) override {
+  tensor parameter(const arg& first, const arg& second) override {
     return is_given() ? take(first, second) : point_context::parameter(first, second);
   }
 
-  real real_parameter(arg first, arg second) override {
+  real real_parameter(const arg& first, const arg& second) override {
     return is_given() ? take(first, second)[0] : point_context::real_parameter(first, second);
   }
 

@@ -41,10 +41,10 @@ struct variable {
 class context {
  public:
   /// The next parameter, given the expressions in its angle brackets.
-  virtual tensor parameter(arg first = none, arg second = none) = 0;
-  virtual real real_parameter(arg first = none, arg second = none) = 0;
+  virtual tensor parameter(const arg& first = none, const arg& second = none) = 0;
+  virtual real real_parameter(const arg& first = none, const arg& second = none) = 0;
   /// The next transformed parameter or generated quantity, once its block has ended.
-  virtual void output(arg value) = 0;
+  virtual void output(const arg& value) = 0;
 
   /// For `~` and `_lupdf`: bit i of `variable_arguments` says that argument i is not data.
   kept_terms kept(kept_terms variable_arguments) const { return propto ? variable_arguments : all_terms; }

@@ -32,14 +32,14 @@ tensor constrain_values(constraint rule, const tensor& free, running_sum* jacobi
   return constrain(rule, type, free, none, none, jacobian);
 }
 
-tensor unconstrain_values(constraint rule, const tensor& value, arg first, arg second) {
+tensor unconstrain_values(constraint rule, const tensor& value, const arg& first, const arg& second) {
   const bool must_be_square = rule >= constraint::cholesky_factor_corr && rule != constraint::cholesky_factor_cov;
   if (must_be_square && value.rows() != value.cols()) fail("unconstrain", describe(value.type()), " must be square");
   validate("the value to unconstrain", value, rule, first, second);
   return unconstrain(rule, value, first, second);
 }
 
-real unconstrain_values(constraint rule, real value, arg first, arg second) {
+real unconstrain_values(constraint rule, real value, const arg& first, const arg& second) {
   return unconstrain_values(rule, array_of({value}), first, second)[0];
 }
 

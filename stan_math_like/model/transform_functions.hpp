@@ -9,10 +9,11 @@ inline running_sum* jacobian_of(context& c) { return c.jacobian ? &c.target : nu
 
 /// `rows` and `cols` are those of a result that its free values do not settle.
 tensor constrain_values(constraint rule, const tensor& free, running_sum* jacobian, int rows = 0, int cols = 0);
-tensor unconstrain_values(constraint rule, const tensor& value, arg first = none, arg second = none);
-real unconstrain_values(constraint rule, real value, arg first, arg second);
+tensor unconstrain_values(constraint rule, const tensor& value, const arg& first = none, const arg& second = none);
+real unconstrain_values(constraint rule, real value, const arg& first, const arg& second);
 
-inline tensor constrain(constraint rule, const tensor& free, arg first, arg second, running_sum* jacobian) {
+inline tensor constrain(constraint rule, const tensor& free, const arg& first, const arg& second,
+                        running_sum* jacobian) {
   return constrain(rule, free.type(), free, first, second, jacobian);
 }
 

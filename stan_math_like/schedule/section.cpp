@@ -45,6 +45,14 @@ double patience_for(std::string_view name) {
 struct section_state {
   section_profile& profile;
   chooser choice;
+  double last_forward_seconds = 0;
+  double last_reverse_seconds = 0;
+
+  /// Four readings of the clock are a tenth of a very short run, so only some such runs are timed, and stand for the
+  /// rest.
+  bool needs_timing(side where) const {
+    return where != side::host || last_forward_seconds + last_reverse_seconds > 8e-6 || profile.host.runs % 16 == 0;
+  }
 };
 
 /// Measures one pass, and charges the device's work in it to a section.
@@ -75,6 +83,7 @@ struct section_run {
   side where;
   side outer;
   std::size_t first_term;
+  bool timed = section->needs_timing(where);
   std::size_t tape_at_start = 0;
   stopwatch watch{};
   double forward_seconds = 0;
@@ -133,13 +142,14 @@ void enter_in_reverse(void* state) {
   section_run& run = *static_cast<section_run*>(state);
   run.outer = current_side();
   set_current_side(run.where);
-  run.watch.start();
+  if (run.timed) run.watch.start();
 }
 
 void leave_in_reverse(void* state) {
   section_run& run = *static_cast<section_run*>(state);
   if (!run.finished) return;
-  const double seconds = run.watch.stop(run.section->profile);
+  if (run.timed) run.section->last_reverse_seconds = run.watch.stop(run.section->profile);
+  const double seconds = run.section->last_reverse_seconds;
   set_current_side(run.outer);
   ++run.costs().reverse_runs;
   run.costs().reverse_seconds += seconds;
@@ -162,13 +172,14 @@ void open_section(section_state& section, side where) {
   sections().open.push_back(run);
   ++open_count;
   set_current_side(where);
-  run->watch.start();
+  if (run->timed) run->watch.start();
 }
 
 void record_and_close() {
   section_run& run = *sections().open.back();
   section_profile& profile = run.section->profile;
-  run.forward_seconds = run.watch.stop(profile);
+  if (run.timed) run.section->last_forward_seconds = run.watch.stop(profile);
+  run.forward_seconds = run.section->last_forward_seconds;
   run.finished = true;
   close_down_to(open_count - 1);
   run.costs().forward_seconds += run.forward_seconds;

@@ -85,6 +85,40 @@ TEST(Tensors, LongArithmeticStaysLazy) {
   EXPECT_FALSE(mu.elements().is_stored());
 }
 
+TEST(Tensors, ShortArraysAgreeWithScalarCalls) {
+  for (const std::size_t size : {2, 5, 8, 16}) {
+    const auto together = [&](const tensor& x) -> real {
+      const tensor shapes = call<exp_row>(multiply(4, x));
+      return real(lcdf<gamma_family>(elt_divide(2, shapes), shapes, exp(x[0]))) + mixed(call<lgamma_row>(shapes));
+    };
+    const tensor x = vector_of(scattered(size));
+    double apart = 0;
+    for (std::size_t i = 0; i < size; ++i) {
+      const double a = std::exp(4 * x[i].val());
+      apart += lcdf<gamma_family>(2 / a, a, exp(x[0])).val() + std::lgamma(a) * x[i].val();
+    }
+    EXPECT_NEAR(together(x).val(), apart, 1e-10);
+    expect_gradient(together, scattered(size), 1e-4);
+  }
+  const tensor scales = vector_of({1, 2, -3});
+  EXPECT_THAT(error_of<std::domain_error>([&] { density<normal_family>(all_terms, 0, 0, scales); }), HasSubstr("-3"));
+  EXPECT_THAT(error_of<std::domain_error>([&] { density<uniform_family>(all_terms, 0, 0, scales); }), HasSubstr("-3"));
+}
+
+TEST(Categories, OneObservationAgreesWithMany) {
+  const tensor many = rep_array(2, long_size);
+  const tensor cuts = vector_of({-1, 0.5});
+  const tensor chances = vector_of({0.2, 0.5, 0.3});
+  for (const arg& y : {arg(2), arg(many)}) {
+    const auto each = [&](real total) { return total.val() / static_cast<double>(y.size()); };
+    EXPECT_NEAR(each(categorical_lpmf(all_terms, y, chances)), std::log(0.5), 1e-12);
+    EXPECT_NEAR(each(categorical_logit_lpmf(all_terms, y, call<log_row>(multiply(7, chances)))), std::log(0.5), 1e-12);
+    EXPECT_NEAR(each(ordered_logistic_lpmf(all_terms, y, 0.5, cuts)), std::log(0.5 - 1 / (1 + std::exp(1.5))), 1e-12);
+  }
+  EXPECT_THAT(error_of<std::domain_error>([&] { categorical_lpmf(all_terms, 4, chances); }), HasSubstr("4"));
+  EXPECT_THAT(error_of<std::domain_error>([&] { categorical_lpmf(all_terms, 1, cuts); }), HasSubstr("theta"));
+}
+
 TEST(Tensors, RefuseImpossibleSizes) {
   EXPECT_THAT(error_of<std::invalid_argument>([] { shape(base::vector, {-1}); }), HasSubstr("negative"));
   EXPECT_THAT(error_of<std::invalid_argument>([] { shape(base::matrix, {70000, 70000}); }), HasSubstr("at most"));
