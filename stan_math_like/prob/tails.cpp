@@ -161,6 +161,17 @@ sym log_shifted_normal_tail(sym z, sym shift) {
   return select(z < shift, log_scaled_Phi(z - shift) - 0.5 * square(z), shift * (0.5 * shift - z) + log_Phi(z - shift));
 }
 
+// Phi(z) times one minus a ratio of scaled tails. Where the shift is too small for that difference to keep its digits,
+// it is taken over a wider interval and scaled down.
+sym log_exp_mod_normal_cdf(sym z, sym shift) {
+  const auto log_scaled = [](sym x) { return select(x < 0.0, log_scaled_Phi(x), log_Phi(x) + 0.5 * square(x)); };
+  const sym reach = detach(1e-5 * (1.0 + fabs(z)));
+  const sym middle = z - 0.5 * shift;
+  const sym widened = (log_scaled(middle - reach) - log_scaled(middle + reach)) * (0.5 * shift / reach);
+  const sym left = select(0.5 * shift < reach, widened, log_scaled(z - shift) - log_scaled(z));
+  return log_Phi(z) + log1m_exp(select(z < 8.0, left, log_shifted_normal_tail(z, shift) - log_Phi(z)));
+}
+
 sym log_mean_of_powers(sym a, sym b, sym m, sym n) {
   return rising_excess(a, m) + rising_excess(b, n) - rising_excess(a + b, m + n) - m * log1p(b / a) - n * log1p(a / b);
 }

@@ -17,6 +17,8 @@ sym log_von_mises_cdf(sym y, sym mu, sym kappa);
 
 /// log(exp(shift^2 / 2 - shift z) Phi(z - shift)), whose two factors would overflow and underflow.
 sym log_shifted_normal_tail(sym z, sym shift);
+/// `shift` is the rate times the scale.
+sym log_exp_mod_normal_cdf(sym z, sym shift);
 
 /// The mean of p^m (1 - p)^n, for p from Beta(a, b).
 sym log_mean_of_powers(sym a, sym b, sym m, sym n);

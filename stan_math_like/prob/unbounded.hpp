@@ -148,7 +148,7 @@ struct exp_mod_normal_family : on_real_line {
     return {log_shortfall(y, mu, sigma, lambda) + constants::log_two, log(lambda), -constants::log_two};
   }
   static sym log_cdf(sym y, sym mu, sym sigma, sym lambda) {
-    return log_diff_exp(log_Phi(standardized(y, mu, sigma)), log_shortfall(y, mu, sigma, lambda));
+    return log_exp_mod_normal_cdf(standardized(y, mu, sigma), lambda * sigma);
   }
   static sym log_ccdf(sym y, sym mu, sym sigma, sym lambda) {
     const sym upper = log_sum_exp(log_Phi(-standardized(y, mu, sigma)), log_shortfall(y, mu, sigma, lambda));

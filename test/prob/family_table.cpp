@@ -139,7 +139,7 @@ std::vector<family_entry> unbounded_entries() {
        +[](W y, W mu, W s, W rate) {
          return normal_cdf_of((mu - y) / s) + exp_mod_normal_density(y, mu, s, rate) / rate;
        },
-       {{0.7, -0.4, 1.6, 0.8}, {-12, 0, 1, 2}, {900, 1, 2, 3}, {0.5, 0, 1, 200}}},
+       {{0.7, -0.4, 1.6, 0.8}, {-12, 0, 1, 2}, {900, 1, 2, 3}, {0.5, 0, 1, 200}, {-400, 0, 0.1, 1e-6}}},
       {rows_of<skew_normal_family>(),
        "rrrr",
        skew_normal_density,
