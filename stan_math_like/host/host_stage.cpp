@@ -98,21 +98,6 @@ std::size_t choose_tile_rows(const std::vector<flat_step>& steps, std::size_t sl
   return std::min(rows, (length + block_rows - 1) / block_rows * block_rows);
 }
 
-/// Doubles from the pool, not initialised.
-class workspace {
- public:
-  explicit workspace(std::size_t size) : size_(size), values_(pool_allocator<double>{}.allocate(size)) {}
-  ~workspace() { pool_allocator<double>{}.deallocate(values_, size_); }
-  workspace(const workspace&) = delete;
-  workspace& operator=(const workspace&) = delete;
-
-  double* data() const { return values_; }
-
- private:
-  std::size_t size_;
-  double* values_;
-};
-
 }  // namespace
 
 int& host_lanes() {

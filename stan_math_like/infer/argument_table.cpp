@@ -17,6 +17,7 @@ std::span<const argument_row> argument_table() {
   constexpr argument_range chains{1, 4096, "an integer from 1 to 4096"};
   constexpr argument_range seed{-1, 4294967295, "an integer from 0 to 4294967295, or -1"};
   constexpr argument_range digits{-1, 18, "an integer from 0 to 18, or -1"};
+  constexpr argument_range index{-1, most_int, "an integer, 0 or more, or -1"};
   constexpr argument_range threads{-1, most_int, "an integer, 1 or more, or -1"};
 
   static constexpr argument_row rows[] = {
@@ -75,7 +76,9 @@ std::span<const argument_row> argument_table() {
       {"output.profile_file", text, "profile.csv", "times of the program's profile blocks"},
       {"output.save_cmdstan_config", flag, "false", "write these settings to OUTPUT_config.json"},
       {"num_threads", integer, "-1", "most cores to use; -1 for all", threads},
-      {"opencl", unsupported, "", "Set STANFUSE_DEVICE instead."},
+      {"opencl", group, "", "the device for sections that leave the host; `stanfuse devices` lists them"},
+      {"opencl.device", integer, "-1", "-1 picks one", index},
+      {"opencl.platform", integer, "-1", "-1 picks one", index},
   };
   return rows;
 }

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/infer/methods.hpp"
+#include "stan_math_like/runtime/opencl_context.hpp"
 #include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -20,6 +21,15 @@ void settle_seed_and_threads(arguments& settings) {
   if (threads == 0) throw std::invalid_argument("'num_threads=0': num_threads must be 1 or more, or -1");
   if (settings.given("num_threads")) ::setenv("STAN_NUM_THREADS", concat(threads).c_str(), 1);
   if (threads < 0) settings.settle("num_threads", concat(thread_limit()));
+}
+
+void settle_device(const arguments& settings) {
+  const int platform = settings.integer("opencl.platform");
+  const int device = settings.integer("opencl.device");
+  if ((platform < 0) != (device < 0)) throw std::invalid_argument("opencl needs both platform= and device=");
+  if (platform < 0) return;
+  opencl_context.select_device(platform, device);
+  opencl_context.device_name();  // A device that is named must exist.
 }
 
 /// The file's numbers are freed before the method starts.
@@ -49,6 +59,7 @@ void run_model_command(std::string_view program, std::span<const std::string> wo
     throw std::invalid_argument(concat("no method was given. Try '", program, " sample' or '", program, " help'."));
   }
   settle_seed_and_threads(settings);
+  settle_device(settings);
   say(settings.listing());
 
   const std::map<std::string, void (*)(const method_context&)> methods{

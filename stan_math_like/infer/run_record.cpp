@@ -74,7 +74,7 @@ void write_scope(json_document& json, const arguments& settings, std::string_vie
 }  // namespace
 
 std::string build_info() {
-  return version_lines() + "STAN_THREADS=true\nSTAN_MPI=false\nSTAN_OPENCL=false\nSTAN_NO_RANGE_CHECKS=false";
+  return version_lines() + "STAN_THREADS=true\nSTAN_MPI=false\nSTAN_OPENCL=true\nSTAN_NO_RANGE_CHECKS=false";
 }
 
 run_record::run_record(std::string model_name) : model_name_(std::move(model_name)) {

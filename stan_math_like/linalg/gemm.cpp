@@ -9,6 +9,10 @@
 #include <utility>
 
 #include "stan_math_like/host/parallel.hpp"
+#include "stan_math_like/opencl/device_product.hpp"
+#include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/runtime/device_status.hpp"
+#include "stan_math_like/runtime/placement.hpp"
 #include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/pool.hpp"
 
@@ -25,20 +29,6 @@ constexpr std::size_t least_packed_work = 300;
 constexpr std::size_t least_parallel_work = 1'000'000;
 
 std::size_t blocks_in(std::size_t size, std::size_t side) { return (size + side - 1) / side; }
-
-class workspace {
- public:
-  explicit workspace(std::size_t count) : bytes_(count * sizeof(double)), memory_(pool_allocate(bytes_)) {}
-  ~workspace() { pool_free(memory_, bytes_); }
-  workspace(const workspace&) = delete;
-  workspace& operator=(const workspace&) = delete;
-
-  double* get() const { return static_cast<double*>(memory_); }
-
- private:
-  std::size_t bytes_;
-  void* memory_;
-};
 
 /// `c` lies column by column.
 struct product_task {
@@ -85,9 +75,9 @@ void multiply_directly(const product_task& task) {
 void multiply_by_columns(const product_task& task) {
   const workspace column(task.b.rows);
   for (std::size_t j = 0; j < task.c.cols; ++j) {
-    for (std::size_t k = 0; k < task.b.rows; ++k) column.get()[k] = task.b(k, j);
+    for (std::size_t k = 0; k < task.b.rows; ++k) column.data()[k] = task.b(k, j);
     const auto [first, end] = task.rows_of(j, 0, task.c.rows);
-    task.kernels.add_matrix_vector(task.factor, task.a.row_range(first, end - first), column.get(), &task.c(first, j));
+    task.kernels.add_matrix_vector(task.factor, task.a.row_range(first, end - first), column.data(), &task.c(first, j));
   }
 }
 
@@ -131,12 +121,12 @@ void multiply_block(const product_task& task, block_bounds block) {
   const workspace right((width + block_multiple) * step);
   for (std::size_t k = 0; k < total_depth; k += step) {
     const std::size_t depth = std::min(step, total_depth - k);
-    task.kernels.pack_right(task.b.block(k, block.left, depth, width).transposed(), right.get());
+    task.kernels.pack_right(task.b.block(k, block.left, depth, width).transposed(), right.data());
     for (std::size_t i = block.top; i < block.bottom; i += packed_rows) {
       const block_bounds strip{i, std::min(i + packed_rows, block.bottom), block.left, block.right};
       if (!strip.meets(task.part)) continue;
-      task.kernels.pack_left(task.a.block(i, k, strip.bottom - i, depth), left.get());
-      multiply_packed(task, strip, depth, left.get(), right.get());
+      task.kernels.pack_left(task.a.block(i, k, strip.bottom - i, depth), left.data());
+      multiply_packed(task, strip, depth, left.data(), right.data());
     }
   }
 }
@@ -199,10 +189,39 @@ void solve_by_halves(matrix_ref t, triangle part, matrix_ref b, const dense_kern
   solve_by_halves(down ? parts.bottom_right : parts.top_left, part, down ? bottom : top, kernels);
 }
 
+/// Returns false, with `c` as it was, if the product is not for the device or the device fails. A thin product is not:
+/// it would be mostly padding, and takes longer to move than to compute.
+bool try_on_device(const product_task& task) {
+  const matrix_ref& c = task.c;
+  if (current_side() != side::device || !device_is_usable() || std::min({c.rows, c.cols, task.a.cols}) < product_tile)
+    return false;
+  const auto padded = [](std::size_t size) { return blocks_in(size, product_tile) * product_tile; };
+  const auto padded_copy = [&](matrix_ref factor) {
+    dense copy(padded(factor.rows), padded(factor.cols));
+    copy_elements(factor, copy.block(0, 0, factor.rows, factor.cols));
+    return std::move(copy).release();
+  };
+  const std::size_t height = padded(c.rows);
+  const array result = array::uninitialized(height, padded(c.cols));
+  try {
+    multiply_on_device(padded_copy(task.a)->storage, padded_copy(task.b.transposed())->storage, result->storage, height,
+                       result.cols(), padded(task.a.cols));
+  } catch (const device_error& error) {
+    report_device_failure(error.what());
+    return false;
+  }
+  for (std::size_t j = 0; j < c.cols; ++j) {
+    const auto [first, end] = task.rows_of(j, 0, c.rows);
+    for (std::size_t i = first; i < end; ++i) c(i, j) += task.factor * result->storage.values()[i + j * height];
+  }
+  return true;
+}
+
 }  // namespace
 
 void add_product(double factor, matrix_ref a, matrix_ref b, matrix_ref c, triangle part, const dense_kernels& kernels) {
-  multiply_any({factor, a, b, c, part, kernels}, true);
+  const product_task task{factor, a, b, c, part, kernels};
+  if (!try_on_device(task)) multiply_any(task, true);
 }
 
 void solve_triangular(matrix_ref t, triangle part, matrix_ref b, const dense_kernels& kernels) {

@@ -34,4 +34,19 @@ struct pool_allocator {
 template <typename T>
 using pooled_vector = std::vector<T, pool_allocator<T>>;
 
+/// Doubles from the pool, not initialised.
+class workspace {
+ public:
+  explicit workspace(std::size_t size) : size_(size), values_(pool_allocator<double>{}.allocate(size)) {}
+  ~workspace() { pool_allocator<double>{}.deallocate(values_, size_); }
+  workspace(const workspace&) = delete;
+  workspace& operator=(const workspace&) = delete;
+
+  double* data() const { return values_; }
+
+ private:
+  std::size_t size_;
+  double* values_;
+};
+
 }  // namespace stan_math_like::detail

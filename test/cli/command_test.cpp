@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <sstream>
 #include <thread>
 #include <vector>
 
@@ -160,6 +161,47 @@ TEST_F(Command, CheckAndExplainReadTheProgram) {
   EXPECT_THAT(out(), HasSubstr("make_model"));
   EXPECT_EQ(stanfuse({"check", folder.write("wrong.stan", "model {\n  target += missing;\n}\n")}), 1);
   EXPECT_THAT(err(), HasSubstr("target += missing;"));
+}
+
+TEST_F(Command, WithNoPlatformAutoSaysSoOnceAndOpenclFails) {
+  const auto without_drivers = [&](words arguments) {
+    arguments.insert(arguments.begin(), {"/usr/bin/env", "OCL_ICD_VENDORS=" + folder.path("none"), command});
+    return wait_for(start(arguments));
+  };
+  const std::string notice = "no OpenCL platform was found";
+  EXPECT_EQ(without_drivers({"sample", program, "--data", data, "--device", "auto"}), 0);
+  const std::string said = out() + err();
+  EXPECT_THAT(said, HasSubstr(notice + "; running on the host"));
+  EXPECT_EQ(said.find(notice), said.rfind(notice));
+  EXPECT_EQ(without_drivers({"sample", program, "--data", data, "--device", "opencl"}), 1);
+  EXPECT_THAT(err(), HasSubstr(notice));
+  EXPECT_EQ(without_drivers({"devices"}), 0);
+  EXPECT_THAT(out(), HasSubstr(notice));
+}
+
+TEST_F(Command, DevicesListsWhatCanBeChosen) {
+  EXPECT_EQ(stanfuse({"devices"}), 0);
+  EXPECT_THAT(out(), ContainsRegex("leave the host run on [0-9]+:[0-9]+"));
+  EXPECT_EQ(stanfuse({"sample", program, "--data", data, "--device", "7:7"}), 1);
+  EXPECT_THAT(err(), HasSubstr("no OpenCL device 7:7"));
+}
+
+TEST_F(Command, AGradientOfTheBundledModelIsOneLaunchThatStoresNothing) {
+  const std::string model = fs::absolute("examples/dose_response.stan");
+  const std::string doses = fs::absolute("examples/dose_response.json");
+  EXPECT_EQ(stanfuse({"explain", model, "--data", doses, "--emit", "opencl"}), 0);
+  EXPECT_THAT(out(), ContainsRegex("sweep of 1000 rows: .* 0 arrays stored.*__kernel"));
+
+  EXPECT_EQ(stanfuse({"sample", model, "--data", doses, "--device", "opencl", "--profile", "--seed", "1", "--init", "0",
+                      "--chains", "1", "--warmup", "0", "--draws", "10"}),
+            0);
+  std::istringstream line(out().substr(out().find(" opencl ") + 8));
+  double runs = 0;
+  double time = 0;
+  double launches = 0;
+  line >> runs >> time >> time >> time >> launches;
+  EXPECT_GE(runs, 10);
+  EXPECT_EQ(launches, runs);
 }
 
 TEST_F(Command, AWrongCommandLineExitsWithTwo) {

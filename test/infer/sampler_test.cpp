@@ -173,7 +173,7 @@ TEST_F(ModelCommand, RefusesWhatItCannotDoByName) {
       {"", "no method was given"},
       {"optimize iter=5", "'method=optimize' is not supported"},
       {"sample algorithm=hmc engine=static", "engine=static' is not supported"},
-      {"sample opencl device=0", "'opencl' is not supported"},
+      {"sample opencl device=0", "opencl needs both platform= and device="},
       {"sample draws=5", "unknown argument 'draws=5'"},
       {"sample delta=0.9", "belongs directly under 'method=sample adapt'"},
       {"sample thin=0", "thin must be an integer, 1 or more"},

@@ -127,6 +127,14 @@ TEST_P(Kernels, FailedCheckNamesItsRowAndReadsNothingOutside) {
   }).join();
 }
 
+TEST_P(Kernels, DenseProductAndItsAdjointMatchTheHost) {
+  const density_of product = [](const matrix_cl<var>& theta) {
+    const matrix_cl<var> a = to_matrix(head(theta, 130 * 70), 130, 70);
+    return sum(log(a * to_matrix(tail(theta, 70 * 65), 70, 65)));
+  };
+  EXPECT_GT(steady_cost(product, 10000, GetParam()).launches, 3U);
+}
+
 TEST(KernelArguments, MoreArraysThanADeviceTakesStillRun) {
   const on_device device;
   std::vector<matrix_cl<double>> parts;

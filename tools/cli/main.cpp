@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "tools/cli/builder.hpp"
+#include "tools/cli/inspect.hpp"
 #include "tools/cli/process.hpp"
 #include "tools/cli/sample.hpp"
 #include "tools/cli/summary.hpp"
@@ -29,6 +30,9 @@ class command_line {
     add_build();
     add_check();
     add_explain();
+    app_.add_subcommand("devices", "List the OpenCL devices, and say which is used")->callback([] {
+      print_devices(std::cout);
+    });
   }
 
   /// Returns the exit status.
@@ -84,6 +88,8 @@ class command_line {
         ->capture_default_str();
     add_count(command, "--sig-figs", sample_.sig_figs, "Significant digits in the files", 1, 18);
     add_count(command, "--threads", sample_.threads, "The most cores to use; 0 for all", 0);
+    command.add_option("--device", sample_.device, "auto, host, opencl, or PLATFORM:DEVICE to run all on that device")
+        ->type_name("WHERE");
     command.add_flag("--profile", sample_.profile, "Print the time of each section, and where it ran");
     command.callback([this] { status_ = run_sample(sample_); });
   }
@@ -126,12 +132,17 @@ class command_line {
   void add_explain() {
     CLI::App& command = add_program_command("explain", "Show what is fused, and why a loop is not",
                                             "  stanfuse explain model.stan\n"
-                                            "  stanfuse explain model.stan --emit cpp");
-    command.add_option("--emit", emit_, "Print the generated code instead")->check(CLI::IsMember({"cpp"}));
+                                            "  stanfuse explain model.stan --emit cpp\n"
+                                            "  stanfuse explain model.stan --data data.json --emit opencl");
+    command.add_option("-d,--data", sample_.data, "Also show the sweeps over this data, and the rows that merge")
+        ->type_name("FILE");
+    command.add_option("--emit", emit_, "Print the generated code instead")->check(CLI::IsMember({"cpp", "opencl"}));
     command.callback([this] {
+      if (emit_ == "opencl") return print_plans(source(), sample_.data, true, std::cout);
       const compiler::translation translated = compiler::translate(source().path, source().options);
       for (const std::string& warning : translated.warnings) std::cerr << warning << '\n';
       std::cout << (emit_.empty() ? translated.explanation : translated.cpp);
+      if (emit_.empty() && !sample_.data.empty()) print_plans(source(), sample_.data, false, std::cout);
     });
   }
 

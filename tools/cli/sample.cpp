@@ -89,6 +89,9 @@ int run_sample(const sample_request& request) {
   std::vector<std::string> words =
       sampler_words(request, request.chains == 1 ? files[0] : (folder / "chain.csv").string(), folder);
   words.insert(words.begin(), scratch / "model");
+  const bool names_a_device = request.device.find(':') != std::string::npos;
+  if (names_a_device) ::setenv("STANFUSE_OPENCL_DEVICE", request.device.c_str(), 1);
+  if (!request.device.empty()) ::setenv("STANFUSE_DEVICE", names_a_device ? "opencl" : request.device.c_str(), 1);
   if (request.profile) ::setenv("STANFUSE_PROFILE", "1", 1);
 
   const auto began = std::chrono::steady_clock::now();

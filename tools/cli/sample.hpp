@@ -26,6 +26,8 @@ struct sample_request {
   int sig_figs = 8;
   /// 0 for all.
   int threads = 0;
+  /// Empty to leave it to the environment.
+  std::string device;
   bool profile = false;
 };
 

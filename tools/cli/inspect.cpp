@@ -1,0 +1,65 @@
+#include "tools/cli/inspect.hpp"
+
+#include <cstdlib>
+#include <fstream>
+#include <ostream>
+#include <set>
+#include <stdexcept>
+
+#include "stan_math_like/opencl/device_list.hpp"
+#include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/support/text.hpp"
+#include "tools/cli/model_cache.hpp"
+#include "tools/cli/process.hpp"
+
+namespace stan_math_like::detail::cli {
+
+void print_devices(std::ostream& out) {
+  out << "host  " << thread_limit() << " threads\n";
+  try {
+    for (const device_entry& entry : list_devices()) {
+      out << entry.platform << ':' << entry.device << "   " << entry.name << " (" << (entry.gpu ? "GPU, " : "")
+          << entry.platform_name << ", " << (entry.memory_bytes >> 20) << " MB)"
+          << (entry.why_unusable.empty() ? "" : ": not usable, as ") << entry.why_unusable << '\n';
+    }
+    const device_entry& chosen = chosen_device();
+    out << "\nSections that leave the host run on " << chosen.platform << ':' << chosen.device << ".\n";
+  } catch (const device_error& error) {
+    out << "\nEverything runs on the host: " << error.what() << ".\n";
+  }
+}
+
+void print_plans(const program_source& source, const std::string& data, bool with_kernels, std::ostream& out) {
+  const scratch_folder scratch;
+  build_model(source, scratch / "model");
+  ::setenv("STANFUSE_KERNEL_DIR", (scratch / "plans").c_str(), 1);
+  ::setenv("STANFUSE_DEVICE", "host", 1);
+  std::string errors;
+  const process_result result = run_process(
+      {scratch / "model", "sample", "num_warmup=0", "num_samples=1", "adapt", "engaged=0", "algorithm=hmc",
+       "engine=nuts", "max_depth=2", "data", "file=" + data, "random", "seed=1", "output",
+       concat("file=", (scratch / "draws.csv").string()), concat("profile_file=", (scratch / "profile.csv").string())},
+      [&](std::string_view line) {
+        if (line.starts_with("Error") || !errors.empty()) errors += concat("\n  ", line);
+      });
+  stop_if_interrupted();
+  if (!result.succeeded()) {
+    throw std::runtime_error(
+        concat("the model did not run", data.empty() ? "; kernels depend on the data, so give --data" : "", errors));
+  }
+
+  std::error_code ignored;
+  std::set<std::filesystem::path> plans;
+  for (const auto& entry : std::filesystem::directory_iterator(scratch / "plans", ignored)) plans.insert(entry.path());
+  if (plans.empty()) out << "// No kernel: at these sizes all the work is scalar code.\n";
+  for (const std::filesystem::path& plan : plans) {
+    std::ifstream text(plan);
+    out << '\n';
+    for (std::string line; std::getline(text, line) && (with_kernels || line.starts_with("// "));) {
+      out << (with_kernels ? line : line.substr(3)) << '\n';
+    }
+  }
+}
+
+}  // namespace stan_math_like::detail::cli
