@@ -28,6 +28,12 @@ struct lane_quotient_row {
   }
 };
 
+struct unsigned_zero_row {
+  static constexpr std::string_view name = "promote";
+  static constexpr bool whole_valued = true;
+  static sym value(sym x) { return select(x == 0.0, 0.0, x); }
+};
+
 /// A literal costs less to look up than an argument, but each value makes another plan.
 array whole_number(int x) {
   constexpr int largest_literal = 32;
@@ -183,6 +189,8 @@ lane operator>(const lane& a, const lane& b) { return apply_row<less_row>(b, a);
 lane operator>=(const lane& a, const lane& b) { return apply_row<less_equal_row>(b, a); }
 lane operator==(const lane& a, const lane& b) { return apply_row<equal_row>(a, b); }
 lane operator!=(const lane& a, const lane& b) { return apply_row<not_equal_row>(a, b); }
+
+lane promote(const lane& x) { return x.how == lane::form::linear ? x : apply(primitive_of<unsigned_zero_row>, {x}); }
 
 lane quotient(const lane& a, const lane& b) {
   if (!is_constant(b) || b.steps.offset <= 0) require((b != 0) - (b == -1) * (a == unset_int));

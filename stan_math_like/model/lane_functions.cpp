@@ -163,8 +163,8 @@ lane mean(const lane& x) {
 }
 
 // A NaN on either side is the result.
-lane min(const lane& a, const lane& b) { return where(a <= b, a, where(a == a, b, a)); }
-lane max(const lane& a, const lane& b) { return where(a >= b, a, where(a == a, b, a)); }
+lane min(const lane& a, const lane& b) { return where(a <= b, a, where(each<is_nan_row>(a), a, b)); }
+lane max(const lane& a, const lane& b) { return where(a >= b, a, where(each<is_nan_row>(a), a, b)); }
 
 lane min(const lane& x) {
   return fold(x, [](const lane& a, const lane& b) { return min(a, b); });
@@ -229,7 +229,7 @@ lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, 
   const int size = y.size();
   if (size == 0 || factor.rows() != size || factor.cols() != size) throw cannot_lift{};
   require_finite(mu);
-  require(y == y);
+  require(each<is_nan_row>(y) == 0);
   lane z = y - sized(mu, size);
   real constant = kept == all_terms ? -0.5 * size * std::log(2 * std::numbers::pi) : 0.0;
   for (int i = 0; i < size; ++i) {

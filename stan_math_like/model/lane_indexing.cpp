@@ -206,7 +206,7 @@ void output::set(choices indices, const lane& value) {
   each_pair(positions_in(variable_->type(), indices), merged, [&](const lane& position, const lane& part) {
     const std::size_t found = find(position);
     if (found == pieces_.size()) pieces_.push_back({position.steps, {}});
-    pieces_[found].values = spread(part);
+    pieces_[found].values = spread(variable_->type().kind == base::integer ? promote(part) : part);
   });
 }
 

@@ -168,6 +168,8 @@ lane operator>(const lane& a, const lane& b);
 lane operator>=(const lane& a, const lane& b);
 lane operator==(const lane& a, const lane& b);
 lane operator!=(const lane& a, const lane& b);
+/// Integers as reals. Computed in doubles, an integer can be a negative zero, which it must not stay.
+lane promote(const lane& x);
 lane quotient(const lane& a, const lane& b);
 lane modulus(const lane& a, const lane& b);
 

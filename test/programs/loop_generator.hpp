@@ -39,6 +39,7 @@ class loop_generator {
                      "c[k[n] + 1]",
                      "k[n]",
                      "n * 0.1",
+                     "atan2(-k[n], -1)",
                      "X[n, 2]",
                      "v[n]",
                      "z[N + 1 - n]",

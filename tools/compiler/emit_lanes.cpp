@@ -223,7 +223,8 @@ std::string emitter::lane(const expr& e) {
   if (!varies(e)) return number(e);
   switch (e.kind) {
     case expr_kind::variable: return lane_name(*e.var);
-    case expr_kind::promote: return lane(e.args[0]);
+    case expr_kind::promote:
+      return e.args[0].kind != expr_kind::index ? call_of("lanes::promote", {lane(e.args[0])}) : lane(e.args[0]);
     case expr_kind::call: return e.of.is_scalar() ? lane_for_each_length(e) : lane_call(e);
     case expr_kind::index: return lane_element(e);
     case expr_kind::logical_and: return call_of("lanes::both", {lane(e.args[0]), deferred(lane(e.args[1]))});
