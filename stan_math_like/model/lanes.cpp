@@ -143,6 +143,8 @@ bool run_split(bounds range, statements halves) {
   return true;
 }
 
+void run_unlifted(statements loop) { loop(); }
+
 lane counter(int level) { return linear(running->counters[level]); }
 
 void branch(const lane& condition, statements then) { split_on(condition, then, nullptr); }

@@ -65,6 +65,9 @@ bool run(site& loop, bounds outer, function_ref<bounds()> inner, statements body
 /// Runs a loop that was split in two, unless it is short or an error has to be traced.
 bool run_split(bounds range, statements halves);
 
+/// Only calls `loop`. As a function of its own it builds faster: g++ is slow on one long function.
+void run_unlifted(statements loop);
+
 /// The variable of the loop, 0, or of the inner loop of two, 1.
 lane counter(int level);
 

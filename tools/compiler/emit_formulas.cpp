@@ -30,7 +30,7 @@ emitter::formula_size emitter::measure_formula(const expr& e) const {
 
 /// Only code in a loop or a function runs often enough to repay the longer build.
 bool emitter::suits_formula(const expr& e) const {
-  if (frame_.lanes || (frame_.loops.empty() && !frame_.called_as) || !is_step(e)) return false;
+  if (frame_.lanes || frame_.runs_little || (frame_.loops.empty() && !frame_.called_as) || !is_step(e)) return false;
   if (frame_.statements == &program_[block_kind::generated_quantities]) return false;
   const formula_size size = measure_formula(e);
   return size.steps > 1 && size.inputs <= most_inputs;

@@ -47,7 +47,7 @@ void emitter::emit_loop(const statement& s) {
   const auto emit_fallback = [&](bool may_lift) {
     frame_.may_lift = may_lift;
     ++frame_.fallbacks;
-    emit_scalar_loop(s);
+    emit_stand_in(s);
     --frame_.fallbacks;
     frame_.may_lift = true;
     close();
@@ -68,6 +68,16 @@ void emitter::emit_loop(const statement& s) {
     note_loop(s.at, note_kind::scalar, describe(*cause, s.at));
     emit_scalar_loop(s);
   }
+}
+
+/// The scalar loop behind a lifted one, which therefore has no `return`.
+void emitter::emit_stand_in(const statement& s) {
+  if (!frame_.loops.empty()) return emit_scalar_loop(s);
+  open("lanes::run_unlifted([&]");
+  frame_.runs_little = true;
+  emit_scalar_loop(s);
+  frame_.runs_little = false;
+  close(");");
 }
 
 /// Leaves the block of the scalar loop open, unless it fails.
@@ -129,10 +139,10 @@ bool emitter::try_split(const statement& s, const obstacle& cause) {
       frame_.may_lift = true;
       continue;
     }
-    emit_scalar_loop(tail);
+    emit_stand_in(tail);
     close();
     next_branch("))");
-    emit_scalar_loop(s);
+    emit_stand_in(s);
     close();
     frame_.may_lift = true;
     notes_.add(s.at, note_kind::scalar, describe(cause, s.at));

@@ -49,6 +49,8 @@ class emitter {
     /// The invariants of the open scalar loops, each with the variable that remembers it.
     std::map<const expr*, std::string> remembered = {};
     bool may_lift = true;
+    /// In a loop that runs only when it is short, or to trace an error.
+    bool runs_little = false;
     /// How many of the open loops only stand in for lifted ones.
     int fallbacks = 0;
     /// Set inside a lifted loop, where `lane_loops` counts the loops within it.
@@ -140,6 +142,7 @@ class emitter {
   // emit_loops.cpp
   void note_loop(location at, note_kind kind, std::string text);
   void emit_loop(const statement& s);
+  void emit_stand_in(const statement& s);
   std::optional<obstacle> try_lift(const std::vector<const statement*>& loops);
   void open_lifted_loop(const std::vector<const statement*>& loops, const lane_scope& scope);
   bool try_split(const statement& s, const obstacle& cause);
