@@ -28,7 +28,7 @@ struct simd {
   static real load(const T* from) {
     if constexpr (sizeof(T) < sizeof(std::int32_t)) {
       typename vector_of<Lanes, std::int32_t>::type wide{};
-      for (int i = 0; i < Lanes; ++i) wide[i] = from[i];
+      for (int i = 0; i < Lanes; ++i) wide[i] = +from[i];
       return __builtin_convertvector(wide, real);
     } else {
       typename vector_of<Lanes, T>::type narrow;

@@ -24,6 +24,7 @@ class tile_loops {
   void run() const {
     for (std::size_t next = 0; next < job_.step_count;) {
       const tile_step& step = job_.steps[next++];
+      ahead_.template fetch<768>();
       if (step.code == op::jump || (step.code == op::leave_unless && !any(operand(step, 0)))) {
         next = step.offset;
       } else {
@@ -143,13 +144,37 @@ class tile_loops {
   /// How far apart the blocks of rows lie. In a plain matrix they follow one another down each column.
   static std::size_t block_step(const tile_step& step) { return step.blocked ? block_rows * step.width : block_rows; }
 
+  /// The part of a matrix's next tile that has not been asked for yet. Each product asks for half as much as it reads,
+  /// and every other step for a little, so that memory is never idle while the processor works from the cache.
+  struct lookahead {
+    const char* next = nullptr;
+    const char* end = nullptr;
+
+    template <std::size_t Bytes>
+    void fetch() {
+      if (next >= end) return;
+#pragma GCC unroll 8
+      for (std::size_t line = 0; line < Bytes; line += 64) __builtin_prefetch(next + line, 0, 2);
+      next += Bytes;
+    }
+  };
+
+  lookahead lookahead_for(const tile_step& step, const auto* matrix) const {
+    if (!step.blocked || first_ + 2 * job_.tile_rows > job_.end_row) return ahead_;
+    const auto* const next = reinterpret_cast<const char*>(matrix + (first_ + job_.tile_rows) * step.width);
+    const auto* const end = next + job_.tile_rows * step.width * sizeof(*matrix);
+    return ahead_.end == end ? ahead_ : lookahead{next, end};
+  }
+
   void dot(const tile_step& step, const auto* matrix) const {
     const double* const coefficients = doubles_of(step.coefficients) + step.offset;
     double* const out = job_.scratch + step.result;
+    lookahead ahead = lookahead_for(step, matrix);
     for (std::size_t i = 0; i < count_; i += block_rows) {
       const auto* column = matrix + (first_ + i) / block_rows * block_step(step);
       real sums[block_vectors] = {};
       for (std::int32_t k = 0; k < step.width; ++k, column += step.step) {
+        ahead.template fetch<sizeof(*matrix) * block_rows / 2>();
         const real coefficient = math::all(coefficients[k]);
 #pragma GCC unroll 16
         for (std::size_t v = 0; v < block_vectors; ++v) sums[v] += coefficient * math::load(column + v * Lanes);
@@ -157,6 +182,7 @@ class tile_loops {
 #pragma GCC unroll 16
       for (std::size_t v = 0; v < block_vectors; ++v) math::store(out + i + v * Lanes, sums[v]);
     }
+    ahead_ = ahead;
   }
 
   /// Adds `Columns` totals, from column `k` on. A matrix in blocks is finite and padded with zeros; any other may hold
@@ -167,21 +193,21 @@ class tile_loops {
     const std::size_t column_step = Blocked ? block_rows : step.step;
     const auto* block = tile + k * column_step;
     real sums[Columns][2] = {};
+    lookahead ahead = ahead_;
     for (std::size_t i = 0; i < count_; i += block_rows, block += apart) {
+      ahead.template fetch<Columns * sizeof(*tile) * block_rows / 2>();
 #pragma GCC unroll 16
       for (std::size_t v = 0; v < block_vectors; ++v) {
         const real weight = math::load(weights + i + v * Lanes);
 #pragma GCC unroll 4
         for (int c = 0; c < Columns; ++c) {
           const auto* const elements = block + c * column_step + v * Lanes;
-          // This pass finds its tile in the cache, so memory is idle: ask for the next tile now.
-          if (Blocked && v * Lanes * sizeof(*tile) % 64 == 0)
-            __builtin_prefetch(elements + job_.tile_rows * step.width, 0, 2);
           const real x = math::load(elements);
           sums[c][v % 2] += weight * (Blocked ? x : weight != 0 ? x : real{});
         }
       }
     }
+    ahead_ = ahead;
 #pragma GCC unroll 4
     for (int c = 0; c < Columns; ++c) job_.totals[step.result + k + c] += math::total(sums[c][0] + sums[c][1]);
   }
@@ -259,6 +285,7 @@ class tile_loops {
   const tile_job& job_;
   std::size_t first_;
   std::size_t count_;
+  mutable lookahead ahead_;
 };
 
 template <int Lanes>

@@ -5,7 +5,6 @@
 
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
-#include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -87,10 +86,9 @@ compute_api::program opened_device::build(const std::string& source) const {
 
 kernel_shape shape_for(const opened_device& open) {
   if (gpu_shape_is_forced() || open.device.type() == CL_DEVICE_TYPE_GPU) return {true, 1};
-  if (!environment("SF_LANES").empty()) return {false, std::atoi(environment("SF_LANES").data())};
-  // Two native vectors at a time give the processor independent work while it waits on an exp or a division.
+  // Four native vectors at a time give the processor independent work while it waits on an exp or a division.
   const auto native = static_cast<int>(open.device.get_info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE));
-  return {false, native < 2 ? 1 : std::min(2 * native, 16)};
+  return {false, native < 2 ? 1 : std::min(4 * native, 16)};
 }
 
 bool drivers_are_closing() { return process_is_ending; }

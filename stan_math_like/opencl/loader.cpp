@@ -9,7 +9,6 @@
 #include <boost/preprocessor/repetition/enum_params.hpp>
 
 #include "stan_math_like/opencl/device_stage.hpp"
-#include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -18,20 +17,19 @@ void* loader_handle() {
   // Oclgrind preloads a library with the same functions, which must then serve in place of the loader.
   static void* const handle =
       ::dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr ? RTLD_NEXT : ::dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr)
-    throw device_error("no OpenCL platform was found (the loader, libOpenCL.so.1, is not installed)");
   return handle;
 }
 
-void* loader_entry(const char* name) {
-  void* const entry = ::dlsym(loader_handle(), name);
-  if (entry == nullptr) throw device_error(concat("the OpenCL loader lacks ", name));
-  return entry;
-}
+/// All that we call is in OpenCL 1.2.
+void* loader_entry(const char* name) { return ::dlsym(loader_handle(), name); }
 
 }  // namespace
 
-void open_loader() { loader_handle(); }
+void open_loader() {
+  if (loader_handle() == nullptr || loader_entry("clRetainDevice") == nullptr) {
+    throw device_error("no OpenCL platform was found (the loader, libOpenCL.so.1, is missing or older than 1.2)");
+  }
+}
 
 }  // namespace stan_math_like::detail
 

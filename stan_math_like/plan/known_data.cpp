@@ -52,7 +52,7 @@ std::uint64_t known_data::data_id_of(int node) const {
 std::shared_ptr<buffer> new_derived(std::size_t size, element_type type) {
   const std::size_t bytes = size * bytes_of(type);
   derived_bytes += bytes;
-  const std::shared_ptr<buffer> result(new buffer, [bytes](buffer* dead) {
+  std::shared_ptr<buffer> result(new buffer, [bytes](buffer* dead) {
     derived_bytes -= bytes;
     delete dead;
   });

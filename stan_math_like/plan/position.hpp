@@ -1,8 +1,8 @@
 // Which element of an array each index of a sweep asks for.
 #pragma once
 
-#include <compare>
 #include <cstdint>
+#include <tuple>
 #include <utility>
 
 #include "stan_math_like/expr/ir.hpp"
@@ -30,7 +30,10 @@ struct position {
   /// The row and the column, in a matrix of the given shape.
   std::pair<position, position> row_and_column(std::uint32_t rows, std::uint32_t cols) const;
 
-  friend auto operator<=>(const position&, const position&) = default;
+  friend bool operator==(const position&, const position&) = default;
+  friend bool operator<(const position& a, const position& b) {
+    return std::tie(a.offset, a.step, a.extent, a.computed) < std::tie(b.offset, b.step, b.extent, b.computed);
+  }
 };
 
 /// A size or an offset as a constant that stays out of kernel source.
