@@ -164,12 +164,15 @@ sym log_shifted_normal_tail(sym z, sym shift) {
 // Phi(z) times one minus a ratio of scaled tails. Where the shift is too small for that difference to keep its digits,
 // it is taken over a wider interval and scaled down.
 sym log_exp_mod_normal_cdf(sym z, sym shift) {
-  const auto log_scaled = [](sym x) { return select(x < 0.0, log_scaled_Phi(x), log_Phi(x) + 0.5 * square(x)); };
   const sym reach = detach(1e-5 * (1.0 + fabs(z)));
   const sym middle = z - 0.5 * shift;
-  const sym widened = (log_scaled(middle - reach) - log_scaled(middle + reach)) * (0.5 * shift / reach);
-  const sym left = select(0.5 * shift < reach, widened, log_scaled(z - shift) - log_scaled(z));
-  return log_Phi(z) + log1m_exp(select(z < 8.0, left, log_shifted_normal_tail(z, shift) - log_Phi(z)));
+  const sym left = middle + reach < 0.0;
+  const auto log_tail = [&](sym x) { return select(left, log_scaled_Phi(x), log_Phi(x)); };
+  const sym widened =
+      (log_tail(middle - reach) - log_tail(middle + reach)) * (0.5 * shift / reach) - select(left, 0.0, shift * middle);
+  const sym direct =
+      select(z < 0.0, log_scaled_Phi(z - shift) - log_scaled_Phi(z), log_shifted_normal_tail(z, shift) - log_Phi(z));
+  return log_Phi(z) + log1m_exp(select(0.5 * shift < reach, widened, direct));
 }
 
 sym log_mean_of_powers(sym a, sym b, sym m, sym n) {

@@ -72,7 +72,8 @@ void expect_outcome(const function_facts& facts, const known_value& actual, cons
       << describe_call(facts, expected.at) << " is " << actual.value << ", not " << expected.value;
   for (std::size_t i = 0; i < expected.slopes.size(); ++i) {
     if ((variables >> i & 1) == 0) continue;
-    EXPECT_TRUE(is_close(actual.slopes[i], expected.slopes[i], facts.for_slopes))
+    EXPECT_TRUE(is_close(actual.slopes[i], expected.slopes[i],
+                         {facts.for_slopes.relative, facts.for_slopes.absolute + expected.noise}))
         << describe_call(facts, expected.at) << " has slope " << i << " of " << actual.slopes[i] << ", not "
         << expected.slopes[i];
   }
@@ -135,7 +136,7 @@ void check_elements(const function_facts& facts, std::span<const known_value> el
     double size = 0;
     for (const known_value& element : elements) {
       sum += part(element);
-      size += allowed.relative * std::fabs(part(element)) + allowed.absolute;
+      size += allowed.relative * std::fabs(part(element)) + allowed.absolute + element.noise;
     }
     EXPECT_TRUE(is_close(actual, sum, {0, size})) << facts.row->name << " sums to " << actual << ", not " << sum;
   };
@@ -159,6 +160,9 @@ void check_mix(const function_facts& facts, argument_mix mix, std::span<const st
     std::optional<known_value> scalar = evaluate_if_allowed(facts, at);
     if (!scalar || (has_scalars && !std::isfinite(scalar->value))) continue;
     if (known.slopes.empty()) scalar->slopes.clear();
+    // Nobody chose a mixed point, so its slope may be a difference of parts as large as the value, which rounding shows
+    // in.
+    if (has_scalars) scalar->noise = 1e-14 * std::fabs(scalar->value);
     pool.push_back(*scalar);
   }
   for (const std::size_t size : sizes) check_elements(facts, repeated(pool, size), mix);

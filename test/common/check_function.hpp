@@ -20,6 +20,8 @@ struct known_value {
   double value;
   /// One for each argument, or none if they are not known.
   std::vector<double> slopes = {};
+  /// A further absolute error that the slopes may have.
+  double noise = 0;
 };
 
 /// An error may be `relative` times the size of the expected number, plus `absolute`.
