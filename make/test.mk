@@ -27,3 +27,15 @@ test-full: ## the same, with every mix of arguments and every function on the de
 $(BUILD)/test/layout.log: $(BUILD)/test/tutorial
 $(BUILD)/test/tutorial: examples/tutorial.cpp $(LIBRARY)
 	@$(MAKE) --no-print-directory --silent example SRC=$< OUT=$@ OPT=-O0
+
+.PHONY: test-sanitize test-oclgrind
+
+# Drivers keep what they allocate, and NVIDIA's maps memory where AddressSanitizer would leave a gap.
+test-sanitize: ## the tests under AddressSanitizer and UndefinedBehaviorSanitizer, in a build folder of their own
+	@ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0 $(MAKE) --no-print-directory test BUILD=build-sanitize OPT=-O1 \
+	  MODEL_OPT=-O0 SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=undefined" WARNINGS=-w
+
+# Oclgrind reports to its log, and not through the exit status.
+test-oclgrind: $(BUILD)/test/opencl.run ## kernels of both shapes under Oclgrind, with race detection (needs oclgrind)
+	oclgrind --data-races --check-api --log $(BUILD)/test/oclgrind.txt $< --gtest_filter='Shapes/*' --gtest_brief=1
+	@! grep . $(BUILD)/test/oclgrind.txt
