@@ -30,7 +30,4 @@ class linearization {
   const dependencies& inputs_;
 };
 
-/// Takes the adjoint that an inner sweep has left on an outer variable.
-inline double take_adjoint(tape_id id) { return std::exchange(adjoints()[id], 0.0); }
-
 }  // namespace stan_math_like::detail::lang

@@ -72,11 +72,16 @@ void ode_system::evaluate(double t, const double* state, bool derivatives) {
   derivatives ? local.find_derivatives(at_time, state) : local.find_value(at_time, state);
 }
 
-void ode_system::sensitivity_slope(std::size_t column, const double* sensitivity, double* slope) const {
-  for (std::size_t i = 0; i < size; ++i) {
-    double total = local.by_inputs[i + column * size];
-    for (std::size_t k = 0; k < size; ++k) total += local.by_point[i + k * size] * sensitivity[k];
-    slope[i] = total;
+void ode_system::joint_slope(double t, const double* joint, double* slope) {
+  evaluate(t, joint, columns > 0);
+  std::copy_n(local.value.begin(), size, slope);
+  for (std::size_t start = 0; start < columns * size; start += size) {
+    const double* const sensitivity = joint + size + start;
+    for (std::size_t i = 0; i < size; ++i) {
+      double total = local.by_inputs[start + i];
+      for (std::size_t k = 0; k < size; ++k) total += local.by_point[i + k * size] * sensitivity[k];
+      slope[size + start + i] = total;
+    }
   }
 }
 
@@ -89,16 +94,11 @@ std::vector<double> integrate_explicitly(ode_system& system) {
   namespace odeint = boost::numeric::odeint;
   using state = std::vector<double>;
   const ode_problem& problem = system.problem;
-  const std::size_t size = system.size;
 
   std::vector<double> times{problem.start_time.val()};
   times.insert(times.end(), problem.times.values(), problem.times.values() + problem.times.size());
   const auto slope = [&](const state& joint, state& change, double t) {
-    system.evaluate(t, joint.data(), system.columns > 0);
-    std::copy_n(system.local.value.begin(), size, change.begin());
-    for (std::size_t c = 0; c < system.columns; ++c) {
-      system.sensitivity_slope(c, &joint[(c + 1) * size], &change[(c + 1) * size]);
-    }
+    system.joint_slope(t, joint.data(), change.data());
   };
   state states;
   std::size_t reached = 0;

@@ -1,10 +1,14 @@
-// The Adams and BDF methods, by SUNDIALS' CVODES, with the exact Jacobian from the tape.
+// The Adams and BDF methods, by SUNDIALS' CVODES, with the Jacobian from the tape.
+//
+// The solver sees the joint state as one vector, and one copy of the state's Jacobian for each part of it: the
+// simultaneous corrector method. Its own sensitivity interface makes several times as many calls on short vectors.
 #include <cvodes/cvodes.h>
 #include <nvector/nvector_serial.h>
-#include <sunlinsol/sunlinsol_dense.h>
-#include <sunmatrix/sunmatrix_dense.h>
+#include <sunlinsol/sunlinsol_band.h>
+#include <sunmatrix/sunmatrix_band.h>
 
 #include <algorithm>
+#include <cmath>
 #include <exception>
 #include <new>
 
@@ -13,7 +17,26 @@
 namespace stan_math_like::detail::lang {
 namespace {
 
-/// Owns the solver's objects. Its vectors are windows on one joint state.
+/// Debian builds SUNDIALS without optimisation, so the vector operations that take most of its time are supplied here.
+void supply_vector_operations(N_Vector_Ops ops) {
+  ops->nvlinearsum = [](double a, N_Vector x, double b, N_Vector y, N_Vector out) {
+    for (sunindextype i = 0; i < NV_LENGTH_S(x); ++i) NV_Ith_S(out, i) = a * NV_Ith_S(x, i) + b * NV_Ith_S(y, i);
+  };
+  ops->nvscale = [](double a, N_Vector x, N_Vector out) {
+    for (sunindextype i = 0; i < NV_LENGTH_S(x); ++i) NV_Ith_S(out, i) = a * NV_Ith_S(x, i);
+  };
+  // The greatest weighted error, so that each part of the joint state meets the tolerances by itself.
+  ops->nvwrmsnorm = [](N_Vector x, N_Vector weights) {
+    double greatest = 0;
+    for (sunindextype i = 0; i < NV_LENGTH_S(x); ++i) {
+      const double error = std::fabs(NV_Ith_S(x, i) * NV_Ith_S(weights, i));
+      if (error > greatest || std::isnan(error)) greatest = error;
+    }
+    return greatest;
+  };
+}
+
+/// Owns the solver's objects.
 class cvodes_run {
  public:
   explicit cvodes_run(ode_system& system) : system_(system), joint_(system.joint_start()) {}
@@ -24,26 +47,26 @@ class cvodes_run {
     CVodeFree(&memory_);
     SUNLinSolFree(linear_solver_);
     SUNMatDestroy(jacobian_);
-    for (N_Vector each : vectors_) N_VDestroy(each);
+    N_VDestroy(vector_);
     SUNContext_Free(&context_);
   }
 
   void set_up() {
     const ode_problem& problem = system_.problem;
-    const auto size = static_cast<sunindextype>(system_.size);
+    const auto length = static_cast<sunindextype>(joint_.size());
+    const auto reach = static_cast<sunindextype>(system_.size) - 1;
     succeed(SUNContext_Create({}, &context_));
-    for (std::size_t c = 0; c <= system_.columns; ++c) {
-      vectors_.push_back(made(N_VMake_Serial(size, &joint_[c * system_.size], context_)));
-    }
-    jacobian_ = made(SUNDenseMatrix(size, size, context_));
-    linear_solver_ = made(SUNLinSol_Dense(vectors_[0], jacobian_, context_));
+    vector_ = made(N_VMake_Serial(length, joint_.data(), context_));
+    supply_vector_operations(vector_->ops);
+    jacobian_ = made(SUNBandMatrix(length, reach, reach, context_));
+    linear_solver_ = made(SUNLinSol_Band(vector_, jacobian_, context_));
     memory_ = made(CVodeCreate(problem.method == ode_method::bdf ? CV_BDF : CV_ADAMS, context_));
 #if SUNDIALS_VERSION_MAJOR >= 7
     succeed(SUNContext_ClearErrHandlers(context_));
 #else
     succeed(CVodeSetErrFile(memory_, nullptr));
 #endif
-    succeed(CVodeInit(memory_, slope, problem.start_time.val(), vectors_[0]));
+    succeed(CVodeInit(memory_, slope, problem.start_time.val(), vector_));
     succeed(CVodeSetUserData(memory_, this));
     succeed(CVodeSStolerances(memory_, problem.limits.relative, problem.limits.absolute));
     succeed(CVodeSetMaxNumSteps(memory_, static_cast<long>(std::min(problem.limits.most_steps, 2e9))));
@@ -51,18 +74,13 @@ class cvodes_run {
     succeed(CVodeSetMaxConvFails(memory_, 50));
     succeed(CVodeSetLinearSolver(memory_, linear_solver_, jacobian_));
     succeed(CVodeSetJacFn(memory_, jacobian));
-    if (system_.columns == 0) return;
-    succeed(CVodeSensInit(memory_, static_cast<int>(system_.columns), CV_STAGGERED, sensitivities, &vectors_[1]));
-    succeed(CVodeSetSensErrCon(memory_, SUNTRUE));
-    succeed(CVodeSensEEtolerances(memory_));
   }
 
   const std::vector<double>& advance_to(double t) {
     double reached = 0;
-    const int status = CVode(memory_, t, vectors_[0], &reached, CV_NORMAL);
+    const int status = CVode(memory_, t, vector_, &reached, CV_NORMAL);
     if (failure_) std::rethrow_exception(failure_);
     if (status < 0) system_.give_up(t);
-    if (system_.columns > 0) succeed(CVodeGetSens(memory_, &reached, &vectors_[1]));
     return joint_;
   }
 
@@ -77,12 +95,11 @@ class cvodes_run {
     return object;
   }
 
-  /// Evaluates the system and calls `then`. An exception waits until control has left the C library.
-  static int with_system(void* run, double t, N_Vector y, bool derivatives, const auto& then) {
+  /// An exception from `action` waits until control has left the C library.
+  static int with_system(void* run, const auto& action) {
     cvodes_run& self = *static_cast<cvodes_run*>(run);
     try {
-      self.system_.evaluate(t, NV_DATA_S(y), derivatives);
-      then(self.system_);
+      action(self.system_);
       return 0;
     } catch (...) {
       self.failure_ = std::current_exception();
@@ -91,21 +108,18 @@ class cvodes_run {
   }
 
   static int slope(double t, N_Vector y, N_Vector out, void* run) {
-    return with_system(run, t, y, false,
-                       [&](const ode_system& s) { std::copy_n(s.local.value.begin(), s.size, NV_DATA_S(out)); });
+    return with_system(run, [&](ode_system& system) { system.joint_slope(t, NV_DATA_S(y), NV_DATA_S(out)); });
   }
 
   static int jacobian(double t, N_Vector y, N_Vector /*slope*/, SUNMatrix out, void* run, N_Vector /*spare*/,
                       N_Vector /*spare*/, N_Vector /*spare*/) {
-    return with_system(run, t, y, true, [&](const ode_system& s) {
-      std::copy(s.local.by_point.begin(), s.local.by_point.end(), SM_DATA_D(out));
-    });
-  }
-
-  static int sensitivities(int count, double t, N_Vector y, N_Vector /*slope*/, N_Vector* columns, N_Vector* out,
-                           void* run, N_Vector /*spare*/, N_Vector /*spare*/) {
-    return with_system(run, t, y, true, [&](const ode_system& s) {
-      for (int c = 0; c < count; ++c) s.sensitivity_slope(c, NV_DATA_S(columns[c]), NV_DATA_S(out[c]));
+    return with_system(run, [&](ode_system& system) {
+      system.evaluate(t, NV_DATA_S(y), true);
+      const auto size = static_cast<sunindextype>(system.size);
+      for (sunindextype c = 0; c < NV_LENGTH_S(y); ++c) {
+        const sunindextype within = c % size;
+        std::copy_n(&system.local.by_point[within * size], size, SUNBandMatrix_Column(out, c) - within);
+      }
     });
   }
 
@@ -113,7 +127,7 @@ class cvodes_run {
   std::vector<double> joint_;
   std::exception_ptr failure_;
   SUNContext context_ = nullptr;
-  std::vector<N_Vector> vectors_;
+  N_Vector vector_ = nullptr;
   SUNMatrix jacobian_ = nullptr;
   SUNLinearSolver linear_solver_ = nullptr;
   void* memory_ = nullptr;

@@ -17,8 +17,7 @@ class ode_system {
   std::vector<double> joint_start();
   /// Leaves the slope in `local.value`, and with `derivatives` its Jacobians beside it.
   void evaluate(double t, const double* state, bool derivatives);
-  /// The slope of one column of sensitivities, after `evaluate` with derivatives.
-  void sensitivity_slope(std::size_t column, const double* sensitivity, double* slope) const;
+  void joint_slope(double t, const double* joint, double* slope);
   [[noreturn]] void give_up(double target_time) const;
 
   const char* const name;

@@ -7,7 +7,7 @@
 
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/emitted.hpp"
-#include "stan_math_like/model/linearize.hpp"
+#include "stan_math_like/model/solvers.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -69,7 +69,7 @@ real integrate(function_ref<real(real, real)> integrand, real from, real to, dou
     if (by == 0 || y.id() == 0) return by == 0 ? y.val() : 0;
     sweep(y.id());
     const double slope = adjoints()[by];
-    for (const tape_id id : inputs.ids) take_adjoint(id);
+    for (const tape_id id : inputs.ids) adjoints()[id] = 0;
     // Far in a tail, a vanishing integrand may have the slope 0 times infinity.
     return std::isnan(slope) && y.val() == 0 ? 0 : slope;
   };

@@ -56,8 +56,10 @@ void linearization::find_derivatives(function_ref<tensor(const tensor&)> f, cons
   for (std::size_t i = 0; i < size; ++i) {
     if (i > 0) set_zero_all_adjoints_nested();
     if (outputs.id(i) != 0) sweep(outputs.id(i));
-    for (std::size_t k = 0; k < size; ++k) by_point[i + k * size] = adjoints_of(variables.elements())[k];
-    for (std::size_t k = 0; k < inputs_.ids.size(); ++k) by_inputs[i + k * size] = take_adjoint(inputs_.ids[k]);
+    double* const adjoint = adjoints();
+    for (std::size_t k = 0; k < size; ++k) by_point[i + k * size] = adjoint[variables.elements()->first_id + k];
+    for (std::size_t k = 0; k < inputs_.ids.size(); ++k)
+      by_inputs[i + k * size] = std::exchange(adjoint[inputs_.ids[k]], 0);
   }
 }
 

@@ -138,6 +138,17 @@ TEST(Solvers, EveryOdeMethodFollowsExponentialDecay) {
   check_ode(ode_bdf_tol);
 }
 
+TEST(Solvers, BdfCrossesAStiffCoupledSystemInFewSteps) {
+  const auto chain = [](real /*t*/, const tensor& y, const tensor& rates) {
+    return transpose(row_of({-rates[0] * y[0], 1e6 * rates[1] * (y[0] - y[1])}));
+  };
+  const auto follower = [&](const tensor& rates) {
+    return ode_bdf_tol(chain, vector_of({1, 0}), 0, array_of({3.0}), 1e-10, 1e-10, 2000, rates)[1];
+  };
+  EXPECT_NEAR(follower(vector_of({0.5, 1})).val(), std::exp(-1.5) / (1 - 0.5e-6), 1e-8);
+  expect_gradient(follower, {0.5, 1}, 1e-3);
+}
+
 TEST(Solvers, ARejectionInsideTheSystemReachesTheCaller) {
   const auto refusing = [](real /*t*/, const tensor& /*y*/) -> tensor { reject("no slope"); };
   EXPECT_EQ(error_of<std::domain_error>([&] { ode_bdf(refusing, vector_of({1}), 0, array_of({1.0})); }), "no slope");
