@@ -19,6 +19,7 @@ real gaussian_dlm_obs_lpdf(kept_terms kept, const tensor& y, const tensor& f, co
                            const tensor& w, const tensor& m0, const tensor& c0);
 tensor multi_normal_rng(rng& source, const tensor& mu, const tensor& covariance);
 tensor multi_normal_cholesky_rng(rng& source, const tensor& mu, const tensor& factor);
+tensor multi_normal_prec_rng(rng& source, const tensor& mu, const tensor& precision);
 tensor multi_student_t_rng(rng& source, real nu, const tensor& mu, const tensor& scale);
 tensor multi_student_t_cholesky_rng(rng& source, real nu, const tensor& mu, const tensor& factor);
 

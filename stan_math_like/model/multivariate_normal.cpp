@@ -165,6 +165,16 @@ tensor multi_normal_cholesky_rng(rng& source, const tensor& mu, const tensor& fa
   return draw_about(name.function, source, mu, checked_factor(name, factor), HUGE_VAL);
 }
 
+tensor multi_normal_prec_rng(rng& source, const tensor& mu, const tensor& precision) {
+  constexpr argument_name name{"multi_normal_prec_rng", "Precision matrix"};
+  // For a precision L * L', the inverse of L' is a square root of the covariance.
+  const taped_matrix factor(factor_of(name, precision));
+  dense root(factor.rows, factor.rows);
+  for (std::size_t i = 0; i < root.rows; ++i) root(i, i) = 1;
+  solve_triangular(factor.transposed(), triangle::upper, root);
+  return draw_about(name.function, source, mu, std::move(root).release(), HUGE_VAL);
+}
+
 tensor multi_student_t_rng(rng& source, real nu, const tensor& mu, const tensor& scale) {
   constexpr argument_name name{"multi_student_t_rng", "Scale parameter"};
   return draw_student(name.function, source, nu, mu, factor_of(name, scale));
