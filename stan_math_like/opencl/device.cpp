@@ -17,11 +17,31 @@ std::string platform_name(const compute_api::device& device) {
       clGetPlatformInfo, device.get_info<cl_platform_id>(CL_DEVICE_PLATFORM), CL_PLATFORM_NAME);
 }
 
-struct thread_queue {
-  compute_api::command_queue queue;
-  ~thread_queue() {
-    if (drivers_are_closing()) queue.get() = nullptr;
+/// A queue is never released, least of all by an ending thread: the next thread takes it over.
+class borrowed_queue {
+ public:
+  explicit borrowed_queue(const opened_device& open) {
+    const std::lock_guard hold(lock);
+    if (idle().empty()) idle().push_back(new compute_api::command_queue(open.context, open.device));
+    queue_ = idle().back();
+    idle().pop_back();
   }
+  ~borrowed_queue() {
+    const std::lock_guard hold(lock);
+    idle().push_back(queue_);
+  }
+  borrowed_queue(const borrowed_queue&) = delete;
+  borrowed_queue& operator=(const borrowed_queue&) = delete;
+
+  cl_command_queue get() const { return queue_->get(); }
+
+ private:
+  static std::vector<compute_api::command_queue*>& idle() {
+    static auto* const queues = new std::vector<compute_api::command_queue*>;
+    return *queues;
+  }
+  static inline std::mutex lock;
+  compute_api::command_queue* queue_;
 };
 
 }  // namespace
@@ -46,8 +66,8 @@ opened_device& opened_device::get() {
 }
 
 cl_command_queue opened_device::queue() const {
-  thread_local thread_queue mine{compute_api::command_queue(context, device)};
-  return mine.queue.get();
+  thread_local const borrowed_queue mine(*this);
+  return mine.get();
 }
 
 const compute_api::program& opened_device::program_for(const std::string& source) {

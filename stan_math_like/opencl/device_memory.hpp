@@ -38,18 +38,13 @@ class pinned_doubles {
     const std::size_t bytes = std::max<std::size_t>(size, 1) * sizeof(double);
     mapped_.allocate(bytes, CL_MEM_ALLOC_HOST_PTR);
     cl_int status = 0;
-    values_ =
-        static_cast<double*>(clEnqueueMapBuffer(queue_.get(), mapped_.memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                                0, bytes, 0, nullptr, nullptr, &status));
+    values_ = static_cast<double*>(clEnqueueMapBuffer(queue_, mapped_.memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                                      0, bytes, 0, nullptr, nullptr, &status));
     check_status(status, "mapping memory");
   }
   ~pinned_doubles() {
-    if (drivers_are_closing()) {
-      queue_.get() = nullptr;
-      return;
-    }
-    clEnqueueUnmapMemObject(queue_.get(), mapped_.memory.get(), values_, 0, nullptr, nullptr);
-    clFinish(queue_.get());
+    clEnqueueUnmapMemObject(queue_, mapped_.memory.get(), values_, 0, nullptr, nullptr);
+    clFinish(queue_);
   }
   pinned_doubles(const pinned_doubles&) = delete;
   pinned_doubles& operator=(const pinned_doubles&) = delete;
@@ -57,7 +52,7 @@ class pinned_doubles {
   double* data() const { return values_; }
 
  private:
-  compute_api::command_queue queue_;
+  cl_command_queue queue_;
   device_memory mapped_;
   double* values_ = nullptr;
 };

@@ -66,12 +66,6 @@ class opencl_stage : public device_stage {
     results_.emplace(partials_read_ + owners_.size());
   }
 
-  ~opencl_stage() override {
-    if (!drivers_are_closing()) return;
-    kernel_.get() = nullptr;
-    finish_.get() = nullptr;
-  }
-
   void run(const frame& state, double* totals) override {
     try {
       if (!has_run_) {

@@ -71,8 +71,27 @@ struct cached_plan {
   std::unique_ptr<plan_runner> runner{};
 };
 
+/// A driver's own thread-local state may be gone by the time a thread's destructors run, so an ending thread leaves its
+/// device stages here, for the next thread that makes a plan to free.
+struct orphanage {
+  std::mutex lock;
+  std::vector<std::unique_ptr<plan_runner>> runners;
+};
+
+orphanage& orphans() {
+  static auto* const all = new orphanage;
+  return *all;
+}
+
 class thread_cache {
  public:
+  ~thread_cache() {
+    const std::lock_guard hold(orphans().lock);
+    for (auto& [hash, entry] : entries_) {
+      if (entry.runner && entry.runner->has_used_device()) orphans().runners.push_back(std::move(entry.runner));
+    }
+  }
+
   signature leaves;
 
   plan_runner& runner_for(const request& asked) {
@@ -119,6 +138,7 @@ class thread_cache {
 
   /// Drops the plans whose data is gone and, if the cache is full, the half that was used longest ago.
   void make_room() {
+    if (const std::lock_guard hold(orphans().lock); !orphans().runners.empty()) orphans().runners.clear();
     if (entries_.size() < next_purge_) return;
     std::vector<std::size_t> uses;
     for (const auto& entry : entries_) uses.push_back(entry.second.last_use);

@@ -85,6 +85,10 @@ void plan_runner::run_stage(prepared_step& step, const stage& sweep, side where)
   }
 }
 
+bool plan_runner::has_used_device() const {
+  return std::any_of(steps_.begin(), steps_.end(), [](const prepared_step& step) { return step.on_device != nullptr; });
+}
+
 void plan_runner::trim() {
   for (buffer& array : std::span(own_arrays_.get(), own_nodes_.size())) {
     if (array.size > largest_array_kept) array.release();

@@ -30,6 +30,8 @@ class plan_runner {
   /// An array that the plan assembled. The caller may take its memory.
   buffer& assembled(int node) { return const_cast<buffer&>(*arrays_[node]); }
 
+  bool has_used_device() const;
+
   /// Returns large arrays to the pool, so that a cached plan holds little.
   void trim();
 
