@@ -89,8 +89,11 @@ def main() -> None:
                 runners = [Runner(executable, path, {"STANFUSE_DEVICE": device}) for device in args.device]
                 np.testing.assert_allclose(runners[0].gradient(point), expected, atol=1e-9 * abs(expected).max())
                 # Sized from JAX's time, so that a large file is read once. The warm-up lets `auto` settle.
-                steps = min(1.5 / in_loop, 20_000)
-                ours = [runner.seconds_per_step(steps, steps) for runner in runners]
+                steps = min(1 / in_loop, 20_000)
+                ours = [
+                    runner.seconds_per_gradient(0.5) if device == "host" else runner.seconds_per_step(steps, 3 * steps)
+                    for device, runner in zip(args.device, runners, strict=True)
+                ]
             ratios.append((from_host / ours[0], in_loop / ours[0]))
             cells = " | ".join(f"{seconds * 1e6:,.1f}" for seconds in (from_host, in_loop, *ours))
             print(f"| `{model}` | {rows:,} | {cells} | {ratios[-1][0]:.1f}x, {ratios[-1][1]:.1f}x |", flush=True)

@@ -7,15 +7,15 @@
 #include <cstdlib>
 #include <new>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace stan_math_like::detail {
 namespace {
 
 constexpr std::size_t block_alignment = 128;  // What POCL asks of memory that it shares with the host.
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t most_idle_bytes = 0;  // Recycling would hide a use after free.
-#else
 constexpr std::size_t most_idle_bytes = std::size_t{512} << 20;
-#endif
 /// A large block is kept only once its class has been asked for this often. One that served a data file is not.
 constexpr std::size_t large_block = std::size_t{1} << 20;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
@@ -24,6 +24,14 @@ constexpr unsigned requests_to_keep_large = 4;
 struct idle_block {
   idle_block* next;
 };
+
+/// Lets AddressSanitizer see a use of an idle block, or of the slack after one in use.
+void expose_only([[maybe_unused]] void* block, [[maybe_unused]] std::size_t used, [[maybe_unused]] std::size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+  ASAN_POISON_MEMORY_REGION(block, bytes);
+  ASAN_UNPOISON_MEMORY_REGION(block, used);
+#endif
+}
 
 struct size_class {
   std::size_t index;
@@ -82,6 +90,7 @@ void* pool_allocate(std::size_t bytes) {
   if (block == nullptr) return allocate_from_system(size);
   lists.heads[size.index] = block->next;
   lists.idle_bytes -= size.bytes;
+  expose_only(block, bytes, size.bytes);
   return block;
 }
 
@@ -93,6 +102,7 @@ void pool_free(void* block, std::size_t bytes) noexcept {
     std::free(block);
     return;
   }
+  expose_only(block, sizeof(idle_block), size.bytes);
   lists.heads[size.index] = new (block) idle_block{lists.heads[size.index]};
   lists.idle_bytes += size.bytes;
 }
