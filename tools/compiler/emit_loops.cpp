@@ -10,6 +10,8 @@ namespace {
 
 /// Each place is tried with a pass over the whole body.
 constexpr std::size_t most_splits_tried = 8;
+/// An attempt may read the whole block around the loop.
+constexpr int most_attempts = 500;
 
 bool may_leave(const statement& s) {
   return any_statement(s, [](const statement& inner) {
@@ -82,6 +84,7 @@ void emitter::emit_stand_in(const statement& s) {
 
 /// Leaves the block of the scalar loop open, unless it fails.
 std::optional<obstacle> emitter::try_lift(const std::vector<const statement*>& loops) {
+  if (++attempts_ > most_attempts) return obstacle{loops[0]->at, "the program has too many loops"};
   std::string before = std::exchange(frame_.text, {});
   const frame outer = frame_;
   try {

@@ -189,6 +189,7 @@ class emitter {
   int temporaries_ = 0;
   /// Expressions tried on lanes so far, in attempts that were dropped too.
   int lane_work_ = 0;
+  int attempts_ = 0;
 };
 
 /// The arguments of a call from position `first` on.

@@ -8,6 +8,9 @@
 namespace stan_math_like::detail::compiler {
 namespace {
 
+/// Each is judged with a pass over the whole body.
+constexpr std::size_t most_outer_variables = 100;
+
 using statement_list = std::vector<const statement*>;
 
 statement_list pointers_to(const std::vector<statement>& statements) {
@@ -197,6 +200,7 @@ lane_scope::lane_scope(std::vector<const statement*> loops, const std::vector<st
       throw obstacle{loop->at, "its bounds have an effect, or change while it runs"};
     }
   }
+  if (outer.size() > most_outer_variables) throw obstacle{loops_[0]->at, "it assigns to too many variables"};
   for (const variable* v : outer) classify(v, surroundings);
 }
 
