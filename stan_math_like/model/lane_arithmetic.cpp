@@ -2,6 +2,7 @@
 //
 // Sums and multiples of a loop's variable stay linear for as long as they can, since a view is cheaper than a gather.
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
 #include "stan_math_like/model/lane_state.hpp"
@@ -38,6 +39,19 @@ struct unsigned_zero_row {
 array whole_number(int x) {
   constexpr int largest_literal = 32;
   return x >= -largest_literal && x <= largest_literal ? array::literal(x) : array::number(x);
+}
+
+/// 0, 1, 2, ... A short run comes from a table of data, so that the planner hoists work on a loop's variable alone.
+array counting(std::size_t count) {
+  constexpr std::size_t table_size = 4096;
+  if (count > table_size) return iota(count);
+  // Never freed, since the pool that holds its node may end first.
+  static const array& table = *new array([] {
+    array numbers = array::uninitialized(table_size, 1);
+    std::iota(numbers->storage.values(), numbers->storage.values() + table_size, 0.0);
+    return detail::freeze(std::move(numbers));
+  }());
+  return view(table, count, 1, {0, 1, 0});
 }
 
 bool fits_int(std::int64_t x) { return x > unset_int && x <= std::numeric_limits<int>::max(); }
@@ -112,7 +126,8 @@ array lowered(const lane& x) {
   array result = whole_number(x.steps.offset);
   const auto add_steps = [&](int step, std::size_t count, strides along) {
     if (step == 0) return;
-    array counts = loop.cols == 1 && count == loop.rows ? iota(count) : view(iota(count), loop.rows, loop.cols, along);
+    array counts =
+        loop.cols == 1 && count == loop.rows ? counting(count) : view(counting(count), loop.rows, loop.cols, along);
     result = map<add_row>(step == 1 ? counts : map<multiply_row>(counts, whole_number(step)), result);
   };
   add_steps(x.steps.row_step, loop.rows, {0, 1, 0});
