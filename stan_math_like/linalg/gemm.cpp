@@ -204,6 +204,7 @@ bool try_on_device(const product_task& task) {
   const std::size_t height = padded(c.rows);
   const array result = array::uninitialized(height, padded(c.cols));
   try {
+    if (!device_has_doubles()) return false;
     multiply_on_device(padded_copy(task.a)->storage, padded_copy(task.b.transposed())->storage, result->storage, height,
                        result.cols(), padded(task.a.cols));
   } catch (const device_error& error) {

@@ -50,7 +50,8 @@ opened_device::opened_device(const compute_api::device& chosen)
     : device(chosen),
       context(chosen),
       shares_host_memory(chosen.type() == CL_DEVICE_TYPE_CPU),
-      is_pocl(platform_name(chosen).find("Portable Computing Language") != std::string::npos) {
+      is_pocl(platform_name(chosen).find("Portable Computing Language") != std::string::npos),
+      has_doubles(chosen_device().doubles) {
   std::atexit([] { process_is_ending = true; });
 }
 

@@ -32,6 +32,7 @@ class opened_device {
   const compute_api::context context;
   const bool shares_host_memory;
   const bool is_pocl;
+  const bool has_doubles;
 
  private:
   explicit opened_device(const compute_api::device& chosen);

@@ -70,9 +70,7 @@ T property_of(cl_device_id id, cl_device_info what) {
 
 std::string why_unusable(cl_device_id id) {
   if (property_of<cl_bool>(id, CL_DEVICE_AVAILABLE) == 0) return "it is not available";
-  if (property_of<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == 0) return "its driver has no compiler";
-  const bool has_doubles = text_of(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
-  return has_doubles ? "" : "it has no double precision";
+  return property_of<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == 0 ? "its driver has no compiler" : "";
 }
 
 std::vector<device_entry> find_devices() {
@@ -91,6 +89,7 @@ std::vector<device_entry> find_devices() {
       all.push_back({static_cast<int>(p), d++, text_of(clGetPlatformInfo, platforms[p], CL_PLATFORM_NAME),
                      text_of(clGetDeviceInfo, id, CL_DEVICE_NAME),
                      property_of<cl_device_type>(id, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU,
+                     text_of(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
                      property_of<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE), why_unusable(id), id});
     }
   }
@@ -109,7 +108,9 @@ void prefer_device(int platform, int device) { preferred_device() = concat(platf
 const device_entry& chosen_device() {
   const std::vector<device_entry>& all = list_devices();
   if (all.empty()) throw device_error("no OpenCL platform was found");
-  const auto merit = [](const device_entry& entry) { return entry.why_unusable.empty() ? 1 + entry.gpu : 0; };
+  const auto merit = [](const device_entry& entry) {
+    return entry.why_unusable.empty() ? 1 + entry.gpu + 2 * entry.doubles : 0;
+  };
   auto chosen =
       std::max_element(all.begin(), all.end(), [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
   if (const std::string& wanted = preferred_device(); !wanted.empty()) {

@@ -12,6 +12,7 @@ struct device_entry {
   std::string platform_name;
   std::string name;
   bool gpu;
+  bool doubles;  // Without them it runs only `float` work.
   std::size_t memory_bytes;
   std::string why_unusable;  // Empty if it is usable.
   void* id;
@@ -23,8 +24,8 @@ const std::vector<device_entry>& list_devices();
 /// Overrides STANFUSE_OPENCL_DEVICE, which is "PLATFORM:DEVICE". It has no effect once a device is open.
 void prefer_device(int platform, int device);
 
-/// The preferred device; else the first usable GPU; else the first usable device. Throws
-/// `device_error`.
+/// The preferred device; else the first usable one, taking those with double precision before others, and among them
+/// GPUs first. Throws `device_error`.
 const device_entry& chosen_device();
 
 }  // namespace stan_math_like::detail

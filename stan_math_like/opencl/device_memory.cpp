@@ -26,6 +26,8 @@ cl_mem memory_of(const buffer& array, bool needs_content) {
 
 void run_user_kernel(const user_kernel& code, const buffer& result, std::span<const kernel_argument> arguments) try {
   if (result.size == 0) return;
+  if (!device_has_doubles())
+    throw device_error(concat("the kernel ", code.name, " takes doubles, which the OpenCL device lacks"));
   opened_device& open = opened_device::get();
   compute_api::kernel kernel(open.program_for("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#line 1\n" + code.source),
                              code.name);

@@ -3,13 +3,12 @@
 #include "stan_math_like/opencl/device_stage.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <optional>
 
-#include "stan_math_like/opencl/device_memory.hpp"
 #include "stan_math_like/opencl/finish_pieces.hpp"
-#include "stan_math_like/opencl/kernel_cache.hpp"
+#include "stan_math_like/opencl/queued_stage.hpp"
+#include "stan_math_like/opencl/single_work.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -18,22 +17,7 @@ namespace {
 constexpr std::size_t most_partials_read = 8192;
 
 constinit thread_local bool force_gpu_shape = false;
-
-/// Counts its lifetime as a one-time cost.
-class start_up_timer {
- public:
-  start_up_timer() = default;
-  ~start_up_timer() {
-    device_usage_so_far().start_up_seconds =
-        before_ + std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
-  }
-  start_up_timer(const start_up_timer&) = delete;
-  start_up_timer& operator=(const start_up_timer&) = delete;
-
- private:
-  double before_ = device_usage_so_far().start_up_seconds;
-  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-};
+constinit thread_local bool hide_doubles = false;
 
 std::size_t group_count(const opened_device& open, const stage& sweep, const kernel_text& text) {
   if (!text.gpu) return sweep.chunks();
@@ -43,15 +27,11 @@ std::size_t group_count(const opened_device& open, const stage& sweep, const ker
                                per_unit * open.device.compute_units());
 }
 
-class opencl_stage : public device_stage {
+class opencl_stage : public queued_stage {
  public:
   opencl_stage(const plan& whole, const stage& sweep, opened_device& open)
-      : whole_(whole),
-        sweep_(sweep),
-        queue_(open.queue()),
-        text_(write_kernel(whole, sweep, shape_for(open))),
+      : queued_stage(whole, sweep, open, shape_for(open)),
         groups_(group_count(open, sweep, text_)),
-        kernel_(open.program_for(text_.source), "sweep"),
         arguments_(text_.arguments.size()) {
     std::copy(text_.arguments.begin(), text_.arguments.end(), arguments_.data());
     packed_.allocate(text_.arguments.size() * sizeof(double));
@@ -64,26 +44,6 @@ class opencl_stage : public device_stage {
     partials_read_ = text_.gpu && many && all_sums ? 0 : groups_ * text_.partial_width;
     if (text_.gpu && many) prepare_finish(open);
     results_.emplace(partials_read_ + owners_.size());
-  }
-
-  void run(const frame& state, double* totals) override {
-    try {
-      if (!has_run_) {
-        const start_up_timer timer;
-        const first_launch_guard guard;
-        run_on_device(state);
-      } else {
-        run_on_device(state);
-      }
-    } catch (const compute_api::opencl_error& error) {
-      clFinish(queue_);
-      check_status(error.error_code(), "preparing a kernel");
-    } catch (const device_error&) {
-      clFinish(queue_);  // Nothing may still be writing to the host's memory when the host takes over.
-      throw;
-    }
-    has_run_ = true;
-    collect(totals);
   }
 
  private:
@@ -116,23 +76,9 @@ class opencl_stage : public device_stage {
                        [&](int write) { return std::binary_search(sweep_.nodes.begin(), sweep_.nodes.end(), write); });
   }
 
-  void launch(cl_kernel kernel, std::size_t groups, std::size_t group_size) {
-    const std::size_t items = groups * group_size;
-    check_status(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &items, &group_size, 0, nullptr, nullptr),
-                 "launching a kernel");
-    ++device_usage_so_far().launches;
-  }
+  void read(cl_mem from, double* to, std::size_t count) { read_bytes(from, to, count * sizeof(double)); }
 
-  void read(cl_mem from, double* to, std::size_t count) {
-    if (count == 0) return;
-    check_status(clEnqueueReadBuffer(queue_, from, CL_FALSE, 0, count * sizeof(double), to, 0, nullptr, nullptr),
-                 "reading results");
-    ++device_usage_so_far().read_backs;
-    device_usage_so_far().bytes_moved += count * sizeof(double);
-  }
-
-  // The C calls are used here, since Boost.Compute's make an event for each command.
-  void run_on_device(const frame& state) {
+  bool run_on_device(const frame& state, double* totals) override {
     device_usage& usage = device_usage_so_far();
     for (const auto& [node, place] : text_.scalars) arguments_.data()[place] = state.scalars[node];
     for (const auto& [node, place] : text_.arrays) {
@@ -140,12 +86,8 @@ class opencl_stage : public device_stage {
       std::memcpy(arguments_.data() + place, array.memory, array.size * bytes_of(array.type));
     }
     bind_arrays(state);
-    const std::size_t bytes = text_.arguments.size() * sizeof(double);
-    check_status(
-        clEnqueueWriteBuffer(queue_, packed_.memory.get(), CL_FALSE, 0, bytes, arguments_.data(), 0, nullptr, nullptr),
-        "uploading arguments");
+    write_bytes(packed_.memory.get(), arguments_.data(), text_.arguments.size() * sizeof(double));
     ++usage.uploads;
-    usage.bytes_moved += bytes;
 
     launch(kernel_.get(), groups_, text_.group_size);
     if (!owners_.empty())
@@ -164,6 +106,8 @@ class opencl_stage : public device_stage {
     for (const int node : text_.bound) {
       if (whole_.code[node].code == op::assemble) state.arrays[node]->drop_device_copy();
     }
+    collect(totals);
+    return true;
   }
 
   void collect(double* totals) const {
@@ -177,12 +121,7 @@ class opencl_stage : public device_stage {
     for (std::size_t k = 0; k < owners_.size(); ++k) totals[owners_[k]] += pieces[k];
   }
 
-  const plan& whole_;
-  const stage& sweep_;
-  cl_command_queue queue_;
-  kernel_text text_;
   std::size_t groups_;
-  compute_api::kernel kernel_;
   compute_api::kernel finish_;
   std::size_t first_bound_ = 0;
   std::size_t partials_read_ = 0;
@@ -195,7 +134,6 @@ class opencl_stage : public device_stage {
   device_memory order_;
   device_memory scratch_;
   device_memory finished_;
-  bool has_run_ = false;
 };
 
 }  // namespace
@@ -211,14 +149,18 @@ void require_device() {
 std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& sweep) {
   const start_up_timer timer;
   try {
-    return std::make_unique<opencl_stage>(whole, sweep, opened_device::get());
+    if (device_has_doubles()) return std::make_unique<opencl_stage>(whole, sweep, opened_device::get());
+    return is_single_work(whole, sweep) ? make_single_stage(whole, sweep, opened_device::get()) : nullptr;
   } catch (const compute_api::opencl_error& error) {
     check_status(error.error_code(), "preparing a kernel");
     throw;
   }
 }
 
+bool device_has_doubles() { return !hide_doubles && opened_device::get().has_doubles; }
+
 bool& gpu_shape_is_forced() { return force_gpu_shape; }
+bool& doubles_are_hidden() { return hide_doubles; }
 
 device_usage& device_usage_so_far() {
   constinit thread_local device_usage usage;

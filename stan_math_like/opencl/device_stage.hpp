@@ -10,7 +10,7 @@
 
 namespace stan_math_like::detail {
 
-/// No platform, no double precision, a failed build, no memory: anything that the host could still run.
+/// No platform, a failed build, no memory: anything that the host could still run.
 class device_error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -21,17 +21,24 @@ class device_stage {
  public:
   virtual ~device_stage() = default;
   /// Writes the stage's stores, and its totals to `totals`, and returns when both are on the host.
-  virtual void run(const frame& state, double* totals) = 0;
+  /// False, with nothing written, if this run's values need a precision that the device lacks.
+  virtual bool run(const frame& state, double* totals) = 0;
 };
 
 /// Opens the device, if that has not been done.
 void require_device();
 
-/// Opens the device and builds the kernel, if that has not been done.
+/// Opens the device, if that has not been done.
+bool device_has_doubles();
+
+/// Opens the device and builds the kernel, if that has not been done. Null if the stage needs a precision that the
+/// device lacks.
 std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& sweep);
 
 /// For tests: while set, this thread's new stages take the GPU shape on any device.
 bool& gpu_shape_is_forced();
+/// For tests: while set, this thread takes the device for one without double precision.
+bool& doubles_are_hidden();
 
 /// What this thread has asked of the device so far.
 struct device_usage {

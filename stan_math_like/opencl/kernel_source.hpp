@@ -1,8 +1,9 @@
-// Writes a stage as OpenCL C, in one of two shapes.
+// Writes a stage as OpenCL C, in one of three shapes.
 //
 // For a CPU, each work-item sweeps one chunk with the device's vector type. For a GPU, work-groups stride over the rows
-// with coalesced loads, and reduce in local memory. Every identifier is generated, and sizes, offsets and scalars are
-// arguments, so stages that differ only in those share one source.
+// with coalesced loads, and reduce in local memory. A device without doubles has one plain shape, in floats. Every
+// identifier is generated, and sizes, offsets and scalars are arguments, so stages that differ only in those share one
+// source.
 #pragma once
 
 #include <cstddef>
@@ -15,13 +16,14 @@ namespace stan_math_like::detail {
 
 struct kernel_shape {
   bool gpu = false;
-  int lanes = 1;  // Rows in one vector of the CPU shape.
+  int lanes = 1;        // Rows in one vector of the CPU shape.
+  bool single = false;  // All in floats, for a stage that `is_single_work`.
 };
 
 /// The kernel `sweep` takes the packed arguments, the partial results, the scratch array if there are `scatters`, and
 /// then the `bound` arrays. It leaves `partial_width` totals for each work-group.
 struct kernel_text {
-  /// Where a scalar or a small array goes in the packed arguments, counted in doubles.
+  /// Where a scalar or a small array goes in the packed arguments, counted in reals.
   struct packed {
     int node;
     std::size_t place;

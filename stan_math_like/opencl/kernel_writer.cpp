@@ -14,11 +14,6 @@ constexpr std::size_t most_bound_arrays = 120;
 constexpr std::size_t largest_packed = std::size_t{1} << 18;
 constexpr std::size_t largest_packed_constant = 64;
 
-const char* type_name(const instruction& array) {
-  constexpr const char* names[] = {"double", "float", "int", "short", "char"};
-  return names[static_cast<int>(array.derived ? array.derived->type : element_type::f64)];
-}
-
 std::string elementwise_text(const instruction& what, const std::vector<std::string>& x) {
   const auto infix = [&](const char* sign) { return concat(x[0], ' ', sign, ' ', x[1]); };
   const auto test = [&](const char* sign) { return concat("TRUTH(", infix(sign), ')'); };
@@ -45,9 +40,9 @@ std::string elementwise_text(const instruction& what, const std::vector<std::str
     case op::less_equal: return test("<=");
     case op::equal: return test("==");
     case op::not_equal: return test("!=");
-    case op::both: return concat("TRUTH((", x[0], " != 0.0) & (", x[1], " != 0.0))");
-    case op::either: return concat("TRUTH((", x[0], " != 0.0) | (", x[1], " != 0.0))");
-    case op::select: return concat(x[0], " != 0.0 ? ", x[1], " : ", x[2]);
+    case op::both: return concat("TRUTH((", x[0], " != 0) & (", x[1], " != 0))");
+    case op::either: return concat("TRUTH((", x[0], " != 0) | (", x[1], " != 0))");
+    case op::select: return concat(x[0], " != 0 ? ", x[1], " : ", x[2]);
     case op::random: return call("philox_uniform");
     case op::library: return call(what.function->name);
     default: throw std::logic_error("a plan holds an operation that has no OpenCL form");
@@ -63,6 +58,7 @@ const buffer* fixed_positions(const graph& code, const instruction& scatter) {
 }
 
 kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape shape) {
+  if (shape.single) return write_single_kernel(whole, sweep);
   if (!shape.gpu) return write_cpu_kernel(whole, sweep, shape.lanes);
   // Positions that cannot be sorted beforehand leave only the other shape's way to add in a fixed order.
   const bool sortable = std::all_of(sweep.totals.begin(), sweep.totals.end(), [&](const total& part) {
@@ -82,9 +78,9 @@ kernel_text kernel_writer::write() {
   text_.gpu = shape_.gpu;
   text_.source =
       concat(kernel_prelude(shape_), "\n__kernel __attribute__((reqd_work_group_size(", text_.group_size,
-             ", 1, 1)))\nvoid sweep(__global const double* restrict packed, __global double* restrict partials",
-             text_.scatters.empty() ? "" : ",\n           __global double* restrict scratch", bound, ") {\n",
-             declarations_, body_, "}\n");
+             ", 1, 1)))\nvoid sweep(__global const ", real_name(), "* restrict packed, __global ", real_name(),
+             "* restrict partials", text_.scatters.empty() ? "" : ",\n           __global double* restrict scratch",
+             bound, ") {\n", declarations_, body_, "}\n");
   return std::move(text_);
 }
 
@@ -102,11 +98,16 @@ std::string kernel_writer::size_argument(std::int64_t value) {
   return name;
 }
 
-std::string kernel_writer::literal(double value) {
-  if (std::isnan(value)) return "(double)NAN";
-  if (std::isinf(value)) return value > 0 ? "(double)INFINITY" : "-(double)INFINITY";
+std::string kernel_writer::literal(double value) const {
+  if (std::isnan(value)) return concat('(', real_name(), ")NAN");
+  if (std::isinf(value)) return concat(value > 0 ? "(" : "-(", real_name(), ")INFINITY");
   const std::string digits = concat(value);
-  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+  return concat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", shape_.single ? "f" : "");
+}
+
+const char* kernel_writer::type_name(const instruction& array) const {
+  constexpr const char* names[] = {"double", "float", "int", "short", "char"};
+  return array.derived && !shape_.single ? names[static_cast<int>(array.derived->type)] : real_name();
 }
 
 void kernel_writer::declare_scalars() {
@@ -181,7 +182,7 @@ void kernel_writer::write_rows() {
       std::string value = "TO_REAL(rows)";
       if (what.code == op::gather) {
         value =
-            gathered(name_of(what.operands[0]), concat("TO_WHOLE(live ? ", name_of(what.operands[1]), " : (real)0.0)"));
+            gathered(name_of(what.operands[0]), concat("TO_WHOLE(live ? ", name_of(what.operands[1]), " : (real)0)"));
       } else if (what.code == op::load) {
         const std::string& array = name_of(what.operands[0]);
         value = what.step == 1 && shape_.lanes > 1 ? loaded(concat(array, " + ", position_of(what, "i")))
@@ -231,7 +232,7 @@ std::string kernel_writer::write_loop(const instruction& loop, const name_map& n
   };
   line("do {");
   write_cone({body.goes_on});
-  const std::string goes_on = concat('(', inside.at(body.goes_on), " != 0.0)");
+  const std::string goes_on = concat('(', inside.at(body.goes_on), " != 0)");
   line("if (!ANY(live & ", goes_on, ")) break;");
   write_cone(body.next);
   for (std::size_t k = 0; k < body.next.size(); ++k) {

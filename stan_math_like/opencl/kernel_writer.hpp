@@ -1,4 +1,4 @@
-// The part of a kernel that both shapes share: its arguments, and the element-wise work on one vector of rows.
+// The part of a kernel that all shapes share: its arguments, and the element-wise work on one vector of rows.
 #pragma once
 
 #include <map>
@@ -41,7 +41,7 @@ class kernel_writer {
   std::pair<std::string, std::string> matrix_at(const instruction& product, const std::string& row);
   /// `value` combined into the running `total` of a reduction.
   static std::string combined(op sink, const std::string& total, const std::string& value);
-  static std::string literal(double value);
+  std::string literal(double value) const;
 
   const plan& whole_;
   const graph& code_;
@@ -55,6 +55,8 @@ class kernel_writer {
   void add_line(const std::string& text);
   void declare_scalars();
   std::string declare_arrays();
+  const char* real_name() const { return shape_.single ? "float" : "double"; }
+  const char* type_name(const instruction& array) const;
   std::string new_name() { return concat('v', values_++); }
   void write_value(const graph& code, int node, name_map& names);
   std::string write_loop(const instruction& loop, const name_map& names);
@@ -68,6 +70,7 @@ class kernel_writer {
 
 kernel_text write_cpu_kernel(const plan& whole, const stage& sweep, int lanes);
 kernel_text write_gpu_kernel(const plan& whole, const stage& sweep);
+kernel_text write_single_kernel(const plan& whole, const stage& sweep);
 
 /// The array of data that gives a scatter's positions, or null if they are computed in each run.
 const buffer* fixed_positions(const graph& code, const instruction& scatter);

@@ -52,9 +52,25 @@ real philox_uniform(real seed, real stream, real counter) {
 }
 )";
 
+// `add_to_pair` is Knuth's two-sum. Without contraction, each operation rounds as the plan says.
+constexpr const char* single_prelude = R"(#pragma OPENCL FP_CONTRACT OFF
+typedef float real;
+#define TO_REAL(x) convert_float(x)
+#define TO_WHOLE(x) convert_int(x)
+#define TRUTH(test) ((test) ? 1.0f : 0.0f)
+#define LARGER(a, b) ((b) > (a) || (b) != (b) ? (b) : (a))
+#define nearest_float(x) (x)
+
+float2 add_to_pair(float2 pair, float x) {
+  const float sum = pair.x + x, added = sum - pair.x;
+  return (float2)(sum, pair.y + ((pair.x - (sum - added)) + (x - added)));
+}
+)";
+
 }  // namespace
 
 std::string kernel_prelude(kernel_shape shape) {
+  if (shape.single) return single_prelude;
   return concat("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define LANES ", shape.lanes, '\n',
                 shape.lanes == 1 ? scalar_types : vector_types, shared_functions);
 }

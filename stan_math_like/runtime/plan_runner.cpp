@@ -67,12 +67,13 @@ void plan_runner::run_steps(side where) {
 
 void plan_runner::run_stage(prepared_step& step, const stage& sweep, side where) {
   const frame state{registers_.data(), arrays_.data()};
-  if (where == side::device && step.for_device) {
-    if (!step.on_device) step.on_device = make_device_stage(*plan_, sweep);
-    step.on_device->run(state, totals_.data());
-  } else {
-    step.on_host->run(state, totals_.data());
+  const bool wants_device = where == side::device && step.for_device;
+  if (wants_device && !step.on_device) {
+    step.on_device = make_device_stage(*plan_, sweep);
+    step.for_device = step.on_device != nullptr;
   }
+  const bool is_done = wants_device && step.on_device && step.on_device->run(state, totals_.data());
+  if (!is_done) step.on_host->run(state, totals_.data());
   for (const total& part : sweep.totals) {
     const instruction& sink = plan_->code[part.sink];
     const double* __restrict const from = totals_.data() + part.offset;

@@ -20,7 +20,8 @@ void print_devices(std::ostream& out) {
   try {
     for (const device_entry& entry : list_devices()) {
       out << entry.platform << ':' << entry.device << "   " << entry.name << " (" << (entry.gpu ? "GPU, " : "")
-          << entry.platform_name << ", " << (entry.memory_bytes >> 20) << " MB)"
+          << entry.platform_name << ", " << (entry.memory_bytes >> 20) << " MB"
+          << (entry.doubles ? ")" : ", single precision only)")
           << (entry.why_unusable.empty() ? "" : ": not usable, as ") << entry.why_unusable << '\n';
     }
     const device_entry& chosen = chosen_device();

@@ -1,0 +1,51 @@
+#include "stan_math_like/opencl/queued_stage.hpp"
+
+#include "stan_math_like/opencl/kernel_cache.hpp"
+
+namespace stan_math_like::detail {
+
+queued_stage::queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_shape shape)
+    : whole_(whole),
+      sweep_(sweep),
+      queue_(open.queue()),
+      text_(write_kernel(whole, sweep, shape)),
+      kernel_(open.program_for(text_.source), "sweep") {}
+
+bool queued_stage::run(const frame& state, double* totals) {
+  try {
+    if (has_run_) return run_on_device(state, totals);
+    const start_up_timer timer;
+    const first_launch_guard guard;
+    return run_on_device(state, totals);
+  } catch (const compute_api::opencl_error& error) {
+    clFinish(queue_);
+    check_status(error.error_code(), "preparing a kernel");
+    throw;
+  } catch (const device_error&) {
+    clFinish(queue_);  // Nothing may still be writing to the host's memory when the host takes over.
+    throw;
+  }
+}
+
+void queued_stage::launch(cl_kernel kernel, std::size_t groups, std::size_t group_size) {
+  const std::size_t items = groups * group_size;
+  check_status(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &items, &group_size, 0, nullptr, nullptr),
+               "launching a kernel");
+  ++device_usage_so_far().launches;
+  has_run_ = true;
+}
+
+void queued_stage::write_bytes(cl_mem to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  check_status(clEnqueueWriteBuffer(queue_, to, CL_FALSE, 0, bytes, from, 0, nullptr, nullptr), "uploading arguments");
+  device_usage_so_far().bytes_moved += bytes;
+}
+
+void queued_stage::read_bytes(cl_mem from, void* to, std::size_t bytes) {
+  if (bytes == 0) return;
+  check_status(clEnqueueReadBuffer(queue_, from, CL_FALSE, 0, bytes, to, 0, nullptr, nullptr), "reading results");
+  ++device_usage_so_far().read_backs;
+  device_usage_so_far().bytes_moved += bytes;
+}
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,56 @@
+// What the stages of both precisions share: the queue's commands, and what happens when one fails. Only files of this
+// folder include this header.
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "stan_math_like/opencl/device_memory.hpp"
+
+namespace stan_math_like::detail {
+
+/// Counts its lifetime as a one-time cost.
+class start_up_timer {
+ public:
+  start_up_timer() = default;
+  ~start_up_timer() {
+    device_usage_so_far().start_up_seconds =
+        before_ + std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
+  }
+  start_up_timer(const start_up_timer&) = delete;
+  start_up_timer& operator=(const start_up_timer&) = delete;
+
+ private:
+  double before_ = device_usage_so_far().start_up_seconds;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+};
+
+class queued_stage : public device_stage {
+ public:
+  bool run(const frame& state, double* totals) final;
+
+ protected:
+  queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_shape shape);
+
+  /// As `run`, but it may throw with commands still in the queue.
+  virtual bool run_on_device(const frame& state, double* totals) = 0;
+
+  // The C calls are used here, since Boost.Compute's make an event for each command. None of them waits.
+  void launch(cl_kernel kernel, std::size_t groups, std::size_t group_size);
+  void write_bytes(cl_mem to, const void* from, std::size_t bytes);
+  void read_bytes(cl_mem from, void* to, std::size_t bytes);
+
+  const plan& whole_;
+  const stage& sweep_;
+  cl_command_queue queue_;
+  kernel_text text_;
+  compute_api::kernel kernel_;
+
+ private:
+  bool has_run_ = false;
+};
+
+/// For a stage that `is_single_work`.
+std::unique_ptr<device_stage> make_single_stage(const plan& whole, const stage& sweep, opened_device& open);
+
+}  // namespace stan_math_like::detail
