@@ -88,8 +88,9 @@ struct host_copy<Eigen::Matrix<T, Rows, Cols, Options, MostRows, MostCols>> {
 
 }  // namespace detail
 
-/// Runs `x` and the pending checks, and copies it into an Eigen matrix.
-template <detail::matrix_element T>
+/// Runs `x` and the pending checks, and copies it into an Eigen matrix. The first parameter keeps the `Target` of the
+/// other overload from being tried as `T`, which clang 14 makes an error.
+template <int = 0, detail::matrix_element T>
 Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> from_matrix_cl(const matrix_cl<T>& x) {
   return from_matrix_cl<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>, T>(x);
 }
