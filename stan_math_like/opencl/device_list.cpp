@@ -78,7 +78,11 @@ std::vector<device_entry> find_devices() {
   open_loader();
   configure_pocl();
   std::vector<cl_platform_id> platforms = listed_by<cl_platform_id>(clGetPlatformIDs);
-  if (const std::string& driver = survey_drivers().unlisted_nvidia; !driver.empty()) {
+  const auto is_nvidia = [](cl_platform_id id) {
+    return text_of(clGetPlatformInfo, id, CL_PLATFORM_NAME).starts_with("NVIDIA");
+  };
+  if (const std::string& driver = survey_drivers().nvidia;
+      !driver.empty() && std::none_of(platforms.begin(), platforms.end(), is_nvidia)) {
     for (cl_platform_id platform : unlisted_platforms(driver)) platforms.push_back(platform);
   }
   std::vector<device_entry> all;

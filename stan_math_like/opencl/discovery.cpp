@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <vector>
 
 #include "stan_math_like/support/environment.hpp"
@@ -17,7 +18,8 @@ std::vector<std::string> listed_drivers() {
   if (place.empty()) place = "/etc/OpenCL/vendors";
 
   std::vector<std::string> drivers;
-  if (const auto named = environment("OCL_ICD_FILENAMES"); !named.empty()) drivers.emplace_back(named);
+  std::istringstream named{std::string(environment("OCL_ICD_FILENAMES"))};
+  for (std::string driver; std::getline(named, driver, ':');) drivers.push_back(driver);
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(place, ignored)) {
     if (entry.path().extension() == ".icd") std::ifstream(entry.path()) >> drivers.emplace_back();
@@ -27,16 +29,16 @@ std::vector<std::string> listed_drivers() {
   return drivers;
 }
 
+}  // namespace
+
 driver_survey make_survey() {
   driver_survey survey;
-  bool nvidia_is_listed = false;
   for (const std::string& driver : listed_drivers()) {
     survey.any = true;
     survey.accelerator |= driver.find("pocl") == std::string::npos && driver.find("oclgrind") == std::string::npos;
-    nvidia_is_listed |= driver.find("nvidia") != std::string::npos;
   }
   // Whoever sets OCL_ICD_VENDORS has said which drivers to use.
-  if (nvidia_is_listed || !environment("OCL_ICD_VENDORS").empty()) return survey;
+  if (!environment("OCL_ICD_VENDORS").empty()) return survey;
   for (const std::string folder :
        {"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/local/nvidia/lib64"}) {
     const std::string driver = folder + "/libnvidia-opencl.so.1";
@@ -44,8 +46,6 @@ driver_survey make_survey() {
   }
   return survey;
 }
-
-}  // namespace
 
 const driver_survey& survey_drivers() {
   static const driver_survey survey = make_survey();

@@ -9,10 +9,12 @@ struct driver_survey {
   bool any = false;
   /// Some driver is not known to be for the CPU only.
   bool accelerator = false;
-  /// NVIDIA's driver, where it is installed but has no ICD file, as in many containers.
-  std::string unlisted_nvidia;
+  /// NVIDIA's driver, if it is installed. In many containers the loader does not know of it.
+  std::string nvidia;
 };
 
+driver_survey make_survey();
+/// The same, made once.
 const driver_survey& survey_drivers();
 
 }  // namespace stan_math_like::detail

@@ -1,9 +1,11 @@
 // What a gradient costs on the device, counted; and that both shapes of kernel give the host's results.
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <functional>
 #include <thread>
 
+#include "stan_math_like/opencl/discovery.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/prob/distributions.hpp"
 #include "stan_math_like/rev/extension.hpp"
@@ -147,6 +149,19 @@ TEST(KernelArguments, MoreArraysThanADeviceTakesStillRun) {
 TEST(KernelArguments, UsersKernelThatDoesNotBuildGivesTheLog) {
   const kernel_cl broken("broken", "__kernel void broken(__global double* out) { out[0] = undeclared; }");
   EXPECT_THAT(message_of<std::runtime_error>([&] { broken(1, 1); }), testing::HasSubstr("undeclared"));
+}
+
+TEST(Discovery, EachDriverInTheLoadersListCounts) {
+  const auto survey_with = [](const char* drivers) {
+    ::setenv("OCL_ICD_VENDORS", "/no/such/folder", 1);
+    ::setenv("OCL_ICD_FILENAMES", drivers, 1);
+    const detail::driver_survey found = detail::make_survey();
+    std::_Exit(found.any + found.accelerator);
+  };
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  EXPECT_EXIT(survey_with(""), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(survey_with("libpocl.so.2"), testing::ExitedWithCode(1), "");
+  EXPECT_EXIT(survey_with("libpocl.so.2:libnvidia-opencl.so.1"), testing::ExitedWithCode(2), "");
 }
 
 TEST(KernelCache, DamagedBinaryIsNotLoaded) {
