@@ -69,10 +69,10 @@ class Runner:
             columns = read_columns(self.output_of(Path(folder), "log_prob", "unconstrained_params=point.json"))
         return [column[0] for column in columns.values()][1:]
 
-    def seconds_per_step(self, steps: float, warmup_steps: float = 0) -> float:
+    def seconds_per_step(self, steps: float, warmup_steps: float = 0, least_depth: int = 1) -> float:
         """Sampling time per leapfrog step of one chain, with a step so small that every tree reaches its depth."""
-        depth = max(2, min(7, int(math.log2(steps / 2 + 1))))
-        draws, warmup = (max(1, int(count / (2**depth - 1))) for count in (steps, warmup_steps))
+        depth = max(least_depth, min(7, int(math.log2(steps / 2 + 1))))
+        draws, warmup = max(1, int(steps / (2**depth - 1))), math.ceil(warmup_steps / (2**depth - 1))
         method = f"""sample num_warmup={warmup} num_samples={draws} adapt engaged=0 algorithm=hmc engine=nuts
                      max_depth={depth} stepsize=1e-7 init=0.1 random seed=1"""
         with tempfile.TemporaryDirectory() as folder:
@@ -82,7 +82,10 @@ class Runner:
 
     def seconds_per_gradient(self, budget: float) -> float:
         """Raises the number of steps until they take about `budget` seconds."""
-        steps = 6.0
-        while (seconds := self.seconds_per_step(steps)) * steps < budget / 3:
-            steps = budget / seconds
-        return seconds
+        seconds = self.seconds_per_step(1)  # Fills the kernel cache, and only sizes the first real timing.
+        while True:
+            # CmdStan takes one uncounted gradient in each draw, so a tree is never short. A slow one has no warm-up.
+            steps = max(budget / seconds, 31)
+            seconds = self.seconds_per_step(steps, int(seconds < 0.1), least_depth=5)
+            if seconds * steps > budget / 3:
+                return seconds

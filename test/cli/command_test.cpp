@@ -165,7 +165,8 @@ TEST_F(Command, CheckAndExplainReadTheProgram) {
 
 TEST_F(Command, WithNoPlatformAutoSaysSoOnceAndOpenclFails) {
   const auto without_drivers = [&](words arguments) {
-    arguments.insert(arguments.begin(), {"/usr/bin/env", "OCL_ICD_VENDORS=" + folder.path("none"), command});
+    arguments.insert(arguments.begin(),
+                     {"/usr/bin/env", "OCL_ICD_FILENAMES=", "OCL_ICD_VENDORS=" + folder.path("none"), command});
     return wait_for(start(arguments));
   };
   const std::string notice = "no OpenCL platform was found";
