@@ -26,6 +26,7 @@ test-full: ## the same, with every mix of arguments and every function on the de
 
 $(BUILD)/test/layout.log: $(BUILD)/test/tutorial
 $(BUILD)/test/tutorial: examples/tutorial.cpp $(LIBRARY)
+	@mkdir -p $(@D)
 	@$(MAKE) --no-print-directory --silent example SRC=$< OUT=$@ OPT=-O0
 
 .PHONY: test-sanitize test-oclgrind
