@@ -116,7 +116,12 @@ TEST_F(Command, ACommaInAPathIsNotAListOfFiles) {
 TEST_F(Command, AStoppedRunLeavesWholeRowsThatSummaryReads) {
   const pid_t child =
       start({command, "sample", program, "-d", data, "-o", "draws", "--chains", "1", "--draws", "100000000"});
-  while (folder.read("draws/run-1/chain_1.csv").size() < 10'000 && ::waitpid(child, nullptr, WNOHANG) == 0) {
+  // Only the size is asked for: the file grows faster than a reader could reach its end.
+  const auto has_rows = [&] {
+    std::error_code missing;
+    return fs::file_size(folder.path("draws/run-1/chain_1.csv"), missing) >= 10'000 && !missing;
+  };
+  while (!has_rows() && ::waitpid(child, nullptr, WNOHANG) == 0) {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   ::kill(child, SIGTERM);
