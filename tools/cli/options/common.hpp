@@ -1,0 +1,35 @@
+// What the commands' options share. Only main.cpp includes this folder, since CLI11 is slow to compile.
+#pragma once
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <limits>
+#include <string>
+
+#include "tools/cli/builder.hpp"
+
+namespace stan_math_like::detail::cli {
+
+inline CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose,
+                             const std::string& examples) {
+  return *app.add_subcommand(name, purpose)->footer("Examples:\n" + examples);
+}
+
+/// A command that reads a Stan program.
+inline CLI::App& add_program_command(CLI::App& app, program_source& source, const std::string& name,
+                                     const std::string& purpose, const std::string& examples) {
+  CLI::App& command = add_command(app, name, purpose, examples);
+  command.add_option("program", source.path, "The Stan program")->required()->type_name("FILE");
+  command.add_option("-I,--include-path", source.options.include_paths, "A folder in which #include looks")
+      ->allow_extra_args(false)
+      ->type_name("FOLDER");
+  return command;
+}
+
+inline void add_count(CLI::App& command, const std::string& name, int& value, const std::string& help, int least,
+                      int most = std::numeric_limits<int>::max()) {
+  command.add_option(name, value, help)->check(CLI::Range(least, most).description(""))->capture_default_str();
+}
+
+}  // namespace stan_math_like::detail::cli

@@ -1,0 +1,41 @@
+// The options of the commands that look at a program or the machine.
+#pragma once
+
+#include <iostream>
+
+#include "tools/cli/inspect.hpp"
+#include "tools/cli/options/common.hpp"
+
+namespace stan_math_like::detail::cli {
+
+inline void add_inspecting_commands(CLI::App& app) {
+  static program_source source;
+  static std::string data;
+  static std::string emit;
+  add_program_command(app, source, "check", "Check a program's syntax and types", "  stanfuse check model.stan")
+      .callback([] {
+        for (const std::string& warning : compiler::check(source.path, source.options)) std::cerr << warning << '\n';
+        std::cout << source.path << ": no errors\n";
+      });
+
+  CLI::App& command = add_program_command(app, source, "explain", "Show what is fused, and why a loop is not",
+                                          "  stanfuse explain model.stan\n"
+                                          "  stanfuse explain model.stan --emit cpp\n"
+                                          "  stanfuse explain model.stan --data data.json --emit opencl");
+  command.add_option("-d,--data", data, "Also show the sweeps over this data, and the rows that merge")
+      ->type_name("FILE");
+  command.add_option("--emit", emit, "Print the generated code instead")->check(CLI::IsMember({"cpp", "opencl"}));
+  command.callback([] {
+    if (emit == "opencl") return print_plans(source, data, true, std::cout);
+    const compiler::translation translated = compiler::translate(source.path, source.options);
+    for (const std::string& warning : translated.warnings) std::cerr << warning << '\n';
+    std::cout << (emit.empty() ? translated.explanation : translated.cpp);
+    if (emit.empty() && !data.empty()) print_plans(source, data, false, std::cout);
+  });
+
+  add_command(app, "devices", "List the OpenCL devices, and say which is used", "  stanfuse devices").callback([] {
+    print_devices(std::cout);
+  });
+}
+
+}  // namespace stan_math_like::detail::cli
