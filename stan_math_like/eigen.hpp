@@ -55,7 +55,7 @@ struct operand_traits<T> : operand_of<typename T::Scalar, operand_form::matrix> 
   static array lower(const T& x) {
     const auto& plain = x.eval();
     const Eigen::Index rows = plain.rows();
-    if constexpr (std::same_as<typename T::Scalar, var>) {
+    if constexpr (is_variable<typename T::Scalar>) {
       return collect(rows, plain.cols(), [&](Eigen::Index i) { return plain(i % rows, i / rows); });
     } else {
       array result = array::uninitialized(rows, plain.cols());

@@ -78,7 +78,7 @@ requires std::is_arithmetic_v<Element> matrix_cl<Element> cast(const T& x) {
 
 template <detail::array_operand T>
 auto value_of(const T& x) {
-  return cast<std::conditional_t<detail::has_element<var, T>, double, detail::element_of<T>>>(x);
+  return cast<detail::value_type_of<detail::element_of<T>>>(x);
 }
 
 template <typename A, typename B>

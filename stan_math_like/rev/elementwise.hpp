@@ -43,7 +43,7 @@ var apply_to_scalars(std::same_as<var> auto... x) {
 /// The typed handle for `graph`, which was computed from operands of types `T`.
 template <typename Element, typename... T>
 auto typed(array graph) {
-  if constexpr (std::same_as<Element, float>) graph = round_to_float(graph);
+  if constexpr (is_single<Element>) graph = round_to_float(graph);
   using handle = std::conditional_t<has_form<operand_form::matrix, T...>, matrix_cl<Element>, lazy_scalar<Element>>;
   return handle(std::move(graph));
 }

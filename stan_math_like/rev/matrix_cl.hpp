@@ -17,8 +17,7 @@ namespace stan_math_like {
 namespace detail {
 
 template <typename T>
-concept matrix_element =
-    std::same_as<T, double> || std::same_as<T, float> || std::same_as<T, int> || std::same_as<T, var>;
+concept matrix_element = std::same_as<T, double> || std::same_as<T, float> || std::same_as<T, int> || is_variable<T>;
 
 /// Forces the arrays in one plan with the pending checks.
 void read_back(std::span<const array> arrays);
@@ -29,8 +28,8 @@ void add_to_adjoint(const array& x, const array& increments);
 
 template <typename T>
 T from_var(var x) {
-  if constexpr (std::same_as<T, var>) {
-    return x;
+  if constexpr (is_variable<T>) {
+    return T(x);
   } else {
     return static_cast<T>(x.val());
   }
@@ -54,7 +53,8 @@ concept holds_elements = std::same_as<typename host_copy<Target>::element_type, 
 
 template <typename T>
 class matrix_cl {
-  static_assert(detail::matrix_element<T>, "the elements of a matrix_cl must be double, float, int or var");
+  static_assert(detail::matrix_element<T>,
+                "the elements of a matrix_cl must be double, float, int, var or var_value<float>");
 
  public:
   using Scalar = T;
@@ -62,15 +62,16 @@ class matrix_cl {
   matrix_cl() : matrix_cl(0, 0) {}
   /// Zeros.
   matrix_cl(std::size_t rows, std::size_t cols) : graph_(detail::broadcast(detail::array::literal(0), rows, cols)) {
-    if constexpr (std::same_as<T, var>) graph_ = detail::make_variables(std::move(graph_));
+    if constexpr (detail::is_variable<T>) graph_ = detail::make_variables(std::move(graph_));
   }
   /// Not for users.
   explicit matrix_cl(detail::array graph) : graph_(std::move(graph)) {}
 
-  /// Widens the elements. Where they become `var`, they are new independent variables.
+  /// Widens the elements. Where numbers become variables, those are new and independent.
   template <typename U>
   requires(!std::same_as<U, T> && std::same_as<detail::promoted_element<T, U>, T>) matrix_cl(const matrix_cl<U>& other)
-      : graph_(std::same_as<T, var> ? detail::make_variables(other.graph()) : other.graph()) {}
+      : graph_(detail::is_variable<T> && !detail::is_variable<U> ? detail::make_variables(other.graph())
+                                                                 : other.graph()) {}
 
   int rows() const { return static_cast<int>(graph_.rows()); }
   int cols() const { return static_cast<int>(graph_.cols()); }
@@ -88,11 +89,11 @@ class matrix_cl {
     return detail::host_copy<Target>::from(eval().graph());
   }
 
-  matrix_cl<double> val() const requires std::same_as<T, var> {
-    return matrix_cl<double>(detail::map<detail::value_of_row>(graph_));
+  auto val() const requires detail::is_variable<T> {
+    return matrix_cl<detail::value_type_of<T>>(detail::map<detail::value_of_row>(graph_));
   }
   /// The adjoints as they are now; `+=` and `-=` on the result change them.
-  auto adj() const requires std::same_as<T, var>;
+  auto adj() const requires detail::is_variable<T>;
 
   matrix_cl& operator+=(const operand auto& b) { return *this = *this + b; }
   matrix_cl& operator-=(const operand auto& b) { return *this = *this - b; }
@@ -106,11 +107,23 @@ class matrix_cl {
   detail::array graph_;
 };
 
-/// Stan Math's spelling of `matrix_cl<var>` is `var_value<matrix_cl<double>>`.
+namespace detail {
+
 template <typename T>
-using var_value =
-    std::conditional_t<std::same_as<T, matrix_cl<double>>, matrix_cl<var>,
-                       std::enable_if_t<std::same_as<T, double> || std::same_as<T, matrix_cl<double>>, var>>;
+struct variable_for {};
+template <>
+struct variable_for<double> : std::type_identity<var> {};
+template <>
+struct variable_for<float> : std::type_identity<float_var> {};
+template <std::floating_point T>
+struct variable_for<matrix_cl<T>> : std::type_identity<matrix_cl<typename variable_for<T>::type>> {};
+
+}  // namespace detail
+
+/// Stan Math's spelling of a variable that holds a `double`, a `float` or a `matrix_cl` of either. So
+/// `var_value<matrix_cl<double>>` is `matrix_cl<var>`.
+template <typename T>
+using var_value = typename detail::variable_for<T>::type;
 
 /// What `sum` or a density of an array gives. It runs when it becomes a `var` or a number; until then it fuses with
 /// the expressions that use it.
@@ -123,7 +136,7 @@ class lazy_scalar {
   T eval() const { return detail::from_var<T>(detail::evaluate(graph_)); }
   operator T() const { return eval(); }
   double val() const { return detail::evaluate(graph_).val(); }
-  void grad() const requires std::same_as<T, var> { eval().grad(); }
+  void grad() const requires detail::is_variable<T> { eval().grad(); }
 
   /// Not for users.
   const detail::array& graph() const { return graph_; }
@@ -134,10 +147,13 @@ class lazy_scalar {
 
 namespace detail {
 
-class adjoint_view : public matrix_cl<double> {
+template <typename T>
+class adjoint_view : public matrix_cl<T> {
  public:
-  explicit adjoint_view(const array& variables) : matrix_cl(adjoint_array(variables)), variables_(variables) {}
-  void operator=(const matrix_cl<double>&) = delete;
+  explicit adjoint_view(const array& variables)
+      : matrix_cl<T>(is_single<T> ? round_to_float(adjoint_array(variables)) : adjoint_array(variables)),
+        variables_(variables) {}
+  void operator=(const matrix_cl<T>&) = delete;
   void operator+=(const matrix_cl<double>& b) const { add_to_adjoint(variables_, b.graph()); }
   void operator-=(const matrix_cl<double>& b) const { add_to_adjoint(variables_, map<negate_row>(b.graph())); }
 
@@ -145,8 +161,8 @@ class adjoint_view : public matrix_cl<double> {
   array variables_;
 };
 
-template <>
-struct operand_traits<adjoint_view> : operand_traits<matrix_cl<double>> {};
+template <typename T>
+struct operand_traits<adjoint_view<T>> : operand_traits<matrix_cl<T>> {};
 
 template <matrix_element T>
 struct operand_traits<std::vector<T>> : operand_of<T, operand_form::matrix> {
@@ -168,8 +184,8 @@ struct host_copy<std::vector<T>> {
 }  // namespace detail
 
 template <typename T>
-auto matrix_cl<T>::adj() const requires std::same_as<T, var> {
-  return detail::adjoint_view(graph_);
+auto matrix_cl<T>::adj() const requires detail::is_variable<T> {
+  return detail::adjoint_view<detail::value_type_of<T>>(graph_);
 }
 
 /// Copies an Eigen matrix, or a std::vector as a column. Gradients flow back to elements of type `var`.
@@ -185,7 +201,7 @@ Target from_matrix_cl(const matrix_cl<T>& x) {
 
 /// Declares that the values will be used again and again, so that what depends on them alone is computed once.
 template <typename T>
-requires(!std::same_as<T, var>) matrix_cl<T> as_data(matrix_cl<T> x) {
+requires(!detail::is_variable<T>) matrix_cl<T> as_data(matrix_cl<T> x) {
   return matrix_cl<T>(detail::freeze(x.eval().graph()));
 }
 

@@ -5,8 +5,8 @@
 #include <type_traits>
 
 #include "stan_math_like/expr/sym.hpp"
+#include "stan_math_like/rev/float_var.hpp"
 #include "stan_math_like/rev/operations.hpp"
-#include "stan_math_like/rev/var.hpp"
 
 namespace stan_math_like {
 
@@ -35,6 +35,8 @@ template <std::floating_point T>
 struct operand_traits<T> : operand_of<T, operand_form::scalar> {};
 template <std::derived_from<var> T>
 struct operand_traits<T> : operand_of<var, operand_form::scalar> {};
+template <>
+struct operand_traits<float_var> : operand_of<float_var, operand_form::scalar> {};
 template <>
 struct operand_traits<sym> : operand_of<double, operand_form::symbol> {};
 template <typename T>
@@ -65,19 +67,32 @@ inline constexpr bool has_form = ((operand_traits<T>::form == Form) || ...);
 template <typename Element, typename... T>
 inline constexpr bool has_element = (std::same_as<element_of<T>, Element> || ...);
 
-/// C++'s promotion, with `var` above all.
+template <typename Element>
+inline constexpr bool is_variable = std::same_as<Element, var> || std::same_as<Element, float_var>;
+
+template <typename Element>
+inline constexpr bool is_single = std::same_as<Element, float> || std::same_as<Element, float_var>;
+
+/// The type of an element's value, and of its adjoint.
+template <typename Element>
+using value_type_of =
+    std::conditional_t<is_variable<Element>, std::conditional_t<is_single<Element>, float, double>, Element>;
+
+template <typename... T>
+using promoted_number =
+    std::conditional_t<has_element<var, T...> || has_element<double, T...> || has_element<long double, T...>, double,
+                       std::conditional_t<(is_single<element_of<T>> || ...), float, int>>;
+
+/// C++'s promotion; a variable, if any of them is one.
 template <typename... T>
 using promoted_element =
-    std::conditional_t<has_element<var, T...>, var,
-                       std::conditional_t<has_element<double, T...> || has_element<long double, T...>, double,
-                                          std::conditional_t<has_element<float, T...>, float, int>>>;
+    std::conditional_t<(is_variable<element_of<T>> || ...),
+                       std::conditional_t<std::same_as<promoted_number<T...>, float>, float_var, var>,
+                       promoted_number<T...>>;
 
 /// The same for a function of reals, which makes a double of integers.
 template <typename... T>
 using real_element = std::conditional_t<std::same_as<promoted_element<T...>, int>, double, promoted_element<T...>>;
-
-inline var to_var(var x) { return x; }
-inline var to_var(double x) { return constant(x); }
 
 template <operand T>
 array lower(const T& x) {
@@ -88,12 +103,12 @@ array lower(const T& x) {
   }
 }
 
-/// Bit i is set if argument i has elements of type `var`: the terms that `propto` keeps.
+/// Bit i is set if argument i has variables for elements: the terms that `propto` keeps.
 template <typename... T>
 constexpr kept_terms variable_arguments() {
   kept_terms bits = 0;
   int position = 0;
-  ((bits |= static_cast<kept_terms>(has_element<var, T>) << position++), ...);
+  ((bits |= static_cast<kept_terms>(is_variable<element_of<T>>) << position++), ...);
   return bits;
 }
 
