@@ -5,15 +5,23 @@ BENCH_PYTHON := $(BUILD)/python/bench/bin/python
 PEER_FOLDER ?= $(BUILD)/peers
 PEERS ?= $$(benchmarks/peers.sh $(PEER_FOLDER))
 
-.PHONY: bench bench-jax
+BENCH_PARTS += bench-gradients bench-fusion
+
+.PHONY: bench bench-gradients bench-fusion bench-jax
+
+# One part at a time, so that none disturbs another's timings.
+bench: ## every benchmark but JAX's; BENCH_PARTS=bench-fusion picks some
+	@status=0; for part in $(BENCH_PARTS); do $(MAKE) --no-print-directory $$part || status=1; done; exit $$status
 
 $(BUILD)/benchmarks/fusion: $(BUILD)/obj/benchmarks/fusion.o $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(DEPENDENCY_LIBS) -o $@
 
-bench: all $(BUILD)/benchmarks/fusion $(BUILD)/python/bench/ready ## time gradients beside CmdStan; MODELS="emax gp" picks some
-	@status=0; $(BENCH_PYTHON) benchmarks/versus_cmdstan.py $(MODELS) $(PEERS) || status=1; \
-	  $(BUILD)/benchmarks/fusion && exit $$status
+bench-gradients: all $(BUILD)/python/bench/ready ## time gradients beside CmdStan; MODELS="emax gp" picks some
+	@$(BENCH_PYTHON) benchmarks/versus_cmdstan.py $(MODELS) $(PEERS)
+
+bench-fusion: $(BUILD)/benchmarks/fusion
+	@$<
 
 bench-jax: all $(BUILD)/python/bench/ready ## the same beside JAX
 	@$(BENCH_PYTHON) benchmarks/versus_jax.py $(MODELS)
