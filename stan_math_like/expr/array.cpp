@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <unordered_set>
 
+#include "stan_math_like/expr/dense_routine.hpp"
 #include "stan_math_like/support/pool.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -90,6 +91,7 @@ std::string describe_kind(const node& n) {
     case node_kind::reduce: return concat(n.scalar ? "" : "rowwise_", reductions[n.variant]);
     case node_kind::product: return "multiply";
     case node_kind::concat: return "append";
+    case node_kind::dense: return n.rule->name;
   }
   return {};
 }
@@ -277,6 +279,12 @@ array concat(std::span<const array> parts, std::size_t rows, std::size_t cols) {
   }
   array result = new_operation(node_kind::concat, rows, cols, parts);
   result->by_columns = true;
+  return result;
+}
+
+array dense(const dense_rule& rule, std::span<const array> operands) {
+  array result = new_operation(node_kind::dense, operands[0].rows(), operands[0].cols(), operands);
+  result->rule = &rule;
   return result;
 }
 

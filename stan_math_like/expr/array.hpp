@@ -22,6 +22,8 @@ namespace stan_math_like::detail {
 /// Names a variable on the thread's tape. 0 is a constant.
 using tape_id = std::uint32_t;
 
+struct dense_rule;
+
 enum class node_kind : std::uint8_t {
   stored,
   number,
@@ -33,7 +35,8 @@ enum class node_kind : std::uint8_t {
   scatter,
   reduce,
   product,
-  concat
+  concat,
+  dense  // Its operands: the stored result; the stored values of its arguments; and then the arguments themselves.
 };
 enum class reduction : std::uint8_t { sum, product, max };
 /// `rowwise` gives one value per row, as a column; `colwise` one per column, as a row; `all` a scalar.
@@ -56,6 +59,7 @@ struct node {
   bool differentiable = false;   // Some variable lies below.
   bool by_columns = false;       // Best swept one column at a time, as a product is.
   bool used_while_lazy = false;  // Then some of its gradient has passed it by, even if it is stored later.
+  bool differentiated = false;   // Of a dense node: some plan has run its adjoint.
   std::uint16_t depth = 0;
   std::uint16_t arity = 0;
   std::uint32_t rows = 0;
@@ -66,6 +70,7 @@ struct node {
   union {
     double number = 0;
     const primitive* row;
+    const dense_rule* rule;
     strides view;
     std::uint64_t data_id;  // Of a stored array: non-zero once frozen, and never reused.
   };
@@ -157,6 +162,8 @@ array scatter_add(const array& values, const array& positions, std::size_t size)
 array reduce(reduction how, axis along, const array& source);
 array product(const array& a, const array& b);
 array concat(std::span<const array> parts, std::size_t rows, std::size_t cols);
+/// `operands` are those of `node_kind::dense`.
+array dense(const dense_rule& rule, std::span<const array> operands);
 
 }  // namespace build
 

@@ -23,6 +23,7 @@ void buffer::swap(buffer& other) noexcept {
   std::swap(memory, other.memory);
   std::swap(size, other.size);
   std::swap(type, other.type);
+  std::swap(is_resident, other.is_resident);
   device_copy* const mine = on_device.load(std::memory_order_relaxed);
   on_device.store(other.on_device.load(std::memory_order_relaxed), std::memory_order_relaxed);
   other.on_device.store(mine, std::memory_order_relaxed);

@@ -1,6 +1,7 @@
 // Host memory for an array's values, and the copy of them that a device may hold.
 //
-// The host's values are the master: whoever writes them drops the device's copy.
+// The host's values are the master, and whoever writes them drops the device's copy; unless the array is resident
+// (opencl/resident.hpp), which only the intermediate results of plans and of dense routines are.
 #pragma once
 
 #include <atomic>
@@ -48,7 +49,9 @@ struct buffer {
   void allocate(std::size_t count, element_type new_type = element_type::f64);
   void release() noexcept;
   void drop_device_copy() const noexcept {
-    if (on_device.load(std::memory_order_relaxed) != nullptr) delete on_device.exchange(nullptr);
+    if (on_device.load(std::memory_order_relaxed) == nullptr) return;
+    delete on_device.exchange(nullptr);
+    is_resident = false;
   }
   void swap(buffer& other) noexcept;
 
@@ -59,6 +62,7 @@ struct buffer {
   mutable std::atomic<device_copy*> on_device{nullptr};
   std::uint32_t size = 0;
   element_type type = element_type::f64;
+  mutable bool is_resident = false;  // The device's copy holds the values, and `memory` does not.
 };
 
 }  // namespace stan_math_like::detail

@@ -11,9 +11,12 @@ namespace {
 
 constinit thread_local graph* graph_being_built = nullptr;
 
+bool is_stated(op code) { return code == op::stated || code == op::stated_array; }
+
 auto plain_fields(const instruction& i) {
   return std::tuple(i.code, i.extent, i.offset, i.step, i.width, std::bit_cast<std::uint64_t>(i.number), i.hidden,
-                    i.blocked, i.row, i.function, i.derived.get());
+                    i.blocked, i.row, i.function, i.derived.get(), i.routine, i.rule, i.sides.rows, i.sides.cols,
+                    i.sides.inner);
 }
 
 bool same_body(const loop_body* a, const loop_body* b) {
@@ -40,6 +43,7 @@ bool passes_derivative(const instruction& i, std::size_t k) {
     case op::random: return false;
     case op::select:
     case op::stated: return k > 0;
+    case op::stated_array: return k > i.operands.size() / 2;
     case op::gather:
     case op::scatter: return k == 0;
     default: return true;
@@ -74,6 +78,14 @@ int graph::add(instruction next) {
   }
   nodes_.push_back(std::move(next));
   return size() - 1;
+}
+
+int graph::add(const dense_routine& routine, dense_sides sides, std::vector<int> operands) {
+  return add({.code = op::dense,
+              .operands = std::move(operands),
+              .extent = static_cast<std::uint32_t>(sides.rows * sides.cols),
+              .routine = &routine,
+              .sides = sides});
 }
 
 std::vector<bool> graph::reachable(const std::vector<int>& roots) const {
@@ -113,7 +125,7 @@ int graph_copier::operator()(int old_node) {
     } else if (!replace_ || (copies_[node] = replace_(node)) < 0) {
       stack.emplace_back(node, true);
       const std::vector<int>& operands = from_[node].operands;
-      const std::size_t needed = from_[node].code == op::stated && !keep_markers_ ? 1 : operands.size();
+      const std::size_t needed = is_stated(from_[node].code) && !keep_markers_ ? 1 : operands.size();
       for (std::size_t k = needed; k-- > 0;) stack.emplace_back(operands[k], false);
     }
   }
@@ -123,7 +135,7 @@ int graph_copier::operator()(int old_node) {
 int graph_copier::copy_from_operands(int old_node) {
   instruction copy = from_[old_node];
   if (!keep_markers_) {
-    if (copy.code == op::stated || copy.code == op::detach) return copies_[copy.operands[0]];
+    if (is_stated(copy.code) || copy.code == op::detach) return copies_[copy.operands[0]];
     if (copy.code == op::add_term) copy.code = op::add;
   }
   for (int& operand : copy.operands) operand = copies_[operand];

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "stan_math_like/expr/buffer.hpp"
+#include "stan_math_like/expr/dense_routine.hpp"
 #include "stan_math_like/expr/op.hpp"
 #include "stan_math_like/expr/sym.hpp"
 
@@ -37,6 +38,8 @@ inline constexpr std::size_t block_rows = 32;
 // | dot_transposed | value, matrix        | as dot                                                                 |
 // | input          |                      | extent: its size; offset: which, unless it has a `derived` buffer      |
 // | assemble       | writes               | extent: its size                                                       |
+// | dense          | arrays               | extent: its size; routine; sides                                       |
+// | stated_array   | as node_kind::dense  | extent: its size; rule; sides                                          |
 // | stated         | value, arguments     | row                                                                    |
 // | loop           | state, then captures | body                                                                   |
 // | loop_result    | loop                 | offset: which part of the state                                        |
@@ -52,6 +55,9 @@ struct instruction {
   bool blocked = false;
   const primitive* row = nullptr;
   const library_function* function = nullptr;
+  const dense_routine* routine = nullptr;
+  const dense_rule* rule = nullptr;
+  dense_sides sides{};
   std::shared_ptr<const loop_body> body{};
   std::shared_ptr<const buffer> derived{};
 
@@ -66,6 +72,7 @@ class graph {
   /// The instruction's node: a new one, an equal one that exists, or a simpler one with the same value.
   int add(instruction next);
   int add(op code, std::vector<int> operands) { return add({.code = code, .operands = std::move(operands)}); }
+  int add(const dense_routine& routine, dense_sides sides, std::vector<int> operands);
   int constant(double value, bool hidden = false) { return add({.number = value, .hidden = hidden}); }
 
   /// The reference holds until the next `add`.

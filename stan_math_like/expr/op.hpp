@@ -66,7 +66,9 @@ enum class op : std::uint8_t {
 
   // Arrays.
   input,
-  assemble,  // Zeros, plus what its operands write.
+  assemble,      // Zeros, plus what its operands write.
+  dense,         // What a routine makes of other arrays.
+  stated_array,  // Its first operand, with derivatives from a rule. Gone before a program is made.
 };
 
 constexpr bool is_elementwise(op code) { return code <= op::loop_result; }

@@ -112,6 +112,10 @@ int simplify(graph& code, instruction& next) {
     case op::stated:
       return std::any_of(next.operands.begin(), next.operands.end(), [&](int x) { return code[x].active; }) ? no_rule
                                                                                                             : a;
+    case op::stated_array: {
+      const auto expressions = next.operands.end() - static_cast<std::ptrdiff_t>(next.operands.size() / 2);
+      return std::any_of(expressions, next.operands.end(), [&](int x) { return code[x].active; }) ? no_rule : a;
+    }
     case op::sum:
       if (next.extent == 0) return a;
       return code[a].length == 0 ? code.add(op::multiply, {a, code.constant(next.extent, true)}) : no_rule;

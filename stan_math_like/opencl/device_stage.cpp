@@ -8,6 +8,7 @@
 
 #include "stan_math_like/opencl/finish_pieces.hpp"
 #include "stan_math_like/opencl/queued_stage.hpp"
+#include "stan_math_like/opencl/resident.hpp"
 #include "stan_math_like/opencl/single_work.hpp"
 
 namespace stan_math_like::detail {
@@ -83,6 +84,7 @@ class opencl_stage : public queued_stage {
     for (const auto& [node, place] : text_.scalars) arguments_.data()[place] = state.scalars[node];
     for (const auto& [node, place] : text_.arrays) {
       const buffer& array = *state.arrays[node];
+      bring_home(array);
       std::memcpy(arguments_.data() + place, array.memory, array.size * bytes_of(array.type));
     }
     bind_arrays(state);
@@ -98,13 +100,14 @@ class opencl_stage : public queued_stage {
     usage.elements_stored += text_.scatters.size() * sweep_.length;
     for (const int node : sweep_.stores) {
       const buffer& array = *state.arrays[node];
-      read(memory_of(array, false), array.values(), array.size);
+      if (!array.is_resident) read(memory_of(array, false), array.values(), array.size);
       usage.elements_stored += array.size;
     }
     check_status(clFinish(queue_), "running a kernel");
     // The host writes the plan's own arrays without notice, so no copy of one may outlast the stage.
     for (const int node : text_.bound) {
-      if (whole_.code[node].code == op::assemble) state.arrays[node]->drop_device_copy();
+      const buffer& array = *state.arrays[node];
+      if (whole_.code[node].code != op::input && !array.is_resident) array.drop_device_copy();
     }
     collect(totals);
     return true;

@@ -20,8 +20,8 @@ class device_error : public std::runtime_error {
 class device_stage {
  public:
   virtual ~device_stage() = default;
-  /// Writes the stage's stores, and its totals to `totals`, and returns when both are on the host.
-  /// False, with nothing written, if this run's values need a precision that the device lacks.
+  /// Writes the stage's stores, and its totals to `totals`, and returns when both are on the host, resident arrays
+  /// apart. False, with nothing written, if this run's values need a precision that the device lacks.
   virtual bool run(const frame& state, double* totals) = 0;
 };
 

@@ -135,8 +135,9 @@ std::string kernel_writer::declare_arrays() {
   for (const int node : sweep_.stores) bind(node, "");
   for (const int node : sweep_.reads) {
     const instruction& array = code_[node];
-    const bool changes = array.code == op::assemble || array.active;
-    const bool small = !array.data && array.extent <= (changes ? largest_packed : largest_packed_constant);
+    const bool changes = array.code != op::input || array.active;
+    const bool small =
+        !array.data && array.code != op::dense && array.extent <= (changes ? largest_packed : largest_packed_constant);
     if (!small && text_.bound.size() < most_bound_arrays) {
       bind(node, "const ");
       continue;

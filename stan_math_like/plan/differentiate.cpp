@@ -27,7 +27,9 @@ class reverse_sweep {
     for (int node = root; node >= 0; --node) {
       const instruction what = code_[node];
       if (what.code == op::assemble && !writes_[node].empty()) {
-        pass_through_array(what, sym::at(array_adjoint(node)));
+        pass_through_array(what, sym::at(interior_adjoint(node)));
+      } else if (what.code == op::stated_array && !writes_[node].empty()) {
+        pass_through_routine(what, interior_adjoint(node));
       } else if (!incoming_[node].empty() && what.code != op::argument) {
         pass_through(what, sym::at(node), joined(node));
       }
@@ -134,6 +136,31 @@ class reverse_sweep {
 
   int array_adjoint(int array) {
     return code_.add({.code = op::assemble, .operands = writes_[array], .extent = code_[array].extent});
+  }
+
+  /// As `array_adjoint`, but one that would only copy another array is that array.
+  int interior_adjoint(int array) {
+    const auto is_whole = [&](const instruction& access, op how) {
+      return access.code == how && access.step == 1 && access.offset == 0 && access.extent == code_[array].extent;
+    };
+    const instruction& write = code_[writes_[array][0]];
+    const instruction& read = code_[write.operands[0]];
+    const bool is_copy = writes_[array].size() == 1 && is_whole(write, op::store) && is_whole(read, op::load) &&
+                         code_[read.operands[0]].extent == code_[array].extent;
+    return is_copy ? read.operands[0] : array_adjoint(array);
+  }
+
+  void pass_through_routine(const instruction& call, int adjoints) {
+    const std::size_t arity = call.operands.size() / 2;
+    const dense_call known{call.sides, call.operands[0], {&call.operands[1], arity}, adjoints};
+    for (std::size_t k = 0; k < arity; ++k) {
+      const int argument = call.operands[1 + arity + k];
+      if (!code_[argument].active) continue;
+      const std::uint32_t size = code_[argument].extent;
+      const int share =
+          code_.add({.code = op::load, .operands = {call.rule->adjoint(code_, known, k)}, .extent = size, .step = 1});
+      write(argument, {.code = op::store, .extent = size, .step = 1}, {1.0, sym::at(share), 1.0});
+    }
   }
 
   /// An element that nothing read has an adjoint of exactly 0, which is its mask.

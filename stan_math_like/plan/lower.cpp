@@ -167,19 +167,38 @@ class lowering {
     int array = 0;
     if (n->kind == node_kind::scatter) {
       array = scattered(*n);
+    } else if (n->kind == node_kind::dense) {
+      array = stated(*n);
     } else if (n->kind == node_kind::reduce && !n->scalar && !is_short_row_reduction(*n)) {
       array = reduced_rows(*n);
     } else if (n->kind == node_kind::product) {
-      std::vector<int> writes;
-      for (std::int64_t c = 0; c < n->cols; ++c) {
-        const position column = position::even(c * n->rows, 1, n->rows);
-        writes.push_back(store(computed_once(*n, column), column));
-      }
-      array = assemble(*n, writes);
+      array = multiplied(*n);
     } else {
       array = assembled(n);
     }
     return arrays_[n] = array;
+  }
+
+  int multiplied(const node& n) {
+    std::vector<int> writes;
+    for (std::int64_t c = 0; c < n.cols; ++c) {
+      const position column = position::even(c * n.rows, 1, n.rows);
+      writes.push_back(store(computed_once(n, column), column));
+    }
+    return assemble(n, writes);
+  }
+
+  int stated(const node& n) {
+    std::vector<int> operands;
+    for (const node* operand : std::span(n.operands, n.arity)) operands.push_back(built(operand));
+    const auto side = [](std::size_t count) { return static_cast<std::int32_t>(count); };
+    // In a product, the first argument has the result's rows on one side, and the length of the sums on the other.
+    const dense_sides sides{side(n.rows), side(n.cols), side(n.operands[1]->size() / n.rows)};
+    return code_.add({.code = op::stated_array,
+                      .operands = operands,
+                      .extent = static_cast<std::uint32_t>(n.size()),
+                      .rule = n.rule,
+                      .sides = sides});
   }
 
   int scatter(sym value, sym index, std::uint32_t extent) {
@@ -307,6 +326,7 @@ class lowering {
   sym compute(const node& n, const position& where) {
     switch (n.kind) {
       case node_kind::stored:
+      case node_kind::dense:
       case node_kind::scatter: return read(built(&n), where);
       case node_kind::number: return sym::at(leaf(&n));
       case node_kind::literal: return n.number;

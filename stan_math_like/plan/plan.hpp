@@ -53,8 +53,9 @@ struct stage {
 };
 
 struct plan_step {
-  std::vector<int> scalars;  // Run first.
-  stage sweep;               // Of length 0 if there is none.
+  std::vector<int> scalars;   // Run first.
+  std::vector<int> routines;  // Dense ones. A step that has any has no sweep.
+  stage sweep;                // Of length 0 if there is none.
 };
 
 struct plan : rooted_graph {

@@ -58,6 +58,10 @@ void signature::visit(node* n) {
       break;
     case node_kind::literal: write(std::bit_cast<std::uint64_t>(n->number), 0); break;
     case node_kind::apply: write(reinterpret_cast<std::uintptr_t>(n->row), 0); break;
+    case node_kind::dense:
+      n->differentiated |= has_gradient_;
+      write(reinterpret_cast<std::uintptr_t>(n->rule), 0);
+      break;
     case node_kind::view:
       write(0, n->view.offset);
       write(static_cast<std::uint32_t>(n->view.row_step), n->view.col_step);

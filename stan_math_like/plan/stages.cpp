@@ -137,10 +137,15 @@ plan split_into_stages(rooted_graph program) {
         ready.push_back(node);
         continue;
       }
+      if (what.code == op::dense) {
+        step.routines.push_back(node);
+        continue;
+      }
       available[node] = true;
       if (what.length == 0 && !is_array(what.code)) step.scalars.push_back(node);
     }
-    if (!ready.empty()) {
+    for (const int routine : step.routines) available[routine] = true;
+    if (!ready.empty() && step.routines.empty()) {
       const std::vector<int> sinks = next_sinks(whole, ready);
       step.sweep = make_stage(whole, sinks);
       for (const int sink : sinks) available[sink] = true;

@@ -148,6 +148,15 @@ void store(const array& x) {
   if (!x.is_stored()) adopt_outputs(finished_run({.outputs = {&x, 1}}), {&x, 1});
 }
 
+array values_anywhere(const array& x) {
+  if (x.is_stored()) return x;
+  if (x->kind == node_kind::dense) return share(x->operands[0]);
+  const finished_run run({.outputs = {&x, 1}});
+  array result = array::uninitialized(x.rows(), x.cols());
+  result->storage.swap(run.results().assembled_anywhere(run.program().outputs[0]));
+  return result;
+}
+
 void read_back(std::span<const array> arrays) {
   if (std::all_of(arrays.begin(), arrays.end(), [](const array& x) { return x.is_stored(); })) return settle_checks();
   const auto some_may_have_failed = [&] {

@@ -39,6 +39,10 @@ inline void set_element(array& x, std::size_t i, var value) {
   if (x->ids != nullptr) x->ids[i] = value.id();
 }
 
+/// A stored array with the values of `x`, which stays lazy. They may be resident on the device, so the result is only
+/// for a dense routine, or for an operand of a dense node.
+array values_anywhere(const array& x);
+
 /// Declares that the values are data: the planner may then compute from them once, and keep the result.
 /// Throws std::invalid_argument if `x` is differentiable.
 array freeze(array x);

@@ -2,28 +2,63 @@
 
 #include <algorithm>
 
+#include "stan_math_like/opencl/resident.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
+#include "stan_math_like/support/pool.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
 constexpr std::size_t largest_array_kept = 4096;
-constexpr std::size_t always_worth_a_launch = 32768;
+
+/// The arrays that kernels alone write, if the plan runs on the device, and that are long enough to be left there.
+std::vector<bool> arrays_that_may_reside(const plan& whole) {
+  const graph& code = whole.code;
+  std::vector<bool> resides(code.size());
+  for (const plan_step& step : whole.steps) {
+    for (const int array : step.sweep.stores) resides[array] = true;
+  }
+  for (const plan_step& step : whole.steps) {
+    if (runs_on_device(whole, step.sweep)) continue;
+    for (const int array : step.sweep.stores) resides[array] = false;
+  }
+  for (const plan_step& step : whole.steps) {
+    for (const int routine : step.routines) {
+      for (const int array : code[routine].operands) resides[array] = true;
+    }
+  }
+  const auto is_store = [&](int write) { return code[write].code == op::store; };
+  for (int node = 0; node < code.size(); ++node) {
+    const instruction& array = code[node];
+    resides[node] = resides[node] && array.extent >= least_resident_size &&
+                    std::all_of(array.operands.begin(), array.operands.end(), is_store);
+  }
+  return resides;
+}
+
+/// Those that the scalar code reads or writes.
+std::vector<int> arrays_of(const plan& whole, const std::vector<int>& scalars) {
+  std::vector<int> arrays;
+  for (const int node : scalars) {
+    if (whole.targets[node] >= 0) arrays.push_back(whole.targets[node]);
+    const std::vector<int>& operands = whole.code[node].operands;
+    std::copy_if(operands.begin(), operands.end(), std::back_inserter(arrays),
+                 [&](int operand) { return is_array(whole.code[operand].code); });
+  }
+  std::sort(arrays.begin(), arrays.end());
+  arrays.erase(std::unique(arrays.begin(), arrays.end()), arrays.end());
+  return arrays;
+}
 
 }  // namespace
 
-bool runs_on_device(const plan& whole, const stage& sweep) {
-  const auto is_longer = [&](const plan_step& other) { return other.sweep.length > sweep.length; };
-  return sweep.length >= always_worth_a_launch ||
-         (sweep.length > 0 && std::none_of(whole.steps.begin(), whole.steps.end(), is_longer));
-}
-
-plan_runner::plan_runner(std::shared_ptr<const plan> whole) : plan_(std::move(whole)), arrays_(plan_->code.size()) {
+plan_runner::plan_runner(std::shared_ptr<const plan> whole)
+    : plan_(std::move(whole)), may_reside_(arrays_that_may_reside(*plan_)), arrays_(plan_->code.size()) {
   const graph& code = plan_->code;
   flattener flat(code, plan_->targets, plan_->roots());
   for (const plan_step& step : plan_->steps) {
-    auto on_host = step.sweep.length > 0 ? std::make_unique<host_stage>(*plan_, step.sweep, flat) : nullptr;
-    steps_.push_back({flat.flatten(step.scalars), std::move(on_host), nullptr, runs_on_device(*plan_, step.sweep)});
+    auto sweep = step.sweep.length > 0 ? std::make_unique<stage_runner>(*plan_, step.sweep, flat) : nullptr;
+    steps_.push_back({flat.flatten(step.scalars), arrays_of(*plan_, step.scalars), std::move(sweep)});
     totals_.resize(std::max<std::size_t>(totals_.size(), step.sweep.totals_width));
   }
   registers_ = flat.registers();
@@ -34,7 +69,7 @@ plan_runner::plan_runner(std::shared_ptr<const plan> whole) : plan_(std::move(wh
     arrays_[node] = code[node].derived.get();
     if (code[node].code == op::argument) arguments_.push_back({node, code[node].offset});
     if (code[node].code == op::input && !code[node].derived) inputs_.push_back({node, code[node].offset});
-    if (code[node].code == op::assemble) own_nodes_.push_back(node);
+    if (is_array(code[node].code) && code[node].code != op::input) own_nodes_.push_back(node);
   }
   own_arrays_ = std::make_unique<buffer[]>(own_nodes_.size());
   for (std::size_t k = 0; k < own_nodes_.size(); ++k) arrays_[own_nodes_[k]] = &own_arrays_[k];
@@ -53,27 +88,44 @@ void plan_runner::run(std::span<node* const> inputs, std::span<node* const> numb
   run_steps(side::host);
 }
 
+buffer& plan_runner::assembled(int node) {
+  bring_home(*arrays_[node]);
+  return assembled_anywhere(node);
+}
+
 void plan_runner::run_steps(side where) {
-  for (std::size_t k = 0; k < own_nodes_.size(); ++k) {
-    buffer& array = own_arrays_[k];
-    if (array.memory == nullptr) array.allocate(plan_->code[own_nodes_[k]].extent);
-    if (!plan_->covered[own_nodes_[k]]) std::fill_n(array.values(), array.size, 0.0);
-  }
+  for (std::size_t k = 0; k < own_nodes_.size(); ++k) start_array(own_nodes_[k], own_arrays_[k], where);
   for (std::size_t k = 0; k < steps_.size(); ++k) {
+    for (const int array : steps_[k].arrays_read) bring_home(*arrays_[array]);
     run_scalar_code(steps_[k].scalars, registers_.data(), arrays_.data());
-    if (steps_[k].on_host) run_stage(steps_[k], plan_->steps[k].sweep, where);
+    for (const int routine : plan_->steps[k].routines) run_routine(routine, where);
+    if (steps_[k].sweep) run_stage(*steps_[k].sweep, plan_->steps[k].sweep, where);
   }
 }
 
-void plan_runner::run_stage(prepared_step& step, const stage& sweep, side where) {
-  const frame state{registers_.data(), arrays_.data()};
-  const bool wants_device = where == side::device && step.for_device;
-  if (wants_device && !step.on_device) {
-    step.on_device = make_device_stage(*plan_, sweep);
-    step.for_device = step.on_device != nullptr;
+void plan_runner::start_array(int node, buffer& array, side where) {
+  if (array.memory == nullptr) array.allocate(plan_->code[node].extent);
+  array.drop_device_copy();
+  if (plan_->code[node].code == op::dense) return;
+  if (where == side::device && may_reside_[node] && device_has_doubles()) {
+    plan_->covered[node] ? reside_on_device(array) : reside_as_zeros(array);
+  } else if (!plan_->covered[node]) {
+    std::fill_n(array.values(), array.size, 0.0);
   }
-  const bool is_done = wants_device && step.on_device && step.on_device->run(state, totals_.data());
-  if (!is_done) step.on_host->run(state, totals_.data());
+}
+
+void plan_runner::run_routine(int node, side where) {
+  const instruction& call = plan_->code[node];
+  pooled_vector<const buffer*> operands;
+  for (const int operand : call.operands) operands.push_back(arrays_[operand]);
+  if (where == side::device && device_has_doubles())
+    return call.routine->on_device(call.sides, operands, *arrays_[node]);
+  for (const buffer* operand : operands) bring_home(*operand);
+  call.routine->on_host(call.sides, operands, *arrays_[node]);
+}
+
+void plan_runner::run_stage(stage_runner& runner, const stage& sweep, side where) {
+  runner.run({registers_.data(), arrays_.data()}, totals_.data(), where);
   for (const total& part : sweep.totals) {
     const instruction& sink = plan_->code[part.sink];
     const double* __restrict const from = totals_.data() + part.offset;
@@ -87,7 +139,8 @@ void plan_runner::run_stage(prepared_step& step, const stage& sweep, side where)
 }
 
 bool plan_runner::has_used_device() const {
-  return std::any_of(steps_.begin(), steps_.end(), [](const prepared_step& step) { return step.on_device != nullptr; });
+  return std::any_of(steps_.begin(), steps_.end(),
+                     [](const prepared_step& step) { return step.sweep && step.sweep->has_used_device(); });
 }
 
 void plan_runner::trim() {

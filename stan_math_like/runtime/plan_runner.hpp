@@ -6,16 +6,9 @@
 #include <vector>
 
 #include "stan_math_like/expr/array.hpp"
-#include "stan_math_like/host/host_stage.hpp"
-#include "stan_math_like/opencl/device_stage.hpp"
-#include "stan_math_like/plan/plan.hpp"
-#include "stan_math_like/runtime/placement.hpp"
+#include "stan_math_like/runtime/stage_runner.hpp"
 
 namespace stan_math_like::detail {
-
-/// Whether a stage goes to the device when its plan does. Short stages beside a long one prepare its arguments or
-/// finish its sums, and cost the host less than a launch.
-bool runs_on_device(const plan& whole, const stage& sweep);
 
 class plan_runner {
  public:
@@ -28,7 +21,9 @@ class plan_runner {
   // The results of the last run.
   double scalar(int node) const { return registers_[node]; }
   /// An array that the plan assembled. The caller may take its memory.
-  buffer& assembled(int node) { return const_cast<buffer&>(*arrays_[node]); }
+  buffer& assembled(int node);
+  /// The same, left where it is: it may be resident on the device.
+  buffer& assembled_anywhere(int node) { return const_cast<buffer&>(*arrays_[node]); }
 
   bool has_used_device() const;
 
@@ -38,9 +33,8 @@ class plan_runner {
  private:
   struct prepared_step {
     std::vector<flat_step> scalars;
-    std::unique_ptr<host_stage> on_host;
-    std::unique_ptr<device_stage> on_device;
-    bool for_device;
+    std::vector<int> arrays_read;  // By the scalars.
+    std::unique_ptr<stage_runner> sweep;
   };
   struct binding {
     int node;
@@ -48,13 +42,16 @@ class plan_runner {
   };
 
   void run_steps(side where);
-  void run_stage(prepared_step& step, const stage& sweep, side where);
+  void start_array(int node, buffer& array, side where);
+  void run_routine(int node, side where);
+  void run_stage(stage_runner& runner, const stage& sweep, side where);
 
   std::shared_ptr<const plan> plan_;
   std::vector<prepared_step> steps_;
   std::vector<binding> inputs_;
   std::vector<binding> arguments_;
   std::vector<int> own_nodes_;
+  std::vector<bool> may_reside_;  // By node.
   std::unique_ptr<buffer[]> own_arrays_;
   std::vector<const buffer*> arrays_;
   std::vector<double> registers_;

@@ -16,6 +16,10 @@ std::string plan_text(const plan& whole) {
   for (const std::string& note : whole.notes) summary += concat("// ", note, '\n');
   std::string kernels;
   for (const plan_step& step : whole.steps) {
+    for (const int routine : step.routines) {
+      const instruction& call = whole.code[routine];
+      summary += concat("// ", call.routine->name, ": ", call.sides.rows, " by ", call.sides.cols, '\n');
+    }
     const stage& sweep = step.sweep;
     if (sweep.length == 0) continue;
     const bool is_kernel = runs_on_device(whole, sweep);

@@ -1,0 +1,109 @@
+#include "stan_math_like/opencl/resident.hpp"
+
+#include <deque>
+
+#include "stan_math_like/opencl/device_memory.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+constexpr std::size_t most_idle_buffers = 64;
+constexpr std::size_t idle_share_of_memory = 8;
+
+/// A buffer goes back to the queue that used it, so commands that are still pending end before the next ones start.
+struct idle_buffer {
+  cl_command_queue queue;
+  std::size_t bytes;
+  compute_api::buffer memory;
+};
+
+class idle_buffers {
+ public:
+  static idle_buffers& all() {
+    static auto* const buffers = new idle_buffers;
+    return *buffers;
+  }
+
+  /// Null if there is none of this size.
+  compute_api::buffer take(cl_command_queue queue, std::size_t bytes) {
+    const std::lock_guard hold(lock_);
+    const auto found = std::find_if(idle_.begin(), idle_.end(), [&](const idle_buffer& next) {
+      return next.queue == queue && next.bytes == bytes;
+    });
+    if (found == idle_.end()) {
+      make_room();
+      return {};
+    }
+    compute_api::buffer memory = std::move(found->memory);
+    idle_.erase(found);
+    bytes_ -= bytes;
+    return memory;
+  }
+
+  /// Makes no OpenCL call, so an ending thread may use it.
+  void keep(idle_buffer buffer) {
+    const std::lock_guard hold(lock_);
+    bytes_ += buffer.bytes;
+    idle_.push_back(std::move(buffer));
+  }
+
+ private:
+  void make_room() {
+    const std::size_t most_bytes = opened_device::get().device.global_memory_size() / idle_share_of_memory;
+    for (; idle_.size() > most_idle_buffers || bytes_ > most_bytes; idle_.pop_front()) bytes_ -= idle_.front().bytes;
+  }
+
+  std::mutex lock_;
+  std::deque<idle_buffer> idle_;
+  std::size_t bytes_ = 0;
+};
+
+class reused_memory : public device_memory {
+ public:
+  explicit reused_memory(std::size_t bytes) : queue_(opened_device::get().queue()), bytes_(bytes) {
+    memory = idle_buffers::all().take(queue_, bytes);
+    if (memory.get() == nullptr) allocate(bytes);
+  }
+  ~reused_memory() override { idle_buffers::all().keep({queue_, bytes_, std::move(memory)}); }
+
+ private:
+  cl_command_queue queue_;
+  std::size_t bytes_;
+};
+
+}  // namespace
+
+void reside_on_device(const buffer& array) try {
+  array.drop_device_copy();
+  if (opened_device::get().shares_host_memory) {
+    memory_of(array, false);
+  } else {
+    array.on_device = new reused_memory(array.padded_bytes());
+  }
+  array.is_resident = true;
+} catch (const compute_api::opencl_error& error) {
+  check_status(error.error_code(), "allocating an array");
+}
+
+void reside_as_zeros(const buffer& array) {
+  reside_on_device(array);
+  const double zero = 0;
+  const cl_command_queue queue = opened_device::get().queue();
+  check_status(clEnqueueFillBuffer(queue, memory_of(array, false), &zero, sizeof zero, 0, array.size * sizeof zero, 0,
+                                   nullptr, nullptr),
+               "clearing an array");
+  // The host's memory may be freed before any later command is waited for.
+  if (opened_device::get().shares_host_memory) check_status(clFinish(queue), "clearing an array");
+}
+
+void fetch_resident(const buffer& array) {
+  const std::size_t bytes = array.size * sizeof(double);
+  check_status(clEnqueueReadBuffer(opened_device::get().queue(), memory_of(array, false), CL_TRUE, 0, bytes,
+                                   array.memory, 0, nullptr, nullptr),
+               "reading an array");
+  ++device_usage_so_far().read_backs;
+  device_usage_so_far().bytes_moved += bytes;
+  array.drop_device_copy();
+}
+
+}  // namespace stan_math_like::detail
