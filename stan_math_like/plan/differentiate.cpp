@@ -31,7 +31,8 @@ class reverse_sweep {
       } else if (what.code == op::stated_array && !writes_[node].empty()) {
         pass_through_routine(what, interior_adjoint(node));
       } else if (!incoming_[node].empty() && what.code != op::argument) {
-        pass_through(what, sym::at(node), joined(node));
+        guarded_ = guarded_ || (what.code == op::stated && what.row == &primitive_of<guarded_row>);
+        pass_through(what, sym::at(node), guarded_ ? masked_where_zero(joined(node)) : joined(node));
       }
     }
   }
@@ -46,6 +47,11 @@ class reverse_sweep {
   bool is_one(sym x) const { return code_.is_constant(x.node(), 1); }
 
   static sym applied(const adjoint& g) { return select(g.mask, g.scale * g.value, 0.0); }
+
+  static adjoint masked_where_zero(const adjoint& g) {
+    const sym whole = g.scale * g.value;
+    return {1.0, whole, g.mask && whole != 0.0};
+  }
 
   sym reduced(op how, sym x, std::uint32_t extent) {
     return sym::at(code_.add({.code = how, .operands = {x.node()}, .extent = extent}));
@@ -247,6 +253,7 @@ class reverse_sweep {
   graph& code_;
   std::vector<std::map<std::uint32_t, std::vector<adjoint>>> incoming_;  // By the sweep still to be summed, or 0.
   std::vector<std::vector<int>> writes_;
+  bool guarded_ = false;
 };
 
 }  // namespace

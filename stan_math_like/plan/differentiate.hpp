@@ -7,8 +7,17 @@
 #include <vector>
 
 #include "stan_math_like/expr/ir.hpp"
+#include "stan_math_like/expr/primitive.hpp"
 
 namespace stan_math_like::detail {
+
+/// Its argument. Below it an adjoint of 0 stops even an infinite derivative, as it does on the tape. That costs a
+/// selection for each operation, so it is for a second try at a gradient that came out NaN.
+struct guarded_row {
+  static constexpr std::string_view name = "guarded";
+  static sym value(sym x) { return x; }
+  static auto partials(sym /*x*/, sym /*result*/) { return std::tuple{1.0}; }
+};
 
 /// The derivative of the uniform `root` by each of `leaves`: a uniform value for an argument, an array for an input.
 std::vector<int> differentiate(graph& code, int root, const std::vector<int>& leaves);

@@ -6,8 +6,11 @@
 #include "stan_math_like/rev/stored.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <stdexcept>
 
+#include "stan_math_like/plan/differentiate.hpp"
 #include "stan_math_like/rev/matrix_cl.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
@@ -52,6 +55,40 @@ array take_result(const finished_run& run, int node, std::size_t rows, std::size
   return result;
 }
 
+bool has_nan_partial(const finished_run& run) {
+  const plan& program = run.program();
+  std::size_t found = 0;
+  for (std::size_t k = 0; k < program.leaves.size(); ++k) {
+    if (program.code[program.leaves[k]].code == op::argument) {
+      found += std::isnan(run.results().scalar(program.partials[k])) ? 1 : 0;
+      continue;
+    }
+    const buffer& partials = run.results().assembled(program.partials[k]);
+    found += std::count_if(partials.values(), partials.values() + partials.size, [](double g) { return g != g; });
+  }
+  return found != 0;
+}
+
+/// A sum of scalars with its partials. Where the sum is finite, a NaN among those may be a zero adjoint times an
+/// infinite derivative, which the tape would have skipped; the sum then runs again, guarded.
+class gradient_run {
+ public:
+  explicit gradient_run(const request& asked) : run_(std::in_place, asked) {
+    const plan& program = run_->program();
+    const bool is_sound =
+        std::isfinite(run_->results().scalar(program.value)) && run_->results().scalar(program.failures) == 0;
+    if (!is_sound || !has_nan_partial(*run_)) return;
+    for (const array& term : asked.terms) guarded_.push_back(build::apply(primitive_of<guarded_row>, {&term, 1}));
+    run_.emplace(request{.terms = guarded_});
+  }
+
+  const finished_run& run() const { return *run_; }
+
+ private:
+  pooled_vector<array> guarded_;
+  std::optional<finished_run> run_;
+};
+
 void record_partials(const finished_run& run, tape_id result) {
   const plan& program = run.program();
   for (std::size_t k = 0; k < program.leaves.size(); ++k) {
@@ -74,7 +111,8 @@ void record_partials(const finished_run& run, tape_id result) {
 void propagate(const array& expression, const array& adjoint) {
   const array operands[] = {adjoint, expression};
   const array scalar = build::reduce(reduction::sum, axis::all, build::apply(primitive_of<weighted_row>, operands));
-  const finished_run run({.terms = {&scalar, 1}});
+  const gradient_run gradient({.terms = {&scalar, 1}});
+  const finished_run& run = gradient.run();
   const plan& program = run.program();
   for (std::size_t k = 0; k < program.leaves.size(); ++k) {
     const node& leaf = *run.leaf(program.code[program.leaves[k]]);
@@ -170,7 +208,8 @@ void read_back(std::span<const array> arrays) {
 var evaluate(std::span<const array> scalars) {
   var result;
   const auto some_may_have_failed = [&] {
-    const finished_run run({.terms = scalars, .checks = pending_checks()});
+    const gradient_run gradient({.terms = scalars, .checks = pending_checks()});
+    const finished_run& run = gradient.run();
     result = {run.results().scalar(run.program().value), run.program().leaves.empty() ? 0 : new_variables(1)};
     record_partials(run, result.id());
     return run.results().scalar(run.program().failures) != 0;

@@ -68,6 +68,10 @@ model {
   if (which == 8) for (n in 1:N) { for (j in 1:3) M[n, j] = z[n] * j; target += square(M[n, k[n] % 3 + 1]); }
   if (which == 9) for (n in 1:N) k[n] ~ poisson(exp(z[n])) T[0, 4];
   if (which == 10) for (n in 1:20) M[n + 5, 2] = z[n];
+  // A zero adjoint meets an infinite derivative: in a sum, through a stored array, and at a value that all rows share.
+  if (which == 11) for (n in 1:N) target += log_sum_exp(log(k[n] * exp(z[n])), a) + exp(-exp(800 * k[n] + b));
+  if (which == 12) { for (n in 1:N) v[n] = inv_logit(log(k[n] * exp(a))); for (n in 2:N) v[n] += v[n - 1] / 2; }
+  if (which == 13) for (n in 1:N) target += log_sum_exp({log(0 * a), z[n], log(0 * z[n])}) + exp(log(k[n]) * exp(b));
   // GENERATED
 
   target += dot_product(x, v) + sum(X .* M) + dot_self(totals) + prod(row) + sin(s) + count * b;
