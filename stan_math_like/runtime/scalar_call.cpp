@@ -14,6 +14,19 @@
 namespace stan_math_like::detail {
 namespace {
 
+/// What the roots need. A node's operands depend on some of its own arguments, so no group needs a later one.
+std::map<unsigned, std::vector<int>> nodes_by_arguments(const graph& code, const std::vector<int>& roots) {
+  const std::vector<bool> needed = code.reachable(roots);
+  std::vector<unsigned> depends_on(code.size());
+  std::map<unsigned, std::vector<int>> groups;
+  for (int node = 0; node < code.size(); ++node) {
+    if (code[node].code == op::argument) depends_on[node] = 1U << code[node].offset;
+    for (const int operand : code[node].operands) depends_on[node] |= depends_on[operand];
+    if (needed[node]) groups[depends_on[node]].push_back(node);
+  }
+  return groups;
+}
+
 scalar_program compile_scalar(const primitive& row, kept_terms kept, unsigned active) {
   graph text;
   graph code;
@@ -35,32 +48,38 @@ scalar_program compile_scalar(const primitive& row, kept_terms kept, unsigned ac
   roots.insert(roots.end(), {value, relations_hold.node()});
   std::transform(roots.begin(), roots.end(), roots.begin(), graph_copier(text, code, false));
 
-  const std::vector<bool> needed = code.reachable(roots);
-  std::vector<int> nodes;
-  for (int node = 0; node < code.size(); ++node) {
-    if (needed[node]) nodes.push_back(node);
-  }
   const std::vector<int> no_writes;
   flattener flat(code, no_writes, roots);
-  scalar_program program{flat.flatten(nodes), flat.registers(), roots[row.arity], roots[row.arity + 1]};
+  scalar_program program;
+  for (const auto& [depends_on, nodes] : nodes_by_arguments(code, roots)) {
+    program.groups.push_back({depends_on, flat.flatten(nodes)});
+  }
+  program.schedules.resize(std::size_t{1} << row.arity);
+  program.registers = flat.registers();
+  program.value = roots[row.arity];
+  program.relations_hold = roots[row.arity + 1];
   std::copy_n(roots.begin(), row.arity, program.partials.begin());
   return program;
 }
 
 struct recent_program {
   const primitive* row;
-  unsigned mix;
+  std::uint64_t mix;
   scalar_program* program;
 };
-constexpr int recent_bits = 7;
+constexpr int recent_bits = 9;
 constinit thread_local std::array<recent_program, 1 << recent_bits> recent_programs{};
 
 [[gnu::noinline]] scalar_program* find_program(const primitive& row, kept_terms kept, unsigned active) {
-  thread_local std::map<std::tuple<const primitive*, kept_terms, unsigned>, scalar_program> programs;
+  struct copies {
+    scalar_program unused;
+    std::map<int, scalar_program> by_location;
+  };
+  thread_local std::map<std::tuple<const primitive*, kept_terms, unsigned>, copies> programs;
   const std::tuple key{&row, kept, active};
   auto found = programs.find(key);
-  if (found == programs.end()) found = programs.emplace(key, compile_scalar(row, kept, active)).first;
-  return &found->second;
+  if (found == programs.end()) found = programs.emplace(key, copies{compile_scalar(row, kept, active), {}}).first;
+  return &found->second.by_location.try_emplace(current_location, found->second.unused).first->second;
 }
 
 [[noreturn, gnu::noinline]] void refuse_argument(const primitive& row, std::size_t i, std::string_view must_be,
@@ -71,8 +90,22 @@ constinit thread_local std::array<recent_program, 1 << recent_bits> recent_progr
 
 }  // namespace
 
+const std::vector<flat_step>& scalar_program::new_schedule(unsigned changed) {
+  std::vector<flat_step>& steps = schedules[changed];
+  const bool is_everything = changed == schedules.size() - 1;
+  for (const step_group& group : groups) {
+    if ((group.arguments & changed) == 0 && !is_everything) continue;
+    const auto start = static_cast<std::int32_t>(steps.size());
+    for (flat_step step : group.steps) {
+      if (step.code == op::jump || step.code == op::leave_unless) step.offset += start;
+      steps.push_back(step);
+    }
+  }
+  return steps;
+}
+
 scalar_program& program_for(const primitive& row, kept_terms kept, unsigned active) {
-  const unsigned mix = active << 16 | kept;
+  const std::uint64_t mix = static_cast<std::uint64_t>(current_location) << 32 | active << 16 | kept;
   const std::uint64_t hash = (reinterpret_cast<std::uintptr_t>(&row) + mix) * 0x9e3779b97f4a7c15;
   recent_program& recent = recent_programs[hash >> (64 - recent_bits)];
   if (recent.row != &row || recent.mix != mix) recent = {&row, mix, find_program(row, kept, active)};
@@ -99,8 +132,12 @@ double call_on_scalars(const primitive& row, kept_terms kept, unsigned active, c
   for (std::size_t i = 0; i < row.arguments.size(); ++i) check_rule(row, i, arguments[i]);
   scalar_program& program = program_for(row, kept, active);
   double* const registers = program.registers.data();
-  for (std::size_t i = 0; i < row.arity; ++i) registers[i] = arguments[i];
-  run_scalar_code(program.steps, registers, nullptr);
+  unsigned changed = std::exchange(program.has_run, true) ? 0 : (1U << row.arity) - 1;
+  for (std::size_t i = 0; i < row.arity; ++i) {
+    changed |= static_cast<unsigned>(!same_bits(registers[i], arguments[i])) << i;
+    registers[i] = arguments[i];
+  }
+  if (changed != 0) run_scalar_code(program.steps_after(changed), registers, nullptr);
   if (registers[program.relations_hold] == 0) {
     const relation broken = first_failure(row, arguments);
     refuse_argument(row, broken.argument, broken.must_be, arguments[broken.argument]);

@@ -1,6 +1,7 @@
 #include "stan_math_like/runtime/short_call.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "stan_math_like/expr/scalar_ops.hpp"
 #include "stan_math_like/runtime/scalar_program.hpp"
@@ -15,9 +16,14 @@ template <std::size_t Width>
 class lane_machine {
  public:
   lane_machine(scalar_program& program, std::size_t count)
-      : program_(program), lanes_(program.lanes.data()), varies_(program.varies.data()), count_(count) {}
+      : lanes_(program.lanes.data()), varies_(program.varies.data()), count_(count) {}
 
   double* lanes_of(std::size_t reg) const { return lanes_ + reg * most_lanes; }
+
+  bool holds(std::size_t reg, const short_operand& operand) const {
+    if ((varies_[reg] == 0) != operand.scalar) return false;
+    return std::equal(operand.values, operand.values + (operand.scalar ? 1 : count_), lanes_of(reg), same_bits);
+  }
 
   bool load(std::size_t reg, const short_operand& operand, const rule* allowed) const {
     double* const lanes = lanes_of(reg);
@@ -34,9 +40,9 @@ class lane_machine {
 
   bool all_set(std::size_t reg) const { return count_set(reg) == (varies_[reg] != 0 ? count_ : 1); }
 
-  void run() const {
-    const flat_step* const first = program_.steps.data();
-    for (const flat_step *next = first, *end = first + program_.steps.size(); next != end;) {
+  void run(const std::vector<flat_step>& steps) const {
+    const flat_step* const first = steps.data();
+    for (const flat_step *next = first, *end = first + steps.size(); next != end;) {
       const flat_step& step = *next++;
       if (step.code == op::jump || step.code == op::leave_unless) {
         if (step.code == op::jump || count_set(step.operands[0]) == 0) next = first + step.offset;
@@ -99,7 +105,6 @@ class lane_machine {
     std::fill(out + needed, out + Width, out[0]);
   }
 
-  const scalar_program& program_;
   double* lanes_;
   std::uint8_t* varies_;
   std::size_t count_;
@@ -109,10 +114,15 @@ template <std::size_t Width>
 bool run_lanes(const primitive& row, scalar_program& program, std::span<const short_operand> operands,
                std::size_t count) {
   const lane_machine<Width> machine(program, count);
+  const bool may_reuse = std::exchange(program.lanes_computed, 0) == count;
+  unsigned changed = 0;
   for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (may_reuse && machine.holds(k, operands[k])) continue;
     if (!machine.load(k, operands[k], row.has_checks() ? &row.arguments[k].allowed : nullptr)) return false;
+    changed |= 1U << k;
   }
-  machine.run();
+  if (changed != 0) machine.run(program.steps_after(changed));
+  program.lanes_computed = count;
   return machine.all_set(program.relations_hold);
 }
 
