@@ -52,8 +52,9 @@ class Runner:
     environment: dict[str, str] = field(default_factory=dict)
     peak_bytes: int = 0
 
-    def output_of(self, folder: Path, *method: str) -> str:
-        command = [str(self.executable), *method, "data", f"file={self.data}", "output", "refresh=0", "sig_figs=17"]
+    def output_of(self, folder: Path, *method: str, output: tuple[str, ...] = ()) -> str:
+        files = ["data", f"file={self.data}", "output", "refresh=0", "sig_figs=17", *output]
+        command = [str(self.executable), *method, *files]
         with (folder / "log").open("w") as log:
             # GNU time is a small parent: a child of this process would count our memory in its own peak.
             timed = ["time", "-f", "%M", "-o", "peak", *command]
@@ -62,6 +63,15 @@ class Runner:
             raise RuntimeError(f"{' '.join(command)} failed: {(folder / 'log').read_text()[-2000:]}")
         self.peak_bytes = 1024 * int((folder / "peak").read_text())
         return (folder / "output.csv").read_text()
+
+    def dimension(self) -> int:
+        """The number of unconstrained parameters. The diagnostic file has three columns for each."""
+        method = """sample num_warmup=0 num_samples=1 adapt engaged=0 algorithm=hmc engine=nuts max_depth=1
+                    init=0.1 random seed=1"""
+        with tempfile.TemporaryDirectory() as folder:
+            self.output_of(Path(folder), *method.split(), output=("diagnostic_file=diagnostic.csv",))
+            names = read_columns(Path(folder, "diagnostic.csv").read_text())
+        return sum(not name.endswith("__") for name in names) // 3
 
     def gradient(self, point: list[float]) -> list[float]:
         with tempfile.TemporaryDirectory() as folder:
