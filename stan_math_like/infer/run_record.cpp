@@ -20,6 +20,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 3> stan_vers
 constexpr std::string_view stanc_version = "stanfuse";
 /// The section that the run time opens round every log density, as opposed to the program's `profile` blocks.
 constexpr std::string_view whole_model_section = "(model)";
+/// The compiler names the sections that it places by their lines, as in "(lines 12-20)".
+constexpr std::string_view placed_section_prefix = "(line";
 
 std::string version_lines() {
   std::string lines;
@@ -105,7 +107,7 @@ std::string run_record::config_json(const arguments& settings) const {
 std::string profile_csv(std::span<const section_profile> sections) {
   std::string rows;
   for (const section_profile& section : sections) {
-    if (section.name == whole_model_section) continue;
+    if (section.name == whole_model_section || section.name.starts_with(placed_section_prefix)) continue;
     const double forward = section.host.forward_seconds + section.device.forward_seconds;
     const double reverse = section.host.reverse_seconds + section.device.reverse_seconds;
     const std::size_t runs = section.host.runs + section.device.runs;

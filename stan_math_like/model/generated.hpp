@@ -30,5 +30,6 @@
 #include "stan_math_like/model/reshaping.hpp"
 #include "stan_math_like/model/solvers.hpp"
 #include "stan_math_like/model/special.hpp"
+#include "stan_math_like/model/stand_in.hpp"
 #include "stan_math_like/model/transform_functions.hpp"
 #include "stan_math_like/model/tuples.hpp"

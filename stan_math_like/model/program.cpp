@@ -14,7 +14,12 @@
 namespace stan_math_like::detail::lang {
 namespace {
 
+constexpr std::string_view whole_model = "(model)";
+
 constinit thread_local bool lifting_failed = false;
+
+/// A model with fewer elements of data and parameters is one section, since the borders of more would show in its time.
+constexpr std::size_t least_elements_for_sections = 2048;
 
 using location_table = std::span<const char* const>;
 
@@ -217,6 +222,13 @@ bool should_lift(int count) {
   return allowed && !lifting_failed && count > 0 && prefers_graph(count);
 }
 
+// Terms from before the section, such as Jacobians, ride along and need no plan of their own.
+void placed_section::finish() {
+  run_pending_terms(0);
+  scope_->end();
+  scope_.reset();
+}
+
 tensor read(data_source& data, const char* name, const shape& type) {
   if (type.size() == 0 && !data.contains(name)) return tensor::uninitialized(type);
   const std::vector<std::size_t> dims(type.sizes().begin(), type.sizes().end());
@@ -247,6 +259,7 @@ struct program::state {
   std::vector<placed_variable> variables = {};
   std::array<std::size_t, 3> columns = {};
   std::size_t dimension = 0;
+  bool opens_sections = false;
 
   std::span<placed_variable> block(program_block which) {
     const auto end_of = [&](const auto& before) {
@@ -283,6 +296,12 @@ void program::declare_variable(const variable& declared) {
   if (is_parameter) state_->dimension += free_type.size();
 }
 
+void program::declare_sections(std::initializer_list<const tensor*> data) {
+  std::size_t elements = state_->dimension;
+  for (const tensor* x : data) elements += x->size();
+  state_->opens_sections = elements >= least_elements_for_sections || environment("STANFUSE_SECTIONS") == "all";
+}
+
 std::string program::name() const { return state_->name; }
 std::size_t program::dimension() const { return state_->dimension; }
 
@@ -310,10 +329,18 @@ double program::log_density(std::span<const double> point, std::span<double> gra
     c.propto = terms.propto;
     c.jacobian = terms.jacobian;
     c.wants_transformed_parameters = c.wants_model = true;
-    section_scope section("(model)");
-    run(c);
-    section.end();
-    const var total = c.target.total();
+    c.opens_sections = state_->opens_sections;
+    var total;
+    if (c.opens_sections) {
+      const profile timed(whole_model);
+      run(c);
+      total = c.target.total();
+    } else {
+      section_scope section(whole_model);
+      run(c);
+      section.end();
+      total = c.target.total();
+    }
     result = total.val();
     if (gradient.empty()) return;
     total.grad();

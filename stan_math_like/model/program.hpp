@@ -6,7 +6,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -56,9 +58,29 @@ class context {
   bool wants_transformed_parameters = false;
   bool wants_model = false;
   bool wants_generated_quantities = false;
+  bool opens_sections = false;
 
  protected:
   ~context() = default;
+};
+
+/// The sections that the compiler placed, one after another.
+class placed_section {
+ public:
+  explicit placed_section(const context& c) : opens_(c.opens_sections) {}
+
+  void start(const char* name) {
+    if (opens_) scope_.emplace(name);
+  }
+  void end() {
+    if (opens_) finish();
+  }
+
+ private:
+  void finish();
+
+  bool opens_;
+  std::optional<section_scope> scope_;
 };
 
 class program : public model {
@@ -82,6 +104,8 @@ class program : public model {
 
   /// For `declare_variables`, in the program's order.
   void declare_variable(const variable& declared);
+  /// After the variables, in a program with placed sections: its arrays of data, whose size decides if they are opened.
+  void declare_sections(std::initializer_list<const tensor*> data);
 
  private:
   virtual void read_data(data_source& data) = 0;

@@ -89,6 +89,16 @@ const auto& first_leaf(const T& x) {
   }
 }
 
+/// `num_elements` of an array of tuples: the ints and reals in all their parts.
+template <typename T>
+int elements_in_leaves(const T& x) {
+  if constexpr (tuple_value<T>) {
+    return std::apply([](const auto&... part) { return (elements_in_leaves(part) + ...); }, x);
+  } else {
+    return static_cast<int>(arg(x).size());
+  }
+}
+
 /// A tuple or an array of tuples, for `print`. `ranks` gives the number of array dimensions of the value, and then of
 /// each tuple nested in it, in the order in which the type is written.
 template <typename T>

@@ -80,6 +80,53 @@ TEST(Lifting, CanBeTurnedOff) {
   EXPECT_THAT(translated(text, settings).cpp, Not(HasSubstr("lanes")));
 }
 
+/// The names of the sections of a model block that starts on line 2.
+std::vector<std::string> sections_of(const std::string& statements) {
+  const std::string head =
+      "functions { vector tripled(vector x) { return 3 * x; } real fit(vector x) { return normal_lpdf(x | 0, 1); } }"
+      "data { int N; vector[N] y, z; matrix[N, 3] X; } parameters { real a; vector[3] b; vector[N] A, B, C; } model "
+      "{\n";
+  std::vector<std::string> names;
+  for (const section_source& each : translated(head + statements + '}').sections) names.push_back(each.name);
+  return names;
+}
+
+TEST(Placement, LightWorkAloneIsNoSection) {
+  for (const char* statements : {
+           "vector[N] D = A + B - C; target += sum(D);",
+           "vector[N] D; for (n in 1:N) D[n] = A[n] + 2 * B[n] - C[n];",
+           "a ~ normal(b[1], 1); target += sum(tripled(A));",
+           "real s = a; for (n in 1:N) s = exp(s) * y[n];",
+       }) {
+    EXPECT_THAT(sections_of(statements), testing::IsEmpty()) << statements;
+  }
+}
+
+TEST(Placement, ASectionGrowsUntilOnlyScalarsCross) {
+  using testing::ElementsAre;
+  EXPECT_THAT(sections_of("a ~ normal(b[1], N);\n vector[N] D = A + B - C;\n y ~ normal(D, a);\n a ~ normal(y[1], 1);"),
+              ElementsAre("(lines 3-4)"));
+  EXPECT_THAT(sections_of("for (n in 1:N)\n y[n] ~ normal(a, 1);\n target += fit(A);"),
+              ElementsAre("(lines 2-3)", "(line 4)"));
+  EXPECT_THAT(sections_of("y ~ normal(a, 1); z ~ normal(a, 1);"), ElementsAre("(line 2)"));
+}
+
+TEST(Placement, TermsThatShareDataShareASection) {
+  EXPECT_THAT(sections_of("y ~ normal(X[, 1] * a, 1);\n A ~ normal(0, 1);\n z ~ normal(X * b, 1);"),
+              testing::ElementsAre("(lines 2-4)"));
+}
+
+TEST(Placement, AProfileBlockKeepsTheWorkThatFeedsIt) {
+  EXPECT_THAT(sections_of("vector[N] mu = X * b;\n profile(\"fit\") { y ~ normal(mu, 1); }\n A ~ normal(0, 1);"),
+              testing::UnorderedElementsAre("fit", "(line 4)"));
+}
+
+TEST(Placement, TheExplanationMarksTheLinesAndNamesTheSeed) {
+  EXPECT_THAT(explained("a ~ normal(0, 1);\nv = X * b;\ny ~ normal(v, 1);"),
+              AllOf(HasSubstr("2 | a ~"), HasSubstr("3 # v ="), HasSubstr("4 # y ~"),
+                    HasSubstr("section: (lines 3-4), grown from '*' (line 3)")));
+}
+
 TEST(Emitter, KeepsTheUsersTextInsideStrings) {
   options settings;
   settings.model_name = "a\");\n";

@@ -40,6 +40,7 @@ generated quantities {
   matrix[2, 2] m = [[1, 2], [3, 4]];
   real visited = 0;
   array[2] tuple(real, vector[2]) copies = local;
+  int counted = num_elements(local);
   real cubes = 0;
   real left;
   array[2] int right;

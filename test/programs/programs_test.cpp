@@ -1,6 +1,7 @@
 // Whole programs, built by the command and run. `--gtest_random_seed=N` gives other generated loops.
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "test/programs/built_model.hpp"
 #include "test/programs/loop_generator.hpp"
@@ -36,7 +37,7 @@ TEST(Language, StatementsAndExpressionsMeanWhatTheManualSays) {
       {"integers.6", 3},  {"reals.1", 4},        {"reals.2", -4},     {"reals.3", 3},     {"once.2", 21},
       {"shifted.2", 1},   {"shifted.4", 3},      {"visited", 1324},   {"m.1.1", 2},       {"m.2.1", 1},
       {"copies.2:1", 7},  {"copies.2:2.1", 1.5}, {"copies.2:2.2", 2}, {"left", 8},        {"right.2", 6},
-      {"NAN:1", 1},       {"NAN:2.1", 1},        {"scale", 1},        {"cubes", 1188}};
+      {"NAN:1", 1},       {"NAN:2.1", 1},        {"scale", 1},        {"cubes", 1188},    {"counted", 6}};
   EXPECT_THAT(drawn.columns, testing::IsSupersetOf(expected));
 
   EXPECT_EQ(count_of(drawn.output, "noisy \\ 100% ?\?/ 2\n"), 1);
@@ -79,7 +80,7 @@ void expect_same(const outcome& lifted, const outcome& scalar) {
 }
 
 TEST(Lifting, GivesTheScalarLoopsDensityGradientAndErrors) {
-  constexpr int written = 10, generated = 30;
+  constexpr int written = 13, generated = 30;
   loop_generator generator(testing::GTEST_FLAG(random_seed));
   std::vector<std::string> loops(written + 1, "see loops.stan");
   std::string text = read_source("test/programs/loops.stan");
@@ -100,6 +101,7 @@ TEST(Lifting, GivesTheScalarLoopsDensityGradientAndErrors) {
     const std::string data = concat("{\"which\": ", which, '}');
     const outcome scalar = model.log_density(data, point, "STANFUSE_LIFT=0");
     EXPECT_TRUE(scalar.succeeded || which > written) << scalar.output;
+    EXPECT_TRUE(which > written || std::isfinite(std::accumulate(scalar.row.begin(), scalar.row.end(), 0.0)));
     failures += !scalar.succeeded;
     expect_same(model.log_density(data, point), scalar);
   }

@@ -31,8 +31,9 @@ void print_devices(std::ostream& out) {
   }
 }
 
-void print_plans(const program_source& source, const std::string& data, bool with_kernels, std::ostream& out) {
+void print_plans(program_source source, const std::string& data, bool with_kernels, std::ostream& out) {
   const scratch_folder scratch;
+  source.options.stand_in_data = data.empty();
   build_model(source, scratch / "model");
   ::setenv("STANFUSE_KERNEL_DIR", (scratch / "plans").c_str(), 1);
   ::setenv("STANFUSE_DEVICE", "host", 1);
@@ -45,14 +46,19 @@ void print_plans(const program_source& source, const std::string& data, bool wit
         if (line.starts_with("Error") || !errors.empty()) errors += concat("\n  ", line);
       });
   stop_if_interrupted();
-  if (!result.succeeded()) {
-    throw std::runtime_error(
-        concat("the model did not run", data.empty() ? "; kernels depend on the data, so give --data" : "", errors));
-  }
 
   std::error_code ignored;
   std::set<std::filesystem::path> plans;
   for (const auto& entry : std::filesystem::directory_iterator(scratch / "plans", ignored)) plans.insert(entry.path());
+  // Made-up data may break a rule that no declaration states. The plans that ran until then are still the program's.
+  if (!result.succeeded() && (plans.empty() || !data.empty())) {
+    throw std::runtime_error(
+        concat("the model did not run", data.empty() ? " on stand-in data, so give --data" : "", errors));
+  }
+  if (data.empty()) {
+    out << "// Made for stand-in data that meets the declarations. Kernels depend on the data: --data shows yours.\n";
+  }
+  if (!result.succeeded()) out << "// The model rejected that data, so some kernels only look for the error.\n";
   if (plans.empty()) out << "// No kernel: at these sizes all the work is scalar code.\n";
   for (const std::filesystem::path& plan : plans) {
     std::ifstream text(plan);

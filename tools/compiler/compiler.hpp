@@ -18,6 +18,16 @@ struct options {
   std::string name_in_messages;
   /// Whether loops with independent iterations become array expressions.
   bool lift = true;
+  /// Whether the model makes up data that meets its declarations, and reads none.
+  bool stand_in_data = false;
+};
+
+/// Where a section lies: a `profile` block, or one that the compiler placed. The name is the one in its profile.
+struct section_source {
+  std::string name;
+  std::string file;
+  int first_line;
+  int last_line;
 };
 
 struct translation {
@@ -27,6 +37,7 @@ struct translation {
   std::vector<std::string> warnings;
   /// The source with its sections, its fused loops, and the reason for each loop left scalar.
   std::string explanation;
+  std::vector<section_source> sections = {};
 };
 
 /// A fault in the program. `what()` is the finished message: the place, the cause, the source line and a caret.

@@ -42,6 +42,7 @@ std::string on_tuples(const expr& e, std::vector<std::string> arguments) {
   if (e.name == "size" || e.name == "dims") {
     return concat("lang::outer_", e.name, "(first_leaf(", arguments[0], "), ", e.args[0].of.dims, ')');
   }
+  if (e.name == "num_elements") return call_of("elements_in_leaves", arguments);
   if (e.name == "append_array") {
     return concat("each_leaf([](const auto&... leaf) { return ", function, "(leaf...); }, ", join(arguments), ')');
   }
@@ -185,10 +186,7 @@ std::string emitter::library_call(const expr& e) {
   if (e.of.is_int() && is_one_of(e.name, "divide elt_divide int_divide")) return call_of("quotient", arguments);
   if (e.name == "multiply" && e.of.is_real()) return call_of("lang::dot_product", arguments);
   if (e.name == "divide" && e.args[0].of.is_scalar()) return call_of("lang::elt_divide", arguments);
-  if (!e.args.empty() && e.args[0].of.base == base_type::tuple) {
-    if (e.name == "num_elements") program_.files.fail(e.at, "'num_elements' is not supported for tuples");
-    return on_tuples(e, arguments);
-  }
+  if (!e.args.empty() && e.args[0].of.base == base_type::tuple) return on_tuples(e, arguments);
 
   if (is_density(e.name)) arguments.insert(arguments.begin(), kept(e));
   if (e.name.ends_with("_rng")) arguments.insert(arguments.begin(), "*c.random");

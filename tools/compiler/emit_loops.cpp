@@ -99,6 +99,7 @@ std::optional<obstacle> emitter::try_lift(const std::vector<const statement*>& l
     return cause;
   }
   next_branch("))");
+  ++loops_lifted_;
   frame_.text = std::move(before) + frame_.text;
   for (auto& [at, note] : std::exchange(frame_.inlined, {})) note_loop(at, note_kind::fused, std::move(note));
   return std::nullopt;

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "tools/compiler/emitter.hpp"
+#include "tools/compiler/stand_ins.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {
@@ -87,14 +88,26 @@ void emitter::validate(const leaf& part) {
   line(call_of("validate", arguments) + ';');
 }
 
+std::string emitter::stand_in(const leaf& part, int size) {
+  std::vector<std::string> arguments = constraint_arguments(part);
+  if (part.sizes.empty() && part.declared.keyword == "int") {
+    arguments.insert(arguments.begin(), std::to_string(size));
+    return call_of("stand_in_int", arguments);
+  }
+  const std::string type = part.sizes.empty() ? "{base::real, {1}}" : shape(part);
+  arguments.insert(arguments.begin(), {quoted(part.name), type, constraint_of(part.declared)});
+  return call_of("stand_in", arguments) + (part.sizes.empty() ? "[0]" : "");
+}
+
 void emitter::read_data() {
+  std::map<const variable*, int> sizes = stand_in_sizes(program_);
   for (const statement& s : program_[block_kind::data]) {
     locate(s.at);
     for (const leaf& part : leaves(s)) {
       const std::string reader = part.sizes.empty()
                                      ? call_of("read_" + part.declared.keyword, {"data", quoted(part.name)})
                                      : call_of("lang::read", {"data", quoted(part.name), shape(part)});
-      line(concat(part.code, " = ", reader, ';'));
+      line(concat(part.code, " = ", settings_.stand_in_data ? stand_in(part, sizes[s.var]) : reader, ';'));
       validate(part);
     }
   }
@@ -133,6 +146,19 @@ void emitter::declare_variables() {
   }
 }
 
+void emitter::declare_sections() {
+  if (!has_placed_sections_) return;
+  std::vector<std::string> arrays;
+  for (const block_kind block : {block_kind::data, block_kind::transformed_data}) {
+    for (const statement* s : declarations_in(program_[block])) {
+      for (const leaf& part : leaves(*s)) {
+        if (!part.sizes.empty()) arrays.push_back('&' + part.code);
+      }
+    }
+  }
+  line(call_of("declare_sections", {braced(arrays)}) + ';');
+}
+
 void emitter::read_parameter(const statement& s) {
   locate(s.at);
   const std::string declarator = concat(cpp_type(s.var->of), ' ', cpp_name(*s.var));
@@ -147,6 +173,7 @@ void emitter::read_parameter(const statement& s) {
 void emitter::run() {
   for (const statement& s : program_[block_kind::parameters]) read_parameter(s);
   line("if (!c.wants_transformed_parameters) return;");
+  line("placed_section section(c);");
   for (const block_kind block :
        {block_kind::transformed_parameters, block_kind::model, block_kind::generated_quantities}) {
     if (program_[block].empty()) continue;
@@ -154,10 +181,15 @@ void emitter::run() {
     frame_.statements = &program_[block];
     if (block == block_kind::model) open("if (c.wants_model)");
     if (block == block_kind::generated_quantities) open("if (c.wants_generated_quantities)");
-    emit(program_[block]);
+    if (block == block_kind::generated_quantities) {
+      emit(program_[block]);
+    } else {
+      emit_steps(program_[block]);
+    }
     if (block != block_kind::model) finish_block(block);
     if (block != block_kind::transformed_parameters) close();
   }
+  insert_sections();
 }
 
 void emitter::method(std::string_view head, block_kind block, const std::function<void()>& body) {
@@ -256,8 +288,11 @@ translation emitter::emit_program() {
          [&] { read_data(); });
   method("[[gnu::cold]] void transform_data([[maybe_unused]] context& c) override", block_kind::transformed_data,
          [&] { transform_data(); });
-  method("[[gnu::cold]] void declare_variables() override", block_kind::parameters, [&] { declare_variables(); });
   method("void run(context& c) const override", block_kind::model, [&] { run(); });
+  method("[[gnu::cold]] void declare_variables() override", block_kind::parameters, [&] {
+    declare_variables();
+    declare_sections();
+  });
   const std::string members = std::move(frame_.text);
   for (; !unwritten_.empty(); unwritten_.pop_front())
     emit_function(*unwritten_.front(), instances_.at(*unwritten_.front()));
@@ -278,7 +313,7 @@ translation emitter::emit_program() {
       "std::unique_ptr<stan_math_like::detail::model> stan_math_like::detail::make_model(data_source& data,\n",
       "                                                                                  std::uint64_t seed) {\n",
       "  return lang::program::start(std::make_unique<lang::stan_model>(), data, seed);\n}\n");
-  return {std::move(cpp), {}, notes_.render(program_.files)};
+  return {std::move(cpp), {}, notes_.render(program_.files), std::move(sections_)};
 }
 
 }  // namespace stan_math_like::detail::compiler

@@ -143,17 +143,6 @@ void emitter::emit_scalar_loop(const statement& s) {
   close();
 }
 
-void emitter::emit_profile(const statement& s) {
-  notes_.add(s.at, note_kind::section, quoted(s.name));
-  open("");
-  frame_.profiles.push_back(concat("section", ++temporaries_));
-  line(concat("section_scope ", frame_.profiles.back(), '(', quoted(s.name), ");"));
-  emit(s.body);
-  line(frame_.profiles.back() + ".end();");
-  frame_.profiles.pop_back();
-  close();
-}
-
 void emitter::emit(const statement& s) {
   if (!s.args.empty()) locate(s.at);
   switch (s.kind) {

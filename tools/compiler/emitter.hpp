@@ -12,6 +12,7 @@
 #include "tools/compiler/compiler.hpp"
 #include "tools/compiler/explanation.hpp"
 #include "tools/compiler/lift.hpp"
+#include "tools/compiler/placement.hpp"
 #include "tools/compiler/spelling.hpp"
 
 namespace stan_math_like::detail::compiler {
@@ -75,11 +76,19 @@ class emitter {
     std::vector<const expr*> indices = {};
   };
 
+  /// Where a step of the density lies in the C++.
+  struct step_text {
+    std::size_t start, end;
+    int indent;
+  };
+
   // emit_program.cpp
   void method(std::string_view head, block_kind block, const std::function<void()>& body);
   void read_data();
+  std::string stand_in(const leaf& part, int size);
   void transform_data();
   void declare_variables();
+  void declare_sections();
   void run();
   void read_parameter(const statement& s);
   void finish_block(block_kind block);
@@ -107,7 +116,12 @@ class emitter {
   void emit_jump(const statement& s);
   void emit_branch(const statement& s);
   void emit_scalar_loop(const statement& s);
+
+  // emit_sections.cpp
   void emit_profile(const statement& s);
+  void note_section(const std::string& name, location start, int last_line, std::string note);
+  void emit_steps(const std::vector<statement>& block);
+  void insert_sections();
 
   // emit_expressions.cpp
   std::string value(const expr& e);
@@ -186,6 +200,12 @@ class emitter {
   /// The functions on lanes that are being written, outermost first.
   std::vector<const function*> inlining_;
   std::string prototypes_, definitions_;
+  std::vector<density_step> steps_;
+  std::vector<step_text> step_texts_;
+  std::vector<section_source> sections_;
+  std::set<std::tuple<int, std::size_t, std::string>> section_starts_;
+  bool has_placed_sections_ = false;
+  int loops_lifted_ = 0;
   int temporaries_ = 0;
   /// Expressions tried on lanes so far, in attempts that were dropped too.
   int lane_work_ = 0;
