@@ -29,6 +29,8 @@ struct argument_row {
   std::string_view fallback;
   std::string_view help;
   argument_range range{};
+  /// Unknown to CmdStan. It is recorded only when given, so that clients meet no new line unasked.
+  bool is_extension = false;
 
   std::string_view name() const { return path.substr(path.rfind('.') + 1); }
   std::string_view parent() const { return path.substr(0, path.size() - name().size() - (path == name() ? 0 : 1)); }

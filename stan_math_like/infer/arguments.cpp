@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <sstream>
 #include <stdexcept>
 
 #include "stan_math_like/support/text.hpp"
@@ -66,6 +67,13 @@ std::optional<double> parse_number(std::string_view text) {
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
   if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+std::vector<std::string> split_at_commas(const std::string& text) {
+  std::vector<std::string> entries;
+  std::istringstream rest(text);
+  for (std::string entry; std::getline(rest, entry, ',');) entries.push_back(entry);
+  return entries;
 }
 
 arguments::arguments(std::span<const std::string> words) {
@@ -142,6 +150,7 @@ std::vector<const argument_row*> arguments::rows_in_force() const {
     const auto is_parent = [&](const argument_row* earlier) { return earlier->path == row.parent(); };
     if (!row.parent().empty() && std::none_of(rows.begin(), rows.end(), is_parent)) continue;
     if (row.kind == argument_kind::unsupported || (is_option(row) && text(row.parent()) != row.name())) continue;
+    if (row.is_extension && !given(row.path)) continue;
     rows.push_back(&row);
   }
   return rows;
@@ -168,6 +177,7 @@ std::string argument_help(std::string_view program) {
       concat("Usage: ", program, " METHOD [ARGUMENT...]\n\n",                                    //
              "  ", program, " sample num_chains=4 data file=data.json output file=draws.csv\n",  //
              "  ", program, " sample adapt delta=0.95 data file=data.json random seed=1\n",      //
+             "  ", program, " optimize jacobian=1 data file=data.json output file=mode.csv\n",   //
              "  ", program, " log_prob unconstrained_params=point.json data file=data.json\n",   //
              "  ", program, " info\n\nArguments, with their defaults. Each follows the word it is under.\n\n");
   for (const argument_row& row : argument_table()) {

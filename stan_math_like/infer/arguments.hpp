@@ -17,6 +17,8 @@ namespace stan_math_like::detail {
 /// The number that all of `text` spells, if it does.
 std::optional<double> parse_number(std::string_view text);
 
+std::vector<std::string> split_at_commas(const std::string& text);
+
 /// Values are looked up by their path in argument_table.cpp.
 class arguments {
  public:

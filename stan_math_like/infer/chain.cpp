@@ -19,11 +19,6 @@ namespace {
 /// Digits of the step size and metric in comments, where clients read them back to restart a chain.
 constexpr int adaptation_digits = 8;
 
-std::string right_aligned(std::int64_t number, std::size_t width) {
-  const std::string digits = concat(number);
-  return std::string(width - std::min(width, digits.size()), ' ') + digits;
-}
-
 std::string adaptation_comment(const metric& geometry, double step_size) {
   std::string text = concat("Adaptation terminated\nStep size = ", number_text(step_size, adaptation_digits), '\n');
   if (geometry.kind() == metric_kind::unit) return text + "No free parameters for unit metric";
@@ -92,10 +87,7 @@ class chain_run {
     std::vector<std::string> leading{"lp__", "accept_stat__"};
     if (sampler_)
       leading.insert(leading.end(), {"stepsize__", "treedepth__", "n_leapfrog__", "divergent__", "energy__"});
-    std::vector<std::string> names = target_.column_names({});
-    draw_.resize(names.size());
-    names.insert(names.begin(), leading.begin(), leading.end());
-    output_.draws.header(names);
+    output_.draws.header(output_.values.header(leading));
     if (output_.diagnostics == nullptr) return;
     for (const char* prefix : {"", "p_", "g_"}) {
       if (!sampler_) break;
@@ -108,8 +100,9 @@ class chain_run {
     const std::int64_t total = std::int64_t{warmup_} + settings_.draws;
     const std::int64_t iteration = (warming ? 0 : warmup_) + std::int64_t{index} + 1;
     if (settings_.refresh == 0 || (index > 0 && iteration < total && (index + 1) % settings_.refresh != 0)) return;
-    output_.say(concat(output_.label, "Iteration: ", right_aligned(iteration, concat(total).size()), " / ", total, " [",
-                       right_aligned(100 * iteration / total, 3), "%]  ", warming ? "(Warmup)" : "(Sampling)"));
+    output_.say(concat(output_.label, "Iteration: ", right_aligned(concat(iteration), concat(total).size()), " / ",
+                       total, " [", right_aligned(concat(100 * iteration / total), 3), "%]  ",
+                       warming ? "(Warmup)" : "(Sampling)"));
   }
 
   transition_report advance(int index, bool warming) {
@@ -125,14 +118,11 @@ class chain_run {
   }
 
   void write_draw(const transition_report& report) {
-    try {
-      target_.write_draw(sampler_ ? std::span<const double>(sampler_->current().position) : start_, draw_, {}, random_);
-    } catch (const std::domain_error& rejection) {
-      output_.say(concat("Exception: ", rejection.what()));
-    }
+    const std::span<const double> draw =
+        output_.values(sampler_ ? std::span<const double>(sampler_->current().position) : start_);
     if (!sampler_) {
       constexpr std::array<double, 2> leading{};
-      output_.draws.row({leading, draw_});
+      output_.draws.row({leading, draw});
       if (output_.diagnostics != nullptr) output_.diagnostics->row({leading});
       return;
     }
@@ -144,7 +134,7 @@ class chain_run {
                              static_cast<double>(report.leapfrog_steps),
                              report.divergent ? 1.0 : 0.0,
                              point.energy};
-    output_.draws.row({leading, draw_});
+    output_.draws.row({leading, draw});
     if (output_.diagnostics == nullptr) return;
     std::vector<double> potential_slope;
     for (const double slope : point.gradient) potential_slope.push_back(-slope);
@@ -206,7 +196,6 @@ class chain_run {
   int warmup_;
   double step_size_;
   std::optional<nuts> sampler_;  // Empty while the parameters are fixed.
-  std::vector<double> draw_;
 };
 
 }  // namespace

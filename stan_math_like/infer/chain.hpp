@@ -7,6 +7,7 @@
 
 #include "stan_math_like/infer/adaptation.hpp"
 #include "stan_math_like/infer/csv_writer.hpp"
+#include "stan_math_like/infer/draw_maker.hpp"
 #include "stan_math_like/infer/initialize.hpp"
 #include "stan_math_like/infer/metric.hpp"
 #include "stan_math_like/model/model.hpp"
@@ -29,6 +30,7 @@ struct chain_settings {
 };
 
 struct chain_output {
+  draw_maker& values;
   csv_writer& draws;
   /// If set, gets each draw's unconstrained position, momentum and gradient.
   csv_writer* diagnostics = nullptr;

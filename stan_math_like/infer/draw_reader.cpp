@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <set>
 #include <stdexcept>
 
 #include "stan_math_like/infer/arguments.hpp"
@@ -44,11 +45,12 @@ double saved_warmup_rows(chain_draws& chain) {
 }
 
 /// Returns what is wrong with the row, or nothing.
-std::string read_row(const std::vector<std::string_view>& fields, chain_draws& chain) {
+std::string read_row(const std::vector<std::string_view>& fields, const std::vector<std::size_t>& columns,
+                     chain_draws& chain) {
   if (fields.size() != chain.names.size()) {
     return concat("the row has ", fields.size(), " fields, but the header has ", chain.names.size());
   }
-  for (std::size_t i = 0; i < fields.size(); ++i) {
+  for (const std::size_t i : columns) {
     auto value = parse_number(fields[i]);
     if (!value) value = parse_number(without_padding(fields[i]));
     if (!value) return concat(chain.names[i], " is '", fields[i].substr(0, 40), "', which is not a number");
@@ -57,17 +59,17 @@ std::string read_row(const std::vector<std::string_view>& fields, chain_draws& c
   return "";
 }
 
-}  // namespace
-
-double chain_draws::number(std::string_view key, double fallback) const {
-  const auto found = settings.find(key);
-  return found == settings.end() ? fallback : parse_number(found->second).value_or(fallback);
+/// Draws have `lp__`, except those of `laplace`.
+bool has_density_column(const std::vector<std::string>& names) {
+  return std::any_of(names.begin(), names.end(), [](const auto& name) { return name == "lp__" || name == "log_p__"; });
 }
 
-chain_draws read_draws(const std::string& path) {
+/// With `wanted`, reads every row of those columns; without, all columns after the warm-up.
+chain_draws read_table(const std::string& path, const std::set<std::string_view>* wanted) {
   std::ifstream file(path, std::ios::binary);
   chain_draws chain;
   std::vector<std::string_view> fields;
+  std::vector<std::size_t> columns;
   double warmup_left = 0;
   std::size_t line_number = 0;
   for (std::string text; std::getline(file, text);) {
@@ -80,21 +82,40 @@ chain_draws read_draws(const std::string& path) {
     if (chain.names.empty()) {
       for (const std::string_view name : fields) chain.names.emplace_back(without_padding(name));
       chain.columns.resize(fields.size());
+      for (std::size_t i = 0; i < fields.size(); ++i) {
+        if (i == 0 || wanted == nullptr || wanted->contains(chain.names[i])) columns.push_back(i);
+      }
+      if (wanted != nullptr) continue;
       warmup_left = saved_warmup_rows(chain);
-      if (std::find(chain.names.begin(), chain.names.end(), "lp__") == chain.names.end()) break;
+      if (!has_density_column(chain.names)) break;
     } else if (warmup_left > 0) {
       --warmup_left;
-    } else if (const std::string fault = read_row(fields, chain); !fault.empty()) {
+    } else if (const std::string fault = read_row(fields, columns, chain); !fault.empty()) {
       throw std::invalid_argument(concat('\'', path, "', line ", line_number, ": ", fault));
     }
   }
   if (!file.is_open() || file.bad())
     throw std::invalid_argument(concat("cannot read '", path, "': ", std::strerror(errno)));
-  if (std::find(chain.names.begin(), chain.names.end(), "lp__") == chain.names.end()) {
-    throw std::invalid_argument(
-        concat('\'', path, "' is not a Stan CSV file: it has no header with lp__ between commas"));
-  }
   return chain;
+}
+
+}  // namespace
+
+double chain_draws::number(std::string_view key, double fallback) const {
+  const auto found = settings.find(key);
+  return found == settings.end() ? fallback : parse_number(found->second).value_or(fallback);
+}
+
+chain_draws read_draws(const std::string& path) {
+  chain_draws chain = read_table(path, nullptr);
+  if (has_density_column(chain.names)) return chain;
+  throw std::invalid_argument(
+      concat('\'', path, "' is not a Stan CSV file: it has no header with lp__ between commas"));
+}
+
+chain_draws read_columns(const std::string& path, const std::vector<std::string>& wanted) {
+  const std::set<std::string_view> names(wanted.begin(), wanted.end());
+  return read_table(path, &names);
 }
 
 }  // namespace stan_math_like::detail

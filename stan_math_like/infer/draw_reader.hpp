@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace stan_math_like::detail {
@@ -25,5 +26,8 @@ struct chain_draws {
 
 /// A last line that was cut short is left out. Throws std::invalid_argument, with the line, for any other damage.
 chain_draws read_draws(const std::string& path);
+
+/// Every row, those of the warm-up too, with values only in the first column and those that are `wanted`.
+chain_draws read_columns(const std::string& path, const std::vector<std::string>& wanted);
 
 }  // namespace stan_math_like::detail

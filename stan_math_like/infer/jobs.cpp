@@ -5,6 +5,8 @@
 #include <thread>
 #include <vector>
 
+#include "stan_math_like/support/environment.hpp"
+
 namespace stan_math_like::detail {
 
 void run_jobs(std::size_t count, int threads, const std::function<void(std::size_t, const std::atomic<bool>&)>& job) {
@@ -22,6 +24,13 @@ void run_jobs(std::size_t count, int threads, const std::function<void(std::size
   while (workers.size() < std::min<std::size_t>(count, threads)) workers.emplace_back(work);
   workers.clear();
   if (failure) std::rethrow_exception(failure);
+}
+
+/// Four chains on three cores end sooner together than in turns, so only the user's word holds them back.
+int jobs_at_once() {
+  constexpr int usual_chains = 4;
+  const std::string_view limit = environment("STAN_NUM_THREADS");
+  return limit.empty() || limit == "-1" ? std::max(usual_chains, thread_limit()) : thread_limit();
 }
 
 }  // namespace stan_math_like::detail

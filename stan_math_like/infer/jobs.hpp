@@ -12,4 +12,7 @@ namespace stan_math_like::detail {
 /// jobs start, the flag that running ones were given is set, and the first exception is rethrown.
 void run_jobs(std::size_t count, int threads, const std::function<void(std::size_t, const std::atomic<bool>&)>& job);
 
+/// How many chains or paths to run together.
+int jobs_at_once();
+
 }  // namespace stan_math_like::detail

@@ -1,6 +1,7 @@
 // `log_prob`: the log density and its gradient at given points.
 #include <stdexcept>
 
+#include "stan_math_like/infer/fitted_points.hpp"
 #include "stan_math_like/infer/methods.hpp"
 
 namespace stan_math_like::detail {
@@ -18,7 +19,13 @@ point_list read_points(const model& target, const arguments& settings) {
     throw std::invalid_argument("log_prob needs exactly one of unconstrained_params=FILE and constrained_params=FILE");
   }
   if (constrained.ends_with(".csv")) {
-    throw std::invalid_argument("a CSV file as constrained_params is not supported by stanfuse. Give a JSON file.");
+    const fitted_points draws(target, constrained);
+    point_list points{draws.size(), {}};
+    for (std::size_t i = 0; i < draws.size(); ++i) {
+      const std::vector<double> point = draws[i];
+      points.coordinates.insert(points.coordinates.end(), point.begin(), point.end());
+    }
+    return points;
   }
   if (!constrained.empty()) {
     std::vector<double> point(target.dimension());
@@ -36,11 +43,10 @@ point_list read_points(const model& target, const arguments& settings) {
 
 void log_prob_method(const method_context& context) {
   const model& target = context.target;
+  context.refuse_choice_of_variables();
   const point_list points = read_points(target, context.settings);
 
-  const std::string path = context.settings.text("output.file");
-  csv_writer file(path, context.digits());
-  context.begin_results(file, path, context.settings);
+  result_file file(context, job_files(context.settings));
   std::vector<std::string> names{"lp__"};
   for (const std::string& name : target.unconstrained_names()) names.push_back("g_" + name);
   file.header(names);

@@ -1,8 +1,5 @@
 // `sample`: one or more chains, each on its own thread, with CmdStan's rules for naming their files.
-#include <algorithm>
-#include <filesystem>
 #include <optional>
-#include <sstream>
 #include <stdexcept>
 
 #include "stan_math_like/infer/chain.hpp"
@@ -43,66 +40,13 @@ chain_settings read_chain_settings(const arguments& given) {
   return settings;
 }
 
-/// The files of one chain.
-class chain_files {
- public:
-  chain_files(const arguments& settings, std::size_t index)
-      : settings_(settings),
-        count_(settings.integer("method.sample.num_chains")),
-        index_(index),
-        id_(settings.integer("id") + index) {}
-
-  std::size_t id() const { return id_; }
-  bool one_of_several() const { return count_ > 1; }
-
-  std::string output(std::string_view argument) const {
-    std::string path = settings_.text(argument);
-    if (path.empty() || !one_of_several()) return path;
-    return listed(path).value_or(path_with_suffix(path, concat('_', id_)));
-  }
-
-  /// The chain's own file if there is one, else the one that all share.
-  std::string input(std::string_view argument) const {
-    const std::string shared = settings_.text(argument);
-    const std::string own = output(argument);
-    std::error_code ignored;
-    return listed(shared) || std::filesystem::exists(own, ignored) ? own : shared;
-  }
-
- private:
-  /// This chain's entry, if `paths` has one for each chain, between commas. All must have the same extension, which
-  /// tells a list from one path with a comma in it.
-  std::optional<std::string> listed(const std::string& paths) const {
-    std::vector<std::filesystem::path> entries;
-    std::istringstream text(paths);
-    for (std::string entry; std::getline(text, entry, ',');) entries.emplace_back(entry);
-    const auto differs = [&](const auto& entry) { return entry.extension() != entries[0].extension(); };
-    if (entries.size() != count_ || std::any_of(entries.begin(), entries.end(), differs)) return std::nullopt;
-    return entries[index_];
-  }
-
-  const arguments& settings_;
-  std::size_t count_;
-  std::size_t index_;
-  std::size_t id_;
-};
-
-init_settings read_init(const arguments& settings, const chain_files& files) {
-  const std::optional<double> radius = parse_number(settings.text("init"));
-  if (!radius) return {.values = data_source::from_file(files.input("init"))};
-  if (!(*radius >= 0 && *radius < 1e300)) {
-    throw std::invalid_argument(concat("'init=", *radius, "': a radius must be finite, and 0 or more"));
-  }
-  return {*radius, {}};
-}
-
-metric read_metric(const arguments& settings, const chain_files& files, std::size_t dimension) {
+metric read_metric(const arguments& settings, const job_files& files, std::size_t dimension) {
   const std::string name = settings.text("method.sample.algorithm.hmc.metric");
   const metric_kind kind = name == "unit_e"    ? metric_kind::unit
                            : name == "dense_e" ? metric_kind::dense
                                                : metric_kind::diagonal;
   metric geometry(kind, dimension);
-  const std::string path = files.input("method.sample.algorithm.hmc.metric_file");
+  const std::string path = files.own_or_shared("method.sample.algorithm.hmc.metric_file");
   if (path.empty()) return geometry;
   if (kind == metric_kind::unit) throw std::invalid_argument("metric=unit_e takes no metric_file");
   const std::vector<std::size_t> dims(kind == metric_kind::dense ? 2 : 1, dimension);
@@ -119,26 +63,25 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
                       const std::atomic<bool>& cancelled) {
   const core_claim claim;
   const model& target = context.target;
-  const chain_files files(context.settings, index);
+  const job_files files(context.settings, context.settings.integer("method.sample.num_chains"), index);
   const std::string label = files.one_of_several() ? concat("Chain [", files.id(), "] ") : "";
 
   // Inputs come first, so that a run which cannot start leaves an earlier run's files alone.
   metric geometry = read_metric(context.settings, files, target.dimension());
-  // Stream 0 belongs to the transformed data block.
-  rng random(context.seed(), files.id() + 1);
-  std::vector<double> start = find_initial_point(target, read_init(context.settings, files), random, context.say);
+  draw_maker values = context.draws_of(files);
+  rng random = context.random_for(files);
+  std::vector<double> start = find_initial_point(target, files.init(), random, context.say);
 
-  arguments as_run = context.settings;
-  as_run.settle("id", concat(files.id()));
-  const std::string path = files.output("output.file");
+  const arguments as_run = files.as_run();
+  const std::string path = files.own("output.file");
   csv_writer draws(path, context.digits());
   context.begin_results(draws, path, as_run);
   std::optional<csv_writer> diagnostics;
-  if (const std::string other = files.output("output.diagnostic_file"); !other.empty()) {
+  if (const std::string other = files.own("output.diagnostic_file"); !other.empty()) {
     diagnostics.emplace(other, context.digits()).comment(context.record.preamble(as_run));
   }
 
-  const chain_output output{draws, diagnostics ? &*diagnostics : nullptr, context.say, label, &cancelled};
+  const chain_output output{values, draws, diagnostics ? &*diagnostics : nullptr, context.say, label, &cancelled};
   const double step_size = run_chain(target, plan, std::move(start), geometry, random, output);
   draws.close();
   if (diagnostics) diagnostics->close();
@@ -146,13 +89,6 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
     const std::string name = context.settings.text("method.sample.algorithm.hmc.metric");
     write_text_file(path_with_suffix(path, "_metric", ".json"), metric_json(geometry, name, step_size));
   }
-}
-
-/// Four chains on three cores end sooner together than in turns, so only the user's word holds them back.
-int chains_at_once() {
-  constexpr int usual_chains = 4;
-  const std::string_view limit = environment("STAN_NUM_THREADS");
-  return limit.empty() || limit == "-1" ? std::max(usual_chains, thread_limit()) : thread_limit();
 }
 
 }  // namespace
@@ -163,9 +99,14 @@ void sample_method(const method_context& context) {
     context.say("The model has no parameters: running fixed_param sampler.");
     settings.settle("method.sample.algorithm", "fixed_param");
   }
+  // With fixed_param, CmdStanPy lists a file for each chain but leaves their number out.
+  if (settings.text("method.sample.algorithm") == "fixed_param" && !settings.given("method.sample.num_chains")) {
+    const std::string files = settings.text("output.file");
+    if (files.ends_with(".csv")) settings.settle("method.sample.num_chains", concat(listed_path_count(files)));
+  }
   const method_context settled{context.target, settings, context.record, context.say};
   const chain_settings plan = read_chain_settings(settings);
-  run_jobs(settings.integer("method.sample.num_chains"), chains_at_once(),
+  run_jobs(settings.integer("method.sample.num_chains"), jobs_at_once(),
            [&](std::size_t index, const std::atomic<bool>& failed) { sample_one_chain(settled, plan, index, failed); });
 }
 

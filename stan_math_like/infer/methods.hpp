@@ -1,14 +1,16 @@
 // The methods of a built model. Each turns parsed arguments into a run and its files. A new method adds its rows to
 // argument_table.cpp, a function here, and a line to the list in model_command.cpp.
+//
+// A method reads its inputs before it opens a file, so that a run which cannot start leaves an earlier one's alone.
 #pragma once
 
-#include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "stan_math_like/infer/arguments.hpp"
 #include "stan_math_like/infer/csv_writer.hpp"
+#include "stan_math_like/infer/draw_maker.hpp"
 #include "stan_math_like/infer/initialize.hpp"
+#include "stan_math_like/infer/job_files.hpp"
 #include "stan_math_like/infer/run_record.hpp"
 #include "stan_math_like/model/model.hpp"
 
@@ -21,16 +23,38 @@ struct method_context {
   run_record record;
   message_sink say;
 
-  std::uint64_t seed() const;
   int digits() const;
+  /// A job's random stream, which depends on the seed and its id alone.
+  rng random_for(const job_files& job) const;
+  /// The variables that `keep` or `drop` choose.
+  draw_maker draws_of(const job_files& job) const;
+
+  /// For a method that writes no variables.
+  void refuse_choice_of_variables() const;
+  void require_parameters() const;
+
   /// Writes the comment that opens a result file, and the settings as JSON beside it if they were asked for.
   void begin_results(csv_writer& file, const std::string& path, const arguments& as_run) const;
 };
 
-/// `out.csv` with `_2` is `out_2.csv`. A non-empty `extension` replaces the path's own.
-std::string path_with_suffix(const std::string& path, std::string_view suffix, std::string_view extension = "");
+/// A job's `output file`, begun. As in CmdStan, a `diagnostic_file` holds the settings alone unless the method has a
+/// use for it.
+class result_file : public csv_writer {
+ public:
+  result_file(const method_context& context, const job_files& job);
+};
+
+struct optimizer_settings;
+/// The tolerances below `scope`, which L-BFGS takes in two places and BFGS in one.
+optimizer_settings read_tolerances(const arguments& given, const std::string& scope);
 
 void sample_method(const method_context& context);
+void optimize_method(const method_context& context);
+void laplace_method(const method_context& context);
+void pathfinder_method(const method_context& context);
+void variational_method(const method_context& context);
+void generate_quantities_method(const method_context& context);
 void log_prob_method(const method_context& context);
+void diagnose_method(const method_context& context);
 
 }  // namespace stan_math_like::detail

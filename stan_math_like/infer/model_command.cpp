@@ -63,8 +63,10 @@ void run_model_command(std::string_view program, std::span<const std::string> wo
   say(settings.listing());
 
   const std::map<std::string, void (*)(const method_context&)> methods{
-      {"sample", sample_method},
-      {"log_prob", log_prob_method},
+      {"sample", sample_method},           {"optimize", optimize_method},
+      {"laplace", laplace_method},         {"pathfinder", pathfinder_method},
+      {"variational", variational_method}, {"generate_quantities", generate_quantities_method},
+      {"log_prob", log_prob_method},       {"diagnose", diagnose_method},
   };
   const std::unique_ptr<model> target = load_model(make, settings);
   methods.at(settings.text("method"))({*target, settings, run_record(target->name()), say});

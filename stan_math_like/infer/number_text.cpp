@@ -94,4 +94,8 @@ std::string fixed_text(double value, int decimals) {
   return {text.data(), std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed, decimals).ptr};
 }
 
+std::string right_aligned(const std::string& text, std::size_t width) {
+  return std::string(width - std::min(width, text.size()), ' ') + text;
+}
+
 }  // namespace stan_math_like::detail

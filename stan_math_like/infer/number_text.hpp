@@ -18,4 +18,7 @@ std::string number_text(double value, int digits);
 /// What `%.*f` would give in the C locale.
 std::string fixed_text(double value, int decimals);
 
+/// `text` after as many spaces as make it `width` long.
+std::string right_aligned(const std::string& text, std::size_t width);
+
 }  // namespace stan_math_like::detail

@@ -1,10 +1,11 @@
 #include "stan_math_like/infer/nuts.hpp"
 
 #include <algorithm>
-#include <boost/random/normal_distribution.hpp>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
+
+#include "stan_math_like/infer/vectors.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -40,9 +41,8 @@ nuts::point_ref nuts::fresh_point() {
 }
 
 void nuts::draw_momentum() {
-  boost::random::normal_distribution<double> standard_normal;
   padded_vector& momentum = current_->momentum;
-  for (double& component : momentum) component = standard_normal(random_);
+  fill_standard_normal(momentum, random_);
   start_energy_ = 0.5 * lane_dot(momentum.groups(), momentum.groups(), momentum.group_count()) - current_->log_density;
   current_->energy = start_energy_;
 }

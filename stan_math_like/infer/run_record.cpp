@@ -1,14 +1,12 @@
 #include "stan_math_like/infer/run_record.hpp"
 
-#include <rapidjson/prettywriter.h>
-#include <rapidjson/stringbuffer.h>
-
 #include <algorithm>
 #include <array>
 #include <ctime>
 #include <utility>
 
 #include "stan_math_like/infer/csv_writer.hpp"
+#include "stan_math_like/infer/json_document.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -29,44 +27,16 @@ std::string version_lines() {
   return lines;
 }
 
-class json_document {
- public:
-  json_document() {
-    writer_.SetIndent(' ', 2);
-    writer_.SetFormatOptions(rapidjson::kFormatSingleLineArray);
-    writer_.StartObject();
-  }
-
-  rapidjson::PrettyWriter<rapidjson::StringBuffer>& key(std::string_view name) {
-    writer_.Key(name.data(), name.size());
-    return writer_;
-  }
-  void text(std::string_view name, std::string_view value) { key(name).String(value.data(), value.size()); }
-  void literal(std::string_view name, std::string_view value) {
-    key(name).RawValue(value.data(), value.size(), rapidjson::kNumberType);
-  }
-
-  std::string finish() {
-    writer_.EndObject();
-    return concat(std::string_view(buffer_.GetString(), buffer_.GetSize()), '\n');
-  }
-
- private:
-  rapidjson::StringBuffer buffer_;
-  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer_{buffer_};
-};
-
 void write_scope(json_document& json, const arguments& settings, std::string_view scope) {
   for (const argument_row* row : settings.rows_in_force()) {
     if (row->parent() != scope) continue;
     if (row->kind == argument_kind::text) {
       json.text(row->name(), settings.text(row->path));
     } else if (row->kind == argument_kind::group || row->kind == argument_kind::choice) {
-      auto& writer = json.key(row->name());
-      writer.StartObject();
+      json.open(row->name());
       if (row->kind == argument_kind::choice) json.text("value", settings.text(row->path));
       write_scope(json, settings, row->path);
-      writer.EndObject();
+      json.close();
     } else {
       json.literal(row->name(), settings.text(row->path));
     }
@@ -123,17 +93,15 @@ std::string profile_csv(std::span<const section_profile> sections) {
 
 std::string metric_json(const metric& geometry, std::string_view metric_name, double step_size) {
   json_document json;
-  json.key("stepsize").Double(step_size);
+  json.number("stepsize", step_size);
   json.text("metric_type", metric_name);
-  auto& writer = json.key("inv_metric");
-  const bool dense = geometry.kind() == metric_kind::dense;
-  if (dense) writer.StartArray();
-  for (auto rest = geometry.inverse(); !rest.empty(); rest = rest.subspan(geometry.dimension())) {
-    writer.StartArray();
-    for (const double entry : rest.first(geometry.dimension())) writer.Double(entry);
-    writer.EndArray();
+  std::vector<double> inverse(geometry.inverse().begin(), geometry.inverse().end());
+  if (geometry.kind() == metric_kind::dense) {
+    const std::size_t size = geometry.dimension();
+    json.matrix("inv_metric", {inverse.data(), size, size, size, 1});
+  } else {
+    json.numbers("inv_metric", inverse);
   }
-  if (dense) writer.EndArray();
   return json.finish();
 }
 

@@ -1,15 +1,13 @@
 // Says why a vector or matrix is not of its structured type. Each test is written so that NaN fails it.
 #include <cmath>
 
+#include "stan_math_like/model/column_values.hpp"
 #include "stan_math_like/model/structures.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
 
-bool is_near(double x, double wanted) {
-  constexpr double tolerance = 1e-8;
-  return std::fabs(x - wanted) <= tolerance;
-}
+bool is_near(double x, double wanted) { return std::fabs(x - wanted) <= structure_tolerance(); }
 
 /// Each check below returns what is wrong, or nothing.
 using fault = std::string;

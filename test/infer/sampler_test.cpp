@@ -1,17 +1,11 @@
 // The sampler, driven as a built model is: through CmdStan's arguments and files.
-#include <mutex>
 #include <numbers>
 #include <numeric>
 #include <set>
-#include <sstream>
 
 #include "stan_math_like/infer/adaptation.hpp"
-#include "stan_math_like/infer/diagnostics.hpp"
-#include "stan_math_like/infer/draw_reader.hpp"
-#include "stan_math_like/infer/model_command.hpp"
 #include "stan_math_like/infer/nuts.hpp"
-#include "test/infer/files.hpp"
-#include "test/infer/toy_model.hpp"
+#include "test/infer/model_command.hpp"
 
 namespace stan_math_like::detail::test {
 namespace {
@@ -20,46 +14,6 @@ using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-class ModelCommand : public testing::Test {
- protected:
-  /// `@` in the command stands for the test's folder.
-  void run(const std::string& data, const std::string& command) {
-    std::vector<std::string> words;
-    std::istringstream text(command + " data file=@data.json output file=@out.csv");
-    for (std::string word; text >> word; words.push_back(word)) {
-      while (word.find('@') != std::string::npos) word.replace(word.find('@'), 1, folder.path(""));
-    }
-    folder.write("data.json", data);
-    said.clear();
-    std::mutex lock;
-    run_model_command("toy", words, toy_model::make, [&](std::string_view line) {
-      const std::lock_guard hold(lock);
-      said += concat(line, '\n');
-    });
-  }
-
-  std::vector<double> column(const std::string& name, const std::string& file = "out.csv") const {
-    const chain_draws chain = read_draws(folder.path(file));
-    return chain.columns.at(std::find(chain.names.begin(), chain.names.end(), name) - chain.names.begin());
-  }
-
-  static void expect_mean(const std::vector<double>& draws, double expected) {
-    const variable_summary summary = summariser(1, draws.size(), {})(draws);
-    EXPECT_NEAR(summary.mean, expected, 4 * summary.mean_error);
-    EXPECT_GT(summary.bulk_ess, 0.02 * static_cast<double>(draws.size()));
-  }
-
-  std::vector<double> product(const std::string& left, const std::string& right) const {
-    std::vector<double> values = column(left);
-    const std::vector<double> factors = column(right);
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] *= factors[i];
-    return values;
-  }
-
-  test_folder folder;
-  std::string said;
-};
 
 TEST_F(ModelCommand, EachMetricRecoversACorrelatedNormal) {
   for (const std::string metric : {"unit_e", "diag_e", "dense_e", "diag_e stepsize_jitter=0.5"}) {
@@ -146,6 +100,23 @@ TEST_F(ModelCommand, FixedParametersStayAtEachChainsInit) {
   EXPECT_THAT(folder.read("out_1.csv"), Not(HasSubstr("Adaptation")));
 }
 
+TEST_F(ModelCommand, FixedParametersRunAChainForEachListedFile) {
+  run(R"({"sd": [1]})", "sample num_samples=2 algorithm=fixed_param output file=@a.csv,@b.csv");
+  EXPECT_THAT(folder.read("b.csv"), HasSubstr("# id = 2\n"));
+  EXPECT_NE(column("u", "a.csv"), column("u", "b.csv"));
+}
+
+TEST_F(ModelCommand, KeepAndDropChooseColumnsAndLeaveTheDrawsAlone) {
+  const std::string command = "sample num_samples=20 random seed=1 ";
+  run(R"({"sd": [1, 2]})", command + "output file=@all.csv");
+  run(R"({"sd": [1, 2]})", command + "output drop=u");
+  EXPECT_THAT(folder.read("out.csv"), HasSubstr("energy__,x.1,x.2\n"));
+  EXPECT_EQ(column("x.2"), column("x.2", "all.csv"));
+  run(R"({"sd": [1, 2]})", command + "output keep=u,lp__");
+  EXPECT_THAT(folder.read("out.csv"), HasSubstr("energy__,u\n"));
+  EXPECT_EQ(column("u"), column("u", "all.csv"));
+}
+
 TEST_F(ModelCommand, AModelWithNoParametersRunsItsGeneratedQuantities) {
   run(R"({"sd": []})", "sample random seed=8");
   EXPECT_THAT(folder.read("out.csv"), HasSubstr("algorithm = fixed_param\n"));
@@ -171,10 +142,15 @@ TEST_F(ModelCommand, RefusesWhatItCannotDoByName) {
   folder.write("bad.json", R"({"inv_metric": [[1, 2], [2, 1]], "params_r": [1]})");
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "no method was given"},
-      {"optimize iter=5", "'method=optimize' is not supported"},
+      {"laplace", "needs mode=FILE"},
+      {"generate_quantities", "needs fitted_params=FILE"},
+      {"sample output keep=y", "cannot keep 'y': the variables written are x, u"},
+      {"sample output drop=lp__", "cannot drop 'lp__'"},
+      {"sample output keep=x drop=u", "not both"},
+      {"diagnose output keep=x", "diagnose writes no variables"},
       {"sample algorithm=hmc engine=static", "engine=static' is not supported"},
       {"sample opencl device=0", "opencl needs both platform= and device="},
-      {"sample draws=5", "unknown argument 'draws=5'"},
+      {"sample steps=5", "unknown argument 'steps=5'"},
       {"sample delta=0.9", "belongs directly under 'method=sample adapt'"},
       {"sample thin=0", "thin must be an integer, 1 or more"},
       {"sample num_samples=1.5", "must be an integer"},

@@ -34,9 +34,9 @@ class toy_model : public model {
     return names;
   }
 
-  std::vector<std::string> column_names(draw_parts /*parts*/) const override {
+  std::vector<std::string> column_names(draw_parts parts) const override {
     std::vector<std::string> names = unconstrained_names();
-    names.emplace_back("u");
+    if (parts.generated_quantities) names.emplace_back("u");
     return names;
   }
 
@@ -47,15 +47,16 @@ class toy_model : public model {
       const double residual = x[i] / sd_[i] - (i > 0 ? rho_ * x[i - 1] / sd_[i - 1] : 0);
       const double pull = residual / (i > 0 ? 1 - rho_ * rho_ : 1);
       density -= 0.5 * residual * pull;
+      if (gradient.empty()) continue;
       gradient[i] = -pull / sd_[i];
       if (i > 0) gradient[i - 1] += pull * rho_ / sd_[i - 1];
     }
     return density;
   }
 
-  void write_draw(std::span<const double> x, std::span<double> draw, draw_parts /*parts*/, rng& random) const override {
+  void write_draw(std::span<const double> x, std::span<double> draw, draw_parts parts, rng& random) const override {
     std::copy(x.begin(), x.end(), draw.begin());
-    draw.back() = random.uniform();
+    if (parts.generated_quantities) draw.back() = random.uniform();
   }
 
   bool unconstrain(data_source values, std::span<double> point, bool require_all) const override {

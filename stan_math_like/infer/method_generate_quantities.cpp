@@ -1,0 +1,58 @@
+// `generate_quantities`: one row of generated quantities for each row of an earlier run, its warm-up included.
+#include <stdexcept>
+
+#include "stan_math_like/infer/fitted_points.hpp"
+#include "stan_math_like/infer/jobs.hpp"
+#include "stan_math_like/infer/methods.hpp"
+#include "stan_math_like/infer/number_text.hpp"
+#include "stan_math_like/infer/stopwatch.hpp"
+#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/support/text.hpp"
+
+#include <filesystem>
+
+namespace stan_math_like::detail {
+namespace {
+
+constexpr std::string_view fitted_argument = "method.generate_quantities.fitted_params";
+
+void generate_for_chain(const method_context& context, const job_files& job, const std::atomic<bool>& cancelled) {
+  const core_claim claim;
+  draw_maker values = context.draws_of(job);
+  if (values.names().empty()) throw std::invalid_argument("the model has no generated quantities to write");
+  const fitted_points points(context.target, job.own(fitted_argument));
+
+  const stopwatch clock;
+  result_file file(context, job);
+  file.header(values.names());
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (cancelled) return;
+    file.row({values(points[i])});
+  }
+  const std::string time =
+      concat("\n Elapsed Time: ", fixed_text(clock.seconds(), 6), " seconds (Generated Quantities)\n");
+  file.comment(time + '\n');
+  file.close();
+  context.say(time);
+}
+
+}  // namespace
+
+void generate_quantities_method(const method_context& context) {
+  const arguments& given = context.settings;
+  if (given.text(fitted_argument).empty()) throw std::invalid_argument("generate_quantities needs fitted_params=FILE");
+  const std::size_t count = given.integer("method.generate_quantities.num_chains");
+  for (std::size_t i = 0; i < count; ++i) {
+    const job_files job(given, count, i);
+    std::error_code missing;
+    if (std::filesystem::equivalent(job.own(fitted_argument), job.own("output.file"), missing)) {
+      throw std::invalid_argument(concat("the output would replace the draws in '", job.own(fitted_argument),
+                                         "': give another 'output file='"));
+    }
+  }
+  run_jobs(count, jobs_at_once(), [&](std::size_t i, const std::atomic<bool>& failed) {
+    generate_for_chain(context, job_files(given, count, i), failed);
+  });
+}
+
+}  // namespace stan_math_like::detail
