@@ -31,6 +31,9 @@ void split_fields(std::string_view line, std::vector<std::string_view>& fields) 
 
 void read_comment(std::string_view text, chain_draws& chain) {
   if (text.find("seconds (Total)") != std::string_view::npos) chain.finished = true;
+  if (const std::size_t unit = text.find("seconds (Sampling)"); unit != std::string_view::npos) {
+    chain.sampling_seconds = parse_number(without_padding(text.substr(0, unit))).value_or(0);
+  }
   const std::size_t equals = text.find('=');
   if (!chain.names.empty() || equals == std::string_view::npos) return;
   const std::string_view value = text.substr(equals + 1);

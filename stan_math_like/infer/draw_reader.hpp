@@ -18,6 +18,8 @@ struct chain_draws {
   std::vector<std::vector<double>> columns;
   /// Whether the file ends with the timing lines.
   bool finished = false;
+  /// The time after the warm-up, or 0 if the file does not give it.
+  double sampling_seconds = 0;
 
   std::size_t draw_count() const { return columns.empty() ? 0 : columns.front().size(); }
   /// A setting that is a number.

@@ -28,7 +28,8 @@ std::vector<std::string> chain_files_in(const std::vector<std::string>& paths) {
   return files;
 }
 
-/// `a.1.2:3.4` is `a[1,2].3[4]`.
+}  // namespace
+
 std::string stan_spelling(std::string_view column) {
   if (const std::size_t colon = column.find(':'); colon != std::string_view::npos) {
     return concat(stan_spelling(column.substr(0, colon)), '.', stan_spelling(column.substr(colon + 1)));
@@ -58,9 +59,7 @@ std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
   return columns;
 }
 
-}  // namespace
-
-fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables) {
+fit read_fit(const std::vector<std::string>& paths) {
   const std::vector<std::string> files = chain_files_in(paths);
   fit run;
   run.chains.resize(files.size());
@@ -77,9 +76,15 @@ fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::
       throw std::invalid_argument(concat('\'', files[i], "' holds no draws after the warm-up"));
     run.length = std::min(run.length, run.chains[i].draw_count());
   }
+  return run;
+}
 
+fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables) {
+  fit run = read_fit(paths);
+  const std::vector<std::string>& names = run.chains.front().names;
   const std::vector<std::size_t> columns = chosen_columns(names, variables);
-  const summariser summarise(files.size(), run.length, {summary_probabilities.begin(), summary_probabilities.end()});
+  const summariser summarise(run.chains.size(), run.length,
+                             {summary_probabilities.begin(), summary_probabilities.end()});
   run.rows.resize(columns.size());
   run_jobs(columns.size(), thread_limit(), [&](std::size_t i, const auto& /*failed*/) {
     std::vector<double> draws;

@@ -26,6 +26,16 @@ struct fit {
   std::vector<summary_row> rows;
 };
 
+/// `a.1.2:3.4` is `a[1,2].3[4]`.
+std::string stan_spelling(std::string_view column);
+
+/// The columns of the variables named; if none is, `lp__` and the model's variables.
+std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
+                                        const std::vector<std::string>& variables);
+
+/// The chains alone, with no rows. Throws if the files do not belong together.
+fit read_fit(const std::vector<std::string>& paths);
+
 /// Summarises `lp__` and the model's variables, or only those named. Throws if the files do not belong together.
 fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables);
 
