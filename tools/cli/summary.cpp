@@ -46,6 +46,8 @@ void print_separated(const std::vector<table_cells>& table, std::ostream& out) {
   }
 }
 
+}  // namespace
+
 void print_aligned(const std::vector<table_cells>& table, std::ostream& out) {
   std::vector<std::size_t> widths(table.front().size());
   for (const table_cells& cells : table) {
@@ -57,8 +59,6 @@ void print_aligned(const std::vector<table_cells>& table, std::ostream& out) {
     out << '\n';
   }
 }
-
-}  // namespace
 
 void print_summary(const summary_request& request, std::ostream& out) {
   const fit run = summarise_fit(request.files, request.variables);

@@ -19,6 +19,9 @@ struct summary_request {
   bool csv = false;
 };
 
+/// The first column to the left, the others to the right.
+void print_aligned(const std::vector<std::vector<std::string>>& table, std::ostream& out);
+
 void print_summary(const summary_request& request, std::ostream& out);
 
 }  // namespace stan_math_like::detail::cli
