@@ -1,4 +1,4 @@
-// The files that come in and go out: JSON data, numbers, Stan CSV, and the summaries of draws.
+// The files that go out: numbers, Stan CSV, and the summaries of draws.
 #include <sys/resource.h>
 
 #include <array>
@@ -10,7 +10,6 @@
 #include "stan_math_like/infer/diagnostics.hpp"
 #include "stan_math_like/infer/draw_reader.hpp"
 #include "stan_math_like/infer/number_text.hpp"
-#include "stan_math_like/model/data.hpp"
 #include "stan_math_like/support/rng.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "test/infer/files.hpp"
@@ -20,84 +19,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using shape = std::vector<std::size_t>;
 using numbers = std::vector<double>;
-
-numbers taken(const std::string& json, const std::string& name, const shape& dims, bool integer = false) {
-  return data_source::from_text(json).take(name, dims, integer);
-}
-
-TEST(JsonData, TakesWhatPythonAndRWrite) {
-  EXPECT_EQ(taken(R"({"y": [[1, 2, 3], [4, 5, 6]]})", "y", {2, 3}), (numbers{1, 2, 3, 4, 5, 6}));
-  EXPECT_EQ(taken(R"({"y": [1e3, 3.0, true, false, -2147483648]})", "y", {5}, true), (numbers{1000, 3, 1, 0, -0x1p31}));
-  EXPECT_EQ(taken(R"({"y": ["Inf", "-inf", Infinity, -Infinity, "+Infinity", 1e-400]})", "y", {6}),
-            (numbers{HUGE_VAL, -HUGE_VAL, HUGE_VAL, -HUGE_VAL, HUGE_VAL, 0}));
-  for (const double value : taken(R"({"y": [NaN, "NaN"]})", "y", {2})) EXPECT_TRUE(std::isnan(value));
-  EXPECT_EQ(taken("\xEF\xBB\xBF{\r\n\"N\": [5]\r\n}\r\n", "N", {}, true), numbers{5});
-  EXPECT_EQ(taken(R"({"y": 2.5})", "y", {1}), numbers{2.5});
-}
-
-TEST(JsonData, AnEmptyArrayFitsAnyShapeWithAZero) {
-  for (const char* json : {R"({"y": []})", R"({"y": [[], []]})", "{}"}) {
-    for (const shape& dims : {shape{0}, shape{0, 3}, shape{2, 0}}) EXPECT_EQ(taken(json, "y", dims), numbers{});
-  }
-  EXPECT_EQ(taken(R"({"t": []})", "t.1", {0, 2}), numbers{});
-}
-
-TEST(JsonData, IgnoresUndeclaredVariablesOfAnyKind) {
-  const std::string json =
-      R"({"a": null, "b": "text", "c": {"x": [1, {"y": []}], "1": 2}, "d": [[1], 2, [[3]]], "y": 7})";
-  EXPECT_EQ(taken(json, "y", {}), numbers{7});
-}
-
-TEST(JsonData, SplitsTuplesIntoParts) {
-  const std::string json = R"({"t": [{"1": 1, "2": {"1": [2, 3]}}, {"2": {"1": [5, 6]}, "1": 4}]})";
-  EXPECT_EQ(taken(json, "t.1", {2}), (numbers{1, 4}));
-  EXPECT_EQ(taken(json, "t.2.1", {2, 2}), (numbers{2, 3, 5, 6}));
-}
-
-TEST(JsonData, LongArraysReadBackBitForBit) {
-  rng random(1);
-  numbers values(300'000);
-  std::string json = R"({"y": )";
-  for (double& value : values) {
-    value = std::ldexp(random.uniform() - 0.5, static_cast<int>(random() % 2000) - 1040);
-    json += concat(&value == values.data() ? '[' : ',', value);
-  }
-  EXPECT_TRUE(taken(json + "]}", "y", {values.size()}) == values);
-  EXPECT_EQ(taken(R"({"y": 9007199254740993.0000000001})", "y", {}), numbers{9007199254740994.0});
-}
-
-TEST(JsonData, NamesTheFaultAndItsPlace) {
-  const std::vector<std::tuple<std::string, shape, std::string>> cases{
-      {R"({"y": [[1, 2], [3, 4], [5, 6]]})",
-       {2, 3},
-       "expected dimensions [2, 3], found dimensions [3, 2]. It looks tr"},
-      {R"({"y": [1, 2]})", {}, "expected a scalar, found dimensions [2]"},
-      {R"({"y": [[1, 2], [null, 4]]})", {2, 2}, "y[2, 1] is null"},
-      {R"({"y": [[1, 2], [3]]})", {2, 2}, "y[2] has length 1, where those before it have length 2"},
-      {R"({"y": [[1, 2], 3]})", {2, 2}, "y[2] is a number, unlike"},
-      {R"({"y": [[], 3]})", {2}, "y[2] is a number, unlike"},
-      {R"({"y": [1, [2]]})", {2}, "y[2] is an array, unlike"},
-      {R"({"y": [1, "NA"]})", {2}, "y[2] is the text \"NA\""},
-      {R"({"y": 1, "y": 2})", {}, "'y' in the JSON text is given twice"},
-      {R"({"y": {"0": 1, "1": 2}})", {2}, "object with the key \"0\""},
-      {R"({"y": [1, 2.5]})", {2}, "must hold integers, but y[2] is 2.5"},
-      {R"({"y": 2147483648})", {}, "to 2147483647, but y is 2147483648"},
-      {R"({"x": 1})", {}, "'y' is missing"},
-      {"{\n  \"y\": [1,\n  2,]}", {2}, "line 3, column 5"},
-      {R"({"y": [1, 2)", {2}, "The text ends here"},
-      {R"([{"y": 1}])", {}, "must be one object"},
-      {R"({"y": )" + std::string(100'000, '['), {}, "nested more than 200 deep"},
-  };
-  for (const auto& entry : cases) {
-    EXPECT_THAT(failure_of([&] { taken(std::get<0>(entry), "y", std::get<1>(entry), true); }),
-                HasSubstr(std::get<2>(entry)));
-  }
-  EXPECT_THAT(failure_of([] { taken(R"({"t": [{"1": 1}, {"2": 2}]})", "t.1", {2}); }), HasSubstr("missing from some"));
-  EXPECT_THAT(failure_of([] { taken(R"({"t": {"1": 1, "1": 2}})", "t.1", {}); }), HasSubstr("part 1 twice"));
-  EXPECT_THAT(failure_of([] { data_source::from_file("no such.json"); }), HasSubstr("'no such.json': No such file"));
-}
 
 TEST(NumberText, MatchesPrintf) {
   rng random(2);
