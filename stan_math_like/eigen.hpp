@@ -19,6 +19,15 @@ struct Eigen::NumTraits<stan_math_like::var> : Eigen::NumTraits<double> {
   enum { RequireInitialization = 1, ReadCost = 2, AddCost = 10, MulCost = 10 };
 };
 
+template <>
+struct Eigen::NumTraits<stan_math_like::float_var> : Eigen::NumTraits<float> {
+  using Real = stan_math_like::float_var;
+  using NonInteger = stan_math_like::float_var;
+  using Nested = stan_math_like::float_var;
+  using Literal = stan_math_like::float_var;
+  enum { RequireInitialization = 1, ReadCost = 2, AddCost = 10, MulCost = 10 };
+};
+
 template <typename Operation>
 struct Eigen::ScalarBinaryOpTraits<stan_math_like::var, double, Operation> {
   using ReturnType = stan_math_like::var;
