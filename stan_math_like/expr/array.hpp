@@ -59,7 +59,7 @@ struct node {
   bool differentiable = false;   // Some variable lies below.
   bool by_columns = false;       // Best swept one column at a time, as a product is.
   bool used_while_lazy = false;  // Then some of its gradient has passed it by, even if it is stored later.
-  bool differentiated = false;   // Of a dense node: some plan has run its adjoint.
+  std::uint8_t uses = 0;         // Of a dense node: the plans that have run its adjoint, or will.
   std::uint16_t depth = 0;
   std::uint16_t arity = 0;
   std::uint32_t rows = 0;

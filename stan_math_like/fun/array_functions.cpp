@@ -4,6 +4,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -86,6 +87,7 @@ array variance(axis along, const array& x) {
 }
 
 array cumulative_sum(const array& x) {
+  if (array sums = resident_cumulative_sum(x)) return sums;
   array sums = array::uninitialized(x.rows(), x.cols());
   std::partial_sum(values(x), values(x) + x.size(), sums->storage.values());
   if (!x.is_differentiable()) return sums;

@@ -1,5 +1,6 @@
 // Dense algebra on untyped arrays. Each operation forces its operands, runs on the host, and puts one callback on the
-// tape. A wrong size is a std::invalid_argument, and a matrix outside the domain a std::domain_error.
+// tape, unless resident.hpp takes it. A wrong size is a std::invalid_argument, and a matrix outside the domain a
+// std::domain_error.
 //
 // As in Stan, the gradient by a symmetric matrix may be split between its two triangles in any way.
 #pragma once
@@ -31,6 +32,7 @@ array integer_power(const array& a, int exponent);
 array cholesky(std::string_view function, std::string_view argument, const array& a);
 /// The sum of the logarithms of the diagonal: half the log determinant, for a Cholesky factor.
 var log_diagonal_sum(const array& a);
+array lazy_log_diagonal_sum(const array& a);
 
 enum class system_matrix {
   general,

@@ -4,27 +4,11 @@
 #include <cstddef>
 
 #include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/support/strided.hpp"
 
 namespace stan_math_like::detail {
 
-/// Someone else's elements. One of the two steps is 1.
-struct matrix_ref {
-  double* data = nullptr;
-  std::size_t rows = 0;
-  std::size_t cols = 0;
-  std::size_t row_step = 1;
-  std::size_t col_step = 0;
-
-  double& operator()(std::size_t i, std::size_t j) const { return data[i * row_step + j * col_step]; }
-  std::size_t size() const { return rows * cols; }
-
-  matrix_ref transposed() const { return {data, cols, rows, col_step, row_step}; }
-  matrix_ref block(std::size_t i, std::size_t j, std::size_t height, std::size_t width) const {
-    return {data + i * row_step + j * col_step, height, width, row_step, col_step};
-  }
-  matrix_ref row_range(std::size_t first, std::size_t count) const { return block(first, 0, count, cols); }
-  matrix_ref col_range(std::size_t first, std::size_t count) const { return block(0, first, rows, count); }
-};
+using matrix_ref = strided<double*>;
 
 /// A square matrix cut in two along both sides.
 struct quadrants {
@@ -42,8 +26,6 @@ std::size_t split_point(std::size_t size);
 /// A pass that reads one matrix by rows and another by columns takes this many rows at a time, so that each cache line
 /// is fetched once.
 inline constexpr std::size_t crossing_strip = 128;
-
-enum class triangle { whole, lower, upper };
 
 /// Owns its elements, column by column, in a stored array: a result reaches the graph without a copy.
 class dense : public matrix_ref {

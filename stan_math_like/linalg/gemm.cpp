@@ -9,10 +9,7 @@
 #include <utility>
 
 #include "stan_math_like/host/parallel.hpp"
-#include "stan_math_like/opencl/device_product.hpp"
-#include "stan_math_like/opencl/device_stage.hpp"
-#include "stan_math_like/runtime/device_status.hpp"
-#include "stan_math_like/runtime/placement.hpp"
+#include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/pool.hpp"
 
@@ -189,40 +186,10 @@ void solve_by_halves(matrix_ref t, triangle part, matrix_ref b, const dense_kern
   solve_by_halves(down ? parts.bottom_right : parts.top_left, part, down ? bottom : top, kernels);
 }
 
-/// Returns false, with `c` as it was, if the product is not for the device or the device fails. A thin product is not:
-/// it would be mostly padding, and takes longer to move than to compute.
-bool try_on_device(const product_task& task) {
-  const matrix_ref& c = task.c;
-  if (current_side() != side::device || !device_is_usable() || std::min({c.rows, c.cols, task.a.cols}) < product_tile)
-    return false;
-  const auto padded = [](std::size_t size) { return blocks_in(size, product_tile) * product_tile; };
-  const auto padded_copy = [&](matrix_ref factor) {
-    dense copy(padded(factor.rows), padded(factor.cols));
-    copy_elements(factor, copy.block(0, 0, factor.rows, factor.cols));
-    return std::move(copy).release();
-  };
-  const std::size_t height = padded(c.rows);
-  const array result = array::uninitialized(height, padded(c.cols));
-  try {
-    if (!device_has_doubles()) return false;
-    multiply_on_device(padded_copy(task.a)->storage, padded_copy(task.b.transposed())->storage, result->storage, height,
-                       result.cols(), padded(task.a.cols));
-  } catch (const device_error& error) {
-    report_device_failure(error.what());
-    return false;
-  }
-  for (std::size_t j = 0; j < c.cols; ++j) {
-    const auto [first, end] = task.rows_of(j, 0, c.rows);
-    for (std::size_t i = first; i < end; ++i) c(i, j) += task.factor * result->storage.values()[i + j * height];
-  }
-  return true;
-}
-
 }  // namespace
 
 void add_product(double factor, matrix_ref a, matrix_ref b, matrix_ref c, triangle part, const dense_kernels& kernels) {
-  const product_task task{factor, a, b, c, part, kernels};
-  if (!try_on_device(task)) multiply_any(task, true);
+  if (!try_product_on_device(factor, a, b, c, part)) multiply_any({factor, a, b, c, part, kernels}, true);
 }
 
 void solve_triangular(matrix_ref t, triangle part, matrix_ref b, const dense_kernels& kernels) {

@@ -6,6 +6,7 @@
 #include "stan_math_like/linalg/algebra.hpp"
 #include "stan_math_like/linalg/factorisations.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
+#include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/linalg/taped.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -35,6 +36,7 @@ void add_exponential_slope(matrix_ref at, matrix_ref direction, matrix_ref into)
 
 array dense_product(const array& a, const array& b) {
   check_multiplicable("multiply", a, b);
+  if (array product = resident_product(a, b)) return product;
   const taped_matrix left(a);
   const taped_matrix right(b);
   return taped_result(left * right, left.is_differentiable() || right.is_differentiable(),
@@ -45,6 +47,7 @@ array dense_product(const array& a, const array& b) {
 }
 
 array self_product(const array& a) {
+  if (array product = resident_self_product(a)) return product;
   const taped_matrix x(a);
   dense product(x.rows, x.rows);
   add_product(1, x, x.transposed(), product, triangle::lower);

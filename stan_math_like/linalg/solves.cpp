@@ -3,9 +3,11 @@
 #include <cmath>
 #include <limits>
 
+#include "stan_math_like/fun/elementary.hpp"
 #include "stan_math_like/linalg/algebra.hpp"
 #include "stan_math_like/linalg/factorisations.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
+#include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/linalg/taped.hpp"
 
 namespace stan_math_like::detail {
@@ -18,6 +20,7 @@ dense solved_with_lower(matrix_ref lower, bool transpose, matrix_ref b) {
 }
 
 array solve_lower(const array& a, bool transpose, const array& b) {
+  if (array solution = resident_solve(a, transpose, b)) return solution;
   const taped_matrix lower(a);
   const taped_matrix right(b);
   const auto reverse = [lower, right, transpose](matrix_ref x, matrix_ref adjoint) {
@@ -63,6 +66,7 @@ dense cofactors(matrix_ref a) {
 
 array cholesky(std::string_view function, std::string_view argument, const array& a) {
   check_square({function, argument}, a);
+  if (array factor = resident_cholesky(a)) return factor;
   const taped_matrix x(a);
   check_symmetric({function, argument}, x);
   dense factor(x, triangle::lower);
@@ -80,7 +84,12 @@ array cholesky(std::string_view function, std::string_view argument, const array
   });
 }
 
+array lazy_log_diagonal_sum(const array& a) {
+  return sum_all(map<log_row>(view(a, a.rows(), 1, {0, static_cast<std::int32_t>(a.rows()) + 1, 0})));
+}
+
 var log_diagonal_sum(const array& a) {
+  if (is_resident(a)) return evaluate(lazy_log_diagonal_sum(a));
   const taped_matrix x(a);
   const tape_id result = x.is_differentiable() ? new_variables(1) : 0;
   double sum = 0;
@@ -115,7 +124,7 @@ array invert(std::string_view function, system_matrix kind, const array& a) {
 
 array invert_from_cholesky(std::string_view function, const array& factor) {
   check_square({function, "L"}, factor);
-  check_lower_triangular({function, "L"}, taped_matrix(factor));
+  if (!is_resident_factor(factor)) check_lower_triangular({function, "L"}, taped_matrix(factor));
   return self_product(solve_lower(factor, true, identity_like(factor)));
 }
 

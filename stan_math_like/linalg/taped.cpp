@@ -70,11 +70,10 @@ void reject_argument(argument_name name, std::string_view complaint) {
 }
 
 void check_symmetric(argument_name name, matrix_ref x) {
-  constexpr double tolerance = 1e-8;
   for (std::size_t top = 0; top < x.rows; top += crossing_strip) {
     for (std::size_t j = top + 1; j < x.cols; ++j) {
       for (std::size_t i = top; i < std::min(j, top + crossing_strip); ++i) {
-        if (std::fabs(x(i, j) - x(j, i)) <= tolerance) continue;
+        if (std::fabs(x(i, j) - x(j, i)) <= symmetry_tolerance) continue;
         reject_argument(name, concat("is not symmetric: ", entry_is(name, x, i, j), ", but ", entry_is(name, x, j, i)));
       }
     }

@@ -78,7 +78,9 @@ void check_multiplicable(std::string_view function, const array& a, const array&
 
 /// Throws std::domain_error, unless a deferred check from earlier in the program fails first.
 [[noreturn]] void reject_argument(argument_name name, std::string_view complaint);
-/// To Stan's tolerance of 1e-8. NaN is not symmetric.
+/// Stan's.
+inline constexpr double symmetry_tolerance = 1e-8;
+/// NaN is not symmetric.
 void check_symmetric(argument_name name, matrix_ref x);
 void check_lower_triangular(argument_name name, matrix_ref x);
 void check_elements(argument_name name, matrix_ref x, const rule& allowed);

@@ -2,12 +2,18 @@
 
 #include <cmath>
 
+#include "stan_math_like/fun/array_functions.hpp"
 #include "stan_math_like/model/calls.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/indexing.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
+
+struct plus_on_diagonal_row {
+  static constexpr std::string_view name = "add_diag";
+  static sym value(sym x, sym added, sym row, sym column) { return x + select(row == column, added, 0.0); }
+};
 
 /// Stan rejects the draw for a negative size here, where a declaration would stop the run.
 int checked_size(const char* function, int n, int least = 0) {
@@ -117,6 +123,11 @@ tensor diag_matrix(const tensor& diagonal) {
 tensor add_diag(const tensor& x, arg diagonal) {
   const int n = std::min(x.rows(), x.cols());
   if (!diagonal.is_scalar()) check_diagonal("add_diag", diagonal.container(), n);
+  if (x.rows() == x.cols() && !x.elements().is_stored()) {
+    // A covariance function's matrix then goes on in one pass, and need not leave the device.
+    const array added = diagonal.is_scalar() ? to_array(diagonal.scalar()) : view(diagonal.lowered(), n, n, {0, 1, 0});
+    return {x.type(), map<plus_on_diagonal_row>(x.as_matrix(), added, row_numbers(n, n), column_numbers(n, n))};
+  }
   tensor result = x;
   for (int i = 0; i < n; ++i) {
     const std::size_t position = i * (x.rows() + std::size_t{1});

@@ -4,6 +4,7 @@
 
 #include "stan_math_like/fun/elementary.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
+#include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/model/multivariate.hpp"
 #include "stan_math_like/model/multivariate_support.hpp"
 
@@ -46,6 +47,13 @@ array whiten(std::string_view function, const array& factor, const array& residu
 /// covariance, and -1 if of the precision.
 var normal_terms(kept_terms kept, const array& whitened, const array& factor, double log_scale_sign) {
   var density = constant(keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(whitened.size()) : 0);
+  if (is_resident(factor) && keeps(kept, {2})) {
+    // In one plan, so that the factor's adjoint runs once.
+    const double weight = -log_scale_sign * static_cast<double>(whitened.cols());
+    const array terms[] = {map<multiply_row>(weight, lazy_log_diagonal_sum(factor)),
+                           map<multiply_row>(array::literal(-0.5), sum_all(map<square_row>(whitened)))};
+    return density + evaluate(terms);
+  }
   if (keeps(kept, {2})) density -= log_scale_sign * static_cast<double>(whitened.cols()) * log_diagonal_sum(factor);
   if (keeps(kept, {0, 1, 2})) density -= 0.5 * sum_of_squares(whitened);
   return density;

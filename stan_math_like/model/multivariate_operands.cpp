@@ -4,12 +4,15 @@
 
 #include "stan_math_like/model/multivariate_support.hpp"
 #include "stan_math_like/rev/matrix_cl.hpp"
+#include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/runtime/placement.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::lang {
 
 tensor matrix_operand(const array& x) {
-  read_back({&x, 1});
+  // A device's matrix may never need to come home.
+  current_side() == side::device ? settle_checks() : read_back({&x, 1});
   return matrix_tensor(x);
 }
 

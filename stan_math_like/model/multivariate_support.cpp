@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/prob/distributions.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -64,6 +65,7 @@ array factor_of(argument_name name, const tensor& matrix) {
 array checked_factor(argument_name name, const tensor& factor) {
   array matrix = factor.as_matrix();
   check_square(name, matrix);
+  if (is_resident_factor(matrix)) return matrix;
   const taped_matrix x(matrix);
   check_lower_triangular(name, x);
   for (std::size_t i = 0; i < x.rows; ++i) {

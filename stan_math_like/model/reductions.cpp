@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "stan_math_like/fun/array_functions.hpp"
+#include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/model/calls.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/indexing.hpp"
@@ -266,6 +267,7 @@ tensor log_softmax(const tensor& x) {
 }
 
 tensor cumulative_sum(const tensor& x) {
+  if (array sums = x.size() > 0 ? resident_cumulative_sum(x.elements()) : array()) return {x.type(), std::move(sums)};
   const reader from(x);
   var total;
   return generate(x.type(), [&](std::size_t i) { return total += from[i]; });

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/opencl/resident.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -133,11 +134,14 @@ std::string kernel_writer::declare_arrays() {
   if (sweep_.stores.size() > most_bound_arrays)
     throw device_error(concat("a kernel can store at most ", most_bound_arrays, " arrays"));
   for (const int node : sweep_.stores) bind(node, "");
+  const bool has_routines = std::ranges::any_of(whole_.steps, [](const auto& step) { return !step.routines.empty(); });
   for (const int node : sweep_.reads) {
     const instruction& array = code_[node];
     const bool changes = array.code != op::input || array.active;
+    const bool is_resident =
+        array.code == op::dense || (has_routines && array.code == op::assemble && array.extent >= least_resident_size);
     const bool small =
-        !array.data && array.code != op::dense && array.extent <= (changes ? largest_packed : largest_packed_constant);
+        !array.data && !is_resident && array.extent <= (changes ? largest_packed : largest_packed_constant);
     if (!small && text_.bound.size() < most_bound_arrays) {
       bind(node, "const ");
       continue;

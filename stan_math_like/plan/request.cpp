@@ -59,7 +59,7 @@ void signature::visit(node* n) {
     case node_kind::literal: write(std::bit_cast<std::uint64_t>(n->number), 0); break;
     case node_kind::apply: write(reinterpret_cast<std::uintptr_t>(n->row), 0); break;
     case node_kind::dense:
-      n->differentiated |= has_gradient_;
+      dense_nodes_.push_back(n);
       write(reinterpret_cast<std::uintptr_t>(n->rule), 0);
       break;
     case node_kind::view:
@@ -79,6 +79,7 @@ void signature::read(const request& asked) {
   inputs_.clear();
   numbers_.clear();
   operations_.clear();
+  dense_nodes_.clear();
   write(asked.terms.size(), static_cast<std::uint32_t>(asked.outputs.size()));
   for (const array& term : asked.terms) {
     has_gradient_ |= term.is_differentiable();

@@ -36,6 +36,8 @@ class signature {
 
   const std::vector<node*>& inputs() const { return inputs_; }
   const std::vector<node*>& numbers() const { return numbers_; }
+  /// Each comes before those that were first reached through it.
+  const std::vector<node*>& dense_nodes() const { return dense_nodes_; }
   /// The position of a stored node in `inputs`, or of a number in `numbers`.
   int position_of(const node* leaf) const;
 
@@ -52,6 +54,7 @@ class signature {
   std::vector<node*> inputs_;
   std::vector<node*> numbers_;
   std::vector<node*> operations_;
+  std::vector<node*> dense_nodes_;
   bool has_data_ = false;
   bool has_gradient_ = false;
 };

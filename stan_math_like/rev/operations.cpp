@@ -142,6 +142,10 @@ array concat(std::span<const array> parts, std::size_t rows, std::size_t cols) {
   return concat(std::span<const array>(runs), rows, cols);
 }
 
+array dense_operation(const dense_rule& rule, std::span<const array> operands) {
+  return bounded(build::dense(rule, operands));
+}
+
 bool is_skinny_product(const array& a, const array& b) {
   if (a.cols() != b.rows()) return true;  // For the error.
   if (a.rows() == 1 && b.cols() == 1) return true;

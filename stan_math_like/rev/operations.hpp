@@ -58,6 +58,9 @@ inline array sum_all(const array& source) { return reduce(reduction::sum, axis::
 /// The elements of all `parts`, scalars too, one after another.
 array concat(std::span<const array> parts, std::size_t rows, std::size_t cols);
 
+/// The result of a routine that has run. `operands` are those of `node_kind::dense`.
+array dense_operation(const dense_rule& rule, std::span<const array> operands);
+
 /// Whether `a * b` is narrow enough to run inside a fused pass.
 bool is_skinny_product(const array& a, const array& b);
 array skinny_product(const array& a, const array& b);

@@ -20,6 +20,7 @@ namespace {
 
 /// Up to this size an array's partial derivatives go on the tape one by one.
 constexpr std::size_t most_single_edges = 24;
+constexpr int most_dense_uses = 3;
 
 /// An element that no adjoint reached is left out, since its derivatives may be NaN.
 struct weighted_row {
@@ -166,6 +167,36 @@ void adopt_outputs(const finished_run& run, std::span<const array> lazy) {
   }
 }
 
+/// Every plan that reaches a dense node runs the node's adjoint for itself, which may be a factorisation's work. So a
+/// node that many plans reach is stored, and their adjoints then meet on the tape.
+class dense_use_count {
+ public:
+  void add(const finished_run& run) {
+    for (node* const n : run.dense_nodes()) {
+      if (n->kind != node_kind::dense || !n->differentiable) continue;
+      n->uses = std::min(n->uses + 1, most_dense_uses);
+      if (n->uses == most_dense_uses && !overused_) overused_ = share(n);
+    }
+  }
+
+  void store_overused() const {
+    if (overused_ && !overused_.is_stored()) adopt_outputs(finished_run({.outputs = {&overused_, 1}}), {&overused_, 1});
+  }
+
+ private:
+  array overused_;
+};
+
+void store_lazy(std::span<const array> lazy) {
+  dense_use_count uses;
+  {
+    const finished_run run({.outputs = lazy});
+    adopt_outputs(run, lazy);
+    uses.add(run);
+  }
+  uses.store_overused();
+}
+
 array copy_of_values(const array& x) {
   array copy = array::copy_of(values(x), x.rows(), x.cols());
   copy->scalar = x->scalar;
@@ -179,11 +210,11 @@ bool has_one_owner(const array& x) { return __atomic_load_n(&x->owners, __ATOMIC
 void store(std::span<const array> arrays) {
   pooled_vector<array> lazy;
   std::copy_if(arrays.begin(), arrays.end(), std::back_inserter(lazy), [](const array& x) { return !x.is_stored(); });
-  if (!lazy.empty()) adopt_outputs(finished_run({.outputs = lazy}), lazy);
+  if (!lazy.empty()) store_lazy(lazy);
 }
 
 void store(const array& x) {
-  if (!x.is_stored()) adopt_outputs(finished_run({.outputs = {&x, 1}}), {&x, 1});
+  if (!x.is_stored()) store_lazy({&x, 1});
 }
 
 array values_anywhere(const array& x) {
@@ -197,24 +228,30 @@ array values_anywhere(const array& x) {
 
 void read_back(std::span<const array> arrays) {
   if (std::all_of(arrays.begin(), arrays.end(), [](const array& x) { return x.is_stored(); })) return settle_checks();
+  dense_use_count uses;
   const auto some_may_have_failed = [&] {
     const finished_run run({.outputs = arrays, .checks = pending_checks()});
     adopt_outputs(run, arrays);
+    uses.add(run);
     return run.results().scalar(run.program().failures) != 0;
   };
   finish_checks(some_may_have_failed());
+  uses.store_overused();
 }
 
 var evaluate(std::span<const array> scalars) {
   var result;
+  dense_use_count uses;
   const auto some_may_have_failed = [&] {
     const gradient_run gradient({.terms = scalars, .checks = pending_checks()});
     const finished_run& run = gradient.run();
     result = {run.results().scalar(run.program().value), run.program().leaves.empty() ? 0 : new_variables(1)};
     record_partials(run, result.id());
+    uses.add(run);
     return run.results().scalar(run.program().failures) != 0;
   };
   finish_checks(some_may_have_failed());
+  uses.store_overused();
   return result;
 }
 

@@ -24,6 +24,7 @@ class finished_run {
   plan_runner& results() const { return *runner_; }
   /// The node of the request that an argument or input of the plan stands for.
   node* leaf(const instruction& which) const;
+  const std::vector<node*>& dense_nodes() const { return leaves_.dense_nodes(); }
 
  private:
   signature& leaves_;

@@ -1,0 +1,284 @@
+// Factorisations and solves go down the diagonal a block at a time, and leave the rest of each step to one product.
+// Every sum has a fixed order: a product with few tiles cuts its sums into slices, which a second kernel adds up.
+#include "stan_math_like/opencl/device_algebra.hpp"
+
+#include <cmath>
+#include <deque>
+#include <set>
+
+#include "stan_math_like/opencl/algebra_source.hpp"
+#include "stan_math_like/opencl/kernel_cache.hpp"
+#include "stan_math_like/opencl/queued_stage.hpp"
+#include "stan_math_like/opencl/resident.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// As many groups of `product` as a compute unit of a GPU has registers for.
+constexpr std::size_t groups_per_unit = 3;
+constexpr std::size_t element_group_size = 128;
+
+std::size_t pieces_in(std::size_t size, std::size_t piece) { return (size + piece - 1) / piece; }
+
+/// A matrix's elements without its steps.
+struct bare {
+  device_matrix x;
+};
+
+}  // namespace
+
+class algebra_kernels {
+ public:
+  algebra_kernels()
+      : open_(opened_device::get()),
+        queue_(open_.queue()),
+        gpu_shape(shape_for(open_).gpu),
+        groups_at_once(gpu_shape ? groups_per_unit * open_.device.compute_units() : 1),
+        program_(built_program()) {}
+  /// Nothing may still be using the host's memory when its owner frees it.
+  ~algebra_kernels() { clFinish(queue_); }
+  algebra_kernels(const algebra_kernels&) = delete;
+  algebra_kernels& operator=(const algebra_kernels&) = delete;
+
+  void launch(std::string_view name, std::size_t groups, std::size_t group_size, const auto&... arguments) try {
+    compute_api::kernel& kernel = kernels_[name];
+    const bool is_new = kernel.get() == nullptr;
+    if (is_new) kernel = compute_api::kernel(program_, std::string(name));
+    std::size_t next = 0;
+    (pass(kernel, next, arguments), ...);
+    if (!is_new || !launched().emplace(program_.get(), name).second) return enqueue(kernel, groups, group_size);
+    finish();
+    const start_up_timer timer;
+    const first_launch_guard guard;
+    enqueue(kernel, groups, group_size);
+    finish();
+  } catch (const compute_api::opencl_error& error) {
+    check_status(error.error_code(), "preparing a kernel");
+  }
+
+  void finish() const { check_status(clFinish(queue_), "running a kernel"); }
+
+  /// Not initialised. It lasts as long as the routine.
+  device_matrix scratch(std::size_t rows, std::size_t cols) {
+    buffer& memory = scratch_.emplace_back();
+    memory.allocate(rows * cols);
+    reside_on_device(memory);
+    return {{this, &memory}, rows, cols, 1, rows};
+  }
+
+  /// Room for `groups_at_once` tiles, the same at each call.
+  device_element slices() {
+    if (slices_.array == nullptr) slices_ = scratch(device_block * device_block, groups_at_once).data;
+    return slices_;
+  }
+
+ private:
+  compute_api::program built_program() const {
+    const start_up_timer timer;
+    return open_.program_for(algebra_source(gpu_shape, open_.device.type() == CL_DEVICE_TYPE_GPU));
+  }
+
+  static std::set<std::pair<cl_program, std::string_view>>& launched() {
+    thread_local std::set<std::pair<cl_program, std::string_view>> kernels;
+    return kernels;
+  }
+
+  static void pass(compute_api::kernel& kernel, std::size_t& next, double x) { kernel.set_arg(next++, x); }
+  static void pass(compute_api::kernel& kernel, std::size_t& next, std::integral auto x) {
+    kernel.set_arg(next++, static_cast<cl_int>(x));
+  }
+  static void pass(compute_api::kernel& kernel, std::size_t& next, const bare& matrix) {
+    kernel.set_arg(next++, memory_of(*matrix.x.data.array, true));
+  }
+  /// A step that has wrapped around is negative as an int.
+  static void pass(compute_api::kernel& kernel, std::size_t& next, const device_matrix& x) {
+    pass(kernel, next, bare{x});
+    const cl_int steps[4] = {static_cast<cl_int>(x.data.position), static_cast<cl_int>(x.row_step),
+                             static_cast<cl_int>(x.col_step), 0};
+    kernel.set_arg(next++, sizeof steps, steps);
+  }
+
+  void enqueue(const compute_api::kernel& kernel, std::size_t groups, std::size_t group_size) const {
+    const std::size_t items = groups * group_size;
+    check_status(clEnqueueNDRangeKernel(queue_, kernel.get(), 1, nullptr, &items, &group_size, 0, nullptr, nullptr),
+                 "launching a kernel");
+    ++device_usage_so_far().launches;
+  }
+
+  opened_device& open_;
+  cl_command_queue queue_;
+
+ public:
+  const bool gpu_shape;
+  const std::size_t groups_at_once;
+
+ private:
+  compute_api::program program_;
+  std::map<std::string_view, compute_api::kernel> kernels_;
+  std::deque<buffer> scratch_;
+  device_element slices_;
+};
+
+namespace {
+
+int sign_of(triangle part) { return part == triangle::whole ? 0 : part == triangle::lower ? 1 : -1; }
+
+device_matrix upside_down(device_matrix x) {
+  return {x.data + (x.rows - 1) * x.row_step, x.rows, x.cols, -x.row_step, x.col_step};
+}
+
+void copy_by_rule(copy_rule rule, device_matrix from, device_matrix to, double number = 0) {
+  if (to.size() == 0) return;
+  to.data.kernels->launch("copy", pieces_in(to.size(), element_group_size), element_group_size, from, to, to.rows,
+                          to.cols, static_cast<int>(rule), number);
+}
+
+/// Cuts the sums into slices of `slice_depth` terms, whose results lie one after another from `c`.
+void launch_product(double factor, device_matrix a, device_matrix b, device_matrix c, triangle part, bool adds,
+                    std::size_t slice_depth) {
+  algebra_kernels& kernels = *c.data.kernels;
+  const std::size_t groups =
+      pieces_in(c.rows, device_block) * pieces_in(c.cols, device_block) * pieces_in(a.cols, slice_depth);
+  kernels.launch("product", groups, kernels.gpu_shape ? product_group_size : 1, a, b, c, c.rows, c.cols, a.cols, factor,
+                 sign_of(part), adds, slice_depth, c.size());
+}
+
+void solve_block(device_matrix t, triangle part, device_matrix b) {
+  if (b.size() == 0) return;
+  if (part == triangle::upper) {
+    t = upside_down(upside_down(t).transposed()).transposed();
+    b = upside_down(b);
+  }
+  b.data.kernels->launch("solve_block", pieces_in(b.cols, device_block), device_block, t, b, t.rows, b.cols);
+}
+
+/// A square matrix from one of its diagonal blocks on.
+struct panel {
+  panel(device_matrix whole, std::size_t first) {
+    const std::size_t side = std::min(device_block, whole.rows - first);
+    const std::size_t next = first + side;
+    const std::size_t rest = whole.rows - next;
+    diagonal = whole.block(first, first, side, side);
+    below = whole.block(next, first, rest, side);
+    beside = whole.block(first, next, side, rest);
+    trailing = whole.block(next, next, rest, rest);
+  }
+
+  device_matrix diagonal;
+  device_matrix below;
+  device_matrix beside;
+  device_matrix trailing;
+};
+
+}  // namespace
+
+device_work::device_work() try : kernels_(std::make_unique<algebra_kernels>()) {
+} catch (const compute_api::opencl_error& error) {
+  check_status(error.error_code(), "preparing a kernel");
+}
+
+device_work::~device_work() = default;
+
+device_matrix device_work::read(const buffer& array, std::size_t rows, std::size_t cols) {
+  return {{kernels_.get(), &array}, rows, cols, 1, rows};
+}
+
+device_matrix device_work::zeros(const buffer& array, std::size_t rows, std::size_t cols) {
+  reside_as_zeros(array);
+  return read(array, rows, cols);
+}
+
+void device_work::finish() { kernels_->finish(); }
+
+double fetch_element(device_matrix x, std::size_t i, std::size_t j) {
+  double value = 0;
+  check_status(
+      clEnqueueReadBuffer(opened_device::get().queue(), memory_of(*x.data.array, true), CL_TRUE,
+                          x.block(i, j, 1, 1).data.position * sizeof value, sizeof value, &value, 0, nullptr, nullptr),
+      "running a kernel");
+  ++device_usage_so_far().read_backs;
+  return value;
+}
+
+void add_product(double factor, device_matrix a, device_matrix b, device_matrix c, triangle part) {
+  if (c.size() == 0 || a.cols == 0) return;
+  algebra_kernels& kernels = *c.data.kernels;
+  const std::size_t tiles = pieces_in(c.rows, device_block) * pieces_in(c.cols, device_block);
+  const std::size_t wanted = std::max<std::size_t>(kernels.groups_at_once / tiles, 1);
+  const std::size_t slice_depth = pieces_in(pieces_in(a.cols, wanted), device_block) * device_block;
+  if (slice_depth >= a.cols) return launch_product(factor, a, b, c, part, true, a.cols);
+  const device_matrix slices{kernels.slices(), c.rows, c.cols, 1, c.rows};
+  launch_product(factor, a, b, slices, part, false, slice_depth);
+  kernels.launch("add_slices", pieces_in(c.size(), element_group_size), element_group_size, bare{slices},
+                 pieces_in(a.cols, slice_depth), c, c.rows, c.cols, sign_of(part));
+}
+
+void solve_triangular(device_matrix t, triangle part, device_matrix b) {
+  const std::size_t blocks = pieces_in(t.rows, device_block);
+  for (std::size_t step = 0; step < blocks; ++step) {
+    const std::size_t first = (part == triangle::lower ? step : blocks - 1 - step) * device_block;
+    const panel at(t, first);
+    const device_matrix solved = b.row_range(first, at.diagonal.rows);
+    solve_block(at.diagonal, part, solved);
+    if (part == triangle::lower) {
+      add_product(-1, at.below, solved, b.row_range(first + solved.rows, at.below.rows));
+    } else {
+      add_product(-1, t.block(0, first, first, solved.rows), solved, b.row_range(0, first));
+    }
+  }
+}
+
+void copy_elements(device_matrix from, device_matrix to) { copy_by_rule(copy_rule::whole, from, to); }
+
+void mirror_lower(device_matrix square) { copy_by_rule(copy_rule::mirrored_lower, square, square); }
+
+void copy_lower(device_matrix from, device_matrix to, double diagonal_factor) {
+  copy_by_rule(copy_rule::lower, from, to, diagonal_factor);
+}
+
+bool factor_symmetric(device_matrix a, double tolerance, device_matrix factor) {
+  copy_by_rule(copy_rule::lower_if_symmetric, a, factor, tolerance);
+  for (std::size_t first = 0; first < a.rows; first += device_block) {
+    const panel at(factor, first);
+    factor.data.kernels->launch("factor_block", 1, device_block, at.diagonal, at.diagonal.rows);
+    solve_block(at.diagonal, triangle::lower, at.below.transposed());
+    add_product(-1, at.below, at.below.transposed(), at.trailing, triangle::lower);
+  }
+  // A fault of either kind has left a NaN, which every later pivot inherits.
+  return !std::isnan(fetch_element(factor, a.rows - 1, a.rows - 1));
+}
+
+void reverse_cholesky(device_matrix factor, device_matrix work) {
+  const device_matrix spare = work.data.kernels->scratch(device_block, device_block);
+  for (std::size_t block = pieces_in(factor.rows, device_block); block-- > 0;) {
+    const panel value(factor, block * device_block);
+    const panel adjoint(work, block * device_block);
+    const device_matrix upper = value.diagonal.transposed();
+    add_product(-1, adjoint.trailing, value.below, adjoint.below);
+    solve_block(upper, triangle::upper, adjoint.below.transposed());
+    copy_elements(adjoint.below.transposed(), adjoint.beside);
+    add_product(-1, adjoint.beside, value.below, adjoint.diagonal, triangle::lower);
+
+    // Murray's symbolic form: the mirrored lower triangle of L' * adjoint, between two inverses of L.
+    const device_matrix inner = spare.block(0, 0, upper.rows, upper.rows);
+    launch_product(1, upper, adjoint.diagonal, inner, triangle::lower, false, upper.rows);
+    copy_by_rule(copy_rule::mirrored_lower, inner, adjoint.diagonal);
+    solve_block(upper, triangle::upper, adjoint.diagonal);
+    solve_block(upper, triangle::upper, adjoint.diagonal.transposed());
+  }
+}
+
+void running_sums(device_matrix from, bool from_bottom, device_matrix to) {
+  if (from_bottom) return running_sums(upside_down(from), false, upside_down(to));
+  algebra_kernels& kernels = *to.data.kernels;
+  const std::size_t runs = pieces_in(from.rows, scan_run);
+  const std::size_t groups = pieces_in(runs, element_group_size);
+  const device_matrix carried = kernels.scratch(runs, 1);
+  if (runs > 1) {
+    kernels.launch("add_runs", groups, element_group_size, from, bare{carried}, from.rows);
+    running_sums(carried, false, carried);
+  }
+  kernels.launch("scan_runs", groups, element_group_size, from, bare{carried}, to, from.rows);
+}
+
+}  // namespace stan_math_like::detail
