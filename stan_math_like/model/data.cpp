@@ -10,9 +10,9 @@
 #include <functional>
 #include <limits>
 #include <numeric>
-#include <sstream>
 #include <stdexcept>
 
+#include "stan_math_like/model/data_readers.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -43,7 +43,7 @@ std::string extents_complaint(extents found, extents declared) {
   std::string text =
       concat("has the wrong shape: expected ", extents_in_words(declared), ", found ", extents_in_words(found));
   if (found.size() > 1 && std::equal(found.rbegin(), found.rend(), declared.begin(), declared.end())) {
-    text += ". It looks transposed: write a matrix as a list of its rows";
+    text += ". It looks transposed: a matrix's first dimension counts its rows, and in JSON it is a list of rows";
   }
   return text;
 }
@@ -53,16 +53,9 @@ bool is_stan_integer(double value) {
          value == static_cast<int>(value);
 }
 
-/// Each piece is freed as it is copied, so the numbers are never held twice.
-std::vector<double> join_pieces(std::vector<std::vector<double>>& pieces, std::size_t cells) {
-  if (pieces.size() == 1) return std::move(pieces.front());
-  std::vector<double> values;
-  values.reserve(cells);
-  for (std::vector<double>& piece : pieces) {
-    values.insert(values.end(), piece.begin(), piece.end());
-    piece = std::vector<double>();
-  }
-  return values;
+bool opens_as_json(data_text& text) {
+  while (std::string_view(" \t\r\n").find(text.Peek()) != std::string_view::npos) text.Take();
+  return text.Peek() == '{' || text.Peek() == '[';
 }
 
 }  // namespace
@@ -82,10 +75,14 @@ data_source data_source::from_file(const std::string& path) {
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::invalid_argument(concat("cannot read ", source.origin_, ": ", std::strerror(errno)));
-  if (path.ends_with(".R") || path.ends_with(".rdump")) {
-    throw std::invalid_argument(concat(source.origin_, ": R dump files are not supported; save the data as JSON"));
+  file.exceptions(std::ios::badbit);
+  try {
+    data_text text(file);
+    const bool is_json = path.ends_with(".json") || opens_as_json(text);
+    source.entries_ = is_json ? read_json(text, source.origin_) : read_dump(text, source.origin_);
+  } catch (const std::ios::failure& failure) {
+    throw std::invalid_argument(concat("cannot read ", source.origin_, ": ", failure.code().message()));
   }
-  source.entries_ = read_json(file, source.origin_);
   return source;
 }
 
@@ -93,7 +90,12 @@ data_source data_source::from_text(std::string_view json) {
   data_source source;
   if (json.empty()) return source;
   source.origin_ = "the JSON text";
-  std::istringstream text{std::string(json)};
+  // The stream reads the caller's text in place, since that may be a whole large file.
+  struct borrowed_text : std::streambuf {
+    borrowed_text(char* first, std::size_t size) { setg(first, first, first + size); }
+  } buffer(const_cast<char*>(json.data()), json.size());
+  std::istream stream(&buffer);
+  data_text text(stream);
   source.entries_ = read_json(text, source.origin_);
   return source;
 }
@@ -124,7 +126,7 @@ const data_entry* data_source::find_sound(std::string_view name) const {
   const auto found = entries_.find(name);
   if (found == entries_.end()) return nullptr;
   if (!found->second.fault.empty()) refuse(name, found->second.fault);
-  if (found->second.is_tuple) refuse(name, "holds a JSON object, where numbers were expected");
+  if (found->second.is_tuple) refuse(name, concat("holds a JSON object, where numbers were expected. ", pandas_advice));
   return &found->second;
 }
 
@@ -140,7 +142,7 @@ std::vector<double> data_source::take(std::string_view name, extents dims, bool 
   if (const auto found = dimensions(name); !extents_agree(found, dims)) refuse(name, extents_complaint(found, dims));
 
   auto taken = entries_.extract(entries_.find(name));
-  std::vector<double> values = join_pieces(taken.mapped().pieces, cells);
+  std::vector<double> values = join_pieces(taken.mapped());
   if (values.size() != cells) refuse(name, "is missing from some of the tuples in its array");
 
   const auto bad = integer ? std::find_if_not(values.begin(), values.end(), is_stan_integer) : values.end();

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstddef>
-#include <iosfwd>
 #include <map>
 #include <span>
 #include <string>
@@ -26,13 +25,11 @@ struct data_entry {
 
 using data_entries = std::map<std::string, data_entry, std::less<>>;
 
-/// Reads a JSON object. Throws std::invalid_argument, naming `origin`, the line and the column, if it is not one.
-data_entries read_json(std::istream& input, std::string_view origin);
-
 class data_source {
  public:
   /// No variables at all.
   data_source() = default;
+  /// JSON if the name ends in `.json` or the text opens with a bracket; else an R dump.
   static data_source from_file(const std::string& path);
   static data_source from_text(std::string_view json);
 

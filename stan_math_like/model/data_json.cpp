@@ -6,93 +6,18 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
-#include <istream>
 #include <optional>
 #include <stdexcept>
 
-#include "stan_math_like/model/data.hpp"
+#include "stan_math_like/model/data_readers.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-constexpr std::size_t json_piece_size = std::size_t{1} << 18;
-constexpr std::size_t json_depth_limit = 200;
 constexpr std::size_t unknown_extent = ~std::size_t{0};
-
-/// RapidJSON's stream concept over an istream, with the line and column of the next character.
-class json_input {
- public:
-  using Ch = char;
-
-  explicit json_input(std::istream& input) : input_(input) {
-    refill();
-    if (std::string_view(next_, end_).starts_with("\xEF\xBB\xBF")) next_ += 3;
-  }
-
-  char Peek() const { return *next_; }
-  char Take() {
-    const char taken = *next_;
-    if (next_ != end_ && ++next_ == end_) refill();
-    return taken;
-  }
-  std::size_t Tell() const { return consumed_ + (next_ - buffer_.data()); }
-
-  // The concept's writing half, which only in-place parsing calls.
-  char* PutBegin() { return nullptr; }
-  void Put(char /*unused*/) {}
-  std::size_t PutEnd(char* /*unused*/) { return 0; }
-
-  /// Takes a comma and a plain number, if both lie whole in the buffer. Anything else is left for the parser.
-  bool take_further_number(double& value) {
-    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-    const auto is_space = [](char letter) {
-      return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
-    };
-    if (*next_ != ',') return false;
-    const char* start = std::find_if_not(next_ + 1, end_, is_space);
-    const char* digits = *start == '-' ? start + 1 : start;
-    if (!is_digit(digits[0]) || (digits[0] == '0' && is_digit(digits[1]))) return false;
-    const auto [stop, error] = std::from_chars(start, end_, value);
-    if (error != std::errc() || !is_digit(stop[-1]) || !(*stop == ',' || *stop == ']' || is_space(*stop))) return false;
-    next_ = stop;
-    return true;
-  }
-
-  bool at_end() const { return next_ == end_; }
-
-  std::string place() {
-    count_lines();
-    return concat("line ", line_, ", column ", Tell() - line_start_ + 1);
-  }
-
- private:
-  void count_lines() {
-    const std::string_view read(buffer_.data(), next_);
-    line_ += std::count(read.begin(), read.end(), '\n');
-    if (const auto last = read.rfind('\n'); last != std::string_view::npos) line_start_ = consumed_ + last + 1;
-  }
-
-  void refill() {
-    count_lines();
-    consumed_ = Tell();
-    input_.read(buffer_.data(), static_cast<std::streamsize>(buffer_.size() - 1));
-    buffer_[input_.gcount()] = '\0';
-    next_ = buffer_.data();
-    end_ = next_ + input_.gcount();
-  }
-
-  std::istream& input_;
-  std::vector<char> buffer_ = std::vector<char>(std::size_t{1} << 16);
-  const char* next_ = buffer_.data();
-  const char* end_ = next_;
-  std::size_t consumed_ = 0;
-  std::size_t line_ = 1;
-  std::size_t line_start_ = 0;
-};
 
 /// What is known so far of a variable, or of one part of its tuples.
 struct json_variable {
@@ -110,11 +35,12 @@ struct json_level {
   const std::string* name;
   std::size_t depth;  // Arrays of this variable that enclose it.
   std::size_t count = 0;
+  bool is_column = false;  // An object with the keys "0", "1", ..., which is how pandas writes a column.
 };
 
 class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, json_collector> {
  public:
-  explicit json_collector(json_input& text) : text_(text) {}
+  explicit json_collector(data_text& text) : text_(text) {}
 
   bool Null() {
     return begin_value() && reject("is null", ". Stan has no missing values: drop the case, or write NaN");
@@ -140,6 +66,7 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
 
   bool StartArray() {
     if (!begin_value()) return false;
+    refuse_within_column();
     if (sound()) {
       if (variable_->rank && depth_ >= *variable_->rank) reject("is an array, unlike the elements before it");
       if (variable_->entry.dims.size() <= depth_) variable_->entry.dims.push_back(unknown_extent);
@@ -160,12 +87,15 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
 
   bool StartObject() {
     if (levels_.empty()) return open(true);
+    refuse_within_column();
     if (begin_element(true) && sound()) ++variable_->objects;
     return open(true);
   }
 
   bool EndObject(rapidjson::SizeType /*count*/) {
-    close();
+    const bool is_column = levels_.back().is_column;
+    const std::size_t count = close();
+    if (is_column) variable_->entry.dims = {count};
     return true;
   }
 
@@ -175,7 +105,7 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
       const bool is_new = enter(std::string(key));
       whole_ = &variable_->entry;
       if (!is_new) whole_->fault = "is given twice";
-    } else if (sound()) {
+    } else if (sound() && !continues_column(key)) {
       enter_part(key);
     }
     return true;
@@ -207,10 +137,31 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
     return is_new;
   }
 
+  /// A tuple's keys start at 1, so a variable whose first key is 0 can only be a column.
+  bool continues_column(std::string_view key) {
+    json_level& level = levels_.back();
+    if (levels_.size() == 2 && level.count == 0 && key == "0") {
+      level.is_column = true;
+      whole_->is_tuple = false;
+      variable_->rank = depth_ = 1;
+    }
+    if (level.is_column && key != concat(level.count)) {
+      whole_->fault = concat("has the index \"", key.substr(0, 40), "\" where \"", level.count,
+                             "\" was expected, so the order of its values is unclear. ", pandas_advice);
+    }
+    return level.is_column;
+  }
+
+  void refuse_within_column() {
+    if (!sound() || !levels_.back().is_column) return;
+    whole_->fault = concat("is a table with numbered keys, which may be its rows or its columns. ", pandas_advice);
+  }
+
   void enter_part(std::string_view key) {
     if (key.empty() || key.front() == '0' || key.find_first_not_of("0123456789") != std::string_view::npos) {
-      whole_->fault = concat("holds a JSON object with the key \"", key.substr(0, 40),
-                             "\". Write an array as [...]; an object is a tuple, with the keys \"1\", \"2\", ...");
+      whole_->fault = concat(
+          "holds a JSON object with the key \"", key.substr(0, 40),
+          "\". Write an array as [...]; an object is a tuple, with the keys \"1\", \"2\" and so on. ", pandas_advice);
       return;
     }
     const json_level& tuple = levels_.back();
@@ -222,8 +173,8 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
 
   bool open(bool is_object) {
     levels_.push_back({is_object, variable_, name_, depth_});
-    if (levels_.size() <= json_depth_limit) return true;
-    complaint_ = concat("Arrays and objects are nested more than ", json_depth_limit, " deep.");
+    if (levels_.size() <= data_depth_limit) return true;
+    complaint_ = concat("Arrays and objects are nested more than ", data_depth_limit, " deep.");
     return false;
   }
 
@@ -238,7 +189,7 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
 
   bool begin_value() {
     if (levels_.empty()) {
-      complaint_ = R"(The data must be one object, such as {"N": 2, "y": [1, 0]}.)";
+      complaint_ = concat(R"(The data must be one object, such as {"N": 2, "y": [1, 0]}. )", pandas_advice, '.');
       return false;
     }
     ++levels_.back().count;
@@ -259,17 +210,13 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
 
   bool number(double value) {
     if (!begin_element(false)) return false;
-    if (!sound()) return true;
-    auto& pieces = variable_->entry.pieces;
-    if (pieces.empty()) pieces.emplace_back();
-    if (pieces.back().size() == json_piece_size) pieces.emplace_back().reserve(json_piece_size);
-    pieces.back().push_back(value);
+    if (sound()) append_value(variable_->entry, value);
     return true;
   }
 
   /// The parser would scan and copy each number of a long array before we convert it, at three times the cost.
   bool further_numbers() {
-    for (double value = 0; !levels_.back().is_object && text_.take_further_number(value);) number(value);
+    if (sound() && !levels_.back().is_object) levels_.back().count += text_.take_further_numbers(variable_->entry);
     return true;
   }
 
@@ -278,13 +225,13 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
     if (!sound()) return true;
     std::string place;
     for (const json_level& level : levels_) {
-      if (!level.is_object) place += concat(place.empty() ? "[" : ", ", level.count);
+      if (!level.is_object || level.is_column) place += concat(place.empty() ? "[" : ", ", level.count);
     }
     whole_->fault = concat("cannot be used: ", *name_, place, place.empty() ? " " : "] ", what, advice);
     return true;
   }
 
-  json_input& text_;
+  data_text& text_;
   std::map<std::string, json_variable> variables_;
   std::vector<json_level> levels_;
   data_entry* whole_ = nullptr;  // The top-level variable being read, which takes the faults of its parts.
@@ -296,12 +243,10 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
 
 }  // namespace
 
-data_entries read_json(std::istream& input, std::string_view origin) {
-  json_input text(input);
+data_entries read_json(data_text& text, std::string_view origin) {
   json_collector collector(text);
   constexpr unsigned flags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(text, collector);
-  if (input.bad()) throw std::invalid_argument(concat("cannot read ", origin));
   if (!result.IsError() && text.at_end()) return collector.finish();
 
   std::string_view reason = collector.complaint();
