@@ -7,13 +7,16 @@ MODEL_COMPILE = $(CXX) $(LANGUAGE) $(MODEL_OPT) $(SANITIZE) -w -pipe
 MODEL_LINK = $(LDFLAGS) -Wl,--gc-sections -Wl,--as-needed $(if $(SANITIZE),,-s) $(DEPENDENCY_LIBS)
 GENERATED_HEADER := stan_math_like/model/generated.hpp
 
-all: $(KIT)/compile-words $(KIT)/link-words $(KIT)/prelude.hpp.gch
+KIT_TEXTS := $(addprefix $(KIT)/,compile-words link-words exports.map prelude.hpp)
+
+all: $(KIT_TEXTS) $(KIT)/prelude.hpp.gch
 
 # Each is rewritten only when its words change, since the models' cache goes by the files' times.
 $(KIT)/compile-words: WORDS = $(MODEL_COMPILE)
 $(KIT)/link-words: WORDS = $(MODEL_LINK)
 $(KIT)/prelude.hpp: WORDS = \#include "$(GENERATED_HEADER)"
-$(KIT)/compile-words $(KIT)/link-words $(KIT)/prelude.hpp: FORCE
+$(KIT)/exports.map: WORDS = { global: bs_*; local: *; };
+$(KIT_TEXTS): FORCE
 	@mkdir -p $(@D)
 	@echo '$(WORDS)' | cmp -s - $@ || echo '$(WORDS)' >$@
 

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 class installation {
  public:
   installation() {
-    for (const fs::path& part : {library_, prelude_, compile_words_, link_words_}) {
+    for (const fs::path& part : {library_, prelude_, compile_words_, link_words_, exports_}) {
       if (!fs::exists(part)) throw std::runtime_error(concat("stanfuse is not fully installed: no ", part.string()));
     }
   }
@@ -36,9 +36,15 @@ class installation {
     return text;
   }
 
-  std::vector<std::string> command(const fs::path& cpp, const fs::path& executable) const {
+  std::vector<std::string> command(const fs::path& cpp, const fs::path& executable, bool shared) const {
     std::vector<std::string> words;
     append_words(compile_words_, words);
+    if (shared) {
+      // Only the ABI is exported, so that libraries in one process share nothing. None is ever unloaded, since threads
+      // that it started may still run its code.
+      words.insert(words.end(), {"-shared", "-Wl,-u,bs_model_construct", "-Wl,-z,nodelete", "-Xlinker",
+                                 "--version-script=" + exports_.string()});
+    }
     words.insert(words.end(), {"-I", root_ / "include", "-include", prelude_, cpp, library_, "-o", executable});
     if (is_on_path("mold")) words.emplace_back("-fuse-ld=mold");
     append_words(link_words_, words);
@@ -51,20 +57,21 @@ class installation {
     words.insert(words.end(), std::istream_iterator<std::string>(file), {});
   }
 
-  fs::path root_ = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+  fs::path root_ = command_path().parent_path().parent_path();
   fs::path library_ = root_ / "lib/libstanfuse.a";
   fs::path prelude_ = root_ / "lib/stanfuse/prelude.hpp";
   fs::path compile_words_ = root_ / "lib/stanfuse/compile-words";
   fs::path link_words_ = root_ / "lib/stanfuse/link-words";
+  fs::path exports_ = root_ / "lib/stanfuse/exports.map";
 };
 
-std::string compile_cpp(const installation& kit, const std::string& cpp, const std::string& origin) {
+std::string compile_cpp(const installation& kit, const std::string& cpp, bool shared, const std::string& origin) {
   constexpr std::size_t most_log_bytes = 4000;
   const scratch_folder scratch;
   write_text_file(scratch / "model.cpp", cpp);
   std::string log;
   const process_result result =
-      run_process(kit.command(scratch / "model.cpp", scratch / "model"), [&](std::string_view line) {
+      run_process(kit.command(scratch / "model.cpp", scratch / "model", shared), [&](std::string_view line) {
         if (log.size() < most_log_bytes) log += concat('\n', line);
       });
   stop_if_interrupted();
@@ -85,14 +92,26 @@ void install_executable(std::string_view executable, const fs::path& output) {
     throw std::runtime_error(concat("cannot write '", output.string(), "': ",
                                     has_folder ? "the folder is read-only or the disk is full" : "no such folder"));
   }
-  // Whoever the umask lets read the file may run it.
-  const auto readers = static_cast<unsigned>(fs::status(output).permissions()) & 0444U;
-  fs::permissions(output, static_cast<fs::perms>(readers >> 2), fs::perm_options::add);
+  let_readers_run(output);
+}
+
+std::string choice_of_device(const build_settings& settings) {
+  if (!settings.device) return "";
+  return concat("\n#include \"stan_math_like/runtime/opencl_context.hpp\"\n",
+                "static const bool device_is_chosen = (stan_math_like::opencl_context.select_device(",
+                settings.device->first, ", ", settings.device->second, "), true);\n");
 }
 
 }  // namespace
 
-void build_model(const program_source& source, const fs::path& output) {
+void let_readers_run(const fs::path& file) {
+  const auto readers = static_cast<unsigned>(fs::status(file).permissions()) & 0444U;
+  fs::permissions(file, static_cast<fs::perms>(readers >> 2), fs::perm_options::add);
+}
+
+fs::path command_path() { return fs::read_symlink("/proc/self/exe"); }
+
+void build_model(const program_source& source, const fs::path& output, const build_settings& settings) {
   std::error_code missing;
   if (fs::equivalent(source.path, output, missing) || output.extension() == ".stan") {
     throw std::runtime_error(concat("the executable would replace the Stan program '", output.string(), "'; use -o"));
@@ -102,11 +121,12 @@ void build_model(const program_source& source, const fs::path& output) {
 
   const installation kit;
   const model_cache cache(cache_folder("models"));
-  const std::string key = kit.identity() + translated.cpp;
+  const std::string cpp = translated.cpp + choice_of_device(settings);
+  const std::string key = concat(kit.identity(), settings.shared ? "shared\n" : "", cpp);
   std::optional<std::string> executable = cache.find(key);
   if (!executable) {
     std::cerr << "Compiling " << source.path << '\n';
-    executable = compile_cpp(kit, translated.cpp, source.path);
+    executable = compile_cpp(kit, cpp, settings.shared, source.path);
     cache.store(key, *executable);
   }
   install_executable(*executable, output);

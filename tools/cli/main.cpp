@@ -2,6 +2,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "tools/cli/cmdstan_home.hpp"
 #include "tools/cli/options/build.hpp"
 #include "tools/cli/options/inspect.hpp"
 #include "tools/cli/options/sample.hpp"
@@ -12,6 +13,11 @@ namespace stan_math_like::detail::cli {
 namespace {
 
 int run_command_line(int count, char** words) {
+  // The programs of a CmdStan folder keep CmdStan's own flags.
+  if (count > 2 && words[1] == cmdstan_tool_word) {
+    run_cmdstan_tool(words[2], {words + 3, words + count});
+    return 0;
+  }
   CLI::App app("Fits Stan models through fused kernels.", "stanfuse");
   app.require_subcommand(0, 1);
   app.footer(

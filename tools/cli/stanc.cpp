@@ -1,0 +1,146 @@
+#include "tools/cli/stanc.hpp"
+
+#include <filesystem>
+#include <iostream>
+#include <stdexcept>
+
+#include "stan_math_like/infer/csv_writer.hpp"
+#include "stan_math_like/support/text.hpp"
+#include "tools/compiler/source.hpp"
+
+namespace stan_math_like::detail::cli {
+namespace {
+
+using compiler::is_one_of;
+
+constexpr std::string_view stanc_usage =
+    "Usage: stanc [FLAGS] PROGRAM.stan\n"
+    "Checks a program, and writes the C++ that stanfuse generates for it.\n"
+    "  --o=FILE, --print-cpp     where the C++ goes [PROGRAM.hpp]\n"
+    "  --info                    print the program's variables as JSON instead\n"
+    "  --include-paths=A,B       folders in which #include looks\n"
+    "  --name=NAME               what the model calls itself\n"
+    "  --filename-in-msg=NAME    what messages call the program\n";
+
+/// CmdStanR asks for this text with every build, and compiles it only for `expose_functions`. Without one marked
+/// function it would report that the program has none.
+constexpr std::string_view standalone_refusal =
+    "#error \"stanfuse does not support --standalone-functions, and so not expose_functions\"\n"
+    "// [[stan::function]]\n"
+    "int not_supported() {\n"
+    "}\n";
+
+struct stanc_request {
+  std::string program;
+  std::string output;
+  compiler::options options;
+  /// The flag that asks for something other than a file of C++.
+  std::string action;
+};
+
+void take_stanc_value(stanc_request& request, std::string_view flag, std::string_view value) {
+  // CmdStanR quotes values for a shell even where none runs.
+  const auto unquoted = [](std::string_view text) {
+    const bool quoted = text.size() > 1 && text.front() == '\'' && text.back() == '\'';
+    return std::string(quoted ? text.substr(1, text.size() - 2) : text);
+  };
+  if (flag == "--name") {
+    request.options.model_name = unquoted(value);
+  } else if (flag == "--filename-in-msg") {
+    request.options.name_in_messages = unquoted(value);
+  } else if (is_one_of(flag, "--o -o --output")) {
+    request.output = value;
+  } else if (is_one_of(flag, "--include-paths -I")) {
+    for (const std::string_view path : compiler::split(value, ','))
+      request.options.include_paths.push_back(unquoted(path));
+  } else if (flag == "--canonicalize") {
+    request.action = "--auto-format";
+  }
+}
+
+stanc_request read_stanc_flags(const std::vector<std::string>& words) {
+  stanc_request request;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const std::string flag = word.substr(0, word.find('='));
+    if (!word.starts_with('-')) {
+      if (!request.program.empty()) {
+        throw std::invalid_argument(concat("stanc takes one program, not '", request.program, "' and '", word, '\''));
+      }
+      request.program = word;
+    } else if (is_one_of(
+                   flag,
+                   "--name --filename-in-msg --o -o --output --include-paths -I --canonicalize --max-line-length")) {
+      if (flag == word && ++i == words.size()) throw std::invalid_argument(concat(flag, " needs a value"));
+      take_stanc_value(request, flag, flag == word ? words[i] : word.substr(flag.size() + 1));
+    } else if (is_one_of(
+                   flag,
+                   "--info --print-cpp --standalone-functions --auto-format --print-canonical --version --help")) {
+      request.action = flag == "--print-canonical" ? "--auto-format" : flag;
+    } else if (is_one_of(word, "--warn-pedantic --warn-uninitialized")) {
+      std::cerr << "Warning: stanfuse does not make the checks of " << word << ".\n";
+    } else if (!is_one_of(word, "--O --O0 --O1 --Oexperimental --use-opencl --allow-undefined")) {
+      // Those are granted: a model is always optimised, and may always use a device. A function that is never defined
+      // is refused by its own name.
+      throw std::invalid_argument(concat("the stanc flag ", flag, " is not supported by stanfuse"));
+    }
+  }
+  return request;
+}
+
+void show_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) std::cerr << warning << '\n';
+}
+
+/// Older versions of brms format a program to update its syntax before each fit. We read the old syntax as it is.
+std::string unformatted(const stanc_request& request) {
+  show_warnings(compiler::check(request.program, request.options));
+  std::cerr << "Warning: stanfuse has no formatter, so --auto-format and --canonicalize leave the program as it is.\n";
+  return compiler::read_source(request.program);
+}
+
+std::string generated_cpp(const stanc_request& request) {
+  if (request.action == "--standalone-functions") {
+    show_warnings(compiler::check(request.program, request.options));
+    std::cerr << "Warning: --standalone-functions is not supported by stanfuse; the file says so when compiled.\n";
+    return std::string(standalone_refusal);
+  }
+  compiler::translation translated = compiler::translate(request.program, request.options);
+  show_warnings(translated.warnings);
+  return std::move(translated.cpp);
+}
+
+}  // namespace
+
+compiler::options options_from_stanc_flags(const std::vector<std::string>& words) {
+  const stanc_request request = read_stanc_flags(words);
+  for (const std::string& stray : {request.action, request.program, request.output.empty() ? "" : std::string("--o")}) {
+    if (!stray.empty()) throw std::invalid_argument(concat('\'', stray, "' is not supported in STANCFLAGS"));
+  }
+  return request.options;
+}
+
+void run_stanc(const std::vector<std::string>& words) {
+  namespace fs = std::filesystem;
+  stanc_request request = read_stanc_flags(words);
+  if (request.action == "--version" || request.action == "--help") {
+    std::cout << "stanc3 v" << cmdstan_version << " (stanfuse)\n" << (request.action == "--help" ? stanc_usage : "");
+    return;
+  }
+  if (request.program.empty()) throw std::invalid_argument("stanc needs a Stan program; see --help");
+  if (request.action == "--info") {
+    std::cout << compiler::describe(request.program, request.options);
+    return;
+  }
+  const bool formats = request.action == "--auto-format";
+  const std::string text = formats ? unformatted(request) : generated_cpp(request);
+  if (request.action == "--print-cpp" || (formats && request.output.empty())) std::cout << text;
+  if (!formats && request.output.empty()) request.output = fs::path(request.program).replace_extension(".hpp");
+  if (request.output.empty()) return;
+  if (std::error_code missing; fs::equivalent(request.program, request.output, missing)) {
+    throw std::invalid_argument(concat("the output would replace the Stan program '", request.program, '\''));
+  }
+  write_text_file(request.output, text);
+}
+
+}  // namespace stan_math_like::detail::cli
