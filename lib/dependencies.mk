@@ -14,6 +14,7 @@ $(PACKAGES): lib/packages.txt
 	@mkdir -p $(@D) && touch $@
 
 # $(BUILD)/python/NAME is an environment with the packages of lib/NAME-requirements.txt.
-$(BUILD)/python/%/ready: lib/%-requirements.txt lib/lint-packages.txt | $(PACKAGES)
-	@lib/install-packages lib/lint-packages.txt
-	@python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --disable-pip-version-check -r $< && touch $@
+$(BUILD)/python/%/ready: lib/%-requirements.txt | $(PACKAGES)
+	$(if $(filter lint bench,$*),@lib/install-packages lib/lint-packages.txt)
+	@echo "install $<"
+	@python3 -m venv $(@D) && $(@D)/bin/pip install --quiet --no-compile --disable-pip-version-check -r $< && touch $@

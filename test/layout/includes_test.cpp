@@ -23,23 +23,15 @@ std::vector<std::string> includes_of(const fs::path& file) {
 }
 
 int layer_of(const fs::path& file) {
-  static const std::map<fs::path, int> layers{{"stan_math_like/support", 0},
-                                              {"stan_math_like/expr", 1},
-                                              {"stan_math_like/plan", 2},
-                                              {"stan_math_like/host", 3},
-                                              {"stan_math_like/opencl", 3},
-                                              {"stan_math_like/runtime", 4},
-                                              {"stan_math_like/rev", 5},
-                                              {"stan_math_like/schedule", 6},
-                                              {"stan_math_like/fun", 7},
-                                              {"stan_math_like/prob", 7},
-                                              {"stan_math_like/linalg", 7},
-                                              {"stan_math_like/model", 8},
-                                              {"stan_math_like/infer", 9},
-                                              {"stan_math_like", 10},
-                                              {"tools/compiler", 11},
-                                              {"tools/cli", 12},
-                                              {"tools/fuzz", 12}};
+  static const std::map<fs::path, int> layers{{"stan_math_like/support", 0}, {"stan_math_like/expr", 1},
+                                              {"stan_math_like/plan", 2},    {"stan_math_like/host", 3},
+                                              {"stan_math_like/opencl", 3},  {"stan_math_like/runtime", 4},
+                                              {"stan_math_like/rev", 5},     {"stan_math_like/schedule", 6},
+                                              {"stan_math_like/fun", 7},     {"stan_math_like/prob", 7},
+                                              {"stan_math_like/linalg", 7},  {"stan_math_like/model", 8},
+                                              {"stan_math_like/infer", 9},   {"stan_math_like", 10},
+                                              {"tools/compiler", 11},        {"tools/cli", 12},
+                                              {"tools/cli/options", 12},     {"tools/fuzz", 12}};
   return layers.at(file.parent_path());
 }
 
