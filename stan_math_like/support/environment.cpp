@@ -1,5 +1,6 @@
 #include "stan_math_like/support/environment.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +22,10 @@ namespace {
 namespace fs = std::filesystem;
 
 std::atomic<int> claimed_cores{0};
+std::atomic<int> lent_cores{0};
+std::atomic<bool> chains_take_turns{false};
+
+int cores_without_a_chain() { return thread_limit() - (chains_take_turns ? 1 : std::max(1, claimed_cores.load())); }
 
 /// Caches hold code that we run, so a folder that belongs to someone else is never used.
 bool make_private(const fs::path& folder) {
@@ -39,15 +44,23 @@ fs::path preferred_cache() {
   return {};
 }
 
-/// Cores' worth of CPU time that the control group allows (version 2, then version 1), or 0 for no limit.
-int quota_cores() {
+/// The quota of one control group (version 2, then version 1), or 0.
+int quota_of_group(const fs::path& group) {
   double quota = 0;
   double period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
   }
   return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : 0;
+}
+
+/// Of two limits, where 0 is none.
+int tighter(int a, int b) { return a == 0 || b == 0 ? a + b : std::min(a, b); }
+
+int cores_allowed_to(pid_t process) {
+  cpu_set_t allowed;
+  return ::sched_getaffinity(process, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 /// STAN_NUM_THREADS, or 0 for no limit.
@@ -85,20 +98,59 @@ bool write_atomically(const std::string& path, std::string_view content) {
   return false;
 }
 
+int ranks_on_this_machine() {
+  const std::string_view text = environment("OMPI_COMM_WORLD_LOCAL_SIZE");
+  int count = 1;
+  std::from_chars(text.begin(), text.end(), count);
+  return std::max(count, 1);
+}
+
+int quota_cores(const std::string& root) {
+  int cores = 0;
+  std::ifstream groups(root + "/proc/self/cgroup");
+  // A line is NUMBER:CONTROLLERS:PATH, with no controllers in version 2.
+  for (std::string number, controllers, path;
+       std::getline(std::getline(std::getline(groups, number, ':'), controllers, ':'), path);) {
+    if (!controllers.empty() && concat(',', controllers, ',').find(",cpu,") == std::string::npos) continue;
+    // A container may see its own group at the top, under a path that names it from outside.
+    fs::path group = root + (controllers.empty() ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
+    cores = tighter(cores, quota_of_group(group));
+    for (const fs::path& part : fs::path(path).relative_path()) cores = tighter(cores, quota_of_group(group /= part));
+  }
+  return cores;
+}
+
 int thread_limit() {
   static const int limit = [] {
-    cpu_set_t allowed;
-    int cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    for (const int bound : {quota_cores(), requested_threads()}) {
-      if (bound > 0) cores = std::min(cores, bound);
-    }
-    return cores;
+    // `mpirun` binds each rank to a part of the cores that it has itself, and the parts may overlap.
+    const int ranks = ranks_on_this_machine();
+    const int own = cores_allowed_to(0);
+    const int machine = tighter(ranks > 1 ? std::max(own, cores_allowed_to(::getppid())) : own, quota_cores());
+    return tighter(std::clamp(machine / ranks, 1, own), requested_threads());
   }();
   return limit;
 }
 
 core_claim::core_claim() { ++claimed_cores; }
 core_claim::~core_claim() { --claimed_cores; }
-bool core_claim::any_free() { return std::max(1, claimed_cores.load(std::memory_order_relaxed)) < thread_limit(); }
+int core_claim::count() { return claimed_cores; }
+bool core_claim::any_free() { return cores_without_a_chain() > 0; }
+void core_claim::take_turns() { chains_take_turns = true; }
+
+core_loan::core_loan(int wanted) {
+  const int free = cores_without_a_chain();
+  static bool is_forked = ::pthread_atfork(nullptr, nullptr, [] { is_forked = true; }) != 0;
+  if (free <= 0 || is_forked) return;
+  const int chains = thread_limit() - free;
+  share_ = (free + chains - 1) / chains;
+  int lent = lent_cores.load();
+  do {
+    cores_ = std::max(0, std::min({wanted, share_, free - lent}));
+  } while (cores_ > 0 && !lent_cores.compare_exchange_weak(lent, lent + cores_));
+}
+
+core_loan::~core_loan() {
+  if (cores_ > 0) lent_cores -= cores_;
+}
 
 }  // namespace stan_math_like::detail
