@@ -37,6 +37,13 @@ bool make_private(const fs::path& folder) {
          ::access(folder.c_str(), W_OK | X_OK) == 0;
 }
 
+/// What others may have written into is not used either; what they could only read is closed to them.
+bool keep_to_owner(const fs::path& folder) {
+  struct stat status {};
+  if (::stat(folder.c_str(), &status) != 0 || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) return false;
+  return (status.st_mode & (S_IRWXG | S_IRWXO)) == 0 || ::chmod(folder.c_str(), S_IRWXU) == 0;
+}
+
 fs::path preferred_cache() {
   if (const auto chosen = environment("STANFUSE_CACHE_DIR"); !chosen.empty()) return fs::absolute(chosen);
   if (const auto base = environment("XDG_CACHE_HOME"); !base.empty()) return fs::path(base) / "stanfuse";
@@ -82,8 +89,12 @@ std::string_view environment(const char* name) {
 }
 
 std::string cache_folder(std::string_view part) {
-  for (const fs::path& root : {preferred_cache(), fs::temp_directory_path() / concat("stanfuse-", ::geteuid())}) {
-    if (!root.empty() && make_private(root) && make_private(root / part)) return root / part;
+  std::error_code no_temporary;
+  const fs::path spare = fs::temp_directory_path(no_temporary) / concat("stanfuse-", ::geteuid());
+  for (const fs::path& root : {preferred_cache(), no_temporary ? fs::path() : spare}) {
+    if (!root.empty() && make_private(root) && make_private(root / part) && keep_to_owner(root / part)) {
+      return root / part;
+    }
   }
   throw std::runtime_error("no cache folder can be written: set STANFUSE_CACHE_DIR to a folder of your own");
 }
