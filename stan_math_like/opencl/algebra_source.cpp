@@ -57,7 +57,8 @@ constexpr const char* product_for_gpu = R"(
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     FETCH(first + 16)
-    UNROLL for (int k = 0; k < 16; ++k) {
+#pragma unroll
+    for (int k = 0; k < 16; ++k) {
       const double2 upper = left_pairs[k][x], lower = left_pairs[k][x + 16];
       const double column[4] = {upper.x, upper.y, lower.x, lower.y};
 #pragma unroll
@@ -135,50 +136,52 @@ __kernel void copy(__global const double* from, const int4 from_at, __global dou
 }
 )";
 
-/// A block of up to 64 rows is padded with the identity. Groups have 64 work-items.
+/// For a block of up to 64 rows, in groups of 64. Each step shifts a work-item's numbers down by one register, so that
+/// one short loop serves all steps: unrolled, they take a driver ten seconds to compile. What shifts in past the end of
+/// the block is never used.
 constexpr const char* block_kernels = R"(
 // A work-item holds a row. A pivot that is not positive makes its own diagonal element NaN, and so every later one.
 __kernel void factor_block(__global double* a, const int4 a_at, const int size) {
-  __local double columns[2][64];
+  __local double columns[2][128];
   const int i = get_local_id(0);
   double row[64];
-  UNROLL for (int j = 0; j < 64; ++j) row[j] = i < size && j <= i ? AT(a, i, j) : (double)(i == j);
-  UNROLL for (int j = 0; j < 64; ++j) {
-    columns[j % 2][i] = row[j];
+#pragma unroll
+  for (int j = 0; j < 64; ++j) row[j] = i < size && j <= i ? AT(a, i, j) : 0.0;
+  columns[0][64 + i] = columns[1][64 + i] = 0.0;
+  for (int j = 0; j < size; ++j) {
+    columns[j % 2][i] = row[0];
     barrier(CLK_LOCAL_MEM_FENCE);
-    const double pivot = columns[j % 2][j];
-    const double scale = pivot > 0.0 && pivot < INFINITY ? rsqrt(pivot) : NAN;
-    row[j] *= scale;
-    const double weight = row[j] * scale;
-    UNROLL for (int k = j + 1; k < 64; ++k) row[k] -= weight * columns[j % 2][k];
-  }
-  UNROLL for (int j = 0; j < 64; ++j) {
-    if (i < size && j <= i) AT(a, i, j) = row[j];
+    __local const double* const column = columns[j % 2] + j;
+    const double scale = column[0] > 0.0 && column[0] < INFINITY ? rsqrt(column[0]) : NAN;
+    const double entry = j <= i ? row[0] * scale : 0.0, weight = entry * scale;
+    if (i < size && j <= i) AT(a, i, j) = entry;
+#pragma unroll
+    for (int k = 1; k < 64; ++k) row[k - 1] = row[k] - weight * column[k];
   }
 }
 
-// A work-item holds a column of b. The triangle is the lower one, with reciprocals on its diagonal.
+// A work-item holds a column of b. The lower triangle is packed by columns, with reciprocals on its diagonal.
+#define COLUMN(k) (triangle + (k) * (129 - (k)) / 2)
 __kernel void solve_block(__global const double* t, const int4 t_at, __global double* b, const int4 b_at, const int size,
                           const int cols) {
-  __local double triangle[64 * 65 / 2];
-#define ENTRY(i, k) triangle[(k) * (127 - (k)) / 2 + (i)]
+  __local double triangle[64 * 65 / 2 + 64];
   const int item = get_local_id(0), j = get_global_id(0);
   double x[64];
-  UNROLL for (int k = 0; k < 64; ++k) x[k] = item < size && k < item ? AT(t, item, k) : 0.0;
-  const double diagonal = item < size ? AT(t, item, item) : 1.0;
-  UNROLL for (int k = 0; k < 64; ++k) {
-    if (k < item) ENTRY(item, k) = x[k];
+#pragma unroll
+  for (int k = 0; k < 64; ++k) x[k] = item < size && k < item ? AT(t, item, k) : 0.0;
+  *COLUMN(item) = item < size ? 1.0 / AT(t, item, item) : 0.0;
+  COLUMN(64)[item] = 0.0;
+#pragma unroll
+  for (int k = 0; k < 64; ++k) {
+    if (k < item) COLUMN(k)[item - k] = x[k];
     x[k] = k < size && j < cols ? AT(b, k, j) : 0.0;
   }
-  ENTRY(item, item) = 1.0 / diagonal;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (j >= cols) return;
-  UNROLL for (int k = 0; k < 64; ++k) {
-    x[k] *= ENTRY(k, k);
-    UNROLL for (int i = k + 1; i < 64; ++i) x[i] -= ENTRY(i, k) * x[k];
-  }
-  UNROLL for (int k = 0; k < 64; ++k) {
-    if (k < size) AT(b, k, j) = x[k];
+  for (int k = 0; k < size; ++k) {
+    const double solved = AT(b, k, j) = x[0] * *COLUMN(k);
+#pragma unroll
+    for (int i = 1; i < 64; ++i) x[i - 1] = x[i] - COLUMN(k)[i] * solved;
   }
 }
 )";
@@ -208,10 +211,9 @@ std::string rule_definition(const char* name, copy_rule rule) {
 
 }  // namespace
 
-std::string algebra_source(bool gpu_shape, bool unrolled) {
-  return concat("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define UNROLL ",
-                unrolled ? "_Pragma(\"unroll\")\n" : "_Pragma(\"unroll 1\")\n",
-                rule_definition("WHOLE", copy_rule::whole), rule_definition("LOWER", copy_rule::lower),
+std::string algebra_source(bool gpu_shape) {
+  return concat("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n", rule_definition("WHOLE", copy_rule::whole),
+                rule_definition("LOWER", copy_rule::lower),
                 rule_definition("LOWER_IF_SYMMETRIC", copy_rule::lower_if_symmetric),
                 rule_definition("MIRRORED_LOWER", copy_rule::mirrored_lower), product_opening,
                 gpu_shape ? product_for_gpu : product_for_cpu, element_kernels, block_kernels, scan_kernels);

@@ -14,7 +14,6 @@ inline constexpr std::size_t scan_run = 64;
 /// `lower_if_symmetric`, which writes NaN for an element that differs from its mirror image.
 enum class copy_rule { whole, lower, lower_if_symmetric, mirrored_lower };
 
-/// With `unrolled`, a work-item's row or column of a block stays in registers, which a CPU has too few of.
-std::string algebra_source(bool gpu_shape, bool unrolled);
+std::string algebra_source(bool gpu_shape);
 
 }  // namespace stan_math_like::detail

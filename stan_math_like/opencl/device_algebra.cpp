@@ -75,7 +75,7 @@ class algebra_kernels {
  private:
   compute_api::program built_program() const {
     const start_up_timer timer;
-    return open_.program_for(algebra_source(gpu_shape, open_.device.type() == CL_DEVICE_TYPE_GPU));
+    return open_.program_for(algebra_source(gpu_shape));
   }
 
   static std::set<std::pair<cl_program, std::string_view>>& launched() {
