@@ -9,6 +9,7 @@
 #include "stan_math_like/fun/views.hpp"
 #include "stan_math_like/functionals.hpp"
 #include "stan_math_like/linalg/functions.hpp"
+#include "stan_math_like/map_reduce.hpp"
 #include "stan_math_like/multivariate.hpp"
 #include "stan_math_like/prob/categorical.hpp"
 #include "stan_math_like/prob/distributions.hpp"

@@ -108,7 +108,10 @@ void run_model_command_on_ranks(std::string_view program, std::span<const std::s
   join_ranks();
   make_own_model = make;
   const bool leads = this_rank() == 0;
-  if (!leads) lang::redirect_prints([](const char*, std::size_t) {});
+  if (!leads) {
+    lang::redirect_prints([](const char*, std::size_t) {});
+    ::unsetenv("STANFUSE_KERNEL_DIR");
+  }
 
   std::exception_ptr failure;
   try {

@@ -12,7 +12,9 @@
 
 #include "stan_math_like/plan/differentiate.hpp"
 #include "stan_math_like/rev/matrix_cl.hpp"
+#include "stan_math_like/rev/sums_on_ranks.hpp"
 #include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/runtime/cold_data.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
 
 namespace stan_math_like::detail {
@@ -80,7 +82,7 @@ class gradient_run {
         std::isfinite(run_->results().scalar(program.value)) && run_->results().scalar(program.failures) == 0;
     if (!is_sound || !has_nan_partial(*run_)) return;
     for (const array& term : asked.terms) guarded_.push_back(build::apply(primitive_of<guarded_row>, {&term, 1}));
-    run_.emplace(request{.terms = guarded_});
+    run_.emplace(request{.terms = guarded_, .checks = asked.checks});
   }
 
   const finished_run& run() const { return *run_; }
@@ -243,8 +245,14 @@ var evaluate(std::span<const array> scalars) {
   var result;
   dense_use_count uses;
   const auto some_may_have_failed = [&] {
-    const gradient_run gradient({.terms = scalars, .checks = pending_checks()});
+    const row_share rows({.terms = scalars, .checks = pending_checks()});
+    const gradient_run gradient(rows.own_part());
     const finished_run& run = gradient.run();
+    if (rows.is_divided()) {
+      const sum_over_ranks total = combine_shares(rows, run);
+      result = total.value;
+      return total.some_check_may_have_failed;
+    }
     result = {run.results().scalar(run.program().value), run.program().leaves.empty() ? 0 : new_variables(1)};
     record_partials(run, result.id());
     uses.add(run);
@@ -275,6 +283,7 @@ array freeze(array x) {
   if (x.is_data()) return x;
   if (!has_one_owner(x)) x = copy_of_values(x);
   mark_as_data(*x.get());
+  set_aside_if_wanted(x);
   return x;
 }
 

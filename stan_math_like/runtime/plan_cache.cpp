@@ -9,6 +9,7 @@
 #include "stan_math_like/plan/lower.hpp"
 #include "stan_math_like/plan/passes.hpp"
 #include "stan_math_like/runtime/plan_text.hpp"
+#include "stan_math_like/runtime/repeatable_plans.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -22,7 +23,8 @@ std::uint64_t bits_of(const node* number) { return std::bit_cast<std::uint64_t>(
 /// A constant beside data, such as the 1 of `log(y + 1)`, is taken to be data too, until a run gives it another value.
 std::vector<bool> presumed_fixed(const signature& leaves) {
   std::vector<bool> fixed;
-  for (const node* number : leaves.numbers()) fixed.push_back(leaves.has_data() && number->first_id == 0);
+  for (const node* number : leaves.numbers())
+    fixed.push_back(leaves.has_data() && number->first_id == 0 && !repeatable_plans::wanted());
   return fixed;
 }
 
@@ -66,6 +68,7 @@ struct cached_plan {
   std::vector<std::uint64_t> data_ids;
   std::vector<bool> fixed;
   std::vector<std::pair<std::size_t, std::uint64_t>> assumed{};  // The fixed numbers, with their values.
+  bool is_repeatable = repeatable_plans::wanted();
   bool is_final = false;
   std::size_t last_use = 0;
   std::unique_ptr<plan_runner> runner{};
@@ -111,6 +114,7 @@ class thread_cache {
   cached_plan& find() {
     const std::span<const std::uint64_t> key = leaves.key();
     for (auto [at, end] = entries_.equal_range(leaves.hash()); at != end; ++at) {
+      if (at->second.is_repeatable != repeatable_plans::wanted()) continue;
       if (std::equal(key.begin(), key.end(), at->second.key.begin(), at->second.key.end())) return at->second;
     }
     make_room();
@@ -128,7 +132,7 @@ class thread_cache {
     entry.runner =
         std::make_unique<plan_runner>(use_data ? shared_plan(asked, leaves, entry.fixed)
                                                : std::make_shared<const plan>(new_plan(asked, leaves, none, false)));
-    entry.is_final = use_data || !leaves.has_data();
+    entry.is_final = use_data || !leaves.has_data() || entry.is_repeatable;
     if (entry.is_final) write_kernels_if_asked(entry.runner->program());
     entry.assumed.clear();
     for (std::size_t k = 0; k < entry.fixed.size(); ++k) {

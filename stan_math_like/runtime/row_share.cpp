@@ -10,6 +10,7 @@
 
 #include "stan_math_like/expr/arithmetic.hpp"
 #include "stan_math_like/runtime/cold_data.hpp"
+#include "stan_math_like/runtime/plan_cache.hpp"
 #include "stan_math_like/support/ranks.hpp"
 
 namespace stan_math_like::detail {
@@ -176,6 +177,16 @@ array row_share::window_on(node* source, std::size_t rows, std::size_t cols, str
   steps.offset += steps.row_step * static_cast<std::int32_t>(first);
   if (cols == 1) steps.col_step = static_cast<std::int32_t>(steps.row_step * static_cast<std::int64_t>(end - first));
   return build::view(share(source), end - first, cols, steps);
+}
+
+bool some_check_may_fail(std::span<const check_request> checks) {
+  const row_share rows({.checks = checks});
+  const finished_run run(rows.own_part());
+  const bool here = run.results().scalar(run.program().failures) != 0;
+  if (!rows.is_divided()) return here;
+  packet anywhere{here ? 1.0 : 0.0};
+  add_over_ranks(anywhere, 0);
+  return anywhere[0] != 0;
 }
 
 }  // namespace stan_math_like::detail

@@ -40,4 +40,7 @@ class row_share {
   bool splits_data_ = false;
 };
 
+/// Runs checks by themselves, divided among the ranks if they are long.
+bool some_check_may_fail(std::span<const check_request> checks);
+
 }  // namespace stan_math_like::detail
