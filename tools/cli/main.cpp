@@ -8,6 +8,7 @@
 #include "tools/cli/options/sample.hpp"
 #include "tools/cli/options/summary.hpp"
 #include "tools/cli/process.hpp"
+#include "tools/cli/version.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {
@@ -19,6 +20,7 @@ int run_command_line(int count, char** words) {
     return 0;
   }
   CLI::App app("Fits Stan models through fused kernels.", "stanfuse");
+  app.set_version_flag("--version", "stanfuse " STANFUSE_VERSION);
   app.require_subcommand(0, 1);
   app.footer(
       "Examples:\n"
