@@ -21,7 +21,9 @@ def stanfuse(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFa
         # A user's client does not run under make.
         for name in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS"):
             patch.delenv(name, raising=False)
-        yield Path(request.config.getoption("--stanfuse")).resolve()
+        command = Path(request.config.getoption("--stanfuse")).resolve()
+        patch.chdir(tmp_path_factory.mktemp("work"))
+        yield command
 
 
 @pytest.fixture(scope="session")
