@@ -24,3 +24,9 @@ clients: all $(MORE_CLIENT_TOOLS)/ready $(R_PREFIX)/bin/Rscript ## the tests thr
 test-packaging: all $(CLIENT_TOOLS)/ready ## install from the package, the archive and a clone, and use each
 	@lib/install-packages lib/packaging-packages.txt
 	@$(CLIENT_TOOLS)/bin/python $(PYTEST) test/packaging
+
+BENCH_PARTS += bench-data
+.PHONY: bench-data
+
+bench-data: all $(BUILD)/python/bench/ready ## time and peak memory of loading 1 GB data files
+	@$(BENCH_PYTHON) benchmarks/load_data.py --stanfuse $(COMMAND)
