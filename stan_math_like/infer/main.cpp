@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "stan_math_like/infer/csv_writer.hpp"
-#include "stan_math_like/infer/model_command.hpp"
+#include "stan_math_like/infer/on_ranks.hpp"
 #include "stan_math_like/support/text.hpp"
 
 int main(int count, char** words) {
@@ -19,8 +19,8 @@ int main(int count, char** words) {
     std::fflush(stdout);
   };
   try {
-    detail::run_model_command(words[0], std::vector<std::string>(words + 1, words + count), detail::make_model,
-                              print_line);
+    detail::run_model_command_on_ranks(words[0], std::vector<std::string>(words + 1, words + count), detail::make_model,
+                                       print_line);
     return 0;
   } catch (const std::bad_alloc&) {
     std::fputs("Error: out of memory\n", stderr);

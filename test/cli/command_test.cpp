@@ -139,7 +139,7 @@ TEST_F(Command, TheCacheIsPrivateBoundedAndSurvivesDamageAndRaces) {
   for (const auto& entry : fs::directory_iterator(cache->path("cache/models"))) {
     std::fstream(entry.path()).seekp(static_cast<std::streamoff>(entry.file_size() / 2)) << "damage";
   }
-  const std::string huge = cache->write("cache/models/old", "");
+  const std::string huge = cache->write("cache/models/1234567890123", "");
   fs::resize_file(huge, std::uintmax_t{1} << 30);
 
   const pid_t rival = start({command, "build", program, "-o", "rival"});
