@@ -13,6 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build/benchmarks"
+# Much below this, a step would leave the parameters' bits as they are.
+LEAST_STEP_SIZE = 1e-14
 
 
 def source_of(model: str) -> Path:
@@ -51,6 +53,7 @@ class Runner:
     data: Path
     environment: dict[str, str] = field(default_factory=dict)
     peak_bytes: int = 0
+    step_size: float = 1e-7
 
     def output_of(self, folder: Path, *method: str, output: tuple[str, ...] = ()) -> str:
         files = ["data", f"file={self.data}", "output", "refresh=0", "sig_figs=17", *output]
@@ -84,11 +87,16 @@ class Runner:
         depth = max(least_depth, min(7, int(math.log2(steps / 2 + 1))))
         draws, warmup = max(1, int(steps / (2**depth - 1))), math.ceil(warmup_steps / (2**depth - 1))
         method = f"""sample num_warmup={warmup} num_samples={draws} adapt engaged=0 algorithm=hmc engine=nuts
-                     max_depth={depth} stepsize=1e-7 init=0.1 random seed=1"""
+                     max_depth={depth} stepsize={self.step_size} init=0.1 random seed=1"""
         with tempfile.TemporaryDirectory() as folder:
             text = self.output_of(Path(folder), *method.split())
         seconds = float(re.findall(r"([\d.]+) seconds \(Sampling\)", text)[0])
-        return max(seconds, 5e-4) / sum(read_columns(text)["n_leapfrog__"])
+        taken = sum(read_columns(text)["n_leapfrog__"])
+        # A steep density turns even such a step round, and writing draws would then fill the time.
+        if taken < 0.9 * draws * (2**depth - 1) and self.step_size > LEAST_STEP_SIZE:
+            self.step_size /= 100
+            return self.seconds_per_step(steps, warmup_steps, least_depth)
+        return max(seconds, 5e-4) / taken
 
     def seconds_per_gradient(self, budget: float) -> float:
         """Raises the number of steps until they take about `budget` seconds."""
