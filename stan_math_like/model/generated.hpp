@@ -21,6 +21,7 @@
 #include "stan_math_like/model/emitted.hpp"
 #include "stan_math_like/model/indexing.hpp"
 #include "stan_math_like/model/lanes.hpp"
+#include "stan_math_like/model/map_reduce.hpp"
 #include "stan_math_like/model/markov.hpp"
 #include "stan_math_like/model/messages.hpp"
 #include "stan_math_like/model/multivariate.hpp"

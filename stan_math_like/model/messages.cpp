@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "stan_math_like/rev/slices.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -58,7 +59,7 @@ void write_array(std::string& text, arg sizes, outer_indices outer, int rank, fu
 
 void print_line(std::string line) {
   settle_checks();
-  if (prints.printed++ < prints.shown) return;
+  if (hold_print(line) || prints.printed++ < prints.shown) return;
   line += '\n';
   if (const auto sink = print_sink.load()) return sink(line.c_str(), line.size());
   std::fwrite(line.data(), 1, line.size(), stdout);

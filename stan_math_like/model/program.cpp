@@ -16,8 +16,6 @@ namespace {
 
 constexpr std::string_view whole_model = "(model)";
 
-constinit thread_local bool lifting_failed = false;
-
 /// A model with fewer elements of data and parameters is one section, since the borders of more would show in its time.
 constexpr std::size_t least_elements_for_sections = 2048;
 
@@ -216,6 +214,8 @@ void check_length(const char* what, std::size_t given, std::size_t wanted) {
 }
 
 }  // namespace
+
+constinit thread_local bool lifting_failed = false;
 
 bool should_lift(int count) {
   static const bool allowed = environment("STANFUSE_LIFT") != "0";

@@ -20,6 +20,9 @@
 
 namespace stan_math_like::detail::lang {
 
+/// Set while a run starts again, unlifted.
+extern constinit thread_local bool lifting_failed;
+
 /// Whether a loop of `count` iterations should run as array expressions.
 bool should_lift(int count);
 

@@ -73,22 +73,4 @@ double least_tolerance(const tensor& tolerances, const tensor& state) {
   return tolerances.size() == 0 ? 1 : *std::min_element(tolerances.values(), tolerances.values() + tolerances.size());
 }
 
-void check_grain_size(int grain_size) {
-  if (grain_size < 1) fail<std::domain_error>("reduce_sum", "grainsize is ", grain_size, ", but must be positive");
-}
-
-tensor map_rect(function_ref<tensor(const tensor&, const tensor&, const tensor&, const tensor&)> f,
-                const tensor& shared, const tensor& own, const tensor& x_r, const tensor& x_i) {
-  const int jobs = own.dim(0);
-  if (x_r.dim(0) != jobs || x_i.dim(0) != jobs) {
-    fail("map_rect", "the three arrays have ", jobs, ", ", x_r.dim(0), " and ", x_i.dim(0), " jobs; these must match");
-  }
-  pooled_vector<var> results;
-  for (int job = 1; job <= jobs; ++job) {
-    const tensor part = f(shared, slice(own, "theta", {job}), slice(x_r, "x_r", {job}), slice(x_i, "x_i", {job}));
-    for (std::size_t i = 0; i < part.size(); ++i) results.push_back(part[i]);
-  }
-  return generate(line_of(base::vector, results.size()), [&](std::size_t i) { return results[i]; });
-}
-
 }  // namespace stan_math_like::detail::lang

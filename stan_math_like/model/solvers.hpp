@@ -1,4 +1,4 @@
-// Stan's functions that take a function: ODE and algebraic solvers, quadrature, `reduce_sum` and `map_rect`.
+// Stan's ODE and algebraic solvers, and quadrature.
 //
 // A solver calls the user's function many times, each in a tape scope of its own, and puts only the derivatives of the
 // result on the outer tape. So it must be told every value that the function sees besides its own arguments.
@@ -159,20 +159,5 @@ tensor algebra_solver_newton(const auto& f, const tensor& guess, const tensor& t
                              real most_steps = root_tolerances.most_steps) {
   return solve_newton_tol(f, guess, scaling_step, residual, most_steps, theta, x_r, x_i);
 }
-
-void check_grain_size(int grain_size);
-
-/// One call over the whole range, whose array work is spread over the threads by the executor.
-template <typename Sliced>
-real reduce_sum(const auto& f, const Sliced& x, int grain_size, const auto&... rest) {
-  check_grain_size(grain_size);
-  const int count = first_leaf(x).dim(0);
-  return count == 0 ? real(0) : real(f(x, 1, count, rest...));
-}
-
-real reduce_sum_static(const auto&... x) { return reduce_sum(x...); }
-
-tensor map_rect(function_ref<tensor(const tensor&, const tensor&, const tensor&, const tensor&)> f,
-                const tensor& shared, const tensor& own, const tensor& x_r, const tensor& x_i);
 
 }  // namespace stan_math_like::detail::lang

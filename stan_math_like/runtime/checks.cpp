@@ -7,6 +7,7 @@
 
 #include "stan_math_like/expr/arithmetic.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
+#include "stan_math_like/runtime/repeatable_plans.hpp"
 #include "stan_math_like/runtime/scalar_call.hpp"
 #include "stan_math_like/support/pool.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -56,6 +57,7 @@ pooled_vector<array> operands_of(const array& applied) {
 }
 
 std::vector<double> values_on_host(const array& x) {
+  const repeatable_plans no_copies_of_data;
   const finished_run run({.outputs = {&x, 1}}, side::host);
   const double* const values = run.results().assembled(run.program().outputs[0]).values();
   return {values, values + x.size()};

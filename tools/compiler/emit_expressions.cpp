@@ -174,7 +174,7 @@ std::string emitter::higher_order_call(const expr& e) {
   }
   arguments.insert(arguments.begin(),
                    concat("[&](const auto&... x) { return ", call_function(name, passed, {"x..."}, false), "; }"));
-  return call_of("lang::" + e.name, arguments);
+  return call_of(concat("lang::", e.name, e.name.starts_with("reduce_sum") ? slicing_of(e) : ""), arguments);
 }
 
 /// Not yet wrapped in its type, so a sum may be lazy.

@@ -37,6 +37,7 @@ std::string emitter::describe(const obstacle& cause, location loop) const {
 }
 
 void emitter::note_loop(location at, note_kind kind, std::string text) {
+  if (frame_.fallbacks == 0 && kind == note_kind::fused) fused_loops_.emplace(at.file, at.offset);
   if (frame_.fallbacks == 0) notes_.add(at, kind, std::move(text));
 }
 

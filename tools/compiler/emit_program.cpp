@@ -296,6 +296,7 @@ translation emitter::emit_program() {
   const std::string members = std::move(frame_.text);
   for (; !unwritten_.empty(); unwritten_.pop_front())
     emit_function(*unwritten_.front(), instances_.at(*unwritten_.front()));
+  declare_slicings();
 
   std::vector<std::string> locations;
   locations.reserve(locations_.size());

@@ -123,6 +123,10 @@ class emitter {
   void emit_steps(const std::vector<statement>& block);
   void insert_sections();
 
+  // emit_slicing.cpp
+  std::string slicing_of(const expr& call);
+  void declare_slicings();
+
   // emit_expressions.cpp
   std::string value(const expr& e);
   std::string exact(const expr& e);
@@ -206,6 +210,10 @@ class emitter {
   std::set<std::tuple<int, std::size_t, std::string>> section_starts_;
   bool has_placed_sections_ = false;
   int loops_lifted_ = 0;
+  /// By file and offset.
+  std::set<std::pair<int, std::size_t>> fused_loops_;
+  /// The function of each `reduce_sum`, and where it is called.
+  std::vector<std::pair<const function*, location>> partial_sums_;
   int temporaries_ = 0;
   /// Expressions tried on lanes so far, in attempts that were dropped too.
   int lane_work_ = 0;
