@@ -26,6 +26,16 @@ std::string entry_seal(std::string_view key, std::string_view content) {
   return concat("stanfuse model 1 ", key.size(), ' ', hash_text(content), '\n');
 }
 
+/// STANFUSE_CACHE_DIR may name a folder in which the user keeps `models` or `scratch` too, so only names of our making
+/// are ever removed: here a hash, or a hash and the ending of a write that was cut short.
+bool is_named_as_entry(const fs::path& path) {
+  std::string name = path.filename();
+  if (name.ends_with(".part")) name.resize(name.find('.'));
+  return name.size() > 8 && name.find_first_not_of("0123456789") == std::string::npos;
+}
+
+constexpr std::string_view scratch_prefix = "stanfuse-";
+
 }  // namespace
 
 std::string file_content(const fs::path& path) {
@@ -57,8 +67,9 @@ void model_cache::store(std::string_view key, std::string_view content) const {
 void model_cache::evict() const {
   std::error_code error;
   std::vector<std::pair<fs::file_time_type, fs::path>> entries;
-  for (const auto& entry : fs::directory_iterator(folder_, error))
-    entries.emplace_back(entry.last_write_time(error), entry);
+  for (const auto& entry : fs::directory_iterator(folder_, error)) {
+    if (is_named_as_entry(entry.path())) entries.emplace_back(entry.last_write_time(error), entry);
+  }
   std::sort(entries.rbegin(), entries.rend());
   std::uintmax_t total = 0;
   for (const auto& [time, path] : entries) {
@@ -74,9 +85,10 @@ scratch_folder::scratch_folder() {
   const auto stale = fs::file_time_type::clock::now() - std::chrono::hours(24);
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(parent, ignored)) {
-    if (entry.last_write_time(ignored) < stale) fs::remove_all(entry, ignored);
+    const bool is_ours = entry.path().filename().string().starts_with(scratch_prefix);
+    if (is_ours && entry.last_write_time(ignored) < stale) fs::remove_all(entry, ignored);
   }
-  std::string name = parent / "XXXXXX";
+  std::string name = parent / concat(scratch_prefix, "XXXXXX");
   if (::mkdtemp(name.data()) == nullptr) {
     throw std::runtime_error(concat("cannot make a folder in '", parent.string(), "': ", std::strerror(errno)));
   }
