@@ -241,6 +241,18 @@ class json_collector : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, js
   std::string complaint_;
 };
 
+/// What people write at the place where the parser stopped.
+std::string_view likely_cause(const data_text& text) {
+  const char next = text.Peek();
+  if (text.at_end()) return " The text ends here.";
+  if (next == ']' || next == '}') return " A comma may not stand before a closing bracket.";
+  if (next == '/' || next == '#') return " JSON has no comments.";
+  if (next == '\'') return " JSON has only double quotes.";
+  if (next == 'T' || next == 'F') return " JSON spells true and false in small letters.";
+  if (next == '{') return " The data must be one object, not one for each row.";
+  return text.Tell() == 0 ? " The file must be JSON, in UTF-8." : "";
+}
+
 }  // namespace
 
 data_entries read_json(data_text& text, std::string_view origin) {
@@ -251,9 +263,7 @@ data_entries read_json(data_text& text, std::string_view origin) {
 
   std::string_view reason = collector.complaint();
   if (reason.empty()) reason = result.IsError() ? rapidjson::GetParseError_En(result.Code()) : "A zero byte.";
-  const std::string_view note = text.Tell() == 0 && !text.at_end() ? " The file must be JSON, in UTF-8."
-                                : text.at_end()                    ? " The text ends here."
-                                                                   : "";
+  const std::string_view note = collector.complaint().empty() ? likely_cause(text) : "";
   throw std::invalid_argument(concat("invalid JSON in ", origin, ", ", text.place(), ": ", reason, note));
 }
 
