@@ -86,7 +86,8 @@ def test_sample_with_a_process_for_each_chain_and_settings(model: Any, folder: P
     assert fit.draws(inc_warmup=True).shape[:2] == (1100, 2)
     assert fit.inv_metric.shape == (2, 2, 2)
     assert_posterior(fit.stan_variable("b"))
-    assert_allclose(cmdstanpy.from_output_files(folder).draws(), fit.draws())
+    read_back = cmdstanpy.from_csv if cmdstanpy.__version__.startswith("1.") else cmdstanpy.from_output_files
+    assert_allclose(read_back(folder).draws(), fit.draws())
 
 
 def test_summary_equals_arviz(fit: Any) -> None:
@@ -106,7 +107,7 @@ def test_summary_equals_arviz(fit: Any) -> None:
 
 
 def test_arviz_reads_the_files(fit: Any) -> None:
-    data = arviz.from_cmdstan(fit.csv_files)
+    data = arviz.from_cmdstan((fit.runset if cmdstanpy.__version__.startswith("1.") else fit).csv_files)
     assert_allclose(data.posterior["b"].values.reshape(-1, 2), fit.stan_variable("b"))
     assert not data.sample_stats["diverging"].any()
 

@@ -34,7 +34,7 @@ def test_a_build_as_cmdstanr_asks_for_it(home: Path, folder: Path) -> None:
     goal = write(folder / "model-1f.stan", "#include coin.stan\n").with_suffix("")
     flags = f"STANCFLAGS += --include-paths=/none,'{folder.parent}/my parts' --name='flips_model' --use-opencl"
     said = succeed("make", goal, "STAN_OPENCL=TRUE", "OPENCL_DEVICE_ID=7", "STAN_CPP_OPTIMS=TRUE", flags, cwd=home)
-    assert "Warning: STAN_CPP_OPTIMS" in said
+    assert "Warning: the make variable STAN_CPP_OPTIMS has no effect" in said
 
     write(folder / "d.json", json.dumps(FLIPS))
     succeed(goal, "optimize", "data", "file=d.json", cwd=folder, STANFUSE_DEVICE="host")
@@ -61,9 +61,20 @@ def test_what_is_not_supported_is_refused_by_name(home: Path, coin: Path, settin
     assert not coin.with_suffix("").exists()
 
 
+def test_the_example_builds_under_a_make_of_the_users_own(home: Path, folder: Path) -> None:
+    write(folder / "makefile", 'all: ; @cd "$$CMDSTAN" && make examples/bernoulli/bernoulli\n')
+    assert "COHORT has no effect" in succeed("make", "COHORT=2", cwd=folder)
+    example = home / "examples/bernoulli/bernoulli"
+    succeed(example, "optimize", "data", f"file={example}.data.json", cwd=folder)
+    mode = [line for line in (folder / "output.csv").read_text().splitlines() if not line.startswith("#")][-1]
+    assert float(mode.split(",")[-1]) == pytest.approx(0.2, abs=1e-3)
+    assert "USER_HEADER is not supported" in refusal("make", cwd=folder, USER_HEADER="mine.hpp")
+
+
 def test_other_goals(home: Path, folder: Path) -> None:
     assert "expose_functions" in refusal("make", "-s", "print-CXXFLAGS", cwd=home)
     assert "there is no Stan program" in refusal("make", folder / "absent", cwd=home)
+    assert "a path with '=' in it" in refusal("make", folder.parent / "n=1/model", cwd=home)
     assert "NAME_model.so" in succeed("make", cwd=home)
     succeed("make", "-j2", "clean-all", "build", "bin/stansummary", cwd=home)
     assert (home / "bin/stansummary").exists()

@@ -25,15 +25,16 @@ MAKEOVERRIDES :=
 .DEFAULT_GOAL := help
 -include make/local
 
-# The variables that the command line or make/local has set. A value from the command line may hold a path, so it is
-# not expanded.
+# The variables that the command line or make/local has set, and two that the environment may. A value from outside
+# may hold a path, so it is not expanded.
 given := $(filter-out MAKE% .% CURDIR SHELL GNUMAKEFLAGS CMDSTAN_VERSION -%,$(foreach v,$(.VARIABLES),\
   $(if $(filter command file override,$(firstword $(origin $v))),$v)))
+given += $(foreach v,STANCFLAGS USER_HEADER,$(if $(filter environment,$(origin $v)),$v))
 define line_end
 
 
 endef
-setting = $v=$(if $(filter command,$(origin $v)),$(value $v),$($v))$(line_end)
+setting = $v=$(if $(filter command environment,$(origin $v)),$(value $v),$($v))$(line_end)
 unexport $(given)
 export STANFUSE_MAKE_SETTINGS = $(foreach v,$(given),$(setting))
 export STANFUSE_MAKE_GOAL = $@
@@ -51,7 +52,7 @@ constexpr std::string_view make_usage =
 
 /// What every model has, or what the build reads.
 constexpr std::string_view honoured_settings =
-    "STANCFLAGS STAN_THREADS STAN_OPENCL OPENCL_PLATFORM_ID OPENCL_DEVICE_ID";
+    "STANCFLAGS STAN_THREADS STAN_MPI STAN_OPENCL OPENCL_PLATFORM_ID OPENCL_DEVICE_ID";
 /// These change only how fast CmdStan builds or runs a model, so a script that sets one still gets what it needs.
 constexpr std::string_view tuning_settings =
     "O O_STANC STAN_CPP_OPTIMS STAN_NO_RANGE_CHECKS PRECOMPILED_HEADERS CXXFLAGS CXXFLAGS_OPTIM CXXFLAGS_OPTIM_TBB "
@@ -69,13 +70,19 @@ make_settings given_settings() {
 }
 
 void refuse_unsupported(const make_settings& settings) {
+  // A client that runs under a make of the user's own passes on that one's variables too, and nothing tells them apart.
+  const bool is_nested = environment("MAKELEVEL") != "1";
   for (const auto& [name, value] : settings) {
     if (is_one_of(name, honoured_settings)) continue;
-    if (!is_one_of(name, tuning_settings)) {
-      throw std::invalid_argument(concat("the make variable ", name, " is not supported by stanfuse",
-                                         name == "USER_HEADER" ? ": a model cannot call C++ of its own" : ""));
+    if (name.find('/') != std::string::npos) {
+      throw std::invalid_argument(concat("make cannot build in a path with '=' in it: ", name, '=', value));
     }
-    std::cerr << "Warning: " << name << " tunes CmdStan's build, and has no effect with stanfuse.\n";
+    if (is_one_of(name, tuning_settings) || (is_nested && !is_one_of(name, "USER_HEADER BRIDGESTAN_AD_HESSIAN"))) {
+      std::cerr << "Warning: the make variable " << name << " has no effect with stanfuse.\n";
+      continue;
+    }
+    throw std::invalid_argument(concat("the make variable ", name, " is not supported by stanfuse",
+                                       name == "USER_HEADER" ? ": a model cannot call C++ of its own" : ""));
   }
 }
 
@@ -150,6 +157,7 @@ void make_goal() {
   const std::string goal(environment("STANFUSE_MAKE_GOAL"));
   make_settings settings = given_settings();
   if (goal == "help") {
+    refuse_unsupported(settings);
     std::cout << make_usage;
   } else if (goal == "print-STANCFLAGS") {
     std::cout << "STANCFLAGS = " << settings["STANCFLAGS"] << '\n';
