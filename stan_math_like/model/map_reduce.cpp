@@ -1,6 +1,7 @@
 #include "stan_math_like/model/map_reduce.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/program.hpp"
@@ -12,15 +13,29 @@ namespace {
 /// A view keeps its source's standing as data, but needs plans of its own, which only a long one repays.
 constexpr std::size_t least_size_to_view = 1024;
 
-/// A slice lifts its loops only if its caller would.
-class lifting_as_in_caller {
+struct loop_stays_scalar {};
+constinit thread_local bool counts_on_lifting = false;
+
+class flag_scope {
  public:
-  explicit lifting_as_in_caller(bool failed) : outer_(std::exchange(lifting_failed, failed)) {}
-  ~lifting_as_in_caller() { lifting_failed = outer_; }
+  flag_scope(bool& flag, bool value) : flag_(flag), outer_(std::exchange(flag, value)) {}
+  ~flag_scope() { flag_ = outer_; }
 
  private:
+  bool& flag_;
   bool outer_;
 };
+
+/// Nothing if a loop turns out to stay scalar. That depends on sizes, not on threads or on earlier runs.
+std::optional<real> fused_sum(int items, function_ref<real(int, int)> sum) {
+  if (!should_lift(items)) return std::nullopt;
+  const flag_scope hoping(counts_on_lifting, true);
+  try {
+    return sum(1, items);
+  } catch (const loop_stays_scalar&) {
+    return std::nullopt;
+  }
+}
 
 void add_shared_inputs(sliced_work& work, std::span<const arg> shared) {
   for (const arg& next : shared) {
@@ -54,10 +69,17 @@ tensor entries_of(const tensor& x, int first, int last) {
   return generate(type, [&](std::size_t i) { return from[start + i]; });
 }
 
+void leave_for_slices_if_wanted() {
+  if (counts_on_lifting && !slices_run_in_place()) throw loop_stays_scalar{};
+}
+
 real sum_in_slices(slicing how, int grain_size, std::span<const arg> sliced, std::span<const arg> shared,
                    function_ref<real(int, int)> sum) {
   const std::size_t items = sliced[0].container().dim(0);
   if (slices_run_in_place()) return sum(1, static_cast<int>(items));
+  if (how == slicing::lifted) {
+    if (const std::optional<real> total = fused_sum(static_cast<int>(items), sum)) return *total;
+  }
 
   sliced_work work{.print = print_line};
   add_shared_inputs(work, shared);
@@ -68,7 +90,7 @@ real sum_in_slices(slicing how, int grain_size, std::span<const arg> sliced, std
     work.end_inputs();
   }
   const auto run = [&, failed = lifting_failed](std::size_t slice, pooled_vector<var>& results) {
-    const lifting_as_in_caller lifting(failed);
+    const flag_scope as_in_caller(lifting_failed, failed);
     results.push_back(sum(border(slice) + 1, border(slice + 1)));
   };
   work.run = std::cref(run);
@@ -87,7 +109,7 @@ tensor map_rect(std::function<tensor(const tensor&, const tensor&, const tensor&
   }
   sliced_work work{.print = print_line, .may_run_again = true};
   work.run = [=, f = std::move(f), failed = lifting_failed](std::size_t index, pooled_vector<var>& results) {
-    const lifting_as_in_caller lifting(failed);
+    const flag_scope as_in_caller(lifting_failed, failed);
     const int job = static_cast<int>(index) + 1;
     const tensor part = f(shared, job_of(own, job), job_of(x_r, job), job_of(x_i, job));
     for (std::size_t i = 0; i < part.size(); ++i) results.push_back(part[i]);

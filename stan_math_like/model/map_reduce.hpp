@@ -13,6 +13,7 @@ namespace stan_math_like::detail::lang {
 /// What the compiler found in the function of a `reduce_sum`.
 enum class slicing : std::uint8_t {
   whole,   // Array work only: one call fuses it, and the executor divides the rows.
+  lifted,  // Loops that are lifted, and so fused too, unless their sizes rule that out when they run.
   loops,   // A loop that stays scalar.
   solvers  // A call of a solver, so that one item is worth a slice.
 };
@@ -27,6 +28,9 @@ void add_leaves(pooled_vector<arg>& leaves, const auto& value) {
 
 /// A copy of the entries of an array from `first` to `last`, which count from 1.
 tensor entries_of(const tensor& x, int first, int last);
+
+/// Call it before the scalar loop behind a lifted one. It ends a call over the whole range that counted on the lifting.
+void leave_for_slices_if_wanted();
 
 /// `sum(first, last)` for each slice, added up. `sliced` are the leaves of the array and `shared` those of the other
 /// arguments.
@@ -47,6 +51,7 @@ real reduce_sum(const auto& f, const Sliced& x, int grain_size, const auto&... r
     add_leaves(sliced, x);
     (add_leaves(shared, rest), ...);
     return sum_in_slices(How, grain_size, sliced, shared, [&](int first, int last) -> real {
+      if (last - first + 1 == count) return f(x, first, last, rest...);
       return f(each_leaf([&](const tensor& leaf) { return entries_of(leaf, first, last); }, x), first, last, rest...);
     });
   }

@@ -275,11 +275,10 @@ void sliced_work::add_inputs(const array& x, std::size_t first, std::size_t end)
 }
 
 std::size_t slice_count(std::size_t items, std::size_t grain_size, std::size_t shared_inputs, bool items_are_costly) {
-  std::size_t count = std::min(most_slices, (items + grain_size - 1) / grain_size);
-  if (items_are_costly) return count;
   // A slice costs about as much as ten cheap items, and a look at every shared input.
-  count = std::min(count, static_cast<std::size_t>(2 * std::sqrt(items)));
-  return std::min(count, std::max<std::size_t>(16, 16 * items / (shared_inputs + 1)));
+  const std::size_t by_items = items_are_costly ? items : static_cast<std::size_t>(2 * std::sqrt(items));
+  const std::size_t by_inputs = std::max<std::size_t>(16, (items_are_costly ? 1024 : 16) * items / (shared_inputs + 1));
+  return std::min({most_slices, (items + grain_size - 1) / grain_size, by_items, by_inputs});
 }
 
 var sum_slices(const sliced_work& work) {

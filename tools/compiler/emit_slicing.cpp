@@ -8,7 +8,7 @@ namespace stan_math_like::detail::compiler {
 namespace {
 
 /// As `lang::slicing`.
-enum scalar_work { no_scalar_work, scalar_loops, solver_calls };
+enum scalar_work { no_scalar_work, lifted_loops, scalar_loops, solver_calls };
 
 class scalar_work_finder {
  public:
@@ -16,12 +16,19 @@ class scalar_work_finder {
 
   /// `sliced` is the partial sum itself, if `s` lies in it.
   scalar_work in(const statement& s, const function* sliced) {
-    if (s.kind == statement_kind::for_range && fused_.contains({s.at.file, s.at.offset})) return no_scalar_work;
+    if (s.kind == statement_kind::for_range && fused_.contains({s.at.file, s.at.offset})) {
+      if (sliced != nullptr && grows_with_the_slice(s, sliced)) return lifted_loops;
+      has_other_lifted_loops = true;
+      return no_scalar_work;
+    }
     scalar_work found = grows_with_the_slice(s, sliced) ? scalar_loops : no_scalar_work;
     for (const expr& e : s.args) found = std::max(found, in(e));
     for (const statement& inner : s.body) found = std::max(found, in(inner, sliced));
     return found;
   }
+
+  /// Such a loop may be short, so its staying scalar is no reason to slice.
+  bool has_other_lifted_loops = false;
 
  private:
   scalar_work in(const expr& e) {
@@ -61,14 +68,18 @@ std::string emitter::slicing_of(const expr& call) {
 }
 
 void emitter::declare_slicings() {
-  constexpr const char* names[] = {"whole", "loops", "solvers"};
-  scalar_work_finder finder(fused_loops_);
+  constexpr const char* names[] = {"whole", "lifted", "loops", "solvers"};
   for (std::size_t k = 0; k < partial_sums_.size(); ++k) {
     const auto& [sliced, at] = partial_sums_[k];
-    const scalar_work found = finder.in(sliced->body, sliced);
+    scalar_work_finder finder(fused_loops_);
+    scalar_work found = finder.in(sliced->body, sliced);
+    // A call that is abandoned must not have printed.
+    if (found == lifted_loops && (finder.has_other_lifted_loops || sliced->prints)) found = no_scalar_work;
     prototypes_ += concat("constexpr slicing slicing", k + 1, " = slicing::", names[found], ";\n");
-    if (found == no_scalar_work) {
-      notes_.add(at, note_kind::fused, concat("one call of '", sliced->name, "' over the whole range"));
+    if (found <= lifted_loops) {
+      notes_.add(at, note_kind::fused,
+                 concat("one call of '", sliced->name, "' over the whole range",
+                        found == lifted_loops ? "; slices if its loop runs as a scalar one" : ""));
     } else {
       notes_.add(at, note_kind::scalar, concat("slices of '", sliced->name, "' run on the free cores and the ranks"));
     }
