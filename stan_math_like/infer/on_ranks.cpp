@@ -86,7 +86,7 @@ void take_density(const model& own, unpacker order) {
 [[noreturn]] std::unique_ptr<model> follow_rank_0(data_source& data, std::uint64_t /*own_seed*/) {
   std::unique_ptr<model> own;
   for (std::exception_ptr failure;;) {
-    const packet& order = next_order(std::exchange(failure, nullptr));
+    const std::span<const double> order = next_order(std::exchange(failure, nullptr));
     if (order.empty()) stop_following();
     try {
       if (own) {

@@ -142,7 +142,7 @@ void give_order(const packet& order, const std::function<void()>& own_part) {
   end_order(failure);
 }
 
-const packet& next_order(const std::exception_ptr& failure) {
+std::span<const double> next_order(const std::exception_ptr& failure) {
   static packet order;
   do {
     report_end(failure);

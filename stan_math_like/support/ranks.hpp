@@ -29,7 +29,7 @@ std::pair<std::size_t, std::size_t> own_share(std::size_t count);
 void give_order(const packet& order, const std::function<void()>& own_part);
 /// For the others: reports how the last order, or the time before the first, ended, and waits for the next. It is empty
 /// once rank 0 leaves.
-const packet& next_order(const std::exception_ptr& failure);
+std::span<const double> next_order(const std::exception_ptr& failure);
 void leave_ranks();
 
 /// Whether the other ranks are running the code that this thread is running.
