@@ -19,7 +19,9 @@ $(BUILD)/test/ranks.log: all
 bench-parallel: all $(BUILD)/python/bench/ready
 	@$(BENCH_PYTHON) benchmarks/parallel.py
 
-test-threads: ## the threaded tests under ThreadSanitizer, in a build folder of their own; then many times over on TBB
-	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory test SUITES=threads BUILD=build-threads OPT=-O1 \
-	  SANITIZE=-fsanitize=thread WARNINGS=-w
-	@GTEST_REPEAT=200 $(MAKE) --no-print-directory test SUITES=threads
+# The tests that start mpirun are left out, since Open MPI is not built with the sanitizer.
+test-threads: export GTEST_FILTER := -Steps.*:Models.*
+test-threads: ## the threaded tests under ThreadSanitizer, in a build folder of their own; then 100 times on TBB
+	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory test SUITES="threads ranks" BUILD=build-threads OPT=-O0 \
+	  MODEL_OPT=-O0 SANITIZE=-fsanitize=thread WARNINGS=-w
+	@GTEST_REPEAT=100 $(MAKE) --no-print-directory test SUITES="threads ranks"

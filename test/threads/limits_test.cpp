@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "stan_math_like/host/parallel.hpp"
+#include "stan_math_like/runtime/opencl_context.hpp"
 #include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -99,6 +100,28 @@ TEST(ParallelLoop, AForkedChildRunsItAlone) {
   ::waitpid(child, &status, 0);
   EXPECT_EQ(WEXITSTATUS(status), 100);
 }
+
+#ifndef __SANITIZE_THREAD__  // The OpenCL driver is not built with it.
+/// Of a new process, once it has opened its device.
+int threads_under_limit(const char* limit) {
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  const auto open_and_count = [&] {
+    ::setenv("STAN_NUM_THREADS", limit, 1);
+    ::unsetenv("POCL_MAX_PTHREAD_COUNT");
+    opencl_context.device_name();
+    ::_exit(static_cast<int>(std::distance(std::filesystem::directory_iterator("/proc/self/task"), {})));
+  };
+  int threads = 0;
+  EXPECT_EXIT(
+      open_and_count(), [&](int status) { return (threads = WEXITSTATUS(status)) > 0; }, "");
+  return threads;
+}
+
+TEST(Pocl, StartsNoMoreThreadsThanTheLimit) {
+  const int with_one = threads_under_limit("1"), with_two = threads_under_limit("2");
+  EXPECT_EQ(with_two - with_one, std::min(2, thread_limit()) - 1);
+}
+#endif
 
 }  // namespace
 }  // namespace stan_math_like::detail
