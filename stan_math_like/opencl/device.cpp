@@ -1,16 +1,23 @@
 #include "stan_math_like/opencl/device.hpp"
 
+#include <pthread.h>
+
+#include <array>
 #include <atomic>
 #include <cstdlib>
 
-#include "stan_math_like/opencl/device_list.hpp"
+#include "stan_math_like/opencl/device_timers.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
+constexpr int most_devices = 64;
+
 std::atomic<bool> process_is_ending{false};
+std::atomic<bool> is_forked_child{false};
+std::array<std::atomic<opened_device*>, most_devices> open_devices{};
 
 std::string platform_name(const compute_api::device& device) {
   return compute_api::detail::get_object_info<std::string>(
@@ -20,7 +27,7 @@ std::string platform_name(const compute_api::device& device) {
 /// A queue is never released, least of all by an ending thread: the next thread takes it over.
 class borrowed_queue {
  public:
-  explicit borrowed_queue(const opened_device& open) {
+  explicit borrowed_queue(const opened_device& open) : device_(open.index) {
     const std::lock_guard hold(lock);
     if (idle().empty()) idle().push_back(new compute_api::command_queue(open.context, open.device));
     queue_ = idle().back();
@@ -36,45 +43,65 @@ class borrowed_queue {
   cl_command_queue get() const { return queue_->get(); }
 
  private:
-  static std::vector<compute_api::command_queue*>& idle() {
-    static auto* const queues = new std::vector<compute_api::command_queue*>;
-    return *queues;
+  std::vector<compute_api::command_queue*>& idle() const {
+    static auto* const queues = new std::map<int, std::vector<compute_api::command_queue*>>;
+    return (*queues)[device_];
   }
   static inline std::mutex lock;
+  int device_;
   compute_api::command_queue* queue_;
 };
 
 }  // namespace
 
-opened_device::opened_device(const compute_api::device& chosen)
-    : device(chosen),
-      context(chosen),
-      shares_host_memory(chosen.type() == CL_DEVICE_TYPE_CPU),
-      is_pocl(platform_name(chosen).find("Portable Computing Language") != std::string::npos),
-      has_doubles(chosen_device().doubles) {
+opened_device::opened_device(int chosen, const device_entry& entry)
+    : index(chosen),
+      device(static_cast<cl_device_id>(entry.id)),
+      context(device),
+      shares_host_memory(device.type() == CL_DEVICE_TYPE_CPU),
+      is_pocl(entry.platform_name.find("Portable Computing Language") != std::string::npos),
+      has_doubles(entry.doubles),
+      largest_buffer(device.max_memory_alloc_size()) {
   std::atexit([] { process_is_ending = true; });
+  ::pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+}
+
+opened_device* opened_device::if_open(int index) {
+  return index < most_devices ? open_devices[index].load(std::memory_order_acquire) : nullptr;
 }
 
 opened_device& opened_device::get() {
-  static opened_device* const open = [] {
-    try {
-      return new opened_device(compute_api::device(static_cast<cl_device_id>(chosen_device().id)));
-    } catch (const compute_api::opencl_error& error) {
-      throw device_error(concat("the OpenCL device could not be opened (", error.what(), ')'));
-    }
-  }();
-  return *open;
+  if (is_forked_child.load(std::memory_order_relaxed))
+    throw device_error("an OpenCL driver does not work in a forked process");
+  const int index = chosen_index();
+  if (opened_device* const open = if_open(index)) return *open;
+  if (index >= most_devices) throw device_error(concat("only the first ", most_devices, " OpenCL devices can be used"));
+  static std::mutex lock;
+  const std::lock_guard hold(lock);
+  try {
+    if (if_open(index) == nullptr) open_devices[index] = new opened_device(index, list_devices()[index]);
+  } catch (const compute_api::opencl_error& error) {
+    throw device_error(concat("the OpenCL device could not be opened (", error.what(), ')'));
+  }
+  return *if_open(index);
 }
 
 cl_command_queue opened_device::queue() const {
-  thread_local const borrowed_queue mine(*this);
-  return mine.get();
+  thread_local std::map<int, borrowed_queue> mine;
+  return mine.try_emplace(index, *this).first->second.get();
 }
 
 const compute_api::program& opened_device::program_for(const std::string& source) {
-  const std::lock_guard hold(lock_);
-  const auto found = programs_.find(source);
-  return found != programs_.end() ? found->second : programs_.emplace(source, build(source)).first->second;
+  std::unique_lock table(lock_);
+  built_program& entry = programs_[source];
+  table.unlock();
+  const start_up_timer timer;
+  const std::lock_guard hold(entry.lock);
+  if (entry.program.get() == nullptr) {
+    const compile_timer compiling;
+    entry.program = build(source);
+  }
+  return entry.program;
 }
 
 compute_api::program opened_device::build(const std::string& source) const {
@@ -112,7 +139,7 @@ kernel_shape shape_for(const opened_device& open) {
   return {false, native < 2 ? 1 : std::min(4 * native, 16)};
 }
 
-bool drivers_are_closing() { return process_is_ending; }
+bool drivers_are_closing() { return process_is_ending || is_forked_child; }
 
 void check_status(cl_int status, const char* doing) {
   if (status == CL_SUCCESS) return;

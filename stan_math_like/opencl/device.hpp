@@ -1,4 +1,4 @@
-// The process's one OpenCL device, with its context and its programs. Only files of this folder include this header.
+// An OpenCL device, with its context and its programs. Only files of this folder include this header.
 #pragma once
 
 #include <boost/compute/buffer.hpp>
@@ -11,6 +11,7 @@
 #include <mutex>
 #include <string>
 
+#include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/opencl/kernel_source.hpp"
 
@@ -20,32 +21,41 @@ namespace compute_api = boost::compute;
 
 class opened_device {
  public:
-  /// Opens the device on the first call. It is never closed. Throws `device_error`.
+  /// The calling thread's `chosen_device`, which is opened at its first use and never closed. Throws `device_error`.
   static opened_device& get();
+  /// Null unless the device of this index is open.
+  static opened_device* if_open(int index);
 
   /// The calling thread's queue.
   cl_command_queue queue() const;
   /// Built once for each source.
   const compute_api::program& program_for(const std::string& source);
 
+  const int index;  // In `list_devices`.
   const compute_api::device device;
   const compute_api::context context;
   const bool shares_host_memory;
   const bool is_pocl;
   const bool has_doubles;
+  const std::size_t largest_buffer;  // In bytes.
 
  private:
-  explicit opened_device(const compute_api::device& chosen);
+  struct built_program {
+    std::mutex lock;
+    compute_api::program program;
+  };
+
+  opened_device(int chosen, const device_entry& entry);
   compute_api::program build(const std::string& source) const;
 
   std::mutex lock_;
-  std::map<std::string, compute_api::program> programs_;
+  std::map<std::string, built_program> programs_;
 };
 
 /// The shape of the kernels for the open device.
 kernel_shape shape_for(const opened_device& open);
 
-/// True once the process is ending, when a driver may be gone and its objects must be left alone.
+/// True once the process is ending, or in a forked child, when the drivers' objects must be left alone.
 bool drivers_are_closing();
 
 /// Throws `device_error` unless `status` is success.

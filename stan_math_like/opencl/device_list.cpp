@@ -4,22 +4,29 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
+#include <mutex>
+#include <sstream>
 
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/opencl/discovery.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/opencl/loader.hpp"
 #include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/support/shared_slot.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
+std::atomic<bool> listing_is_done{false};
+
 std::string& preferred_device() {
-  static std::string choice(environment("STANFUSE_OPENCL_DEVICE"));
-  return choice;
+  static auto* const choice = new std::string(environment("STANFUSE_OPENCL_DEVICE"));
+  return *choice;
 }
 
 /// POCL reads these when it is loaded. A user's own settings stand.
@@ -76,7 +83,7 @@ std::string why_unusable(cl_device_id id) {
 std::vector<device_entry> find_devices() {
   if (!survey_drivers().any) return {};
   open_loader();
-  configure_pocl();
+  configure_drivers();
   std::vector<cl_platform_id> platforms = listed_by<cl_platform_id>(clGetPlatformIDs);
   const auto is_nvidia = [](cl_platform_id id) {
     return text_of(clGetPlatformInfo, id, CL_PLATFORM_NAME).starts_with("NVIDIA");
@@ -93,6 +100,7 @@ std::vector<device_entry> find_devices() {
       all.push_back({static_cast<int>(p), d++, text_of(clGetPlatformInfo, platforms[p], CL_PLATFORM_NAME),
                      text_of(clGetDeviceInfo, id, CL_DEVICE_NAME),
                      property_of<cl_device_type>(id, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU,
+                     (property_of<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
                      text_of(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
                      property_of<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE), why_unusable(id), id});
     }
@@ -100,33 +108,85 @@ std::vector<device_entry> find_devices() {
   return all;
 }
 
+std::vector<int> preferred_among(const std::vector<device_entry>& all) {
+  std::vector<int> found;
+  std::istringstream addresses(preferred_device());
+  for (std::string wanted; std::getline(addresses, wanted, ',');) {
+    const auto entry = std::find_if(all.begin(), all.end(), [&](const auto& one) { return one.address() == wanted; });
+    if (entry == all.end())
+      throw device_error(concat("there is no OpenCL device ", wanted, " (`stanfuse devices` lists them)"));
+    found.push_back(static_cast<int>(entry - all.begin()));
+  }
+  return found;
+}
+
+/// If none is usable, all are named, so that the first one's fault is reported.
+std::vector<int> best_among(const std::vector<device_entry>& all) {
+  const auto merit = [](const device_entry& entry) { return entry.why_unusable.empty() ? 1 + entry.doubles : 0; };
+  int best = 0;
+  for (const device_entry& entry : all) best = std::max(best, merit(entry));
+  std::vector<int> found;
+  for (int k = 0; k < std::ssize(all); ++k) {
+    if (merit(all[k]) == best) found.push_back(k);
+  }
+  std::stable_partition(found.begin(), found.end(), [&](int k) { return all[k].gpu; });
+  return found;
+}
+
+std::vector<device_kind> find_kinds() {
+  const std::vector<device_entry>& all = list_devices();
+  if (all.empty()) throw device_error("no OpenCL platform was found");
+  std::vector<device_kind> kinds;
+  for (const int k : preferred_device().empty() ? best_among(all) : preferred_among(all)) {
+    if (!all[k].why_unusable.empty())
+      throw device_error(concat("the OpenCL device ", all[k].name, " cannot be used: ", all[k].why_unusable));
+    const auto same = std::find_if(kinds.begin(), kinds.end(),
+                                   [&](const device_kind& kind) { return all[kind[0]].label() == all[k].label(); });
+    (same == kinds.end() ? kinds.emplace_back() : *same).push_back(k);
+  }
+  return kinds;
+}
+
 }  // namespace
 
 const std::vector<device_entry>& list_devices() {
-  static const std::vector<device_entry> devices = find_devices();
-  return devices;
+  static const auto* const devices = new std::vector(find_devices());  // Reports name them as the process ends.
+  listing_is_done.store(true, std::memory_order_relaxed);
+  return *devices;
+}
+
+bool devices_are_listed() { return listing_is_done; }
+
+void configure_drivers() {
+  static std::once_flag once;
+  std::call_once(once, configure_pocl);
 }
 
 void prefer_device(int platform, int device) { preferred_device() = concat(platform, ':', device); }
 
+const std::vector<device_kind>& device_kinds() {
+  static const auto* const kinds = new std::vector(find_kinds());
+  return *kinds;
+}
+
+int own_device(std::size_t kind) {
+  const device_kind& devices = device_kinds()[kind];
+  if (devices.size() == 1) return devices[0];
+  thread_local std::map<std::size_t, shared_slot> seats;
+  const shared_slot& seat = seats.try_emplace(kind, list_devices()[devices[0]].label()).first->second;
+  return devices[seat.number() % devices.size()];
+}
+
+int& current_device() {
+  constinit thread_local int device = default_device;
+  return device;
+}
+
+int chosen_index() { return current_device() == default_device ? own_device(0) : current_device(); }
+
 const device_entry& chosen_device() {
-  const std::vector<device_entry>& all = list_devices();
-  if (all.empty()) throw device_error("no OpenCL platform was found");
-  const auto merit = [](const device_entry& entry) {
-    return entry.why_unusable.empty() ? 1 + entry.gpu + 2 * entry.doubles : 0;
-  };
-  auto chosen =
-      std::max_element(all.begin(), all.end(), [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
-  if (const std::string& wanted = preferred_device(); !wanted.empty()) {
-    chosen = std::find_if(all.begin(), all.end(), [&](const device_entry& entry) {
-      return concat(entry.platform, ':', entry.device) == wanted;
-    });
-    if (chosen == all.end())
-      throw device_error(concat("there is no OpenCL device ", wanted, " (`stanfuse devices` lists them)"));
-  }
-  if (!chosen->why_unusable.empty())
-    throw device_error(concat("the OpenCL device ", chosen->name, " cannot be used: ", chosen->why_unusable));
-  return *chosen;
+  const int index = chosen_index();
+  return list_devices()[index];
 }
 
 }  // namespace stan_math_like::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "stan_math_like/opencl/device.hpp"
@@ -16,11 +17,7 @@ struct device_memory : device_copy {
     if (drivers_are_closing()) memory.get() = nullptr;
   }
 
-  void allocate(std::size_t bytes, cl_mem_flags flags = 0, const void* content = nullptr) {
-    ++device_usage_so_far().allocations;
-    memory = compute_api::buffer(opened_device::get().context, std::max<std::size_t>(bytes, 1),
-                                 CL_MEM_READ_WRITE | flags, const_cast<void*>(content));
-  }
+  void allocate(std::size_t bytes, cl_mem_flags flags = 0, const void* content = nullptr);
 
   template <typename T>
   void fill_from(const std::vector<T>& content) {
@@ -29,6 +26,9 @@ struct device_memory : device_copy {
   }
 
   compute_api::buffer memory;
+  const opened_device& owner = opened_device::get();
+  /// The same array's copies on other devices.
+  std::unique_ptr<device_memory> others;
 };
 
 /// Host memory that a device copies from and to without a detour.
@@ -43,6 +43,7 @@ class pinned_doubles {
     check_status(status, "mapping memory");
   }
   ~pinned_doubles() {
+    if (drivers_are_closing()) return;
     clEnqueueUnmapMemObject(queue_, mapped_.memory.get(), values_, 0, nullptr, nullptr);
     clFinish(queue_);
   }
@@ -57,7 +58,11 @@ class pinned_doubles {
   double* values_ = nullptr;
 };
 
-/// The array's memory on the device, made at the first call. A CPU device uses the host's own.
+/// The array's memory on the thread's device, made at the first call. A CPU device uses the host's own. An array that
+/// is resident on another device is brought home first.
 cl_mem memory_of(const buffer& array, bool needs_content);
+
+/// The index of the device on which an array is resident.
+int home_of(const buffer& resident);
 
 }  // namespace stan_math_like::detail

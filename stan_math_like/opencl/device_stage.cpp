@@ -7,32 +7,37 @@
 #include <optional>
 
 #include "stan_math_like/opencl/finish_pieces.hpp"
+#include "stan_math_like/opencl/group_tuning.hpp"
 #include "stan_math_like/opencl/queued_stage.hpp"
 #include "stan_math_like/opencl/resident.hpp"
 #include "stan_math_like/opencl/single_work.hpp"
+#include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
 /// More partial results than this are added up by a second kernel, and not read back.
 constexpr std::size_t most_partials_read = 8192;
+/// A shorter sweep waits on its launch, however many work-groups it has.
+constexpr std::size_t least_rows_tuned = std::size_t{1} << 18;
 
 constinit thread_local bool force_gpu_shape = false;
 constinit thread_local bool hide_doubles = false;
 
-std::size_t group_count(const opened_device& open, const stage& sweep, const kernel_text& text) {
+std::size_t usual_groups_per_unit(const kernel_text& text) { return text.group_size == 128 ? 2 : 8; }
+
+std::size_t group_count(const opened_device& open, const stage& sweep, const kernel_text& text, std::size_t per_unit) {
   if (!text.gpu) return sweep.chunks();
-  // Anything from 2 to 16 groups for each compute unit measures within 15% on an H100, so this is not tuned.
-  const std::size_t per_unit = text.group_size == 128 ? 2 : 8;
   return std::min<std::size_t>((sweep.length + text.group_size - 1) / text.group_size,
                                per_unit * open.device.compute_units());
 }
 
 class opencl_stage : public queued_stage {
  public:
-  opencl_stage(const plan& whole, const stage& sweep, opened_device& open)
-      : queued_stage(whole, sweep, open, shape_for(open)),
-        groups_(group_count(open, sweep, text_)),
+  opencl_stage(const plan& whole, const stage& sweep, opened_device& open, const kernel_text& text,
+               std::size_t groups_per_unit)
+      : queued_stage(whole, sweep, open, text),
+        groups_(group_count(open, sweep, text_, groups_per_unit)),
         arguments_(text_.arguments.size()) {
     std::copy(text_.arguments.begin(), text_.arguments.end(), arguments_.data());
     packed_.allocate(text_.arguments.size() * sizeof(double));
@@ -98,12 +103,8 @@ class opencl_stage : public queued_stage {
     read(partials_.memory.get(), results_->data(), partials_read_);
     read(finished_.memory.get(), results_->data() + partials_read_, owners_.size());
     usage.elements_stored += text_.scatters.size() * sweep_.length;
-    for (const int node : sweep_.stores) {
-      const buffer& array = *state.arrays[node];
-      if (!array.is_resident) read(memory_of(array, false), array.values(), array.size);
-      usage.elements_stored += array.size;
-    }
     check_status(clFinish(queue_), "running a kernel");
+    read_stores(state);
     // The host writes the plan's own arrays without notice, so no copy of one may outlast the stage.
     for (const int node : text_.bound) {
       const buffer& array = *state.arrays[node];
@@ -111,6 +112,17 @@ class opencl_stage : public queued_stage {
     }
     collect(totals);
     return true;
+  }
+
+  void read_stores(const frame& state) {
+    if (sweep_.stores.empty()) return;
+    const transfer_timer timer;
+    for (const int node : sweep_.stores) {
+      const buffer& array = *state.arrays[node];
+      if (!array.is_resident) read(memory_of(array, false), array.values(), array.size);
+      device_usage_so_far().elements_stored += array.size;
+    }
+    check_status(clFinish(queue_), "reading results");
   }
 
   void collect(double* totals) const {
@@ -139,25 +151,35 @@ class opencl_stage : public queued_stage {
   device_memory finished_;
 };
 
+template <typename Make>
+std::unique_ptr<device_stage> prepared(const Make& make) try {
+  const start_up_timer timer;
+  return make();
+} catch (const compute_api::opencl_error& error) {
+  check_status(error.error_code(), "preparing a kernel");
+  throw;
+}
+
 }  // namespace
 
 void require_device() {
-  constinit thread_local bool is_open = false;
-  if (is_open) return;
+  if (devices_are_listed() && opened_device::if_open(chosen_index()) != nullptr) return;
   const start_up_timer timer;
   opened_device::get();
-  is_open = true;
 }
 
 std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& sweep) {
-  const start_up_timer timer;
-  try {
-    if (device_has_doubles()) return std::make_unique<opencl_stage>(whole, sweep, opened_device::get());
-    return is_single_work(whole, sweep) ? make_single_stage(whole, sweep, opened_device::get()) : nullptr;
-  } catch (const compute_api::opencl_error& error) {
-    check_status(error.error_code(), "preparing a kernel");
-    throw;
-  }
+  return prepared([&]() -> std::unique_ptr<device_stage> {
+    opened_device& open = opened_device::get();
+    if (!device_has_doubles()) return is_single_work(whole, sweep) ? make_single_stage(whole, sweep, open) : nullptr;
+    const kernel_text text = write_kernel(whole, sweep, shape_for(open));
+    const auto make = [&whole, &sweep, &open, text](std::size_t per_unit) {
+      return prepared([&] { return std::make_unique<opencl_stage>(whole, sweep, open, text, per_unit); });
+    };
+    if (!text.gpu || sweep.length < least_rows_tuned || !sweep.stores.empty()) return make(usual_groups_per_unit(text));
+    return make_tuned_stage(concat(chosen_device().label(), '\n', sweep.length, '\n', text.source),
+                            usual_groups_per_unit(text), make);
+  });
 }
 
 bool device_has_doubles() { return !hide_doubles && opened_device::get().has_doubles; }

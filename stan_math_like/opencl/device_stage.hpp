@@ -51,6 +51,8 @@ struct device_usage {
   std::size_t allocations = 0;
   std::size_t builds = 0;
   double start_up_seconds = 0;  // Opening the device, building kernels and uploading data.
+  double compile_seconds = 0;   // The part of that in the kernel compiler.
+  double transfer_seconds = 0;  // Moving whole arrays, start-up apart.
 };
 device_usage& device_usage_so_far();
 

@@ -4,14 +4,15 @@
 
 namespace stan_math_like::detail {
 
-queued_stage::queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_shape shape)
+queued_stage::queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_text text)
     : whole_(whole),
       sweep_(sweep),
       queue_(open.queue()),
-      text_(write_kernel(whole, sweep, shape)),
+      text_(std::move(text)),
       kernel_(open.program_for(text_.source), "sweep") {}
 
 bool queued_stage::run(const frame& state, double* totals) {
+  opened_device::get();  // Refuses a forked process, whose queue has no workers.
   try {
     if (has_run_) return run_on_device(state, totals);
     const start_up_timer timer;

@@ -2,35 +2,21 @@
 // folder include this header.
 #pragma once
 
-#include <chrono>
 #include <memory>
 
 #include "stan_math_like/opencl/device_memory.hpp"
+#include "stan_math_like/opencl/device_timers.hpp"
 
 namespace stan_math_like::detail {
-
-/// Counts its lifetime as a one-time cost.
-class start_up_timer {
- public:
-  start_up_timer() = default;
-  ~start_up_timer() {
-    device_usage_so_far().start_up_seconds =
-        before_ + std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
-  }
-  start_up_timer(const start_up_timer&) = delete;
-  start_up_timer& operator=(const start_up_timer&) = delete;
-
- private:
-  double before_ = device_usage_so_far().start_up_seconds;
-  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-};
 
 class queued_stage : public device_stage {
  public:
   bool run(const frame& state, double* totals) final;
 
  protected:
-  queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_shape shape);
+  queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_text text);
+  queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_shape shape)
+      : queued_stage(whole, sweep, open, write_kernel(whole, sweep, shape)) {}
 
   /// As `run`, but it may throw with commands still in the queue.
   virtual bool run_on_device(const frame& state, double* totals) = 0;

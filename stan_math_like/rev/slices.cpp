@@ -60,7 +60,7 @@ constinit thread_local slice_outcome* outcome_being_made = nullptr;
 /// What a slice takes over from the calling thread.
 struct caller_state {
   tape_id variables = new_variables(0);
-  side where = current_side();
+  placement where = current_placement();
   int location = current_location;
 };
 
@@ -68,7 +68,9 @@ struct caller_state {
 class slice_seat {
  public:
   slice_seat(const sliced_work& work, const caller_state& caller)
-      : work_(work), side_(caller.where), kept_(work.is_untrusted ? caller.variables : work.inputs.size()) {
+      : work_(work),
+        side_({caller.where.where, caller.where.device, caller.where.notes, true}),
+        kept_(work.is_untrusted ? caller.variables : work.inputs.size()) {
     // A helper keeps these numbers from call to call, so that it need not clear their adjoints each time.
     if (const tape_id own = new_variables(0); own < caller.variables) new_variables(caller.variables - own);
     double* const adjoint = adjoints();

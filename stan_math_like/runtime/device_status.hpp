@@ -5,10 +5,11 @@
 
 namespace stan_math_like::detail {
 
-/// False from the first failure on.
+/// False from the first failure on: for the section in which it happened, or for all if it happened outside any.
 bool device_is_usable();
 
-/// Throws std::runtime_error if the user demanded the device. Otherwise all work moves to the host, with one warning.
+/// Throws std::runtime_error if the user demanded the device. Otherwise the work moves to the host, and the process
+/// warns once.
 void report_device_failure(std::string_view cause);
 
 }  // namespace stan_math_like::detail

@@ -1,8 +1,10 @@
 #include "stan_math_like/runtime/placement.hpp"
 
+#include <atomic>
 #include <optional>
 #include <stdexcept>
 
+#include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -12,6 +14,8 @@ namespace {
 constexpr std::size_t longest_short_array = 16;
 
 constinit thread_local std::optional<side> chosen_side;
+constinit thread_local device_notes* chosen_notes = nullptr;
+constinit thread_local bool choice_is_final = false;
 
 device_setting read_device_setting() {
   const std::string_view text = environment("STANFUSE_DEVICE");
@@ -21,19 +25,29 @@ device_setting read_device_setting() {
   throw std::invalid_argument(concat("STANFUSE_DEVICE is '", text, "', but must be auto, host or opencl"));
 }
 
-}  // namespace
-
-device_setting requested_device() {
-  static const device_setting setting = read_device_setting();
+std::atomic<device_setting>& setting_in_force() {
+  static std::atomic setting{read_device_setting()};
   return setting;
 }
+
+}  // namespace
+
+device_setting requested_device() { return setting_in_force().load(std::memory_order_relaxed); }
+void request_device(device_setting setting) { setting_in_force() = setting; }
 
 side current_side() {
   if (!chosen_side) chosen_side = requested_device() == device_setting::opencl ? side::device : side::host;
   return *chosen_side;
 }
 
-void set_current_side(side where) { chosen_side = where; }
+placement current_placement() { return {current_side(), current_device(), chosen_notes, choice_is_final}; }
+
+void set_placement(const placement& next) {
+  chosen_side = next.where;
+  current_device() = next.device;
+  chosen_notes = next.notes;
+  choice_is_final = next.is_final;
+}
 
 bool prefers_graph(std::size_t size) {
   return size > longest_short_array || requested_device() == device_setting::opencl;

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "stan_math_like/opencl/device_list.hpp"
+#include "stan_math_like/opencl/device_preparation.hpp"
 #include "stan_math_like/opencl/resident.hpp"
+#include "stan_math_like/runtime/device_notes.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -23,6 +26,7 @@ stage_runner::stage_runner(const plan& whole, const stage& sweep, flattener& fla
 void stage_runner::run(const frame& state, double* totals, side where) {
   if (where == side::device && (is_worth_a_launch_ || uses_resident_array(state)) && ran_on_device(state, totals))
     return;
+  if (is_worth_a_launch_) rehearse();
   for (const int node : sweep_.reads) bring_home(*state.arrays[node]);
   for (const int node : sweep_.stores) bring_home(*state.arrays[node]);
   on_host_.run(state, totals);
@@ -37,11 +41,20 @@ bool stage_runner::uses_resident_array(const frame& state) const {
 }
 
 bool stage_runner::ran_on_device(const frame& state, double* totals) {
-  if (!on_device_ && !needs_doubles_) {
-    on_device_ = make_device_stage(whole_, sweep_);
-    needs_doubles_ = on_device_ == nullptr;
+  require_device();
+  const int device = chosen_index();
+  auto found = on_devices_.find(device);
+  if (found == on_devices_.end()) found = on_devices_.emplace(device, make_device_stage(whole_, sweep_)).first;
+  return found->second && found->second->run(state, totals);
+}
+
+void stage_runner::rehearse() {
+  const placement now = current_placement();
+  if (now.where != side::host || now.notes == nullptr || !rehearsed_for_.insert(now.device).second) return;
+  if (std::optional<kernel_text> text = kernel_for(whole_, sweep_)) {
+    const std::lock_guard hold(now.notes->lock);
+    now.notes->kernels.push_back(std::move(*text));
   }
-  return on_device_ && on_device_->run(state, totals);
 }
 
 }  // namespace stan_math_like::detail

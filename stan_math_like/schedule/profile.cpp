@@ -1,24 +1,15 @@
 #include "stan_math_like/schedule/profile.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <iomanip>
-#include <mutex>
 #include <sstream>
+
+#include "stan_math_like/schedule/section_record.hpp"
+#include "stan_math_like/support/csv_field.hpp"
+#include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like {
 namespace {
-
-struct profile_list {
-  std::mutex lock;
-  std::deque<section_profile> entries;
-  std::size_t threads = 0;
-};
-
-profile_list& all_profiles() {
-  static auto* const list = new profile_list;  // Threads may outlive `main`.
-  return *list;
-}
 
 void add_side(side_profile& total, const side_profile& part) {
   total.runs += part.runs;
@@ -26,6 +17,40 @@ void add_side(side_profile& total, const side_profile& part) {
   total.forward_seconds += part.forward_seconds;
   total.reverse_seconds += part.reverse_seconds;
 }
+
+choice_profile choice_summary(const detail::section_record& section, const detail::section_choice& choice) {
+  choice_profile summary{detail::least_size_of(choice.size_class()),
+                         choice.runs(),
+                         section.place_name(choice.times().current()),
+                         choice.reason(),
+                         {}};
+  for (std::size_t place = 0; place < choice.places(); ++place) {
+    if (const auto seconds = choice.times().typical(place))
+      summary.timings.push_back({section.place_name(place), *seconds});
+  }
+  return summary;
+}
+
+section_profile section_summary(const detail::section_record& section, std::size_t thread) {
+  section_profile summary{.name = section.name, .thread = thread, .host = {}, .device = {}, .parent = section.parent};
+  for (std::size_t place = 0; place < section.places.size(); ++place) {
+    place_profile costs = section.places[place];
+    if (costs.runs == 0 && costs.background_seconds == 0) continue;
+    costs.place = section.place_name(place);
+    if (const detail::device_entry* device = section.device_at(place)) costs.device_name = device->name;
+    add_side(place == detail::host_place ? summary.host : summary.device, costs);
+    summary.start_up_seconds += costs.start_up_seconds;
+    summary.launches += costs.launches;
+    summary.bytes_moved += costs.bytes_moved;
+    summary.tape_entries += costs.tape_entries;
+    summary.places.push_back(std::move(costs));
+  }
+  for (const auto& entry : section.sizes) summary.choices.push_back(choice_summary(section, entry.second.choice));
+  return summary;
+}
+
+/// "(model)" is round each log density, and the compiler names the sections that it places by their lines.
+bool is_added_by_stanfuse(std::string_view name) { return name == "(model)" || name.starts_with("(line"); }
 
 std::vector<section_profile> totals_by_name() {
   std::vector<section_profile> totals;
@@ -46,19 +71,31 @@ std::vector<section_profile> totals_by_name() {
 
 }  // namespace
 
-section_profile& detail::new_profile(std::string name) {
-  profile_list& list = all_profiles();
-  const std::lock_guard hold(list.lock);
-  thread_local const std::size_t thread = list.threads++;
-  section_profile& entry = list.entries.emplace_back();
-  entry.name = std::move(name);
-  entry.thread = thread;
-  return entry;
+std::vector<section_profile> section_profiles() {
+  std::vector<section_profile> all;
+  for (const detail::thread_record* thread : detail::thread_records()) {
+    for (const detail::section_record& section : thread->sections)
+      all.push_back(section_summary(section, thread->number));
+  }
+  return all;
 }
 
-std::vector<section_profile> section_profiles() {
-  const std::lock_guard hold(all_profiles().lock);
-  return {all_profiles().entries.begin(), all_profiles().entries.end()};
+std::string profile_csv() {
+  std::string rows;
+  for (const section_profile& section : section_profiles()) {
+    if (is_added_by_stanfuse(section.name)) continue;
+    side_profile both = section.host;
+    add_side(both, section.device);
+    const std::size_t gradients = std::min(both.runs, both.reverse_runs);
+    rows += detail::concat(detail::csv_field(section.name), ',', section.thread, ',',
+                           both.forward_seconds + both.reverse_seconds, ',', both.forward_seconds, ',',
+                           both.reverse_seconds, ',', section.tape_entries, ",0,", gradients, ',',
+                           both.runs - gradients, '\n');
+  }
+  if (rows.empty()) return rows;
+  return "name,thread_id,total_time,forward_time,reverse_time,chain_stack,no_chain_stack,autodiff_calls,"
+         "no_autodiff_calls\n" +
+         rows;
 }
 
 std::string profile_table() {

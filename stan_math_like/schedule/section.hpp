@@ -1,6 +1,7 @@
 // Sections: named parts of a program, each of which runs on whichever side has measured faster.
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 #include <type_traits>
 
@@ -11,6 +12,9 @@ namespace stan_math_like {
 /// Whether the next run of the section should use the OpenCL device. STANFUSE_DEVICE (auto, host or opencl) overrides
 /// the measurements; under `opencl` it throws if there is no usable device.
 bool select_device(std::string_view name);
+/// The same for a section whose size changes from run to run. Each size class, a factor of two wide, has its own
+/// measurements and its own choice.
+bool select_device(std::string_view name, std::size_t size);
 
 /// Until the matching end, array expressions run on the given side and are charged to `name`. Sections nest.
 void start_profile_section(std::string_view name, bool use_opencl);
@@ -38,6 +42,7 @@ namespace detail {
 class section_scope {
  public:
   explicit section_scope(std::string_view name);
+  section_scope(std::string_view name, std::size_t size);
   ~section_scope();
   section_scope(const section_scope&) = delete;
   section_scope& operator=(const section_scope&) = delete;
@@ -57,13 +62,9 @@ T finished(T x) {
   return x;
 }
 
-}  // namespace detail
-
-/// Runs `body` as a section and returns its result. A lazy scalar is computed inside the section; an array stays lazy.
 template <typename Body>
-auto in_section(std::string_view name, Body&& body) {
-  detail::section_scope section(name);
-  if constexpr (std::is_void_v<std::invoke_result_t<Body>>) {
+auto run_to_end(section_scope& section, Body& body) {
+  if constexpr (std::is_void_v<std::invoke_result_t<Body&>>) {
     body();
     section.end();
   } else {
@@ -71,6 +72,22 @@ auto in_section(std::string_view name, Body&& body) {
     section.end();
     return result;
   }
+}
+
+}  // namespace detail
+
+/// Runs `body` as a section and returns its result. A lazy scalar is computed inside the section; an array stays lazy.
+template <typename Body>
+auto in_section(std::string_view name, Body&& body) {
+  detail::section_scope section(name);
+  return detail::run_to_end(section, body);
+}
+
+/// The same, with a size as for `select_device`.
+template <typename Body>
+auto in_section(std::string_view name, std::size_t size, Body&& body) {
+  detail::section_scope section(name, size);
+  return detail::run_to_end(section, body);
 }
 
 }  // namespace stan_math_like

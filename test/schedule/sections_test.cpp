@@ -1,8 +1,7 @@
-// Sections as users write them, and the choice between sides.
+// Sections as users write them.
 #include <algorithm>
 #include <functional>
 
-#include "stan_math_like/schedule/chooser.hpp"
 #include "stan_math_like/stan_math_like.hpp"
 #include "test/common/arrays.hpp"
 
@@ -118,43 +117,6 @@ TEST_F(Sections, ExceptionClosesOpenSections) {
   EXPECT_EQ(sml::detail::current_side(), before);
   EXPECT_THROW(sml::end_profile_section("abandoned"), std::logic_error);
   EXPECT_EQ(profile_of("timed").device.runs, 1U);
-}
-
-/// Runs a section whose times `cost` gives, with noise and outliers. Returns the seconds spent on each side.
-std::array<double, 2> simulate(sml::detail::chooser& choice, int runs, std::array<double, 2> cost) {
-  sml::rng source(runs);
-  std::array<double, 2> spent{};
-  for (int run = 0; run < runs; ++run) {
-    const side where = choice.next();
-    const double noise = source.uniform() < 0.05 ? 10 : 0.9 + 0.2 * source.uniform();
-    spent[static_cast<int>(where)] += cost[static_cast<int>(where)] * noise;
-    choice.record(where, cost[static_cast<int>(where)] * noise);
-  }
-  return spent;
-}
-
-TEST(Chooser, ShortRunsAndTinySectionsNeverTryTheDevice) {
-  sml::detail::chooser patient(2);
-  EXPECT_EQ(simulate(patient, 100, {0.01, 0.001})[1], 0);
-  sml::detail::chooser tiny(0.001);
-  EXPECT_EQ(simulate(tiny, 100000, {2e-6, 1e-6})[1], 0);
-}
-
-TEST(Chooser, FindsTheFasterSideAndSpendsLittleOnTheOther) {
-  for (const double device : {0.0002, 0.0008, 0.0013, 0.05}) {
-    sml::detail::chooser choice(0.5);
-    const auto spent = simulate(choice, 100000, {0.001, device});
-    EXPECT_EQ(choice.current(), device < 0.001 ? side::device : side::host);
-    EXPECT_LT(std::min(spent[0], spent[1]), 0.1 * (spent[0] + spent[1]));
-  }
-}
-
-TEST(Chooser, FollowsWhenTheFasterSideChanges) {
-  sml::detail::chooser choice(0.1);
-  simulate(choice, 5000, {0.002, 0.001});
-  ASSERT_EQ(choice.current(), side::device);
-  simulate(choice, 5000, {0.002, 0.004});
-  EXPECT_EQ(choice.current(), side::host);
 }
 
 }  // namespace

@@ -1,0 +1,56 @@
+#include "stan_math_like/opencl/device_preparation.hpp"
+
+#include "stan_math_like/opencl/device_memory.hpp"
+#include "stan_math_like/opencl/device_timers.hpp"
+#include "stan_math_like/opencl/kernel_cache.hpp"
+#include "stan_math_like/opencl/single_work.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// POCL makes machine code at the first launch. With all its sizes zero, a sweep reads no array.
+void launch_over_no_rows(opened_device& open, const kernel_text& text) {
+  device_memory packed;
+  packed.fill_from(std::vector<double>(text.arguments.size()));
+  device_memory partials;
+  partials.allocate(text.partial_width * sizeof(double));
+  compute_api::kernel kernel(open.program_for(text.source), "sweep");
+  for (std::size_t k = 0; k < kernel.arity(); ++k) kernel.set_arg(k, (k == 1 ? partials : packed).memory.get());
+  const compile_timer timer;
+  const first_launch_guard guard;
+  check_status(clEnqueueNDRangeKernel(open.queue(), kernel.get(), 1, nullptr, &text.group_size, &text.group_size, 0,
+                                      nullptr, nullptr),
+               "launching a kernel");
+  check_status(clFinish(open.queue()), "running a kernel");
+}
+
+}  // namespace
+
+bool device_is_open(int device) { return opened_device::if_open(device) != nullptr; }
+
+void open_device(int device) {
+  const device_scope there(device);
+  opened_device::get();
+}
+
+std::optional<kernel_text> kernel_for(const plan& whole, const stage& sweep) {
+  if (device_has_doubles()) return write_kernel(whole, sweep, shape_for(opened_device::get()));
+  if (is_single_work(whole, sweep)) return write_kernel(whole, sweep, {.single = true});
+  return std::nullopt;
+}
+
+void build_kernels(int device, std::span<const kernel_text> kernels) try {
+  const device_scope there(device);
+  opened_device& open = opened_device::get();
+  for (const kernel_text& text : kernels) {
+    open.program_for(text.source);
+    if (text.gpu) open.program_for(finish_source);
+    if (open.is_pocl && text.group_size == 1) launch_over_no_rows(open, text);
+  }
+} catch (const compute_api::opencl_error& error) {
+  check_status(error.error_code(), "preparing a kernel");
+}
+
+void wait_for_device() { clFinish(opened_device::get().queue()); }
+
+}  // namespace stan_math_like::detail
