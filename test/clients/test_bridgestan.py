@@ -174,7 +174,7 @@ def test_threads_share_models_of_two_libraries(stanfuse: Path, model: Any, folde
 
 def test_only_the_interface_is_exported(library: Path) -> None:
     symbols = succeed("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
-    assert len(symbols) == 23 and all(name.startswith("bs_") for name in symbols)
+    assert len(symbols) == 42 and all(name.startswith("bs_") for name in symbols)
 
 
 def test_prints_reach_the_callback_whole(library: Path, capsys: pytest.CaptureFixture[str]) -> None:

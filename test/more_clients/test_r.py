@@ -1,4 +1,4 @@
-"""Runs each R script of this folder, whose one link to stanfuse is a call of set_cmdstan_path."""
+"""Runs each R script of this folder, with the path of a CmdStan folder in STANFUSE_HOME."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from common.commands import succeed
 
 
-@pytest.mark.parametrize("script", ["cmdstanr.R", "brms.R"])
+@pytest.mark.parametrize("script", ["cmdstanr.R", "brms.R", "bridgestan.R"])
 def test_script(stanfuse: Path, tmp_path: Path, script: str) -> None:
     succeed(stanfuse, "cmdstan-home", tmp_path / "the home")
     rscript = os.environ.get("RSCRIPT", "Rscript")

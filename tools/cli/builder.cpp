@@ -42,7 +42,7 @@ class installation {
     if (shared) {
       // Only the ABI is exported, so that libraries in one process share nothing. None is ever unloaded, since threads
       // that it started may still run its code.
-      words.insert(words.end(), {"-shared", "-Wl,-u,bs_model_construct", "-Wl,-z,nodelete", "-Xlinker",
+      words.insert(words.end(), {"-shared", "-Wl,-u,bs_model_construct,-u,bs_version_R", "-Wl,-z,nodelete", "-Xlinker",
                                  "--version-script=" + exports_.string()});
     }
     words.insert(words.end(), {"-I", root_ / "include", "-include", prelude_, cpp, library_, "-o", executable});
