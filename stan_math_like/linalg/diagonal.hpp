@@ -8,7 +8,10 @@ namespace stan_math_like::detail {
 /// A matrix with fewer rows costs less to write in place than to rebuild.
 inline constexpr int least_lazy_square = 64;
 
-/// `square`, with `diagonal`, a vector or a scalar, in place of its own.
+/// `square`, with the vector `diagonal` in place of its own.
 array with_diagonal(const array& square, const array& diagonal);
+
+/// `square`, which has `n` rows, with `added` added to its diagonal. Either may be a scalar.
+array plus_diagonal(const array& square, const array& added, std::size_t n);
 
 }  // namespace stan_math_like::detail

@@ -3,17 +3,13 @@
 #include <cmath>
 
 #include "stan_math_like/fun/array_functions.hpp"
+#include "stan_math_like/linalg/diagonal.hpp"
 #include "stan_math_like/model/calls.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/indexing.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
-
-struct plus_on_diagonal_row {
-  static constexpr std::string_view name = "add_diag";
-  static sym value(sym x, sym added, sym row, sym column) { return x + select(row == column, added, 0.0); }
-};
 
 /// Stan rejects the draw for a negative size here, where a declaration would stop the run.
 int checked_size(const char* function, int n, int least = 0) {
@@ -114,6 +110,9 @@ tensor identity_matrix(int n) { return diag_matrix(repeated("identity_matrix", b
 
 tensor diag_matrix(const tensor& diagonal) {
   const int n = static_cast<int>(diagonal.size());
+  if (n >= least_lazy_square) {
+    return {{base::matrix, {n, n}}, plus_diagonal(array::number(0), diagonal.elements(), n)};
+  }
   tensor result = tensor::uninitialized({base::matrix, {n, n}});
   std::fill_n(result.writable_values(), result.size(), 0.0);
   for (std::size_t i = 0; i < diagonal.size(); ++i) result.set(i * (n + 1), diagonal[i]);
@@ -124,9 +123,7 @@ tensor add_diag(const tensor& x, arg diagonal) {
   const int n = std::min(x.rows(), x.cols());
   if (!diagonal.is_scalar()) check_diagonal("add_diag", diagonal.container(), n);
   if (x.rows() == x.cols() && !x.elements().is_stored()) {
-    // A covariance function's matrix then goes on in one pass, and need not leave the device.
-    const array added = diagonal.is_scalar() ? to_array(diagonal.scalar()) : view(diagonal.lowered(), n, n, {0, 1, 0});
-    return {x.type(), map<plus_on_diagonal_row>(x.as_matrix(), added, row_numbers(n, n), column_numbers(n, n))};
+    return {x.type(), plus_diagonal(x.as_matrix(), diagonal.lowered(), n)};
   }
   tensor result = x;
   for (int i = 0; i < n; ++i) {

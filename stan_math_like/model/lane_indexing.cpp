@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "stan_math_like/linalg/diagonal.hpp"
 #include "stan_math_like/linalg/product.hpp"
 #include "stan_math_like/model/lane_state.hpp"
 #include "stan_math_like/runtime/checks.hpp"
@@ -221,6 +222,10 @@ array output::rebuilt() const {
              (loop.cols == 1 || std::cmp_equal(each.place.col_step, across));
     });
   };
+  if (count >= least_lazy_square && !old.is_stored() && pieces_.size() == 1 && loop.cols == 1 &&
+      size == count * count && pieces_[0].place.offset == 0 && steps_are(count + 1, 0)) {
+    return with_diagonal(reshape(old, count, count), pieces_[0].values);
+  }
   const bool whole = count * pieces_.size() == size;
   const bool in_order = steps_are(1, loop.rows), crosswise = !in_order && steps_are(loop.cols, 1);
   const bool interleaved = !in_order && whole && steps_are(pieces_.size(), pieces_.size() * loop.rows);

@@ -80,7 +80,7 @@ void expect_same(const outcome& lifted, const outcome& scalar) {
 }
 
 TEST(Lifting, GivesTheScalarLoopsDensityGradientAndErrors) {
-  constexpr int written = 13, generated = 30;
+  constexpr int written = 16, generated = 30;
   loop_generator generator(testing::GTEST_FLAG(random_seed));
   std::vector<std::string> loops(written + 1, "see loops.stan");
   std::string text = read_source("test/programs/loops.stan");
