@@ -1,4 +1,4 @@
-"""Times a gradient on several threads and on several ranks of this machine, and measures what a rank keeps in memory."""
+"""Times a gradient on several threads and ranks of this machine, and measures what a rank keeps in memory."""
 
 import argparse
 import os
@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+
 import workloads
 from driver import Runner, build_ours, source_of
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "stan_math_like/model/lane_state.hpp"
+#include "stan_math_like/model/map_reduce.hpp"
 #include "stan_math_like/model/program.hpp"
 
 namespace stan_math_like::detail::lang::lanes {
@@ -143,7 +144,10 @@ bool run_split(bounds range, statements halves) {
   return true;
 }
 
-void run_unlifted(statements loop) { loop(); }
+void run_unlifted(statements loop) {
+  leave_for_slices_if_wanted();
+  loop();
+}
 
 lane counter(int level) { return linear(running->counters[level]); }
 

@@ -8,6 +8,7 @@
 #include "stan_math_like/expr/arithmetic.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
 #include "stan_math_like/runtime/repeatable_plans.hpp"
+#include "stan_math_like/runtime/row_share.hpp"
 #include "stan_math_like/runtime/scalar_call.hpp"
 #include "stan_math_like/support/pool.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -134,11 +135,7 @@ void finish_checks(bool some_may_have_failed) {
 
 void settle_checks() {
   if (pending_count == 0) return;
-  const auto some_may_have_failed = [] {
-    const finished_run run({.checks = pending_checks()});
-    return run.results().scalar(run.program().failures) != 0;
-  };
-  finish_checks(some_may_have_failed());
+  finish_checks(some_check_may_fail(pending_checks()));
 }
 
 std::size_t checks_deferred() { return ever_deferred; }

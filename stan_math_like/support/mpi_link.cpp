@@ -25,6 +25,7 @@ void* mpi_symbol(const char* name) {
   throw std::runtime_error(concat("mpirun started this model, but Open MPI cannot be loaded: ", ::dlerror()));
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare.
 #define STANFUSE_MPI_FUNCTION(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(mpi_symbol(#name))
 
 struct mpi_entries {
