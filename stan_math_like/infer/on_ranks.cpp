@@ -2,8 +2,11 @@
 
 #include <bit>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <stdexcept>
 
+#include "stan_math_like/infer/arguments.hpp"
 #include "stan_math_like/model/messages.hpp"
 #include "stan_math_like/runtime/cold_data.hpp"
 #include "stan_math_like/support/environment.hpp"
@@ -14,6 +17,22 @@ namespace stan_math_like::detail {
 namespace {
 
 model_factory make_own_model = nullptr;
+std::span<const std::string> own_words;
+
+constexpr const char* own_executable = "/proc/self/exe";
+std::string own_data_file() { return arguments(own_words).text("data.file"); }
+
+/// A hash of the content that a double holds exactly. A pipe cannot be read again, and gives 0.
+double fingerprint(const std::string& path) {
+  if (!std::filesystem::is_regular_file(path)) return 0;
+  std::ifstream file(path, std::ios::binary);
+  std::uint64_t hash = 0;
+  for (std::string block(std::size_t{1} << 16, '\0'); file;) {
+    file.read(block.data(), static_cast<std::streamsize>(block.size()));
+    hash = 31 * hash + std::hash<std::string_view>{}(std::string_view(block).substr(0, file.gcount()));
+  }
+  return static_cast<double>(hash >> 11);
+}
 
 std::unique_ptr<model> load_on_this_rank(data_source& data, std::uint64_t seed) {
   const setting_data_aside big_arrays;
@@ -65,8 +84,18 @@ class leading_model final : public model {
 std::unique_ptr<model> lead_ranks(data_source& data, std::uint64_t seed) {
   core_claim::take_turns();
   std::unique_ptr<model> own;
-  give_order({std::bit_cast<double>(seed)}, [&] { own = load_on_this_rank(data, seed); });
+  give_order({std::bit_cast<double>(seed), fingerprint(own_executable), fingerprint(own_data_file())},
+             [&] { own = load_on_this_rank(data, seed); });
   return std::make_unique<leading_model>(std::move(own));
+}
+
+/// A stale copy on one machine would otherwise put its rows into the sums unnoticed.
+std::unique_ptr<model> load_as_ordered(data_source& data, unpacker order) {
+  const auto seed = std::bit_cast<std::uint64_t>(order.number());
+  if (order.number() != fingerprint(own_executable)) throw std::runtime_error("the executable differs from rank 0's");
+  if (const std::string path = own_data_file(); order.number() != fingerprint(path))
+    throw std::runtime_error(concat("the data file '", path, "' differs from rank 0's"));
+  return load_on_this_rank(data, seed);
 }
 
 /// Nothing that the process would write at its end is wanted from this rank.
@@ -92,7 +121,7 @@ void take_density(const model& own, unpacker order) {
       if (own) {
         take_density(*own, unpacker(order));
       } else {
-        own = load_on_this_rank(data, std::bit_cast<std::uint64_t>(order[0]));
+        own = load_as_ordered(data, unpacker(order));
       }
     } catch (...) {
       failure = std::current_exception();
@@ -107,6 +136,7 @@ void run_model_command_on_ranks(std::string_view program, std::span<const std::s
   if (!launched_as_a_rank()) return run_model_command(program, words, make, say);
   join_ranks();
   make_own_model = make;
+  own_words = words;
   const bool leads = this_rank() == 0;
   if (!leads) {
     lang::redirect_prints([](const char*, std::size_t) {});

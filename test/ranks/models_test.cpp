@@ -166,6 +166,20 @@ TEST(Models, ARankWithoutItsDataEndsTheRunAndIsNamed) {
   EXPECT_EQ(run.files().size(), 0U);
 }
 
+TEST(Models, ARankWithAStaleCopyEndsTheRunAndIsNamed) {
+  const auto beside = [](const char* preparation, const char* second_rank) {
+    return session("stale", data_for(0), concat(preparation, '\n', mpirun(1), short_run, " : -n 1 ", second_rank));
+  };
+  const session data = beside("sed 's/\\[0[.]/[1./' ../stale.json >old.json", "$model sample data file=old.json");
+  EXPECT_EQ(data.status, 1);
+  EXPECT_THAT(data.output, HasSubstr("the data file 'old.json' differs from rank 0's (on rank 1)"));
+
+  const session program = beside("cp $model old; echo >>old", "./old sample $data");
+  EXPECT_EQ(program.status, 1);
+  EXPECT_THAT(program.output, HasSubstr("the executable differs from rank 0's (on rank 1)"));
+  EXPECT_THAT(program.files(), testing::Not(testing::Contains("output.csv")));
+}
+
 TEST(Models, ADeadRankEndsTheRunWithAnError) {
   const session run("dead", data_for(0),
                     concat(mpirun(2), R"( bash -c 'echo $$ >rank$OMPI_COMM_WORLD_RANK; exec "$@"' - )",
