@@ -7,8 +7,11 @@
 
 namespace stan_math_like::detail {
 
-step_size_tuner::step_size_tuner(const adaptation_settings& settings, double step_size)
-    : settings_(settings), log_anchor_(std::log(10 * step_size)), log_average_(std::log(step_size)) {}
+void step_size_tuner::restart(double step_size) {
+  log_anchor_ = std::log(10 * step_size);
+  log_average_ = std::log(step_size);
+  mean_shortfall_ = count_ = 0;
+}
 
 double step_size_tuner::learn(double accept_stat) {
   ++count_;

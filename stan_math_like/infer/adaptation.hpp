@@ -1,10 +1,11 @@
-// Stan's warm-up: the step size by dual averaging throughout, and the metric from the draws of doubling windows.
+// The settings of a warm-up, and the parts of Stan's: dual averaging, the windows, and the variance of draws.
 #pragma once
 
 #include <cstddef>
 #include <span>
 #include <vector>
 
+#include "stan_math_like/infer/checkpoint.hpp"
 #include "stan_math_like/infer/metric.hpp"
 
 namespace stan_math_like::detail {
@@ -18,22 +19,28 @@ struct adaptation_settings {
   int init_buffer = 75;
   int term_buffer = 50;
   int window = 25;
+  /// Whether the metric comes from draws and gradients together. That scheme has no use for the three sizes above.
+  bool fisher = false;
+  bool low_rank = false;
 };
 
 /// Nesterov's dual averaging, as in Hoffman and Gelman (2014), section 3.2.
 class step_size_tuner {
  public:
-  step_size_tuner(const adaptation_settings& settings, double step_size);
+  explicit step_size_tuner(const adaptation_settings& settings) : settings_(settings) {}
 
+  void restart(double step_size);
   /// The step size to try next.
   double learn(double accept_stat);
   /// The step size to keep.
   double settled() const;
 
+  void exchange(state_archive& archive) { archive(log_anchor_, log_average_, mean_shortfall_, count_); }
+
  private:
   adaptation_settings settings_;
-  double log_anchor_;
-  double log_average_;
+  double log_anchor_ = 0;
+  double log_average_ = 0;
   double mean_shortfall_ = 0;
   double count_ = 0;
 };
@@ -56,6 +63,8 @@ class metric_estimator {
   void add(std::span<const double> position);
   /// The estimate, shrunk towards a small multiple of the identity, laid out as `metric::inverse`.
   std::vector<double> inverse_metric() const;
+
+  void exchange(state_archive& archive) { archive(count_, mean_, products_); }
 
  private:
   bool dense_;

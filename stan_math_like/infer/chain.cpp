@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
 
 #include "stan_math_like/infer/number_text.hpp"
-#include "stan_math_like/infer/nuts.hpp"
+#include "stan_math_like/infer/stopwatch.hpp"
+#include "stan_math_like/infer/warm_up.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -50,20 +51,30 @@ class chain_run {
                  "the following issue:\nException: ",
                  reason));
     });
+    if (!settings.adaptation.engaged || warmup_ == 0) return;
+    const auto make_warm_up = settings.adaptation.fisher ? make_fisher_warm_up : make_stan_warm_up;
+    tuning_ = make_warm_up(settings.adaptation, warmup_, *sampler_, geometry);
   }
 
-  double run() {
-    write_headers();
-    const double warmup_seconds = seconds_of(&chain_run::warm_up);
-    if (sampler_) comment(adaptation_comment(geometry_, step_size_));
-    const double sampling_seconds = seconds_of(&chain_run::sample);
-    if (cancelled()) return step_size_;
+  double run(std::optional<state_archive> saved) {
+    if (saved) {
+      resume(*saved);
+    } else {
+      begin();
+    }
+    for (const std::int64_t total = std::int64_t{warmup_} + settings_.draws; done_ < total;) {
+      if (cancelled()) return step_size_;
+      iterate();
+      if (settings_.checkpoint_seconds > 0 && seconds() - saved_at_ >= settings_.checkpoint_seconds) save();
+    }
 
+    const double total_seconds = seconds();
     const std::string times =
-        concat("\n Elapsed Time: ", fixed_text(warmup_seconds, 6), " seconds (Warm-up)\n", "               ",
-               fixed_text(sampling_seconds, 6), " seconds (Sampling)\n", "               ",
-               fixed_text(warmup_seconds + sampling_seconds, 6), " seconds (Total)\n");
+        concat("\n Elapsed Time: ", fixed_text(warmup_seconds_, 6), " seconds (Warm-up)\n", "               ",
+               fixed_text(total_seconds - warmup_seconds_, 6), " seconds (Sampling)\n", "               ",
+               fixed_text(total_seconds, 6), " seconds (Total)\n");
     comment(times + '\n');
+    if (output_.diagnostics != nullptr) output_.diagnostics->flush();
     output_.draws.flush();
     output_.say(times);
     return step_size_;
@@ -71,11 +82,73 @@ class chain_run {
 
  private:
   bool cancelled() const { return output_.cancelled != nullptr && *output_.cancelled; }
+  double seconds() const { return earlier_seconds_ + clock_.seconds(); }
 
-  double seconds_of(void (chain_run::*phase)()) {
-    const auto began = std::chrono::steady_clock::now();
-    (this->*phase)();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  void begin() {
+    write_headers();
+    if (tuning_) step_size_ = tuning_->begin(step_size_, output_.say);
+    if (warmup_ == 0) end_warm_up();
+  }
+
+  void iterate() {
+    const bool warming = done_ < warmup_;
+    const auto index = static_cast<int>(warming ? done_ : done_ - warmup_);
+    const transition_report report = advance(index, warming);
+    if (tuning_) step_size_ = tuning_->learn(index, report);
+    if (++done_ == warmup_) end_warm_up();
+  }
+
+  void end_warm_up() {
+    tuning_.reset();
+    warmup_seconds_ = seconds();
+    if (sampler_) comment(adaptation_comment(geometry_, step_size_));
+  }
+
+  /// What a checkpoint holds besides the members.
+  struct snapshot {
+    std::size_t draws_length = 0;
+    std::size_t diagnostics_length = 0;
+    double log_density = 0;
+    std::vector<double> position;
+  };
+
+  void exchange(state_archive& archive, snapshot& place) {
+    archive(done_, saved_at_, warmup_seconds_, place.draws_length, place.diagnostics_length, place.log_density,
+            place.position, random_, output_.values.random(), step_size_, geometry_);
+    if (done_ >= warmup_) tuning_.reset();
+    if (tuning_) archive(*tuning_);
+  }
+
+  void save() {
+    snapshot place{output_.draws.commit(), output_.diagnostics != nullptr ? output_.diagnostics->commit() : 0, 0,
+                   start_};
+    if (sampler_) {
+      place.log_density = sampler_->current().log_density;
+      place.position.assign(sampler_->current().position.begin(), sampler_->current().position.end());
+    }
+    saved_at_ = seconds();
+    state_archive archive;
+    exchange(archive, place);
+    output_.checkpoint.save(archive);
+    saved_at_ = seconds();
+  }
+
+  void resume(state_archive& archive) {
+    snapshot place;
+    exchange(archive, place);
+    earlier_seconds_ = saved_at_;
+    start_ = place.position;
+    if (sampler_) {
+      sampler_->move_to(start_);
+      // The host and a device round differently.
+      const double change = std::fabs(sampler_->current().log_density - place.log_density);
+      if (!(change <= 1e-9 * (1 + std::fabs(place.log_density)))) {
+        output_.checkpoint.refuse("the log density at its point has changed, so the program or the data has too");
+      }
+    }
+    if (output_.diagnostics != nullptr) output_.diagnostics->cut_to(place.diagnostics_length);
+    output_.draws.cut_to(place.draws_length);
+    output_.say(concat(output_.label, "Resuming after iteration ", done_, '.'));
   }
 
   void comment(std::string_view text) {
@@ -141,52 +214,6 @@ class chain_run {
     output_.diagnostics->row({leading, point.position, geometry_.plain_momentum(point.momentum), potential_slope});
   }
 
-  metric_windows announce_windows() const {
-    if (geometry_.kind() == metric_kind::unit) return {};
-    metric_windows windows = plan_metric_windows(settings_.adaptation, warmup_);
-    if (windows.ends.empty()) {
-      output_.say("WARNING: Fewer than 20 warm-up iterations tune the step size only, not the metric.");
-    } else if (windows.shrunk) {
-      output_.say(concat("WARNING: The three stages of adaptation do not fit in ", warmup_, " iterations. They take ",
-                         windows.start, ", ", windows.ends[0] - windows.start, " and ", warmup_ - windows.ends[0],
-                         '.'));
-    }
-    return windows;
-  }
-
-  void warm_up() {
-    if (sampler_ && settings_.adaptation.engaged && warmup_ > 0) {
-      warm_up_adapting(*sampler_);
-      return;
-    }
-    for (int i = 0; i < warmup_ && !cancelled(); ++i) advance(i, true);
-  }
-
-  void warm_up_adapting(nuts& sampler) {
-    const metric_windows windows = announce_windows();
-    auto window_end = windows.ends.begin();
-    metric_estimator estimator(geometry_.kind(), geometry_.dimension());
-    step_size_tuner tuner(settings_.adaptation, step_size_);
-    step_size_ = sampler.search_step_size(step_size_);
-
-    for (int i = 0; i < warmup_ && !cancelled(); ++i) {
-      step_size_ = tuner.learn(advance(i, true).accept_stat);
-      if (i < windows.start || window_end == windows.ends.end()) continue;
-      estimator.add(sampler.current().position);
-      if (i + 1 < *window_end) continue;
-      ++window_end;
-      geometry_.set_inverse(estimator.inverse_metric());
-      estimator = metric_estimator(geometry_.kind(), geometry_.dimension());
-      step_size_ = sampler.search_step_size(step_size_);
-      tuner = step_size_tuner(settings_.adaptation, step_size_);
-    }
-    step_size_ = tuner.settled();
-  }
-
-  void sample() {
-    for (int i = 0; i < settings_.draws && !cancelled(); ++i) advance(i, false);
-  }
-
   const model& target_;
   const chain_settings& settings_;
   metric& geometry_;
@@ -195,14 +222,20 @@ class chain_run {
   std::vector<double> start_;
   int warmup_;
   double step_size_;
-  std::optional<nuts> sampler_;  // Empty while the parameters are fixed.
+  std::optional<nuts> sampler_;      // Empty while the parameters are fixed.
+  std::unique_ptr<warm_up> tuning_;  // Null unless the chain is adapting.
+  std::int64_t done_ = 0;            // Iterations, the warm-up's too.
+  stopwatch clock_;
+  double earlier_seconds_ = 0;  // Before the run was resumed.
+  double warmup_seconds_ = 0;
+  double saved_at_ = 0;
 };
 
 }  // namespace
 
 double run_chain(const model& target, const chain_settings& settings, std::vector<double> start, metric& geometry,
-                 rng& random, const chain_output& output) {
-  return chain_run(target, settings, std::move(start), geometry, random, output).run();
+                 rng& random, const chain_output& output, std::optional<state_archive> saved) {
+  return chain_run(target, settings, std::move(start), geometry, random, output).run(std::move(saved));
 }
 
 }  // namespace stan_math_like::detail

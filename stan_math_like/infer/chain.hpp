@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct chain_settings {
   adaptation_settings adaptation;
   /// Iterations between progress lines; 0 for none.
   int refresh = 100;
+  /// 0 for no checkpoints.
+  double checkpoint_seconds = 0;
 };
 
 struct chain_output {
@@ -39,11 +42,13 @@ struct chain_output {
   std::string label;
   /// If set, the chain ends early once this is true.
   const std::atomic<bool>* cancelled = nullptr;
+  /// Gets the chain's state every `checkpoint_seconds`.
+  const checkpoint_file& checkpoint;
 };
 
 /// Writes the header, the draws and the closing comments. Starts from `geometry` and leaves the adapted metric in it.
-/// Returns the final step size.
+/// With `saved`, it goes on from that state, and cuts the files back to match. Returns the final step size.
 double run_chain(const model& target, const chain_settings& settings, std::vector<double> start, metric& geometry,
-                 rng& random, const chain_output& output);
+                 rng& random, const chain_output& output, std::optional<state_archive> saved);
 
 }  // namespace stan_math_like::detail

@@ -1,6 +1,7 @@
 #include "stan_math_like/infer/csv_writer.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -46,6 +47,15 @@ void enter_write() {
   while (true) ::pause();
 }
 
+/// A run that was just killed gets a moment to let go. A file system without locks is no reason to stop.
+bool take_lock(int descriptor) {
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    if (::flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
+    ::usleep(20'000);
+  }
+  return false;
+}
+
 [[noreturn]] void refuse_write(const std::string& path, int error) {
   throw std::runtime_error(concat("cannot write '", path, "': ", std::strerror(error)));
 }
@@ -59,11 +69,15 @@ void finish_writes_before_stopping() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-csv_writer::csv_writer(std::string path, int digits)
+csv_writer::csv_writer(std::string path, int digits, opening how)
     : path_(std::move(path)),
       digits_(digits),
-      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
+      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | (how == opening::empty ? O_TRUNC : 0) | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) refuse_write(path_, errno);
+  if (how == opening::hold && !take_lock(descriptor_)) {
+    ::close(descriptor_);
+    throw std::runtime_error(concat("cannot write '", path_, "': another run is still writing it"));
+  }
 }
 
 csv_writer::~csv_writer() {
@@ -127,6 +141,21 @@ int csv_writer::write_pending() noexcept {
   if (error != 0) std::ignore = ::ftruncate(descriptor_, static_cast<off_t>(written_));
   leave_write();
   return error;
+}
+
+void csv_writer::cut_to(std::size_t length) {
+  const auto end = static_cast<off_t>(length);
+  if (length > 0 && ::lseek(descriptor_, 0, SEEK_END) < end) {
+    throw std::runtime_error(concat("cannot resume '", path_, "': it is shorter than it was at the checkpoint"));
+  }
+  if (::ftruncate(descriptor_, end) != 0 || ::lseek(descriptor_, end, SEEK_SET) < 0) refuse_write(path_, errno);
+  written_ = length;
+}
+
+std::size_t csv_writer::commit() {
+  flush();
+  if (::fdatasync(descriptor_) != 0) refuse_write(path_, errno);
+  return written_;
 }
 
 void csv_writer::flush() {

@@ -18,8 +18,14 @@ void finish_writes_before_stopping();
 /// Each call throws std::runtime_error, naming the file, if it cannot be written.
 class csv_writer {
  public:
-  /// Creates or empties the file. Numbers get `digits` significant digits.
-  csv_writer(std::string path, int digits);
+  enum class opening {
+    empty,
+    /// Leaves the content until `cut_to`, and refuses a file that another writer holds in this way.
+    hold,
+  };
+
+  /// Creates the file if need be. Numbers get `digits` significant digits.
+  csv_writer(std::string path, int digits, opening how = opening::empty);
   /// Saves what it can without throwing. Only `close` tells whether all was written.
   ~csv_writer();
   csv_writer(const csv_writer&) = delete;
@@ -32,6 +38,11 @@ class csv_writer {
   void header(const std::vector<std::string>& names);
   /// One row, from runs of values that are not all empty.
   void row(std::initializer_list<std::span<const double>> runs);
+
+  /// Drops all but the first `length` bytes, which must be there, and writes on from them.
+  void cut_to(std::size_t length);
+  /// Waits until all that was written is on the disk, and returns its length.
+  std::size_t commit();
 
   void flush();
   void close();

@@ -20,9 +20,9 @@ std::string_view without_padding(std::string_view text) {
   return text.substr(0, text.find_last_not_of(padding) + 1);
 }
 
-void split_fields(std::string_view line, std::vector<std::string_view>& fields) {
+void split_fields(std::string_view line, std::size_t most, std::vector<std::string_view>& fields) {
   fields.clear();
-  for (std::size_t start = 0; start <= line.size();) {
+  for (std::size_t start = 0; start <= line.size() && (most == 0 || fields.size() < most);) {
     const std::size_t end = std::min(line.find(',', start), line.size());
     fields.push_back(line.substr(start, end - start));
     start = end + 1;
@@ -68,7 +68,7 @@ bool has_density_column(const std::vector<std::string>& names) {
 }
 
 /// With `wanted`, reads every row of those columns; without, all columns after the warm-up.
-chain_draws read_table(const std::string& path, const std::set<std::string_view>* wanted) {
+chain_draws read_table(const std::string& path, const std::set<std::string_view>* wanted, std::size_t most_columns) {
   std::ifstream file(path, std::ios::binary);
   chain_draws chain;
   std::vector<std::string_view> fields;
@@ -81,10 +81,11 @@ chain_draws read_table(const std::string& path, const std::set<std::string_view>
     line = without_padding(line);
     if (line.starts_with('#')) read_comment(line.substr(1), chain);
     if (line.empty() || line.starts_with('#') || file.eof()) continue;
-    split_fields(line, fields);
+    split_fields(line, most_columns, fields);
     if (chain.names.empty()) {
       for (const std::string_view name : fields) chain.names.emplace_back(without_padding(name));
       chain.columns.resize(fields.size());
+      chain.unread_columns = std::count(line.begin(), line.end(), ',') + 1 - fields.size();
       for (std::size_t i = 0; i < fields.size(); ++i) {
         if (i == 0 || wanted == nullptr || wanted->contains(chain.names[i])) columns.push_back(i);
       }
@@ -109,16 +110,23 @@ double chain_draws::number(std::string_view key, double fallback) const {
   return found == settings.end() ? fallback : parse_number(found->second).value_or(fallback);
 }
 
-chain_draws read_draws(const std::string& path) {
-  chain_draws chain = read_table(path, nullptr);
+chain_draws read_draws(const std::string& path, std::size_t most_columns) {
+  chain_draws chain = read_table(path, nullptr, most_columns);
   if (has_density_column(chain.names)) return chain;
   throw std::invalid_argument(
       concat('\'', path, "' is not a Stan CSV file: it has no header with lp__ between commas"));
 }
 
+bool is_finished_chain(const std::string& path) {
+  constexpr std::string_view ending = " seconds (Total)\n# \n";
+  std::string found(ending.size(), ' ');
+  std::ifstream(path, std::ios::binary).seekg(-std::ssize(found), std::ios::end).read(found.data(), std::ssize(found));
+  return found == ending;
+}
+
 chain_draws read_columns(const std::string& path, const std::vector<std::string>& wanted) {
   const std::set<std::string_view> names(wanted.begin(), wanted.end());
-  return read_table(path, &names);
+  return read_table(path, &names, 0);
 }
 
 }  // namespace stan_math_like::detail

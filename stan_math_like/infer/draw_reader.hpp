@@ -16,6 +16,8 @@ struct chain_draws {
   std::vector<std::string> names;
   /// The draws after the warm-up, a column for each name.
   std::vector<std::vector<double>> columns;
+  /// How many more columns the file has.
+  std::size_t unread_columns = 0;
   /// Whether the file ends with the timing lines.
   bool finished = false;
   /// The time after the warm-up, or 0 if the file does not give it.
@@ -27,7 +29,11 @@ struct chain_draws {
 };
 
 /// A last line that was cut short is left out. Throws std::invalid_argument, with the line, for any other damage.
-chain_draws read_draws(const std::string& path);
+/// With `most_columns`, the rest of each row is passed over.
+chain_draws read_draws(const std::string& path, std::size_t most_columns = 0);
+
+/// Whether the file is there and ends with the timing lines. Only its end is read.
+bool is_finished_chain(const std::string& path);
 
 /// Every row, those of the warm-up too, with values only in the first column and those that are `wanted`.
 chain_draws read_columns(const std::string& path, const std::vector<std::string>& wanted);

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/infer/chain.hpp"
+#include "stan_math_like/infer/draw_reader.hpp"
 #include "stan_math_like/infer/jobs.hpp"
 #include "stan_math_like/infer/methods.hpp"
 #include "stan_math_like/support/environment.hpp"
@@ -31,11 +32,21 @@ chain_settings read_chain_settings(const arguments& given) {
                      .t0 = given.real(adapt + "t0"),
                      .init_buffer = given.integer(adapt + "init_buffer"),
                      .term_buffer = given.integer(adapt + "term_buffer"),
-                     .window = given.integer(adapt + "window")},
+                     .window = given.integer(adapt + "window"),
+                     .fisher = given.text(adapt + "scheme") == "fisher",
+                     .low_rank = given.flag(adapt + "scheme.fisher.low_rank")},
       .refresh = given.integer("output.refresh"),
+      .checkpoint_seconds = given.real(sample + "checkpoint"),
   };
   if (settings.warmup == 0 && settings.adaptation.engaged && !settings.fixed_parameters) {
     throw std::invalid_argument("num_warmup=0 leaves nothing to adapt on: add 'adapt engaged=0'");
+  }
+  if (!settings.adaptation.fisher) return settings;
+  if (given.text(hmc + "metric") != "diag_e") {
+    throw std::invalid_argument("scheme=fisher takes metric=diag_e; for correlated parameters add low_rank=1");
+  }
+  for (const char* size : {"init_buffer", "window", "term_buffer"}) {
+    if (given.given(adapt + size)) throw std::invalid_argument(concat("scheme=fisher has no ", size));
   }
   return settings;
 }
@@ -50,13 +61,38 @@ metric read_metric(const arguments& settings, const job_files& files, std::size_
   if (path.empty()) return geometry;
   if (kind == metric_kind::unit) throw std::invalid_argument("metric=unit_e takes no metric_file");
   const std::vector<std::size_t> dims(kind == metric_kind::dense ? 2 : 1, dimension);
-  std::vector<double> inverse = data_source::from_file(path).take("inv_metric", dims, false);
+  data_source file = data_source::from_file(path);
+  std::vector<double> inverse = file.take("inv_metric", dims, false);
+  metric_correction correction;
+  if (kind == metric_kind::diagonal && file.contains("variances")) {
+    const std::vector<std::size_t> found = file.dimensions("variances");
+    const std::size_t rank = found.empty() ? 1 : found[0];
+    correction = {file.take("variances", std::vector{rank}, false),
+                  file.take("directions", std::vector{rank, dimension}, false)};
+  }
   try {
     geometry.set_inverse(std::move(inverse));
+    geometry.set_correction(std::move(correction));
   } catch (const std::invalid_argument& fault) {
     throw std::invalid_argument(concat("in '", path, "', ", fault.what()));
   }
   return geometry;
+}
+
+/// A line for each setting on which the rest of a chain's file depends.
+std::string settings_of_chain(const model& target, const arguments& as_run, const draw_maker& values) {
+  std::string lines = concat("parameters = ", target.dimension(), "\ncolumns = ", values.names().size(),
+                             "\ndiagnostic file = ", as_run.text("output.diagnostic_file").empty() ? "no\n" : "yes\n");
+  for (const argument_row* row : as_run.rows_in_force()) {
+    const std::string_view name = row->name();
+    const bool shapes_draws = row->path.starts_with("method.sample.") && name != "resume" && name != "checkpoint" &&
+                              name != "num_chains" && name != "metric_file";
+    const bool shapes_file = name == "id" || name == "seed" || name == "sig_figs" || name == "keep" || name == "drop";
+    if (row->kind != argument_kind::group && (shapes_draws || shapes_file)) {
+      lines += concat(name, " = ", as_run.text(row->path), '\n');
+    }
+  }
+  return lines;
 }
 
 void sample_one_chain(const method_context& context, const chain_settings& plan, std::size_t index,
@@ -74,21 +110,38 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
 
   const arguments as_run = files.as_run();
   const std::string path = files.own("output.file");
-  csv_writer draws(path, context.digits());
-  context.begin_results(draws, path, as_run);
+  const checkpoint_file checkpoint(path + ".checkpoint", settings_of_chain(target, as_run, values));
+  const bool resumes = as_run.flag("method.sample.resume");
+  const bool holds = resumes || plan.checkpoint_seconds > 0;
+  const auto opening = holds ? csv_writer::opening::hold : csv_writer::opening::empty;
+  csv_writer draws(path, context.digits(), opening);
+  std::optional<state_archive> saved = resumes ? checkpoint.load() : std::nullopt;
+  if (resumes && !saved && is_finished_chain(path)) {
+    context.say(label + "Already complete.");
+    return;
+  }
   std::optional<csv_writer> diagnostics;
   if (const std::string other = files.own("output.diagnostic_file"); !other.empty()) {
-    diagnostics.emplace(other, context.digits()).comment(context.record.preamble(as_run));
+    diagnostics.emplace(other, context.digits(), saved ? opening : csv_writer::opening::empty);
+  }
+  if (!saved) {
+    checkpoint.remove();
+    if (holds) draws.cut_to(0);
+    context.begin_results(draws, path, as_run);
+    if (diagnostics) diagnostics->comment(context.record.preamble(as_run));
   }
 
-  const chain_output output{values, draws, diagnostics ? &*diagnostics : nullptr, context.say, label, &cancelled};
-  const double step_size = run_chain(target, plan, std::move(start), geometry, random, output);
-  draws.close();
-  if (diagnostics) diagnostics->close();
-  if (context.settings.flag("method.sample.adapt.save_metric") && !plan.fixed_parameters && !cancelled) {
+  const chain_output output{values,     draws,     diagnostics ? &*diagnostics : nullptr, context.say, label,
+                            &cancelled, checkpoint};
+  const double step_size = run_chain(target, plan, std::move(start), geometry, random, output, std::move(saved));
+  if (cancelled) return;
+  if (context.settings.flag("method.sample.adapt.save_metric") && !plan.fixed_parameters) {
     const std::string name = context.settings.text("method.sample.algorithm.hmc.metric");
     write_text_file(path_with_suffix(path, "_metric", ".json"), metric_json(geometry, name, step_size));
   }
+  if (diagnostics) diagnostics->close();
+  draws.close();
+  checkpoint.remove();
 }
 
 }  // namespace

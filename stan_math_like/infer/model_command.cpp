@@ -15,6 +15,9 @@ namespace stan_math_like::detail {
 namespace {
 
 void settle_seed_and_threads(arguments& settings) {
+  if (settings.flag("method.sample.resume") && settings.real("random.seed") < 0) {
+    throw std::invalid_argument("resume=1 needs the run's 'random seed=', which its CSV files give");
+  }
   // R reads a seed back as a signed integer.
   if (settings.real("random.seed") < 0) settings.settle("random.seed", concat(std::random_device()() >> 1));
   const int threads = settings.integer("num_threads");

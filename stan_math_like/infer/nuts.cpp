@@ -28,7 +28,11 @@ nuts::nuts(const model& target, const metric& geometry, rng& random, std::span<c
       current_(fresh_point()),
       trajectory_sum_(start.size()),
       extension_sum_(start.size()) {
-  std::copy(start.begin(), start.end(), current_->position.begin());
+  move_to(start);
+}
+
+void nuts::move_to(std::span<const double> position) {
+  std::copy(position.begin(), position.end(), current_->position.begin());
   evaluate(*current_);
 }
 
@@ -43,6 +47,7 @@ nuts::point_ref nuts::fresh_point() {
 void nuts::draw_momentum() {
   padded_vector& momentum = current_->momentum;
   fill_standard_normal(momentum, random_);
+  geometry_.begin_trajectory(*current_);
   start_energy_ = 0.5 * lane_dot(momentum.groups(), momentum.groups(), momentum.group_count()) - current_->log_density;
   current_->energy = start_energy_;
 }
@@ -80,6 +85,7 @@ bool nuts::build_leaf(const phase_point& from, subtree& leaf) {
   leaf.total = std::fabs(log_weight) < plain_weight_range ? weight{plain_weight, 0} : weight{1, log_weight};
   ++report_.leapfrog_steps;
   report_.accept_stat += std::min(1.0, plain_weight);
+  report_.symmetric_accept_stat += 2 * std::min(1.0, plain_weight) / (1 + plain_weight);
   report_.divergent = log_weight < -divergence_threshold;
   return !report_.divergent;
 }
@@ -122,7 +128,10 @@ transition_report nuts::transition(double step_size, int max_depth) {
     if (!build_subtree(*near_end, depth, extension_sum_, extension)) break;
 
     share_scale(total, extension.total);
-    if (random_.uniform() * total.factor < extension.total.factor) current_ = std::move(extension.candidate);
+    if (random_.uniform() * total.factor < extension.total.factor) {
+      current_ = std::move(extension.candidate);
+      report_.moved = true;
+    }
     total.factor += extension.total.factor;
 
     no_turn = depth == 0 ? join_points(near_end->momentum, extension.first->momentum, trajectory_sum_)
@@ -132,6 +141,7 @@ transition_report nuts::transition(double step_size, int max_depth) {
     near_end = std::move(extension.last);
   }
   report_.accept_stat /= report_.leapfrog_steps;
+  report_.symmetric_accept_stat /= report_.leapfrog_steps;
   return report_;
 }
 

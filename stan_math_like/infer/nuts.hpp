@@ -19,10 +19,13 @@ namespace stan_math_like::detail {
 
 struct transition_report {
   double accept_stat = 0;
+  /// The same with a fall in energy counted as an error, like a rise.
+  double symmetric_accept_stat = 0;
   double step_size = 0;
   int tree_depth = 0;
   int leapfrog_steps = 0;
   bool divergent = false;
+  bool moved = false;
 };
 
 class nuts {
@@ -36,7 +39,10 @@ class nuts {
   nuts(const nuts&) = delete;
   nuts& operator=(const nuts&) = delete;
 
+  const model& target() const { return target_; }
   const phase_point& current() const { return *current_; }
+
+  void move_to(std::span<const double> position);
 
   transition_report transition(double step_size, int max_depth);
 

@@ -102,6 +102,11 @@ std::string metric_json(const metric& geometry, std::string_view metric_name, do
   } else {
     json.numbers("inv_metric", inverse);
   }
+  if (metric_correction correction = geometry.correction(); !correction.variances.empty()) {
+    json.numbers("variances", correction.variances);
+    json.matrix("directions", {correction.directions.data(), correction.variances.size(), geometry.dimension(),
+                               geometry.dimension(), 1});
+  }
   return json.finish();
 }
 

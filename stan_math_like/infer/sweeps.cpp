@@ -56,6 +56,54 @@ STANFUSE_WIDE_SWEEP void lane_add_scaled(double factor, const lane_group* x, lan
   for (std::size_t i = 0; i < groups; ++i) y[i].lanes += factor * x[i].lanes;
 }
 
+STANFUSE_WIDE_SWEEP void stretch_along(const padded_vector& directions, std::span<const double> factors,
+                                       padded_vector& x) {
+  const std::size_t groups = x.group_count();
+  const lane_group* first = directions.groups();
+  lane_group* target = x.groups();
+  std::size_t k = 0;
+  // Four at a time: one sum alone would wait on its own additions.
+  for (; k + 4 <= factors.size(); k += 4) {
+    const lane_group* const u[] = {first + k * groups, first + (k + 1) * groups, first + (k + 2) * groups,
+                                   first + (k + 3) * groups};
+    pack a{}, b{}, c{}, d{};
+    for (std::size_t i = 0; i < groups; ++i) {
+      const pack value = target[i].lanes;
+      a += u[0][i].lanes * value;
+      b += u[1][i].lanes * value;
+      c += u[2][i].lanes * value;
+      d += u[3][i].lanes * value;
+    }
+    const double shares[] = {factors[k] * lane_total(a), factors[k + 1] * lane_total(b), factors[k + 2] * lane_total(c),
+                             factors[k + 3] * lane_total(d)};
+    for (std::size_t i = 0; i < groups; ++i) {
+      target[i].lanes += (shares[0] * u[0][i].lanes + shares[1] * u[1][i].lanes) +
+                         (shares[2] * u[2][i].lanes + shares[3] * u[3][i].lanes);
+    }
+  }
+  for (; k < factors.size(); ++k) {
+    lane_add_scaled(factors[k] * lane_dot(first + k * groups, target, groups), first + k * groups, target, groups);
+  }
+}
+
+STANFUSE_WIDE_SWEEP void lane_multiply(const padded_vector& x, const padded_vector& y, padded_vector& product) {
+  const lane_group* left = x.groups();
+  const lane_group* right = y.groups();
+  lane_group* result = product.groups();
+  for (std::size_t i = 0, groups = x.group_count(); i < groups; ++i) result[i].lanes = left[i].lanes * right[i].lanes;
+}
+
+STANFUSE_WIDE_SWEEP void lane_add_product(const padded_vector& start, double factor, const padded_vector& x,
+                                          const padded_vector& y, padded_vector& sum) {
+  const lane_group* base = start.groups();
+  const lane_group* left = x.groups();
+  const lane_group* right = y.groups();
+  lane_group* result = sum.groups();
+  for (std::size_t i = 0, groups = x.group_count(); i < groups; ++i) {
+    result[i].lanes = base[i].lanes + factor * left[i].lanes * right[i].lanes;
+  }
+}
+
 STANFUSE_WIDE_SWEEP bool join_stretches(const stretch_momenta& early, const stretch_momenta& late, padded_vector& sum) {
   const lane_group* start = early.first.groups();
   const lane_group* before_seam = early.last.groups();

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 namespace stan_math_like::detail {
@@ -43,6 +44,8 @@ struct phase_point {
   padded_vector position;
   padded_vector gradient;
   padded_vector momentum;
+  /// The gradient, whitened too. Unused under a diagonal metric.
+  padded_vector force;
   double log_density = 0;
   double energy = 0;
 };
@@ -56,6 +59,15 @@ double closing_kick(const padded_vector& scale, double step, phase_point& point)
 /// The first `groups` lane groups of a dot product, and of `y += factor * x`.
 double lane_dot(const lane_group* x, const lane_group* y, std::size_t groups);
 void lane_add_scaled(double factor, const lane_group* x, lane_group* y, std::size_t groups);
+
+/// `x += factors[k] * (u . x) * u` for each of the orthonormal `directions`, which follow each other in one vector and
+/// are padded like `x`.
+void stretch_along(const padded_vector& directions, std::span<const double> factors, padded_vector& x);
+
+/// `product = x * y` and `sum = start + factor * x * y`, element by element.
+void lane_multiply(const padded_vector& x, const padded_vector& y, padded_vector& product);
+void lane_add_product(const padded_vector& start, double factor, const padded_vector& x, const padded_vector& y,
+                      padded_vector& sum);
 
 /// The momenta of a stretch of trajectory: at its two ends, in the direction of travel, and their sum over it.
 struct stretch_momenta {

@@ -1,76 +1,14 @@
-// The `stanfuse` command, run as a user runs it. All tests share one small model, so it is compiled only a few times.
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
+// The `stanfuse` command: what it prints, writes and refuses.
+#include "test/cli/command.hpp"
 
-#include <chrono>
-#include <csignal>
 #include <sstream>
-#include <thread>
-#include <vector>
-
-#include "test/infer/files.hpp"
 
 namespace stan_math_like::detail::test {
 namespace {
 
-namespace fs = std::filesystem;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
-using words = std::vector<std::string>;
-
-constexpr const char* coin_program = R"(
-data { int<lower=0> N; array[N] int<lower=0, upper=1> y; }
-parameters { real<lower=0, upper=1> theta; }
-model { profile("flips") { y ~ bernoulli(theta); } }
-)";
-
-class Command : public testing::Test {
- protected:
-  static void SetUpTestSuite() {
-    cache = std::make_unique<test_folder>();
-    ::setenv("STANFUSE_CACHE_DIR", cache->path("cache").c_str(), 1);
-  }
-  static void TearDownTestSuite() { cache.reset(); }
-
-  /// Starts a program in the test's folder, with its two streams going to the files `out` and `err`.
-  pid_t start(words command) const {
-    std::vector<char*> pointers;
-    for (std::string& word : command) pointers.push_back(word.data());
-    pointers.push_back(nullptr);
-    posix_spawn_file_actions_t actions;
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_addchdir_np(&actions, folder.path("").c_str());
-    ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "out", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "err", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    pid_t child = 0;
-    EXPECT_EQ(::posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environ), 0);
-    ::posix_spawn_file_actions_destroy(&actions);
-    return child;
-  }
-
-  /// The exit code, or minus the signal.
-  static int wait_for(pid_t child) {
-    int status = 0;
-    ::waitpid(child, &status, 0);
-    return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
-  }
-
-  int stanfuse(words arguments) const {
-    arguments.insert(arguments.begin(), command);
-    return wait_for(start(arguments));
-  }
-  std::string out() const { return folder.read("out"); }
-  std::string err() const { return folder.read("err"); }
-
-  static inline std::unique_ptr<test_folder> cache;
-  const std::string command = fs::absolute(STANFUSE_BUILD_DIR "/bin/stanfuse");
-  test_folder folder;
-  const std::string program = fs::path(folder.write("my $coin's.stan", coin_program)).filename();
-  const std::string data = folder.write("data.json", R"({"N": 8, "y": [0, 1, 0, 0, 0, 0, 1, 0]})");
-};
 
 TEST_F(Command, SampleSummarisesAndNeverOverwritesARun) {
   ASSERT_EQ(stanfuse({"sample", program, "--data", data, "--seed", "1", "--profile"}), 0) << err();
@@ -113,24 +51,32 @@ TEST_F(Command, ACommaInAPathIsNotAListOfFiles) {
   EXPECT_TRUE(fs::exists(folder.path("a,b/run-1/chain_2.csv")));
 }
 
-TEST_F(Command, AStoppedRunLeavesWholeRowsThatSummaryReads) {
-  const pid_t child =
-      start({command, "sample", program, "-d", data, "-o", "draws", "--chains", "1", "--draws", "100000000"});
-  // Only the size is asked for: the file grows faster than a reader could reach its end.
-  const auto has_rows = [&] {
-    std::error_code missing;
-    return fs::file_size(folder.path("draws/run-1/chain_1.csv"), missing) >= 10'000 && !missing;
-  };
-  while (!has_rows() && ::waitpid(child, nullptr, WNOHANG) == 0) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  ::kill(child, SIGTERM);
-  EXPECT_EQ(wait_for(child), -SIGTERM);
-  EXPECT_THAT(err(), HasSubstr("The draws so far are in draws/run-1"));
-  EXPECT_THAT(folder.read("draws/run-1/chain_1.csv"), testing::EndsWith("\n"));
-  EXPECT_TRUE(fs::is_empty(cache->path("cache/scratch")));
-  ASSERT_EQ(stanfuse({"summary", "draws/run-1"}), 0) << err();
-  EXPECT_THAT(out(), HasSubstr("unfinished"));
+TEST_F(Command, OptimizePrintsTheModeAndFailsWithoutConvergence) {
+  ASSERT_EQ(stanfuse({"optimize", program, "-d", data, "-o", "modes", "--seed", "1"}), 0) << err();
+  EXPECT_THAT(out(), ContainsRegex("The mode is in modes/run-1/mode.csv\n.*\ntheta +0\\.2(5|499)"));
+  ASSERT_EQ(stanfuse({"optimize", program, "-d", data, "--jacobian", "--algorithm", "newton"}), 0) << err();
+  EXPECT_THAT(out(), ContainsRegex("\ntheta +0\\.(3|2999)"));
+  EXPECT_EQ(stanfuse({"optimize", program, "-d", data, "--iterations", "1", "--init", "0"}), 1);
+  EXPECT_THAT(err(), HasSubstr("raise --iterations"));
+}
+
+TEST_F(Command, KeepAndDropChooseTheVariables) {
+  ASSERT_EQ(stanfuse({"sample", "--drop", "odds", program, "-d", data, "-o", "draws"}), 0) << err();
+  EXPECT_THAT(folder.read("draws/run-1/chain_1.csv"), HasSubstr("energy__,theta\n"));
+  ASSERT_EQ(stanfuse({"sample", program, "-d", data, "-o", "draws", "--keep", "odds,lp__"}), 0) << err();
+  EXPECT_THAT(folder.read("draws/run-2/chain_1.csv"), HasSubstr("energy__,odds\n"));
+  EXPECT_EQ(stanfuse({"sample", program, "-d", data, "-o", "draws", "--keep", "odd"}), 1);
+  EXPECT_THAT(err(), HasSubstr("cannot keep 'odd': the variables written are theta, odds"));
+  EXPECT_FALSE(fs::exists(folder.path("draws/run-3")));
+}
+
+TEST_F(Command, EachMetricGetsAWarmUpThatSuitsIt) {
+  ASSERT_EQ(stanfuse({"sample", program, "-d", data, "-o", "draws"}), 0) << err();
+  EXPECT_THAT(folder.read("draws/run-1/chain_1.csv"), ContainsRegex("scheme = fisher\n.*low_rank = true\n"));
+  ASSERT_EQ(stanfuse({"sample", program, "-d", data, "-o", "draws", "--metric", "dense"}), 0) << err();
+  EXPECT_THAT(folder.read("draws/run-2/chain_1.csv"), ContainsRegex("scheme = stan.*metric = dense_e\n"));
+  EXPECT_EQ(stanfuse({"sample", program, "--metric", "low-rank", "--adaptation", "stan"}), 1);
+  EXPECT_THAT(err(), HasSubstr("--adaptation stan does not estimate --metric low-rank"));
 }
 
 TEST_F(Command, TheCacheIsPrivateBoundedAndSurvivesDamageAndRaces) {

@@ -54,7 +54,7 @@ std::string on_tree_depth(const fit& run) {
   }
   if (count == 0) return "";
   return concat(share_of_draws(count, run), " reached the greatest tree depth. This costs time, not validity.\n",
-                "  Put the parameters on similar scales, try --metric dense, or raise --max-depth.");
+                "  Put the parameters on similar scales, try --metric low-rank, or raise --max-depth.");
 }
 
 std::string on_energy(const fit& run) {

@@ -59,12 +59,12 @@ std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
   return columns;
 }
 
-fit read_fit(const std::vector<std::string>& paths) {
+fit read_fit(const std::vector<std::string>& paths, std::size_t most_columns) {
   const std::vector<std::string> files = chain_files_in(paths);
   fit run;
   run.chains.resize(files.size());
   run_jobs(files.size(), thread_limit(),
-           [&](std::size_t i, const auto& /*failed*/) { run.chains[i] = read_draws(files[i]); });
+           [&](std::size_t i, const auto& /*failed*/) { run.chains[i] = read_draws(files[i], most_columns); });
 
   const std::vector<std::string>& names = run.chains.front().names;
   run.length = run.chains.front().draw_count();
@@ -79,8 +79,9 @@ fit read_fit(const std::vector<std::string>& paths) {
   return run;
 }
 
-fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables) {
-  fit run = read_fit(paths);
+fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables,
+                  std::size_t most_columns) {
+  fit run = read_fit(paths, most_columns);
   const std::vector<std::string>& names = run.chains.front().names;
   const std::vector<std::size_t> columns = chosen_columns(names, variables);
   const summariser summarise(run.chains.size(), run.length,

@@ -34,10 +34,11 @@ std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
                                         const std::vector<std::string>& variables);
 
 /// The chains alone, with no rows. Throws if the files do not belong together.
-fit read_fit(const std::vector<std::string>& paths);
+fit read_fit(const std::vector<std::string>& paths, std::size_t most_columns = 0);
 
 /// Summarises `lp__` and the model's variables, or only those named. Throws if the files do not belong together.
-fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables);
+fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables,
+                  std::size_t most_columns = 0);
 
 /// A paragraph on divergences, and one for each other problem that the diagnostics show.
 std::vector<std::string> advise(const fit& run);

@@ -1,116 +1,105 @@
 #include "tools/cli/sample.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <chrono>
-#include <cstdlib>
-#include <cstring>
 #include <iostream>
 #include <stdexcept>
 
+#include "stan_math_like/infer/arguments.hpp"
 #include "stan_math_like/infer/number_text.hpp"
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/infer/stopwatch.hpp"
 #include "stan_math_like/support/text.hpp"
-#include "tools/cli/console.hpp"
 #include "tools/cli/model_cache.hpp"
-#include "tools/cli/process.hpp"
+#include "tools/cli/run_file.hpp"
 #include "tools/cli/summary.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr int most_bars = 16;
 constexpr std::size_t summary_rows = 40;
+/// Past this, as with a `log_lik` for each row, the summary could take longer than the sampling.
+constexpr std::size_t summary_columns = 5000;
 
-/// Making a folder either succeeds or finds it there, so two runs can never share one.
-fs::path claim_run_folder(const fs::path& parent) {
-  std::error_code error;
-  fs::create_directories(parent, error);
-  long number = 0;
-  for (const auto& entry : fs::directory_iterator(parent, error)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with("run-") && name.size() < 16) number = std::max(number, std::atol(name.c_str() + 4));
+run_options sampling_options(const sample_request& request) {
+  const bool needs_stan = request.metric == "unit" || request.metric == "dense";
+  const std::string adaptation = !request.adaptation.empty() ? request.adaptation : needs_stan ? "stan" : "fisher";
+  const std::string metric = !request.metric.empty() ? request.metric : adaptation == "stan" ? "diag" : "low-rank";
+  if (adaptation == "stan" ? metric == "low-rank" : needs_stan) {
+    throw std::invalid_argument(concat("--adaptation ", adaptation, " does not estimate --metric ", metric));
   }
-  while (!error) {
-    fs::path folder = parent / concat("run-", ++number);
-    if (fs::create_directory(folder, error)) return folder;
-  }
-  throw std::runtime_error(concat("cannot make a folder for the draws in '", parent.string(), "': ", error.message()));
+  run_options options = shared_options(request);
+  options.insert({{"chains", concat(request.chains)},
+                  {"warmup", concat(request.warmup)},
+                  {"draws", concat(request.draws)},
+                  {"thin", concat(request.thin)},
+                  {"save-warmup", request.save_warmup ? "true" : "false"},
+                  {"adapt-delta", concat(request.adapt_delta)},
+                  {"max-depth", concat(request.max_depth)},
+                  {"metric", metric},
+                  {"adaptation", adaptation}});
+  return options;
 }
 
-std::vector<std::string> sampler_words(const sample_request& request, const std::string& files,
-                                       const fs::path& folder) {
-  const long iterations = long{request.warmup} + request.draws;
+std::vector<std::string> sampler_words(const run_options& options, double checkpoint_seconds, bool resumes) {
+  const bool low_rank = options.at("metric") == "low-rank";
   std::vector<std::string> words{"sample",
-                                 concat("num_chains=", request.chains),
-                                 concat("num_warmup=", request.warmup),
-                                 concat("num_samples=", request.draws),
-                                 concat("thin=", request.thin),
-                                 concat("save_warmup=", int{request.save_warmup}),
-                                 "adapt",
-                                 concat("engaged=", int{request.warmup > 0}),
-                                 concat("delta=", request.adapt_delta),
+                                 "num_chains=" + options.at("chains"),
+                                 "num_warmup=" + options.at("warmup"),
+                                 "num_samples=" + options.at("draws"),
+                                 "thin=" + options.at("thin"),
+                                 "save_warmup=" + options.at("save-warmup"),
+                                 concat("checkpoint=", checkpoint_seconds),
+                                 concat("resume=", int{resumes}),
                                  "algorithm=hmc",
                                  "engine=nuts",
-                                 concat("max_depth=", request.max_depth),
-                                 concat("metric=", request.metric, "_e"),
-                                 "data",
-                                 concat("file=", request.data),
-                                 concat("init=", request.init),
-                                 "random",
-                                 concat("seed=", request.seed),
-                                 "output",
-                                 concat("file=", files),
-                                 concat("profile_file=", (folder / "profile.csv").string()),
-                                 concat("refresh=", std::max(1L, iterations / 100)),
-                                 concat("sig_figs=", request.sig_figs)};
-  if (request.threads > 0) words.push_back(concat("num_threads=", request.threads));
+                                 "max_depth=" + options.at("max-depth"),
+                                 concat("metric=", low_rank ? "diag" : options.at("metric"), "_e"),
+                                 "adapt",
+                                 concat("engaged=", int{options.at("warmup") != "0"}),
+                                 "delta=" + options.at("adapt-delta"),
+                                 "scheme=" + options.at("adaptation")};
+  if (low_rank) words.emplace_back("low_rank=1");
   return words;
 }
-
-bool shows_bars() { return ::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
 
 }  // namespace
 
 int run_sample(const sample_request& request) {
+  run_options options = sampling_options(request);
+  const std::filesystem::path parent = output_parent(request, "-draws");
+  const bool resumes = request.given.contains("resume");
   const scratch_folder scratch;
   build_model(request.source, scratch / "model");
 
-  const fs::path parent =
-      request.output.empty() ? fs::path(request.source.path).stem() += "-draws" : fs::path(request.output);
-  const bool parent_is_ours = !fs::exists(parent);
-  const fs::path folder = claim_run_folder(parent);
-  std::vector<std::string> files;
-  for (int chain = 1; chain <= request.chains; ++chain) files.push_back(folder / concat("chain_", chain, ".csv"));
-
-  std::vector<std::string> words =
-      sampler_words(request, request.chains == 1 ? files[0] : (folder / "chain.csv").string(), folder);
-  words.insert(words.begin(), scratch / "model");
-  const bool names_a_device = request.device.find(':') != std::string::npos;
-  if (names_a_device) ::setenv("STANFUSE_OPENCL_DEVICE", request.device.c_str(), 1);
-  if (!request.device.empty()) ::setenv("STANFUSE_DEVICE", names_a_device ? "opencl" : request.device.c_str(), 1);
-  if (request.profile) ::setenv("STANFUSE_PROFILE", "1", 1);
-
-  const auto began = std::chrono::steady_clock::now();
-  run_console console(std::cout, std::cerr, shows_bars() ? std::min(request.chains, most_bars) : 0);
-  const process_result result = run_process(words, [&](std::string_view line) { console.take_line(line); });
-  console.finish();
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-
-  if (!result.succeeded()) {
-    // Only an empty folder can be removed this way.
-    if (::rmdir(folder.c_str()) != 0) std::cerr << "The draws so far are in " << folder.string() << '\n';
-    if (parent_is_ours) ::rmdir(parent.c_str());
-    stop_if_interrupted();
-    if (result.signal != 0)
-      throw std::runtime_error(concat("the model was stopped by a signal: ", ::strsignal(result.signal)));
-    return 1;
+  const run_folder folder = !resumes                 ? run_folder::claim(parent)
+                            : request.resume.empty() ? run_folder::latest(parent)
+                                                     : run_folder::latest(request.resume);
+  if (resumes) {
+    options = options_to_resume(folder.record_path(), request.source.path, options, request.given);
+  } else {
+    write_run_file(folder.record_path(), request.source.path, options);
   }
-  std::cout << "\nSampled in " << fixed_text(took.count(), 2) << " s. The draws are in " << folder.string() << "\n\n";
-  print_summary({.files = files, .variables = {}, .most_rows = summary_rows}, std::cout);
+
+  const std::vector<std::string> words = sampler_words(options, request.checkpoint_seconds, resumes);
+  const arguments settings(words);
+  const int chains = settings.integer("method.sample.num_chains");
+  const long iterations =
+      long{settings.integer("method.sample.num_warmup")} + settings.integer("method.sample.num_samples");
+  std::vector<std::string> files;
+  for (int chain = 1; chain <= chains; ++chain) files.push_back(folder / concat("chain_", chain, ".csv"));
+
+  const stopwatch clock;
+  const model_launch launch{
+      .executable = scratch / "model",
+      .method = words,
+      .output_file = chains == 1 ? files[0] : folder / "chain.csv",
+      .refresh = std::max(1L, iterations / 100),
+      .chains = chains,
+      .after_failure = concat("The draws so far are in ", folder.path().string(), ". Add --resume to go on.")};
+  if (!run_built_model(launch, request, options, folder)) return 1;
+  std::cout << "\nSampled in " << fixed_text(clock.seconds(), 2) << " s. The draws are in " << folder.path().string()
+            << "\n\n";
+  print_summary({.files = files, .variables = {}, .most_rows = summary_rows, .most_columns = summary_columns},
+                std::cout);
   return 0;
 }
 

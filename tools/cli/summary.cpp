@@ -61,7 +61,7 @@ void print_aligned(const std::vector<table_cells>& table, std::ostream& out) {
 }
 
 void print_summary(const summary_request& request, std::ostream& out) {
-  const fit run = summarise_fit(request.files, request.variables);
+  const fit run = summarise_fit(request.files, request.variables, request.most_columns);
   const std::size_t shown = request.most_rows == 0 ? run.rows.size() : std::min(run.rows.size(), request.most_rows);
   std::vector<table_cells> table{summary_heading()};
   for (std::size_t i = 0; i < shown; ++i) table.push_back(summary_cells(run.rows[i], request.csv));
@@ -70,7 +70,10 @@ void print_summary(const summary_request& request, std::ostream& out) {
     return;
   }
   print_aligned(table, out);
-  if (shown < run.rows.size()) out << "... and " << run.rows.size() - shown << " more: 'stanfuse summary' lists all.\n";
+  const std::size_t unread = run.chains[0].unread_columns;
+  const std::size_t unlisted = run.rows.size() - shown + unread;
+  if (unlisted > 0) out << "... and " << unlisted << " more: 'stanfuse summary' lists all.\n";
+  if (unread > 0) out << "The checks below leave out the last " << unread << ".\n";
   out << '\n'
       << run.chains.size() << (run.chains.size() == 1 ? " chain of " : " chains of ") << run.length << " draws.\n";
   for (const std::string& paragraph : advise(run)) out << paragraph << '\n';

@@ -15,6 +15,8 @@ struct summary_request {
   std::vector<std::string> variables;
   /// The table's length, or 0 for no limit. The advice covers the rows left out too.
   std::size_t most_rows = 0;
+  /// How many of the files' columns to look at, or 0 for all.
+  std::size_t most_columns = 0;
   /// The table alone, as CSV with all its digits.
   bool csv = false;
 };

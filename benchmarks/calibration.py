@@ -1,0 +1,68 @@
+"""Simulation-based calibration (Talts and others, arXiv 1804.06788) of each warm-up.
+
+Each program in calibration/ draws true values from its prior and data from them, by the run's seed. If the sampler is
+right, the rank of a true value among the posterior draws is uniform. A run that fits other data than were simulated
+shows that the test can fail.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from driver import ROOT, WORK, build_ours
+from fits import CORES, WARM_UPS, read_chain
+from scipy.stats import chisquare
+
+RANKS, THIN, BINS = 99, 5, 10
+# The chance that a correct sampler fails any of the tests together.
+FALSE_ALARM = 0.01
+
+
+def ranks_of(executable: Path, words: str, misfit: float, seed: int) -> list[int]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "data.json").write_text(json.dumps({"misfit": misfit}))
+        method = f"sample num_warmup=300 num_samples={RANKS * THIN} thin={THIN} {words}"
+        rest = f"data file=data.json random seed={seed} output keep=below refresh=0"
+        subprocess.run([executable, *method.split(), *rest.split()], cwd=folder, check=True, capture_output=True)
+        chain = read_chain(Path(folder, "output.csv"))
+    return [int(column.sum()) for name, column in chain.items() if name.startswith("below")]
+
+
+def p_values(executable: Path, words: str, misfit: float, runs: int) -> list[float]:
+    """Of the ranks' uniformity, for each quantity."""
+    with ThreadPoolExecutor(CORES) as pool:
+        ranks = np.array(list(pool.map(partial(ranks_of, executable, words, misfit), range(runs))))
+    return [chisquare(np.bincount(column * BINS // (RANKS + 1), minlength=BINS)).pvalue for column in ranks.T]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=1000, help="simulated data sets for each model and warm-up")
+    runs = parser.parse_args().runs
+
+    found: dict[str, list[float]] = {}
+    controls: dict[str, float] = {}
+    print(f"| least p-value | {' | '.join(WARM_UPS)} | control |\n{'| --- ' * (len(WARM_UPS) + 2)}|")
+    for source in sorted(ROOT.glob("benchmarks/calibration/*.stan")):
+        executable = build_ours(source, WORK / "calibration" / source.stem)
+        row = {f"{source.stem}, {name}": p_values(executable, words, 0, runs) for name, words in WARM_UPS.items()}
+        found |= row
+        controls[source.stem] = min(p_values(executable, WARM_UPS["low-rank"], 0.25, runs))
+        cells = " | ".join(f"{min(values):.3f}" for values in row.values())
+        print(f"| `{source.stem}` | {cells} | {controls[source.stem]:.0e} |", flush=True)
+
+    tests = sum(map(len, found.values()))
+    missed = [f"missed: {name}" for name, values in found.items() if min(values) < FALSE_ALARM / tests]
+    missed += [f"missed: the control of {name} passes" for name, p in controls.items() if p >= FALSE_ALARM / tests]
+    print("\n".join(missed) or f"all {tests} p-values are above {FALSE_ALARM / tests:.1e}, and each control is below")
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

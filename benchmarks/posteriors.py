@@ -1,0 +1,92 @@
+"""Holds each warm-up to posteriordb's reference posteriors, and its effective draws per gradient to CmdStan's."""
+
+import argparse
+import json
+import re
+import statistics
+import sys
+import zipfile
+from pathlib import Path
+
+import arviz
+import numpy as np
+from driver import WORK, build_cmdstan, build_ours
+from fits import WARM_UPS, Fit, least_ess, run_chains
+from workloads import Array
+
+# A correct sampler passes a few thousand comparisons at this many standard errors, 99 times in 100.
+MOST_ERRORS = 4.7
+LEAST_MEDIAN_RATIO = 0.9
+ITERATIONS = 1000
+
+
+def unzipped(path: Path) -> bytes:
+    with zipfile.ZipFile(path) as archive:
+        return archive.read(path.stem)
+
+
+def reference_draws(path: Path) -> dict[str, Array]:
+    """Under the names of Stan's CSV, with a row for each chain."""
+    chains = json.loads(unzipped(path))
+    return {re.sub(r"[\[,]", ".", name).rstrip("]"): np.array([chain[name] for chain in chains]) for name in chains[0]}
+
+
+def worst_error(fit: Fit, reference: dict[str, Array]) -> float:
+    """The largest difference of a mean or a mean absolute deviation, in the two runs' Monte Carlo standard errors."""
+    errors = []
+    for name, theirs in reference.items():
+        ours, centre = fit.draws[name], theirs.mean()
+        for a, b in ((ours, theirs), (abs(ours - centre), abs(theirs - centre))):
+            errors.append(abs(a.mean() - b.mean()) / np.hypot(arviz.mcse(a), arviz.mcse(b)))
+    return float(np.max(errors))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("database", type=Path, help="posteriordb's folder posterior_database")
+    parser.add_argument("posteriors", nargs="*", help="by default, all that have reference draws")
+    parser.add_argument("--peer", type=Path, action="append", default=[], help="a CmdStan; only the first runs")
+    args = parser.parse_args()
+
+    references = args.database / "reference_posteriors/draws/draws"
+    names = args.posteriors or sorted(path.name.removesuffix(".json.zip") for path in references.glob("*.json.zip"))
+    missed: list[str] = []
+    ratios: dict[str, list[float]] = {scheme: [] for scheme in WARM_UPS}
+    built: set[str] = set()
+    print("Each cell: the worst error, divergences, and effective draws per 1,000 gradients with the warm-up's.")
+    print(f"| posterior | CmdStan | {' | '.join(WARM_UPS)} |\n{'| --- ' * (len(WARM_UPS) + 2)}|")
+    for name in names:
+        entry = json.loads((args.database / f"posteriors/{name}.json").read_text())
+        source = args.database / f"models/stan/{entry['model_name']}.stan"
+        executable, data = WORK / "posteriors" / source.stem, WORK / "posteriors/data.json"
+        if source.stem not in built:
+            built.add(build_ours(source, executable).name)
+        data.write_bytes(unzipped(args.database / f"data/data/{entry['data_name']}.json.zip"))
+        reference = reference_draws(references / f"{name}.json.zip")
+
+        runs = {scheme: (executable, words) for scheme, words in WARM_UPS.items()}
+        if args.peer:
+            runs = {"CmdStan": (build_cmdstan(source, args.peer[0].resolve()), ""), **runs}
+        cells, rates = {"CmdStan": ""}, {}
+        for scheme, (program, words) in runs.items():
+            fit = run_chains(program, data, ITERATIONS, ITERATIONS, f"save_warmup=1 {words}")
+            error = worst_error(fit, reference)
+            rates[scheme] = 1000 * least_ess({key: fit.draws[key] for key in reference}) / fit.gradients
+            cells[scheme] = f"{error:.1f}, {fit.draws['divergent__'].sum():.0f}, {rates[scheme]:.1f}"
+            if scheme in WARM_UPS and args.peer:
+                ratios[scheme].append(rates[scheme] / rates["CmdStan"])
+            if scheme in WARM_UPS and not error <= MOST_ERRORS:
+                missed.append(f"missed: {name}, {scheme}: {error:.1f} standard errors")
+        print(f"| `{name}` | {' | '.join(cells.values())} |", flush=True)
+
+    for scheme, values in ratios.items() if args.peer else ():
+        median = statistics.median(values)
+        print(f"{scheme}: {median:.2f} times CmdStan's draws per gradient, from {min(values):.2f} to {max(values):.2f}")
+        if median < LEAST_MEDIAN_RATIO:
+            missed.append(f"missed: {scheme}: {median:.2f} in the median")
+    print("\n".join(missed) or f"all {len(names)} posteriors agree")
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

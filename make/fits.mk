@@ -1,0 +1,17 @@
+# Whole fits: their speed, and checks of the sampler that are too slow for `make test`. doc/sampler.md has the figures.
+
+FITS := $(BUILD)/python/fits
+
+BENCH_PARTS += bench-fit
+
+.PHONY: bench-fit calibration posteriors
+
+bench-fit: all $(FITS)/ready ## effective draws per second beside CmdStan; FIT_FLAGS="--real DIR --bridgestan DIR"
+	@$(FITS)/bin/python benchmarks/whole_fit.py $(FIT_FLAGS) $(PEERS)
+
+calibration: all $(FITS)/ready ## simulation-based calibration of each warm-up on three models
+	@$(FITS)/bin/python benchmarks/calibration.py
+
+posteriors: all $(FITS)/ready ## POSTERIORDB=DIR: its reference posteriors, and draws per gradient beside CmdStan
+	$(if $(POSTERIORDB),,$(error usage: make posteriors POSTERIORDB=path/to/posterior_database))
+	@$(FITS)/bin/python benchmarks/posteriors.py "$(POSTERIORDB)" $(MODELS) $(PEERS)

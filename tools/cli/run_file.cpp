@@ -1,0 +1,89 @@
+#include "tools/cli/run_file.hpp"
+
+#include <rapidjson/document.h>
+#include <rapidjson/pointer.h>
+
+#include <fstream>
+#include <stdexcept>
+
+#include "stan_math_like/infer/arguments.hpp"
+#include "stan_math_like/infer/csv_writer.hpp"
+#include "stan_math_like/infer/json_document.hpp"
+#include "stan_math_like/support/text.hpp"
+#include "tools/cli/model_cache.hpp"
+
+namespace stan_math_like::detail::cli {
+namespace {
+
+constexpr int run_file_version = 1;
+
+/// Changes with the file's content. A pipe can be read only once, which is left to the model.
+std::string mark_of_file(const std::string& path) {
+  std::error_code missing;
+  if (!std::filesystem::is_regular_file(path, missing)) return "";
+  std::ifstream file(path, std::ios::binary);
+  std::string block(std::size_t{1} << 16, ' ');
+  std::size_t mark = 0;
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    mark = 31 * mark + std::hash<std::string_view>()(std::string_view(block).substr(0, file.gcount()));
+  }
+  return concat(mark);
+}
+
+std::map<std::string, std::string> input_paths(const std::string& program, const run_options& options) {
+  return {{"program", program},
+          {"data", options.at("data")},
+          {"init", parse_number(options.at("init")) ? "" : options.at("init")}};
+}
+
+}  // namespace
+
+void write_run_file(const std::string& path, const std::string& program, const run_options& options) {
+  json_document json;
+  json.literal("version", concat(run_file_version));
+  json.open("options");
+  for (const auto& [name, value] : options) json.text(name, value);
+  json.close();
+  json.open("marks");
+  for (const auto& [name, input] : input_paths(program, options)) json.text(name, mark_of_file(input));
+  json.close();
+  write_text_file(path, json.finish());
+}
+
+run_options options_to_resume(const std::string& path, const std::string& program, const run_options& asked,
+                              const std::set<std::string>& given) {
+  const std::string folder = std::filesystem::path(path).parent_path();
+  const auto refusal = [&](const auto&... why) {
+    return std::runtime_error(concat("cannot resume '", folder, "': ", why...));
+  };
+  const std::string text = file_content(path);
+  if (text.empty()) throw refusal("it holds no run with a run.json");
+  rapidjson::Document json;
+  json.Parse<rapidjson::kParseIterativeFlag>(text.c_str());
+  const rapidjson::Value* version = rapidjson::Pointer("/version").Get(json);
+  if (version != nullptr && version->IsInt() && version->GetInt() != run_file_version) {
+    throw refusal("its run.json has version ", version->GetInt(), ", and this stanfuse reads ", run_file_version);
+  }
+  const auto recorded = [&](const std::string& place) -> std::string {
+    const rapidjson::Value* value = rapidjson::Pointer(place.c_str()).Get(json);
+    if (value == nullptr || !value->IsString()) throw refusal("its run.json is damaged: it lacks ", place);
+    return value->GetString();
+  };
+
+  run_options options;
+  for (const auto& [name, value] : asked) {
+    const std::string before = recorded("/options/" + name);
+    options[name] = given.contains(name) ? value : before;
+    const bool is_file = name == "data" || (name == "init" && !parse_number(before) && !parse_number(value));
+    const bool may_differ = is_file || name == "device" || name == "schedule";
+    if (options[name] != before && !may_differ)
+      throw refusal("it ran with --", name, " '", before, "', not '", value, '\'');
+  }
+  for (const auto& [name, input] : input_paths(program, options)) {
+    if (mark_of_file(input) == recorded("/marks/" + name)) continue;
+    throw refusal("its ", name, " file '", input, "' is missing, or has changed since the run began");
+  }
+  return options;
+}
+
+}  // namespace stan_math_like::detail::cli
