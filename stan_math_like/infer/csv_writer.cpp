@@ -168,13 +168,6 @@ void csv_writer::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse_write(path_, errno);
 }
 
-std::string csv_field(std::string_view text) {
-  if (text.find_first_of(",\"\r\n#") == std::string_view::npos) return std::string(text);
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
 void write_text_file(const std::string& path, std::string_view text) {
   csv_writer file(path, 1);
   file.lines(text);

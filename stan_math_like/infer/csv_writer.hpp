@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "stan_math_like/support/csv_field.hpp"
+
 namespace stan_math_like::detail {
 
 /// Makes the signals that stop a run wait for the writes under way, and a file size limit an error. For a program's
@@ -60,9 +62,6 @@ class csv_writer {
   std::size_t written_ = 0;
   std::chrono::steady_clock::time_point last_flush_;
 };
-
-/// A field of a CSV row, quoted if it must be.
-std::string csv_field(std::string_view text);
 
 /// Creates or replaces a small file.
 void write_text_file(const std::string& path, std::string_view text);

@@ -8,6 +8,7 @@
 
 #include "stan_math_like/infer/methods.hpp"
 #include "stan_math_like/runtime/opencl_context.hpp"
+#include "stan_math_like/schedule/profile.hpp"
 #include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -74,7 +75,7 @@ void run_model_command(std::string_view program, std::span<const std::string> wo
   const std::unique_ptr<model> target = load_model(make, settings);
   methods.at(settings.text("method"))({*target, settings, run_record(target->name()), say});
 
-  if (const std::string rows = profile_csv(section_profiles()); !rows.empty()) {
+  if (const std::string rows = profile_csv(); !rows.empty()) {
     write_text_file(settings.text("output.profile_file"), rows);
   }
   if (environment("STANFUSE_PROFILE") == "1") say(profile_table());

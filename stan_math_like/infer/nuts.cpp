@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/infer/vectors.hpp"
+#include "stan_math_like/schedule/trajectory.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -110,6 +111,11 @@ bool nuts::build_subtree(const phase_point& from, int depth, padded_vector& mome
 }
 
 transition_report nuts::transition(double step_size, int max_depth) {
+  const trajectory_scope steady([&] {
+    const point_ref spare = fresh_point();
+    std::copy(current_->position.begin(), current_->position.end(), spare->position.begin());
+    evaluate(*spare);
+  });
   draw_momentum();
   report_ = {.step_size = step_size};
   point_ref backward_end = current_;

@@ -16,10 +16,6 @@ namespace {
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> stan_version{
     {{"major", "2"}, {"minor", "39"}, {"patch", "0"}}};
 constexpr std::string_view stanc_version = "stanfuse";
-/// The section that the run time opens round every log density, as opposed to the program's `profile` blocks.
-constexpr std::string_view whole_model_section = "(model)";
-/// The compiler names the sections that it places by their lines, as in "(lines 12-20)".
-constexpr std::string_view placed_section_prefix = "(line";
 
 std::string version_lines() {
   std::string lines;
@@ -72,23 +68,6 @@ std::string run_record::config_json(const arguments& settings) const {
   json.text("stanc_version", stanc_version);
   json.text("stancflags", "");
   return json.finish();
-}
-
-std::string profile_csv(std::span<const section_profile> sections) {
-  std::string rows;
-  for (const section_profile& section : sections) {
-    if (section.name == whole_model_section || section.name.starts_with(placed_section_prefix)) continue;
-    const double forward = section.host.forward_seconds + section.device.forward_seconds;
-    const double reverse = section.host.reverse_seconds + section.device.reverse_seconds;
-    const std::size_t runs = section.host.runs + section.device.runs;
-    const std::size_t gradients = std::min(runs, section.host.reverse_runs + section.device.reverse_runs);
-    rows += concat(csv_field(section.name), ',', section.thread, ',', forward + reverse, ',', forward, ',', reverse,
-                   ',', section.tape_entries, ",0,", gradients, ',', runs - gradients, '\n');
-  }
-  if (rows.empty()) return rows;
-  return "name,thread_id,total_time,forward_time,reverse_time,chain_stack,no_chain_stack,autodiff_calls,"
-         "no_autodiff_calls\n" +
-         rows;
 }
 
 std::string metric_json(const metric& geometry, std::string_view metric_name, double step_size) {

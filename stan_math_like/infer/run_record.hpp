@@ -7,7 +7,6 @@
 
 #include "stan_math_like/infer/arguments.hpp"
 #include "stan_math_like/infer/metric.hpp"
-#include "stan_math_like/schedule/profile.hpp"
 
 namespace stan_math_like::detail {
 
@@ -28,9 +27,6 @@ class run_record {
   std::string model_name_;
   std::string start_time_;
 };
-
-/// CmdStan's profile file; empty if the program ran no `profile` block.
-std::string profile_csv(std::span<const section_profile> sections);
 
 /// The content of OUTPUT_metric.json, which `metric_file` reads back.
 std::string metric_json(const metric& geometry, std::string_view metric_name, double step_size);

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "stan_math_like/opencl/device_memory.hpp"
+#include "stan_math_like/opencl/device_timers.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -97,6 +98,9 @@ void reside_as_zeros(const buffer& array) {
 }
 
 void fetch_resident(const buffer& array) {
+  const device_scope there(home_of(array));
+  check_status(clFinish(opened_device::get().queue()), "running a kernel");
+  const transfer_timer timer;
   const std::size_t bytes = array.size * sizeof(double);
   check_status(clEnqueueReadBuffer(opened_device::get().queue(), memory_of(array, false), CL_TRUE, 0, bytes,
                                    array.memory, 0, nullptr, nullptr),

@@ -150,6 +150,26 @@ TEST_F(Devices, ASectionWithNoArrayWorkIsTriedOnce) {
   });
 }
 
+TEST_F(Devices, AnArrayThatResidesOnOneDeviceIsReadOnAnother) {
+  set_rows(2 * detail::least_resident_size);
+  const auto on = [](std::size_t place) {
+    return detail::placement{detail::side::device, detail::own_device(place - 1), nullptr};
+  };
+  doubles expected = values_of(x);
+  for (double& value : expected) value = -value;
+  for (const auto& [writer, reader] : {std::pair(gpu, cpu), std::pair(cpu, gpu)}) {
+    const detail::side_scope writing(on(writer));
+    const detail::array negated = detail::values_anywhere((-x).graph());
+    ASSERT_TRUE(negated->storage.is_resident);
+    const detail::side_scope reading(on(reader));
+    const detail::array again = detail::values_anywhere((-matrix_cl<double>(negated)).graph());
+    const detail::side_scope back(on(writer));
+    detail::bring_home(again->storage);
+    EXPECT_EQ(doubles(again->storage.values(), again->storage.values() + again.size()), values_of(x));
+    EXPECT_EQ(values_of(matrix_cl<double>(negated)), expected);
+  }
+}
+
 TEST_F(Devices, WorkGroupsAreTunedOnceAndAPinnedScheduleKeepsThem) {
   set_rows(std::size_t{1} << 18);
   const auto forget_tuning = [] {

@@ -19,13 +19,17 @@ void print_devices(std::ostream& out) {
   out << "host  " << thread_limit() << " threads\n";
   try {
     for (const device_entry& entry : list_devices()) {
-      out << entry.platform << ':' << entry.device << "   " << entry.name << " (" << (entry.gpu ? "GPU, " : "")
-          << entry.platform_name << ", " << (entry.memory_bytes >> 20) << " MB"
-          << (entry.doubles ? ")" : ", single precision only)")
+      out << entry.address() << "   " << entry.name << " (" << (entry.gpu ? "GPU, " : "") << entry.platform_name << ", "
+          << (entry.memory_bytes >> 20) << " MB" << (entry.doubles ? ")" : ", single precision only)")
           << (entry.why_unusable.empty() ? "" : ": not usable, as ") << entry.why_unusable << '\n';
     }
-    const device_entry& chosen = chosen_device();
-    out << "\nSections that leave the host run on " << chosen.platform << ':' << chosen.device << ".\n";
+    std::string used;
+    for (const device_kind& kind : device_kinds()) {
+      for (const int device : kind)
+        used += concat(used.empty() ? "" : device == kind[0] ? " or " : " and ", list_devices()[device].address());
+    }
+    out << "\nSections that leave the host run on " << used
+        << (device_kinds().size() > 1 ? ", whichever is faster" : "") << ".\n";
   } catch (const device_error& error) {
     out << "\nEverything runs on the host: " << error.what() << ".\n";
   }

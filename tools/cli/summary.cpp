@@ -6,8 +6,10 @@
 
 #include "stan_math_like/infer/csv_writer.hpp"
 #include "stan_math_like/infer/number_text.hpp"
+#include "stan_math_like/schedule/reports.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/fit.hpp"
+#include "tools/cli/summary_page.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {
@@ -40,6 +42,12 @@ table_cells summary_cells(const summary_row& row, bool csv) {
   return cells;
 }
 
+void write_page(const summary_request& request, const fit& run) {
+  std::vector<table_cells> table{summary_heading()};
+  for (const summary_row& row : run.rows) table.push_back(summary_cells(row, false));
+  write_report(request.html, summary_page(run, request.variables, table));
+}
+
 void print_separated(const std::vector<table_cells>& table, std::ostream& out) {
   for (const table_cells& cells : table) {
     for (std::size_t i = 0; i < cells.size(); ++i) out << cells[i] << (i + 1 < cells.size() ? ',' : '\n');
@@ -65,6 +73,7 @@ void print_summary(const summary_request& request, std::ostream& out) {
   const std::size_t shown = request.most_rows == 0 ? run.rows.size() : std::min(run.rows.size(), request.most_rows);
   std::vector<table_cells> table{summary_heading()};
   for (std::size_t i = 0; i < shown; ++i) table.push_back(summary_cells(run.rows[i], request.csv));
+  if (!request.html.empty()) write_page(request, run);
   if (request.csv) {
     print_separated(table, out);
     return;
@@ -77,6 +86,7 @@ void print_summary(const summary_request& request, std::ostream& out) {
   out << '\n'
       << run.chains.size() << (run.chains.size() == 1 ? " chain of " : " chains of ") << run.length << " draws.\n";
   for (const std::string& paragraph : advise(run)) out << paragraph << '\n';
+  if (!request.html.empty()) out << "The plots are in " << request.html << '\n';
 }
 
 }  // namespace stan_math_like::detail::cli

@@ -19,6 +19,8 @@ struct summary_request {
   std::size_t most_columns = 0;
   /// The table alone, as CSV with all its digits.
   bool csv = false;
+  /// Where to write a page with plots too, if anywhere.
+  std::string html{};
 };
 
 /// The first column to the left, the others to the right.

@@ -2,6 +2,7 @@
 //
 // Whether a loop is fused is known only once it has been written, so the borders are put into the finished text.
 #include <algorithm>
+#include <span>
 
 #include "tools/compiler/emitter.hpp"
 
@@ -11,7 +12,14 @@ void emitter::emit_profile(const statement& s) {
   note_section(s.name, s.at, last_line_of(s, s.at.file), concat(quoted(s.name), ", a profile block"));
   open("");
   frame_.profiles.push_back(concat("section", ++temporaries_));
-  line(concat("section_scope ", frame_.profiles.back(), '(', quoted(s.name), ");"));
+  // A function may be called with little data and with much, and the scheduler chooses for each size.
+  std::string size;
+  for (const variable& v :
+       frame_.called_as ? std::span(frame_.called_as->callee->arguments) : std::span<const variable>()) {
+    if (!v.of.is_scalar() && v.of.base != base_type::tuple)
+      size += concat(size.empty() ? ", " : " + ", cpp_name(v), ".size()");
+  }
+  line(concat("section_scope ", frame_.profiles.back(), '(', quoted(s.name), size, ");"));
   emit(s.body);
   line(frame_.profiles.back() + ".end();");
   frame_.profiles.pop_back();
