@@ -134,7 +134,7 @@ std::span<const argument_row> argument_table() {
       {"method.diagnose.test.gradient.error", real, "1e-06", "the greatest difference that passes", positive},
       {"id", integer, "1", "the first chain's number, which picks its random stream", count},
       {"data", group, "", "the model's data"},
-      {"data.file", text, "", "JSON file"},
+      {"data.file", text, "", "JSON file or R dump"},
       {"init", text, "2", "radius of random initial values, or a JSON file of values"},
       {"random", group, "", "random numbers"},
       {"random.seed", integer, "-1", "-1 picks one", seed},

@@ -16,7 +16,7 @@ inline void add_profile_command(CLI::App& app) {
       add_program_command(app, request.source, "profile", "Time each section on the host and on each device",
                           "  stanfuse profile model.stan --data data.json\n"
                           "  stanfuse profile model.stan --data data.json --device host --threads 1");
-  command.add_option("-d,--data", request.data, "The data, as JSON")->type_name("FILE");
+  command.add_option("-d,--data", request.data, "The data, as JSON or an R dump")->type_name("FILE");
   command.add_option("-o,--output", request.output, "Where the page, the trace and the schedule go [PROGRAM-profile]")
       ->type_name("FOLDER");
   add_count(command, "--iterations", request.iterations, "Iterations of the sampler, of up to 15 gradients each", 3);
