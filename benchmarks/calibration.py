@@ -15,9 +15,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import chisquare
+
 from driver import ROOT, WORK, build_ours
 from fits import CORES, WARM_UPS, read_chain
-from scipy.stats import chisquare
 
 RANKS, THIN, BINS = 99, 5, 10
 # The chance that a correct sampler fails any of the tests together.

@@ -24,7 +24,10 @@ SUMMARIES: dict[str, Callable[[list[float]], float]] = {
     "geometric mean": statistics.geometric_mean,
     "least": min,
 }
-TARGETS = {"posteriordb": {"median": 3, "geometric mean": 4.5, "least": 0.8}, "brms": {"geometric mean": 5}}
+TARGETS: dict[str, dict[str, float]] = {
+    "posteriordb": {"median": 3, "geometric mean": 4.5, "least": 0.8},
+    "brms": {"geometric mean": 5},
+}
 MOST_MEDIAN_BUILD_SECONDS = 4
 
 

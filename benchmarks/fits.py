@@ -10,6 +10,7 @@ from pathlib import Path
 
 import arviz
 import numpy as np
+
 from workloads import Array
 
 CHAINS = 4

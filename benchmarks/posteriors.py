@@ -10,6 +10,7 @@ from pathlib import Path
 
 import arviz
 import numpy as np
+
 from driver import WORK, build_cmdstan, build_ours
 from fits import WARM_UPS, Fit, least_ess, run_chains
 from workloads import Array

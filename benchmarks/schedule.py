@@ -48,7 +48,9 @@ def table_line(model: str, rows: int, measured: str) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("programs", nargs="+", type=Path, help="schedule.cpp linked with a model, and named for it")
+    parser.add_argument(
+        "programs", nargs="+", type=Path, help="schedule/settings.cpp linked with a model, and named for it"
+    )
     parser.add_argument("--rows", nargs="+", type=int, default=[10**power for power in range(1, 7)])
     parser.add_argument("--turn", type=float, default=0.03, help="seconds for which one setting runs at a time")
     given = parser.parse_args()

@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+
 import workloads
 from driver import ROOT, WORK, build_cmdstan, source_of
 from fits import CHAINS, CORES, Fit, least_ess, run_chains
@@ -138,7 +139,9 @@ def main() -> int:
         if args.bridgestan:
             rows["nutpie"] = measure_once(time_nutpie, args.bridgestan.resolve(), job)
         for name, timing in rows.items():
-            rates = (f"{timing.rate(built):.3g} ({timing.rate(built) / peer.rate(built):.1f}x)" for built in (True, False))
+            rates = (
+                f"{timing.rate(built):.3g} ({timing.rate(built) / peer.rate(built):.1f}x)" for built in (True, False)
+            )
             times = f"{timing.build_seconds:.1f} | {timing.run_seconds:.2f}"
             print(f"| `{model}` | {name} | {times} | {timing.ess:.0f} | {' | '.join(rates)} |", flush=True)
         if (ratio := rows["stanfuse"].rate(True) / peer.rate(True)) < TARGETS[model]:

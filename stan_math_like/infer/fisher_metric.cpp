@@ -43,6 +43,15 @@ dense worst_subspace(const dense& draws, const dense& gradients, std::size_t ran
   return basis;
 }
 
+/// The sum of squares of what `basis` does not span.
+double scatter_outside(const dense& basis, const dense& draws) {
+  dense rest = basis * (basis.transposed() * draws);
+  add_scaled(-1, draws, rest);
+  double sum = 0;
+  for (std::size_t j = 0; j < rest.cols; ++j) sum += inner_product(column_of(rest, j), column_of(rest, j));
+  return sum;
+}
+
 /// With a little added to the diagonal, so that a direction in which nothing has varied comes out as 1.
 dense scatter_of(const dense& draws) {
   constexpr double ridge = 1e-5;
@@ -105,11 +114,7 @@ void score_history::add(std::span<const double> position, std::span<const double
   std::copy(gradient.begin(), gradient.end(), std::copy(position.begin(), position.end(), &ring_[start]));
 }
 
-metric_correction score_history::correction(std::size_t count, std::span<const double> diagonal) const {
-  count = std::min({count, added_, capacity_});
-  const std::size_t rank = std::min(most_directions(dimension_), count / 2);
-  if (rank == 0 || dimension_ == 1) return {};
-
+std::pair<dense, dense> score_history::rescaled(std::size_t count, std::span<const double> diagonal) const {
   std::vector<double> scale(diagonal.begin(), diagonal.end());
   for (double& entry : scale) entry = std::sqrt(entry);
   dense draws = dense::uninitialized(dimension_, count);
@@ -123,7 +128,23 @@ metric_correction score_history::correction(std::size_t count, std::span<const d
   }
   centre_rows(draws);
   centre_rows(gradients);
+  return {std::move(draws), std::move(gradients)};
+}
 
+metric_correction score_history::correction(std::size_t count, std::span<double> diagonal) const {
+  count = std::min({count, added_, capacity_});
+  const std::size_t rank = std::min(most_directions(dimension_), count / 2);
+  if (rank == 0 || dimension_ == 1) return {};
+
+  // One stiff direction shrinks every entry of the diagonal, so that all the other directions would seem to be off.
+  if (rank < dimension_) {
+    const auto [draws, gradients] = rescaled(count, diagonal);
+    const dense worst = worst_subspace(draws, gradients, rank);
+    const double usual = std::sqrt(scatter_outside(worst, draws) / scatter_outside(worst, gradients));
+    for (double& entry : diagonal) entry *= std::isnormal(usual) ? usual : 1;
+  }
+
+  const auto [draws, gradients] = rescaled(count, diagonal);
   const dense basis = rank == dimension_ ? dense::identity(rank) : worst_subspace(draws, gradients, rank);
   const std::optional<symmetric_spectrum> spectrum =
       geometric_mean(scatter_of(basis.transposed() * draws), scatter_of(basis.transposed() * gradients));

@@ -5,10 +5,12 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "stan_math_like/infer/checkpoint.hpp"
 #include "stan_math_like/infer/metric.hpp"
+#include "stan_math_like/linalg/dense.hpp"
 
 namespace stan_math_like::detail {
 
@@ -37,12 +39,16 @@ class score_history {
   explicit score_history(std::size_t dimension);
 
   void add(std::span<const double> position, std::span<const double> gradient);
-  /// The directions in which `diagonal` is furthest off, judged by the last `count` draws.
-  metric_correction correction(std::size_t count, std::span<const double> diagonal) const;
+  /// The directions in which `diagonal` is furthest off, judged by the last `count` draws. It is scaled to suit the
+  /// other directions.
+  metric_correction correction(std::size_t count, std::span<double> diagonal) const;
 
   void exchange(state_archive& archive) { archive(added_, ring_); }
 
  private:
+  /// The last `count` draws and their gradients as centred columns, in the units of `diagonal`.
+  std::pair<dense, dense> rescaled(std::size_t count, std::span<const double> diagonal) const;
+
   std::size_t dimension_;
   std::size_t capacity_;
   std::size_t added_ = 0;

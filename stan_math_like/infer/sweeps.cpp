@@ -1,6 +1,6 @@
 #include "stan_math_like/infer/sweeps.hpp"
 
-// Pointers are read before each loop: a store through a pack may alias anything, and would force a reload.
+// Pointers are read before each loop: a store through a four_lanes may alias anything, and would force a reload.
 
 #if defined(__x86_64__) && !defined(__clang__)
 #define STANFUSE_WIDE_SWEEP __attribute__((target_clones("avx2", "default")))
@@ -11,9 +11,9 @@
 namespace stan_math_like::detail {
 namespace {
 
-using pack = lane_group::pack;
+using four_lanes = lane_group::four_lanes;
 
-[[gnu::always_inline]] inline double lane_total(const pack& x) { return (x[0] + x[2]) + (x[1] + x[3]); }
+[[gnu::always_inline]] inline double lane_total(const four_lanes& x) { return (x[0] + x[2]) + (x[1] + x[3]); }
 
 }  // namespace
 
@@ -26,8 +26,8 @@ STANFUSE_WIDE_SWEEP void kick_and_drift(const phase_point& from, const padded_ve
   lane_group* new_position = to.position.groups();
   lane_group* new_momentum = to.momentum.groups();
   for (std::size_t i = 0, groups = scale.group_count(); i < groups; ++i) {
-    const pack stride = step * scales[i].lanes;
-    const pack kicked = momentum[i].lanes + 0.5 * stride * gradient[i].lanes;
+    const four_lanes stride = step * scales[i].lanes;
+    const four_lanes kicked = momentum[i].lanes + 0.5 * stride * gradient[i].lanes;
     new_momentum[i].lanes = kicked;
     new_position[i].lanes = position[i].lanes + stride * kicked;
   }
@@ -37,9 +37,9 @@ STANFUSE_WIDE_SWEEP double closing_kick(const padded_vector& scale, double step,
   const lane_group* scales = scale.groups();
   const lane_group* gradient = point.gradient.groups();
   lane_group* momentum = point.momentum.groups();
-  pack squares{};
+  four_lanes squares{};
   for (std::size_t i = 0, groups = scale.group_count(); i < groups; ++i) {
-    const pack kicked = momentum[i].lanes + 0.5 * step * scales[i].lanes * gradient[i].lanes;
+    const four_lanes kicked = momentum[i].lanes + 0.5 * step * scales[i].lanes * gradient[i].lanes;
     momentum[i].lanes = kicked;
     squares += kicked * kicked;
   }
@@ -47,7 +47,7 @@ STANFUSE_WIDE_SWEEP double closing_kick(const padded_vector& scale, double step,
 }
 
 STANFUSE_WIDE_SWEEP double lane_dot(const lane_group* x, const lane_group* y, std::size_t groups) {
-  pack sum{};
+  four_lanes sum{};
   for (std::size_t i = 0; i < groups; ++i) sum += x[i].lanes * y[i].lanes;
   return lane_total(sum);
 }
@@ -66,9 +66,9 @@ STANFUSE_WIDE_SWEEP void stretch_along(const padded_vector& directions, std::spa
   for (; k + 4 <= factors.size(); k += 4) {
     const lane_group* const u[] = {first + k * groups, first + (k + 1) * groups, first + (k + 2) * groups,
                                    first + (k + 3) * groups};
-    pack a{}, b{}, c{}, d{};
+    four_lanes a{}, b{}, c{}, d{};
     for (std::size_t i = 0; i < groups; ++i) {
-      const pack value = target[i].lanes;
+      const four_lanes value = target[i].lanes;
       a += u[0][i].lanes * value;
       b += u[1][i].lanes * value;
       c += u[2][i].lanes * value;
@@ -112,11 +112,11 @@ STANFUSE_WIDE_SWEEP bool join_stretches(const stretch_momenta& early, const stre
   const lane_group* early_sum = early.sum.groups();
   const lane_group* late_sum = late.sum.groups();
   lane_group* joined = sum.groups();
-  pack whole_start{}, whole_finish{}, early_start{}, early_finish{}, late_start{}, late_finish{};
+  four_lanes whole_start{}, whole_finish{}, early_start{}, early_finish{}, late_start{}, late_finish{};
   for (std::size_t i = 0, groups = sum.group_count(); i < groups; ++i) {
-    const pack whole = early_sum[i].lanes + late_sum[i].lanes;
-    const pack early_extended = early_sum[i].lanes + after_seam[i].lanes;
-    const pack late_extended = late_sum[i].lanes + before_seam[i].lanes;
+    const four_lanes whole = early_sum[i].lanes + late_sum[i].lanes;
+    const four_lanes early_extended = early_sum[i].lanes + after_seam[i].lanes;
+    const four_lanes late_extended = late_sum[i].lanes + before_seam[i].lanes;
     whole_start += whole * start[i].lanes;
     whole_finish += whole * finish[i].lanes;
     early_start += early_extended * start[i].lanes;
@@ -133,9 +133,9 @@ STANFUSE_WIDE_SWEEP bool join_points(const padded_vector& early, const padded_ve
   const lane_group* start = early.groups();
   const lane_group* finish = late.groups();
   lane_group* joined = sum.groups();
-  pack along_start{}, along_finish{};
+  four_lanes along_start{}, along_finish{};
   for (std::size_t i = 0, groups = sum.group_count(); i < groups; ++i) {
-    const pack whole = start[i].lanes + finish[i].lanes;
+    const four_lanes whole = start[i].lanes + finish[i].lanes;
     along_start += whole * start[i].lanes;
     along_finish += whole * finish[i].lanes;
     joined[i].lanes = whole;

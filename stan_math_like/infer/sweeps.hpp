@@ -12,8 +12,8 @@ namespace stan_math_like::detail {
 
 /// Four doubles. A vector of these is a padded, aligned vector of doubles.
 struct alignas(32) lane_group {
-  using pack = double __attribute__((vector_size(32), may_alias));
-  pack lanes{};
+  using four_lanes = double __attribute__((vector_size(32), may_alias));
+  four_lanes lanes{};
 };
 
 class padded_vector {

@@ -83,7 +83,7 @@ TEST_F(Command, TheCacheIsPrivateBoundedAndSurvivesDamageAndRaces) {
   ASSERT_EQ(stanfuse({"build", program}), 0) << err();
   EXPECT_EQ(fs::status(cache->path("cache/models")).permissions(), fs::perms::owner_all);
   for (const auto& entry : fs::directory_iterator(cache->path("cache/models"))) {
-    std::fstream(entry.path()).seekp(static_cast<std::streamoff>(entry.file_size() / 2)) << "damage";
+    std::fstream(entry.path()).seekp(static_cast<std::streamoff>(entry.file_size() / 2)) << "#scribble#";
   }
   const std::string huge = cache->write("cache/models/1234567890123", "");
   fs::resize_file(huge, std::uintmax_t{1} << 30);
@@ -92,7 +92,7 @@ TEST_F(Command, TheCacheIsPrivateBoundedAndSurvivesDamageAndRaces) {
   ASSERT_EQ(stanfuse({"build", program, "-o", "model"}), 0) << err();
   ASSERT_EQ(wait_for(rival), 0);
   EXPECT_FALSE(fs::exists(huge));
-  EXPECT_THAT(folder.read("model"), Not(HasSubstr("damage")));
+  EXPECT_THAT(folder.read("model"), Not(HasSubstr("#scribble#")));
 
   folder.write("point.json", R"({"params_r": [0]})");
   ASSERT_EQ(wait_for(start({"./model", "log_prob", "unconstrained_params=point.json", "data", "file=data.json"})), 0)

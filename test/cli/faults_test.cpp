@@ -18,10 +18,10 @@ class test_terminal {
 
   const char* path() const { return ::ptsname(descriptor_); }
   void press_control_c() const { EXPECT_EQ(::write(descriptor_, "\x03", 1), 1); }
-  /// Returns once no program has it open.
-  std::string shown() const {
+  /// Returns after `last`, or once no program has it open.
+  std::string shown(char last = 0) const {
     std::string text;
-    for (char letter = 0; ::read(descriptor_, &letter, 1) == 1;) text += letter;
+    for (char letter = 0; !text.ends_with(last) && ::read(descriptor_, &letter, 1) == 1;) text += letter;
     return text;
   }
 
@@ -41,8 +41,10 @@ TEST_F(Command, ATerminalShowsBarsAndCtrlCLeavesWholeRowsThatSummaryReads) {
                              "--chains", "1", "--draws", "100000000"},
                             terminal.path());
   wait_for_size("draws/run-1/chain_1.csv", 10'000, child);
+  // Ctrl-C makes a terminal discard what has not been read.
+  EXPECT_THAT(terminal.shown(']'), testing::ContainsRegex("chain 1 \\[\\.{25}\\]"));
   terminal.press_control_c();
-  EXPECT_THAT(terminal.shown(), testing::ContainsRegex("chain 1 \\[\\.{25}\\] .*The draws so far are in draws/run-1"));
+  EXPECT_THAT(terminal.shown(), HasSubstr("The draws so far are in draws/run-1"));
   EXPECT_EQ(wait_for(child), -SIGINT);
   EXPECT_THAT(folder.read("draws/run-1/chain_1.csv"), EndsWith("\n"));
   ASSERT_EQ(stanfuse({"summary", "draws/run-1"}), 0) << err();

@@ -62,9 +62,10 @@ TEST_F(Command, ProfileTimesBothSidesAndKeepsNamesAsText) {
   EXPECT_EQ(forward_passes[marked_up_name], forward_passes["inner"]);
 
   const auto pinned_draws = [&](const char* threads) {
-    EXPECT_EQ(stanfuse({"sample", "m.stan", "--data", "rows.json", "--schedule", "m-profile/schedule.json", "--seed", "1",
-                        "--warmup", "20", "--draws", "10", "--chains", "1", "--max-depth", "3", "--threads", threads}),
-              0);
+    EXPECT_EQ(
+        stanfuse({"sample", "m.stan", "--data", "rows.json", "--schedule", "m-profile/schedule.json", "--seed", "1",
+                  "--warmup", "20", "--draws", "10", "--chains", "1", "--max-depth", "3", "--threads", threads}),
+        0);
     EXPECT_EQ(stanfuse({"summary", std::string("m-draws/run-") + threads, "--csv"}), 0) << err();
     return out();
   };

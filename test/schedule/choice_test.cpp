@@ -180,6 +180,7 @@ TEST_F(Choice, ChainsAreDealtOutAmongDevicesThatAreAlike) {
   std::barrier all_seated(std::ssize(devices));
   {
     std::vector<std::jthread> chains;
+    chains.reserve(devices.size());
     for (int& device : devices) {
       chains.emplace_back([&] {
         device = detail::own_device(0);

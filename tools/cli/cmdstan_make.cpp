@@ -126,7 +126,7 @@ std::vector<std::string> split_stanc_flags(std::string_view text) {
 /// Clients build a copy in a temporary folder, whose path would tell the user nothing and defeat the cache. CmdStanR
 /// also renames the copy to model-XXXX.stan, and gives the original's stem in the model's name.
 std::string shown_name(const fs::path& program, std::string_view model_name) {
-  const std::string name = program.filename();
+  std::string name = program.filename();
   if (!name.starts_with("model-") || !model_name.ends_with("_model")) return name;
   return concat(model_name.substr(0, model_name.rfind('_')), ".stan");
 }
