@@ -100,12 +100,13 @@ class timed_chain {
   }};
 };
 
-/// The choice of the section that takes longest.
+/// The choice of the section that takes longest, without those inside it.
 choice_profile main_choice(const timed_chain& chain) {
   choice_profile longest;
   double most = -1;
   for (const section_profile& section : chain.sections()) {
-    const double seconds = section.host.forward_seconds + section.device.forward_seconds;
+    double seconds = 0;
+    for (const place_profile& costs : section.places) seconds += costs.own_seconds;
     if (section.choices.empty() || seconds < most) continue;
     most = seconds;
     longest = section.choices[0];
@@ -128,6 +129,8 @@ void compare_settings(const char* data_file, double turn_seconds) {
   timed_chain opencl(*target, device_setting::opencl);
   timed_chain automatic(*target, device_setting::automatic);
 
+  // The first runs make plans, and say nothing of which section is the long one.
+  automatic.run_for(0.05);
   while (main_choice(automatic).reason.find("not run long enough") != std::string::npos &&
          automatic.all_seconds < longest_settling)
     automatic.run_for(0.01);

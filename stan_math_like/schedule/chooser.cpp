@@ -87,6 +87,11 @@ void chooser::drop_trial() {
   trial_.reset();
 }
 
+void chooser::put_off_trial() {
+  if (trial_) rival_at(*trial_).trial_seconds = tried_.seconds;
+  drop_trial();
+}
+
 bool chooser::trial_is_decided() const {
   if (tried_.count == 0 || tried_.seconds < shortest_trial) return false;
   const double ours = settled_.median();

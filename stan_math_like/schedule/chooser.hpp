@@ -49,6 +49,8 @@ class chooser {
   void start_trial(std::size_t place);
   /// Ends the trial with no verdict.
   void drop_trial();
+  /// The same, for a trial that something else has disturbed. Its one-time costs are paid, so it is soon due again.
+  void put_off_trial();
   /// Changes place with no trial.
   void move_to(std::size_t place);
 

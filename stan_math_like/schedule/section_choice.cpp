@@ -161,7 +161,7 @@ void section_choice::record(const run_site& site, const run_report& run) {
     contenders_[site.place - 1].has_no_work = true;
     times_.drop_trial();
   } else if (background_job::any_running() && !is_hurrying_) {
-    times_.drop_trial();
+    times_.put_off_trial();
   } else if (run.has_gradient == has_gradient_) {
     take_evidence(site.place, run.cost);
   } else if (is_trial_run && ++runs_without_evidence_ > most_runs_without_evidence) {
@@ -327,7 +327,9 @@ void section_choice::start_trial(std::size_t place) {
 bool section_choice::wants_spare_run() {
   if (!fixed_reason_.empty() || !(is_sampled_ || has_gradient_)) return false;
   if (!has_hurried_) {
-    const double run = times_.typical(host_place).value_or(times_.spent());
+    // The mean spares short sections the cost of a median.
+    const double mean = times_.spent() / static_cast<double>(std::max<std::size_t>(runs_, 1));
+    const double run = mean < urgent_run / 4 ? mean : times_.typical(host_place).value_or(times_.spent());
     is_hurrying_ = tries_everything() || (run >= urgent_run && survey_drivers().accelerator);
     has_hurried_ = is_hurrying_;
   }

@@ -13,13 +13,22 @@ namespace {
 // The sums of `pass_times` over the thread's passes. What they grow by during a pass belongs to the sections inside it.
 constinit thread_local double own_total = 0;
 constinit thread_local double work_total = 0;
+constinit thread_local double start_up_total = 0;
 
 }  // namespace
 
 stopwatch::reading stopwatch::read() {
   const device_usage& usage = device_usage_so_far();
-  return {seconds_now(),          own_total,      work_total,        usage.start_up_seconds,     usage.compile_seconds,
-          usage.transfer_seconds, usage.launches, usage.bytes_moved, seconds_waiting_for_ranks()};
+  return {seconds_now(),
+          own_total,
+          work_total,
+          start_up_total,
+          usage.start_up_seconds,
+          usage.compile_seconds,
+          usage.transfer_seconds,
+          usage.launches,
+          usage.bytes_moved,
+          seconds_waiting_for_ranks()};
 }
 
 void stopwatch::start() { before_ = read(); }
@@ -39,7 +48,9 @@ pass_times stopwatch::stop(section_record& section, std::size_t place, trace_eve
   costs.transfer_seconds += transfers;
   costs.launches += launches;
   costs.bytes_moved += bytes;
-  start_up_ += start_up;
+  const double own_start_up = start_up - (now.start_up_total - before_.start_up_total);
+  start_up_ += own_start_up;
+  if (!section.sizes.empty()) start_up_total += own_start_up;
   saw_a_launch_ = saw_a_launch_ || launches > 0;
   if (is_tracing()) {
     add_trace_event({&section, before_.time, now.time - before_.time, bytes, static_cast<std::uint32_t>(launches),

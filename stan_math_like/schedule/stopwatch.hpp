@@ -19,7 +19,7 @@ class stopwatch {
 
   // Over the passes so far.
   double work() const { return work_; }
-  double start_up() const { return start_up_; }
+  double start_up() const { return start_up_; }  // Like `work`, without that of the sections inside.
   bool saw_a_launch() const { return saw_a_launch_; }
 
  private:
@@ -27,6 +27,7 @@ class stopwatch {
     double time;
     double own_total;
     double work_total;
+    double start_up_total;
     double start_up_seconds;
     double compile_seconds;
     double transfer_seconds;

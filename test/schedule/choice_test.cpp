@@ -1,11 +1,14 @@
 // The scheduler's choices, with every time dictated by the test.
 #include <barrier>
 #include <fstream>
+#include <semaphore>
 #include <set>
 #include <thread>
 
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/opencl/device_timers.hpp"
+#include "stan_math_like/schedule/contender.hpp"
 #include "stan_math_like/schedule/section.hpp"
 #include "stan_math_like/schedule/trajectory.hpp"
 #include "stan_math_like/support/environment.hpp"
@@ -108,6 +111,48 @@ TEST_F(Choice, AnOuterSectionIsJudgedWithoutThoseInside) {
     }
     EXPECT_EQ(choice_of("shell").place, address_of(gpu));
     EXPECT_EQ(choice_of("core").place, "host");
+  });
+}
+
+/// The first run on the GPU uploads data for five seconds, during which `meanwhile` happens.
+void run_with_an_upload(const std::string& name, bool& is_uploaded, const std::function<void()>& meanwhile) {
+  start_profile_section(name, select_device(name));
+  if (present_place() == gpu && !std::exchange(is_uploaded, true)) {
+    const detail::start_up_timer upload;
+    pass_time(5);
+    meanwhile();
+  }
+  pass_time(present_place() == gpu ? 0.0005 : 0.01);
+  end_profile_section(name);
+}
+
+TEST_F(Choice, AnInnerSectionsUploadDoesNotMakeTheOuterOneWorthADevice) {
+  as_a_chain([&] {
+    bool is_uploaded = false;
+    for (int run = 0; run < 500; ++run) {
+      start_profile_section("thin shell", select_device("thin shell"));
+      pass_time(60e-6);
+      run_with_an_upload("big core", is_uploaded, [] {});
+      end_profile_section("thin shell");
+      await_jobs();
+    }
+    EXPECT_EQ(choice_of("big core").place, address_of(gpu));
+    EXPECT_THAT(choice_of("thin shell").reason, HasSubstr("not run long enough"));
+  });
+}
+
+TEST_F(Choice, ATrialThatAJobDisturbsIsSoonRepeated) {
+  as_a_chain([&] {
+    bool is_uploaded = false;
+    std::binary_semaphore may_end(0);
+    detail::background_job elsewhere;
+    for (int run = 0; run < 500; ++run) {
+      const bool was_uploaded = is_uploaded;
+      run_with_an_upload("disturbed", is_uploaded, [&] { elsewhere.start([&] { may_end.acquire(); }); });
+      if (is_uploaded && !was_uploaded) may_end.release();
+      await_jobs();
+    }
+    EXPECT_EQ(choice_of("disturbed").place, address_of(gpu));
   });
 }
 
