@@ -67,6 +67,7 @@ class timed_chain {
   void take_gradient() { target_.log_density(point_, gradient_, {}); }
 
   void take_turn() {
+    const core_claim claim;  // A chain that waits leaves all cores to the one that runs.
     const double started = seconds_now();
     double steps = 0;
     do {
@@ -92,7 +93,6 @@ class timed_chain {
   std::binary_semaphore go_{0};
   std::binary_semaphore done_{0};
   std::jthread worker_{[this] {
-    const core_claim claim;
     for (go_.acquire(); seconds_wanted_ >= 0; go_.acquire()) {
       take_turn();
       done_.release();

@@ -380,7 +380,7 @@ std::string section_choice::reason() const {
     if (device.has_no_work) return "it has no array work for a device";
   }
   if (ours && *ours < launch_latency) return "it is shorter than a launch";
-  if (was_crowded_out_) return "the device would take cores from other chains";
+  if (was_crowded_out_ && !is_accelerator_place(1)) return "the device would take cores from other chains";
   return "it has not run long enough to repay starting a device";
 }
 
