@@ -1,12 +1,9 @@
 """Times the gradients of a folder of programs beside a default CmdStan's, and holds the ratios to their targets.
 
-The folder holds NAME/model.stan and NAME/data.json. CmdStan's timings and both sides' executables are kept between
-runs, each for as long as what it came from is unchanged.
+The folder holds NAME/model.stan and NAME/data.json. The two sides take turns, and the least time of each counts.
 """
 
 import argparse
-import hashlib
-import json
 import math
 import statistics
 import sys
@@ -14,9 +11,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from driver import ROOT, WORK, Runner, build_cmdstan, build_ours
+from driver import WORK, Runner, build_cmdstan, build_ours, least_seconds
 
 # How many times faster than CmdStan each summary of the ratios must be.
 SUMMARIES: dict[str, Callable[[list[float]], float]] = {
@@ -43,39 +39,18 @@ class Result:
         return self.peer_seconds / self.seconds
 
 
-def remembered(record: Path, inputs: list[Path], measure: Callable[[], Any]) -> Any:
-    """The result of `measure`, which runs only if one of the files has changed since it last did."""
-    stamps = [(str(path.resolve()), path.stat().st_mtime_ns) for path in inputs]
-    key = hashlib.sha256(repr(stamps).encode()).hexdigest()
-    kept = json.loads(record.read_text()) if record.exists() else {}
-    if kept.get("key") != key:
-        kept = {"key": key, "value": measure()}
-        record.write_text(json.dumps(kept))
-    return kept["value"]
-
-
-def timed_build(source: Path, executable: Path) -> float:
-    start = time.monotonic()
-    build_ours(source, executable)
-    return time.monotonic() - start
-
-
-def compare(folder: Path, kept: Path, home: Path, budget: float) -> Result:
+def compare(folder: Path, executable: Path, home: Path, budget: float) -> Result:
     source, data = folder / "model.stan", folder / "data.json"
-    kept.mkdir(parents=True, exist_ok=True)
-    ours = Runner(kept / "model", data, {"STANFUSE_DEVICE": "auto"})
-    toolchain = [ROOT / "build/bin/stanfuse", ROOT / "build/lib/libstanfuse.a"]
-    build_seconds = remembered(kept / "build.json", [source, *toolchain], lambda: timed_build(source, ours.executable))
+    start = time.monotonic()
+    ours = Runner(build_ours(source, executable), data, {"STANFUSE_DEVICE": "auto"})
+    build_seconds = time.monotonic() - start
 
     peer = Runner(build_cmdstan(source, home), data)
     point = [0.1 * math.sin(0.7 * i) for i in range(1, ours.dimension() + 1)]
-    peer_seconds, wanted = remembered(
-        kept / "cmdstan.json",
-        [peer.executable, data],
-        lambda: (peer.seconds_per_gradient(budget), peer.gradient(point)),
-    )
+    wanted = peer.gradient(point)
     error = math.dist(ours.gradient(point), wanted) / (math.hypot(*wanted) or 1)
-    return Result(ours.seconds_per_gradient(budget), peer_seconds, build_seconds, error)
+    seconds, peer_seconds = least_seconds([ours, peer], budget)
+    return Result(seconds, peer_seconds, build_seconds, error)
 
 
 def missed_targets(results: list[Result], targets: dict[str, float]) -> list[str]:

@@ -107,3 +107,14 @@ class Runner:
             seconds = self.seconds_per_step(steps, int(seconds < 0.1), least_depth=5)
             if seconds * steps > budget / 3:
                 return seconds
+
+
+def least_seconds(runners: list[Runner], budget: float, rounds: int = 3) -> list[float]:
+    """Each runner's time per gradient. They take turns, and other work on the machine can only make a turn slower."""
+    least = [runner.seconds_per_gradient(budget) for runner in runners]
+    for _ in range(rounds - 1):
+        least = [
+            min(seconds, runner.seconds_per_step(max(budget / seconds, 31), int(seconds < 0.1), least_depth=5))
+            for runner, seconds in zip(runners, least, strict=True)
+        ]
+    return least

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import workloads
-from driver import WORK, Runner, build_cmdstan, build_ours, source_of
+from driver import WORK, Runner, build_cmdstan, build_ours, least_seconds, source_of
 
 SETTINGS = {
     "auto": {"STANFUSE_DEVICE": "auto"},
@@ -37,7 +37,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", help="by default, all")
     parser.add_argument("--peer", type=Path, action="append", required=True, help="a CmdStan; the fastest counts")
-    parser.add_argument("--seconds", type=float, default=1.0, help="about how long each timing runs")
+    parser.add_argument("--seconds", type=float, default=0.5, help="about how long each timing runs")
     args = parser.parse_args()
 
     missed: list[str] = []
@@ -55,9 +55,10 @@ def main() -> int:
         workloads.write_json(workloads.simulate(model, rows), data)
 
         peers = [Runner(build_cmdstan(source_of(model), home.resolve()), data) for home in args.peer]
-        peer_seconds = min(peer.seconds_per_gradient(args.seconds) for peer in peers)
         ours = {setting: Runner(executable, data, SETTINGS[setting]) for setting in wanted}
-        ratios = {setting: peer_seconds / runner.seconds_per_gradient(args.seconds) for setting, runner in ours.items()}
+        times = least_seconds([*ours.values(), *peers], args.seconds)
+        peer_seconds = min(times[len(ours) :])
+        ratios = {setting: peer_seconds / seconds for setting, seconds in zip(ours, times, strict=False)}
         memory, peer_memory = ours["auto"].peak_bytes / 1e6, min(peer.peak_bytes for peer in peers) / 1e6
         cells = " | ".join(f"{ratios[setting]:.1f}x" if setting in ratios else "" for setting in SETTINGS)
         print(

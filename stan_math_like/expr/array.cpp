@@ -226,7 +226,10 @@ array view(const array& source, std::size_t rows, std::size_t cols, strides step
     }
   }
   result->view = steps;
-  result->by_columns = source->by_columns || steps.col_step != steps.row_step * static_cast<std::int64_t>(rows);
+  // Short columns would each have their own code, and too few rows to pay for stepping through it.
+  constexpr std::size_t shortest_swept_column = 128;
+  const bool is_flat = steps.col_step == steps.row_step * static_cast<std::int64_t>(rows);
+  result->by_columns = is_flat ? source->by_columns : rows >= shortest_swept_column;
   return result;
 }
 

@@ -6,6 +6,10 @@
 
 #include <cstdint>
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 namespace stan_math_like::detail {
 
 template <int Lanes, typename T>
@@ -27,6 +31,17 @@ struct simd {
   template <typename T>
   static real load(const T* from) {
     if constexpr (sizeof(T) < sizeof(std::int32_t)) {
+#ifdef __AVX2__
+      // From the plain form below, g++ 12 widens each half by itself and joins them through the stack.
+      __m128i packed{};
+      __builtin_memcpy(&packed, from, Lanes * sizeof(T));
+      if constexpr (Lanes == 4) {
+        return _mm256_cvtepi32_pd(sizeof(T) == 1 ? _mm_cvtepi8_epi32(packed) : _mm_cvtepi16_epi32(packed));
+      } else if constexpr (Lanes == 8) {
+        return _mm512_maskz_cvtepi32_pd(0xff,
+                                        sizeof(T) == 1 ? _mm256_cvtepi8_epi32(packed) : _mm256_cvtepi16_epi32(packed));
+      }
+#endif
       typename vector_of<Lanes, std::int32_t>::type wide{};
       for (int i = 0; i < Lanes; ++i) wide[i] = +from[i];
       return __builtin_convertvector(wide, real);

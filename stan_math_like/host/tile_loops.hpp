@@ -38,6 +38,7 @@ class tile_loops {
     const double* values;
     std::size_t varies;
 
+    void next() { values += group_rows & varies; }
     double operator[](std::size_t i) const { return values[i & varies]; }
     real at(std::size_t group, std::size_t v) const { return math::load(values + (group & varies) + v * Lanes); }
   };
@@ -54,15 +55,14 @@ class tile_loops {
   }
 
   [[gnu::flatten]] void each(const tile_step& step, auto apply) const {
-    const source a = operand(step, 0);
-    const source b = operand(step, 1);
-    const source c = operand(step, 2);
-    double* const out = job_.scratch + step.result;
-    const std::size_t count = count_;
-    for (std::size_t i = 0; i < count; i += group_rows) {
+    source a = operand(step, 0);
+    source b = operand(step, 1);
+    source c = operand(step, 2);
+    double* out = job_.scratch + step.result;
+    for (const double* const end = out + count_; out < end; out += group_rows, a.next(), b.next(), c.next()) {
 #pragma GCC unroll 4
       for (std::size_t v = 0; v < group_vectors; ++v)
-        math::store(out + i + v * Lanes, apply(a.at(i, v), b.at(i, v), c.at(i, v)));
+        math::store(out + v * Lanes, apply(a.at(0, v), b.at(0, v), c.at(0, v)));
     }
   }
 
@@ -232,7 +232,8 @@ class tile_loops {
     });
   }
 
-  void run(const tile_step& step) const {
+  /// A call for each step would cost more than most steps do on a short tile.
+  [[gnu::always_inline]] void run(const tile_step& step) const {
     switch (step.code) {
       case op::add: return each(step, [](real a, real b, real) { return a + b; });
       case op::subtract: return each(step, [](real a, real b, real) { return a - b; });

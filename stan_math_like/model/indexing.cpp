@@ -181,6 +181,19 @@ tensor strided(const tensor& x, const shape& result, std::size_t rows, std::size
 }
 
 tensor slice(const tensor& x, const char* name, subscripts indices) {
+  // A stretch of a vector or of a column is what scalar loops take, and needs no `selection`.
+  const shape& type = x.type();
+  const subscript* const given = indices.begin();
+  const bool is_column =
+      type.kind == base::matrix && type.rank == 2 && indices.size() == 2 && given[1].how == subscript::form::single;
+  if ((is_column || (type.rank == 1 && indices.size() == 1)) && given[0].how == subscript::form::between &&
+      given[0].first <= given[0].last) {
+    const std::size_t start = checked_offset(name, given[0].first, type.dims[0]);
+    const std::size_t count = checked_offset(name, given[0].last, type.dims[0]) + 1 - start;
+    const std::size_t column = is_column ? checked_offset(name, given[1].first, type.dims[1]) : 0;
+    return strided(x, line_of(is_column ? base::vector : type.kind, count), count, 1,
+                   {narrow_step(start + column * type.dims[0]), 1, 0});
+  }
   const selection chosen(x.type(), name, indices);
   const std::size_t count = chosen.result.size();
   if (chosen.run_count <= 2 && chosen.list_count == 0) {

@@ -10,6 +10,7 @@
 #include "stan_math_like/model/calls.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/indexing.hpp"
+#include "stan_math_like/rev/edges.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -42,7 +43,8 @@ tape_id record_elements(const tensor& x, const double* partials) {
   if (stored.ids != nullptr) return record({stored.ids, x.size()}, partials);
   if (stored.first_id == 0) return 0;
   const tape_id result = new_variables(1);
-  for (std::size_t i = 0; i < x.size(); ++i) add_edge(result, stored.id_at(i), partials[i]);
+  edge* const edges = append_edges(x.size());
+  for (std::size_t i = 0, count = x.size(); i < count; ++i) edges[i] = {partials[i], stored.id_at(i), result};
   return result;
 }
 

@@ -341,7 +341,10 @@ class lowering {
     if (const auto [is_flat, step] = flat_step_of(n); is_flat)
       return at(n.operands[0], where.scaled(step, n.view.offset));
     const auto [row, column] = where.row_and_column(n.rows, n.cols);
-    return at(n.operands[0], row.scaled(n.view.row_step, n.view.offset) + column.scaled(n.view.col_step, 0));
+    const position there = row.scaled(n.view.row_step, n.view.offset) + column.scaled(n.view.col_step, 0);
+    const node* source = n.operands[0];
+    const bool repeats = source->size() > 1 && source->size() < n.size();
+    return !there.is_even() && (repeats || source->by_columns) ? read(built(source), there) : at(source, there);
   }
 
   graph& code_;

@@ -22,20 +22,18 @@ namespace detail {
 
 var apply_scalar(const primitive& row, std::span<const var> arguments, kept_terms kept) {
   std::array<double, most_arguments> values{};
+  std::array<tape_id, most_arguments> ids;
   std::array<double, most_arguments> partials;
   unsigned active = 0;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     values[i] = arguments[i].val();
-    active |= static_cast<unsigned>(arguments[i].id() != 0) << i;
+    ids[i] = arguments[i].id();
+    active |= static_cast<unsigned>(ids[i] != 0) << i;
   }
   if (row.whole_valued) active = 0;
   const double value = call_on_scalars(row, kept, active, values.data(), partials.data());
   if (active == 0) return constant(value);
-  const tape_id result = new_variables(1);
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].id() != 0) add_edge(result, arguments[i].id(), partials[i]);
-  }
-  return {value, result};
+  return {value, record({ids.data(), arguments.size()}, partials.data())};
 }
 
 }  // namespace detail
