@@ -87,6 +87,27 @@ TEST(Tiles, ProductsAndSumsAreRightAroundEveryBorder) {
   }
 }
 
+TEST(Tiles, NarrowedDataKeepsItsSignAndItsRows) {
+  constexpr int rows = 20003;
+  rng source(5);
+  for (const double top : {127.0, 32767.0, 2e9}) {
+    doubles design = uniforms(source, rows * 3, -top, top);
+    for (double& x : design) x = std::round(x);
+    const doubles weights = uniforms(source, rows);
+    doubles expected(3);
+    for (int k = 0; k < 3 * rows; ++k) expected[k / rows] += weights[k % rows] * design[k];
+    const matrix_cl<double> x = as_data(matrix_of(design, rows, 3));
+    for_each_width([&] {
+      const tape_scope tape;
+      const matrix_cl<var> beta = to_matrix_cl(doubles{1, 2, 3});
+      const var total = sum(elt_multiply(x * beta, to_matrix_cl(weights)));
+      total.grad();
+      expect_close(values_of(beta.adj()), expected, 1e-10);
+      expect_close({total.val()}, {expected[0] + 2 * expected[1] + 3 * expected[2]}, 1e-10);
+    });
+  }
+}
+
 TEST(Tiles, SumsDoNotDependOnTheNumberOfThreads) {
   rng source(5);
   const matrix_cl<double> x = to_matrix_cl(uniforms(source, 500000));

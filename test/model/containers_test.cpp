@@ -16,6 +16,9 @@ TEST(Indexing, SelectsAsStanDoes) {
   EXPECT_EQ(message(slice(m, "m", {all, 2})), "[2,5]");
   EXPECT_EQ(message(slice(m, "m", {from(2), picks})), "[[6,4,6]]");
   EXPECT_EQ(message(slice(m, "m", {1, range(3, 2)})), "[]");
+  EXPECT_EQ(message(slice(m, "m", {range(2, 2), 3})), "[6]");
+  EXPECT_THAT(error_of<std::out_of_range>([&] { slice(m, "m", {range(1, 3), 1}); }), HasSubstr("index 3"));
+  EXPECT_THAT(error_of<std::out_of_range>([&] { slice(m, "m", {range(1, 2), 4}); }), HasSubstr("index 4"));
   EXPECT_EQ(describe(slice(m, "m", {1, up_to(2)}).type()), "row_vector[2]");
 
   const tensor stack = array_of({m, multiply(10, m), minus(m)});

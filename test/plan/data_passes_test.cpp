@@ -118,6 +118,20 @@ TEST(DataPasses, NarrowedDataKeepsItsValues) {
   }
 }
 
+TEST(DataPasses, ShortColumnsShareOneCopyOfTheirCode) {
+  const auto kernel_for = [](int cols) {
+    const tape_scope tape;
+    const matrix_cl<var> effects = to_matrix_cl(doubles(20, 0.5));
+    const matrix_cl<double> y = as_data(matrix_of(doubles(20 * cols, 2), 20, cols));
+    const lazy_scalar<var> total = sum(exp(elt_multiply(rowwise_broadcast(log(effects), cols), y)));
+    const std::string kernel = kernel_source(total);
+    var(total).grad();
+    expect_close(values_of(effects.adj()), doubles(20, cols));
+    return kernel;
+  };
+  EXPECT_LT(kernel_for(30).size(), 1.1 * kernel_for(3).size());
+}
+
 TEST(PlanCache, ConstantThatChangesIsNoLongerTakenForData) {
   const matrix_cl<double> x = as_data(to_matrix_cl(doubles(100, 1.0)));
   const std::size_t before = detail::plans_made();
