@@ -1,5 +1,7 @@
 #include "stan_math_like/expr/array.hpp"
 
+#include <sys/single_threaded.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -48,8 +50,15 @@ array new_scalar(node_kind kind, double value) {
   return result;
 }
 
+/// Only stored nodes pass between threads. Atomic counts show in the time of a small model.
+bool may_be_shared(const node& n) { return n.kind == node_kind::stored && __libc_single_threaded == 0; }
+
 void add_operand(node& n, const array& operand) {
-  retain(operand.get());
+  if (may_be_shared(*operand.get())) {
+    retain(operand.get());
+  } else {
+    ++operand->owners;
+  }
   n.operands[n.arity++] = operand.get();
   n.differentiable |= operand.is_differentiable();
   if (!operand.is_stored()) operand->used_while_lazy = true;
@@ -72,7 +81,7 @@ array new_operation(node_kind kind, std::size_t rows, std::size_t cols, const ar
 
 bool was_last_owner(node* n) {
   if (__atomic_load_n(&n->owners, __ATOMIC_ACQUIRE) == 1) return true;
-  if (n->kind == node_kind::stored) return __atomic_sub_fetch(&n->owners, 1, __ATOMIC_ACQ_REL) == 0;
+  if (may_be_shared(*n)) return __atomic_sub_fetch(&n->owners, 1, __ATOMIC_ACQ_REL) == 0;
   return --n->owners == 0;
 }
 

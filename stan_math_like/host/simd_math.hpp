@@ -4,6 +4,7 @@
 // have no such path. Each is within 2 ulps, which test/host checks.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #ifdef __AVX2__
@@ -54,9 +55,15 @@ struct simd {
   static void store(double* to, real x) { __builtin_memcpy(to, &x, sizeof x); }
 
   static double total(real x) {
-    double sum = x[0];
-    for (int i = 1; i < Lanes; ++i) sum += x[i];
-    return sum;
+    if constexpr (Lanes == 8) return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
+    if constexpr (Lanes == 4) return (x[0] + x[2]) + (x[1] + x[3]);
+    return x[0] + x[1];
+  }
+
+  /// Zero in the other lanes, whatever they held.
+  static real first(std::size_t count, real x) {
+    static constexpr double lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return load(lane_numbers) < static_cast<double>(count) ? x : real{};
   }
 
   static real fabs(real x) { return real(bits(x) & ~(std::uint64_t{1} << 63)); }

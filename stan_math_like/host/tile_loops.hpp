@@ -120,9 +120,8 @@ class tile_loops {
       for (std::size_t v = 0; v < 4; ++v) sums[v] += a.at(i + v * Lanes, 0) * b.at(i + v * Lanes, 0);
     }
     for (; i + Lanes <= count_; i += Lanes) sums[0] += a.at(i, 0) * b.at(i, 0);
-    double total = math::total((sums[0] + sums[1]) + (sums[2] + sums[3]));
-    for (; i < count_; ++i) total += a[i] * b[i];
-    job_.totals[step.result] += total;
+    if (i < count_) sums[1] += math::first(count_ - i, a.at(i, 0) * b.at(i, 0));
+    job_.totals[step.result] += math::total((sums[0] + sums[1]) + (sums[2] + sums[3]));
   }
 
   void fold(const tile_step& step, auto combine) const {

@@ -12,6 +12,7 @@ namespace stan_math_like::detail {
 void run_jobs(std::size_t count, int threads, const std::function<void(std::size_t, const std::atomic<bool>&)>& job) {
   std::atomic<std::size_t> next{0};
   std::atomic<bool> failed{false};
+  if (count == 1) return job(0, failed);  // A process with one thread needs no atomic counts of owners.
   std::exception_ptr failure;
   const auto work = [&] {
     try {

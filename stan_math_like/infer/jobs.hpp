@@ -8,8 +8,8 @@
 
 namespace stan_math_like::detail {
 
-/// Calls `job` with each index below `count`, on at most `threads` new threads, and waits. After an exception no more
-/// jobs start, the flag that running ones were given is set, and the first exception is rethrown.
+/// Calls `job` with each index below `count`, on at most `threads` new threads, and waits; a lone job runs in place.
+/// After an exception no more jobs start, the flag that running ones were given is set, and the first is rethrown.
 void run_jobs(std::size_t count, int threads, const std::function<void(std::size_t, const std::atomic<bool>&)>& job);
 
 /// How many chains or paths to run together.

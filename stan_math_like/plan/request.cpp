@@ -20,9 +20,7 @@ std::uint32_t reference(std::size_t position, std::uint32_t what) {
 
 inline void signature::write(std::uint64_t high, std::uint32_t low) {
   if (used_ == words_.size()) words_.resize(2 * used_ + 64);
-  const std::uint64_t word = std::rotl(high, 32) ^ low;
-  words_[used_++] = word;
-  hash_ = (std::rotl(hash_, 23) ^ word) * 0x9e3779b97f4a7c15;
+  words_[used_++] = std::rotl(high, 32) ^ low;
 }
 
 int signature::position_of(const node* leaf) const {
@@ -73,7 +71,6 @@ void signature::visit(node* n) {
 
 void signature::read(const request& asked) {
   used_ = 0;
-  hash_ = 0;
   has_data_ = false;
   has_gradient_ = false;
   inputs_.clear();
@@ -94,6 +91,10 @@ void signature::read(const request& asked) {
       write(0, refers_to_nothing);
     }
   }
+  // No product waits for another, which a running hash's would.
+  std::uint64_t hash = 0;
+  for (const std::uint64_t word : key()) hash = std::rotl(hash, 23) + word * 0x9e3779b97f4a7c15;
+  hash_ = hash;
 }
 
 }  // namespace stan_math_like::detail
