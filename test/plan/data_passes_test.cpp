@@ -124,7 +124,7 @@ TEST(DataPasses, ShortColumnsShareOneCopyOfTheirCode) {
     const matrix_cl<var> effects = to_matrix_cl(doubles(20, 0.5));
     const matrix_cl<double> y = as_data(matrix_of(doubles(20 * cols, 2), 20, cols));
     const lazy_scalar<var> total = sum(exp(elt_multiply(rowwise_broadcast(log(effects), cols), y)));
-    const std::string kernel = kernel_source(total);
+    std::string kernel = kernel_source(total);
     var(total).grad();
     expect_close(values_of(effects.adj()), doubles(20, cols));
     return kernel;
