@@ -1,4 +1,4 @@
-# Whole fits: their speed, and checks of the sampler that are too slow for `make test`. doc/fits.md has the figures.
+# Whole fits: their speed, and checks of the sampler that are too slow for `make test`. doc/fits.md describes them.
 
 FITS := $(BUILD)/python/fits
 
