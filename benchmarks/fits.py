@@ -15,6 +15,8 @@ from workloads import Array
 
 CHAINS = 4
 CORES = len(os.sched_getaffinity(0))
+# A correct sampler passes a few thousand comparisons at this many standard errors, 99 times in 100.
+MOST_ERRORS = 4.7
 
 # The arguments of each warm-up. The last is what `stanfuse sample` uses.
 WARM_UPS = {"stan": "", "diagonal": "adapt scheme=fisher", "low-rank": "adapt scheme=fisher low_rank=1"}

@@ -12,11 +12,9 @@ import arviz
 import numpy as np
 
 from driver import WORK, build_cmdstan, build_ours
-from fits import WARM_UPS, Fit, least_ess, run_chains
+from fits import MOST_ERRORS, WARM_UPS, Fit, least_ess, run_chains
 from workloads import Array
 
-# A correct sampler passes a few thousand comparisons at this many standard errors, 99 times in 100.
-MOST_ERRORS = 4.7
 LEAST_MEDIAN_RATIO = 0.9
 ITERATIONS = 1000
 

@@ -15,11 +15,13 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
+import arviz
 import numpy as np
 
 import workloads
-from driver import ROOT, WORK, build_cmdstan, source_of
-from fits import CHAINS, CORES, Fit, least_ess, run_chains
+from driver import ROOT, WORK, source_of
+from fits import CHAINS, CORES, MOST_ERRORS, Fit, least_ess, run_chains
+from workloads import Array
 
 # How many times CmdStan's rate ours must be, with the build.
 TARGETS = {"radon": 5, "wells": 5, "hier_negbin": 8}
@@ -39,6 +41,17 @@ class Timing:
     build_seconds: float
     run_seconds: float
     ess: float
+    means: dict[str, tuple[float, float]]  # Each with its Monte Carlo standard error.
+
+    @staticmethod
+    def of(build_seconds: float, run_seconds: float, draws: dict[str, Array]) -> "Timing":
+        means = {name: (float(x.mean()), float(arviz.mcse(x))) for name, x in draws.items() if not name.endswith("__")}
+        return Timing(build_seconds, run_seconds, least_ess(draws), means)
+
+    def worst_error(self, peer: "Timing") -> float:
+        """The largest difference of a mean, in the two runs' standard errors."""
+        pairs = ((self.means[name], theirs) for name, theirs in peer.means.items())
+        return float(np.max([abs(a[0] - b[0]) / np.hypot(a[1], b[1]) for a, b in pairs]))
 
     def rate(self, with_build: bool) -> float:
         return self.ess / (self.run_seconds + with_build * self.build_seconds)
@@ -58,16 +71,20 @@ def time_ours(job: Job, folder: Path) -> Timing:
     options = f"-o draws --seed 1 --warmup {job.warmup} --draws {job.draws}".split()
     run = seconds_of([stanfuse, "sample", job.source, "--data", job.data, *options], folder, STANFUSE_CACHE_DIR=cache)
     fit = Fit.read(sorted(folder.glob("draws/run-1/chain_*.csv")), run, job.draws)
-    return Timing(build, run, least_ess(fit.draws))
+    return Timing.of(build, run, fit.draws)
 
 
 def time_cmdstan(home: Path, job: Job, folder: Path) -> Timing:
-    if not list(home.glob("src/cmdstan/main*.o")):
-        build_cmdstan(source_of("schools"), home)  # What CmdStan compiles only once is not the model's cost.
-    shutil.copyfile(job.source, folder / "model.stan")
-    build = seconds_of(["make", "-s", folder / "model"], home)
+    """Its precompiled header is on, as in CmdStan's own release; conda-forge's turns it off."""
+
+    def seconds_to_build(source: Path, name: str) -> float:
+        shutil.copyfile(source, folder / f"{name}.stan")
+        return seconds_of(["make", "-s", "PRECOMPILED_HEADERS=true", folder / name], home)
+
+    seconds_to_build(source_of("schools"), "first")  # What CmdStan compiles only once is not the model's cost.
+    build = seconds_to_build(job.source, "model")
     fit = run_chains(folder / "model", job.data, job.warmup, job.draws)
-    return Timing(build, fit.seconds, least_ess(fit.draws))
+    return Timing.of(build, fit.seconds, fit.draws)
 
 
 def time_nutpie(bridgestan_home: Path, job: Job, _folder: Path) -> Timing:
@@ -77,15 +94,19 @@ def time_nutpie(bridgestan_home: Path, job: Job, _folder: Path) -> Timing:
 
     bridgestan.set_bridgestan_path(bridgestan_home)
     data = {name: np.asarray(value) for name, value in json.loads(job.data.read_text()).items()}
+    nutpie.compile_stan_model(filename=source_of("schools"))  # Compiles what BridgeStan needs only once.
     start = time.monotonic()
     model = nutpie.compile_stan_model(filename=job.source).with_data(**data)
     built = time.monotonic()
     sizes = {"chains": CHAINS, "cores": CORES, "tune": min(job.warmup, 400), "draws": job.draws}
     posterior = nutpie.sample(model, seed=1, progress_bar=False, **sizes).posterior
     run = time.monotonic() - built
-    arrays = {name: posterior[name].values.reshape(CHAINS, job.draws, -1) for name in posterior}
-    columns = {f"{name}.{k}": array[:, :, k] for name, array in arrays.items() for k in range(array.shape[2])}
-    return Timing(built - start, run, least_ess(columns))
+    columns = {
+        ".".join([name, *(str(k + 1) for k in index)]): posterior[name].values[:, :, *index]
+        for name in posterior
+        for index in np.ndindex(posterior[name].shape[2:])
+    }
+    return Timing.of(built - start, run, columns)
 
 
 def measure(timer: Callable[[Job, Path], Timing], job: Job) -> Timing:
@@ -125,8 +146,8 @@ def main() -> int:
     args = parser.parse_args()
 
     missed: list[str] = []
-    print("| model | sampler | build, s | run, s | least ESS | ESS/s | without the build |")
-    print("| --- " * 7 + "|")
+    print("| model | sampler | build, s | run, s | least ESS | ESS/s | without the build | worst error |")
+    print("| --- " * 8 + "|")
     for model in args.models or TARGETS:
         inputs = inputs_of(model, args.real)
         if inputs is None:
@@ -143,7 +164,10 @@ def main() -> int:
                 f"{timing.rate(built):.3g} ({timing.rate(built) / peer.rate(built):.1f}x)" for built in (True, False)
             )
             times = f"{timing.build_seconds:.1f} | {timing.run_seconds:.2f}"
-            print(f"| `{model}` | {name} | {times} | {timing.ess:.0f} | {' | '.join(rates)} |", flush=True)
+            error = "" if timing is peer else f"{timing.worst_error(peer):.1f}"
+            print(f"| `{model}` | {name} | {times} | {timing.ess:.0f} | {' | '.join(rates)} | {error} |", flush=True)
+        if not rows["stanfuse"].worst_error(peer) <= MOST_ERRORS:
+            missed.append(f"missed: {model}: the means differ from CmdStan's")
         if (ratio := rows["stanfuse"].rate(True) / peer.rate(True)) < TARGETS[model]:
             missed.append(f"missed: {model}: {ratio:.1f} times, wanted {TARGETS[model]}")
     print("\n".join(missed) or "the targets of the models that ran are met")
