@@ -156,13 +156,12 @@ def main() -> int:
         job = Job(*inputs, args.warmup, args.draws)
         peers = [measure_once(time_cmdstan, home.resolve(), job) for home in args.peer]
         peer = max(peers, key=lambda timing: timing.rate(True))
+        best = {built: max(timing.rate(built) for timing in peers) for built in (True, False)}
         rows = {"CmdStan": peer, "stanfuse": measure(time_ours, job)}
         if args.bridgestan:
             rows["nutpie"] = measure_once(time_nutpie, args.bridgestan.resolve(), job)
         for name, timing in rows.items():
-            rates = (
-                f"{timing.rate(built):.3g} ({timing.rate(built) / peer.rate(built):.1f}x)" for built in (True, False)
-            )
+            rates = (f"{timing.rate(built):.3g} ({timing.rate(built) / best[built]:.1f}x)" for built in best)
             times = f"{timing.build_seconds:.1f} | {timing.run_seconds:.2f}"
             error = "" if timing is peer else f"{timing.worst_error(peer):.1f}"
             print(f"| `{model}` | {name} | {times} | {timing.ess:.0f} | {' | '.join(rates)} | {error} |", flush=True)
