@@ -177,11 +177,6 @@ int own_device(std::size_t kind) {
   return devices[seat.number() % devices.size()];
 }
 
-int& current_device() {
-  constinit thread_local int device = default_device;
-  return device;
-}
-
 int chosen_index() { return current_device() == default_device ? own_device(0) : current_device(); }
 
 const device_entry& chosen_device() {

@@ -50,7 +50,10 @@ int own_device(std::size_t kind);
 inline constexpr int default_device = -1;
 
 /// Where this thread's device work goes: an index into `list_devices`, or `default_device`.
-int& current_device();
+inline int& current_device() {
+  constinit thread_local int device = default_device;
+  return device;
+}
 
 /// The index and the entry of the thread's current device. They throw `device_error`.
 int chosen_index();

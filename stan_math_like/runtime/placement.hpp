@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+
+#include "stan_math_like/opencl/device_list.hpp"
 
 namespace stan_math_like::detail {
 
@@ -26,10 +29,29 @@ struct placement {
   bool is_final = false;
 };
 
+/// Only for the three functions below, which are inline because each run of a section calls them several times.
+struct thread_placement {
+  std::optional<side> where;
+  bool is_final = false;
+  device_notes* notes = nullptr;
+};
+extern constinit thread_local thread_placement chosen_placement;
+
 /// Outside any section this is the host, unless the setting is `opencl`.
-placement current_placement();
-void set_placement(const placement& next);
-side current_side();
+inline side current_side() {
+  std::optional<side>& where = chosen_placement.where;
+  if (!where) where = requested_device() == device_setting::opencl ? side::device : side::host;
+  return *where;
+}
+
+inline placement current_placement() {
+  return {current_side(), current_device(), chosen_placement.notes, chosen_placement.is_final};
+}
+
+inline void set_placement(const placement& next) {
+  chosen_placement = {next.where, next.is_final, next.notes};
+  current_device() = next.device;
+}
 
 class side_scope {
  public:

@@ -70,7 +70,8 @@ std::string section_record::place_name(std::size_t place) const {
 }
 
 section_record& thread_record::section_named(std::string_view name) {
-  if (const auto found = by_name.find(name); found != by_name.end()) return *found->second;
+  if (last_named != nullptr && last_named->name == name) return *last_named;
+  if (const auto found = by_name.find(name); found != by_name.end()) return *(last_named = found->second);
   if (sections.empty()) {
     arrange_requested_reports();
     const std::lock_guard hold(all_records().lock);

@@ -70,6 +70,7 @@ struct thread_record {
   std::size_t number = 0;
   std::deque<section_record> sections;
   std::map<std::string_view, section_record*> by_name;
+  section_record* last_named = nullptr;  // The explicit form asks for one name twice in a row.
   thread_schedule schedule;
   std::deque<trace_event> events;
 

@@ -8,21 +8,13 @@
 #include "stan_math_like/support/ranks.hpp"
 
 namespace stan_math_like::detail {
-namespace {
-
-// The sums of `pass_times` over the thread's passes. What they grow by during a pass belongs to the sections inside it.
-constinit thread_local double own_total = 0;
-constinit thread_local double work_total = 0;
-constinit thread_local double start_up_total = 0;
-
-}  // namespace
 
 stopwatch::reading stopwatch::read() {
   const device_usage& usage = device_usage_so_far();
   return {seconds_now(),
-          own_total,
-          work_total,
-          start_up_total,
+          own_total_,
+          work_total_,
+          start_up_total_,
           usage.start_up_seconds,
           usage.compile_seconds,
           usage.transfer_seconds,
@@ -50,7 +42,7 @@ pass_times stopwatch::stop(section_record& section, std::size_t place, trace_eve
   costs.bytes_moved += bytes;
   const double own_start_up = start_up - (now.start_up_total - before_.start_up_total);
   start_up_ += own_start_up;
-  if (!section.sizes.empty()) start_up_total += own_start_up;
+  if (!section.sizes.empty()) start_up_total_ += own_start_up;
   saw_a_launch_ = saw_a_launch_ || launches > 0;
   if (is_tracing()) {
     add_trace_event({&section, before_.time, now.time - before_.time, bytes, static_cast<std::uint32_t>(launches),
@@ -60,12 +52,6 @@ pass_times stopwatch::stop(section_record& section, std::size_t place, trace_eve
   const double all = std::max(0.0, now.time - before_.time - start_up);
   return {all, std::max(0.0, all - (now.own_total - before_.own_total)),
           std::max(0.0, all - transfers - waiting - (now.work_total - before_.work_total))};
-}
-
-void stopwatch::count(const pass_times& times, bool chooses_its_place) {
-  own_total += times.own;
-  if (chooses_its_place) work_total += times.work;
-  work_ += times.work;
 }
 
 }  // namespace stan_math_like::detail
