@@ -52,7 +52,7 @@ def main() -> int:
         "programs", nargs="+", type=Path, help="schedule/settings.cpp linked with a model, and named for it"
     )
     parser.add_argument("--rows", nargs="+", type=int, default=[10**power for power in range(1, 7)])
-    parser.add_argument("--turn", type=float, default=0.03, help="seconds for which one setting runs at a time")
+    parser.add_argument("--turn", type=float, default=0.01, help="seconds for which one setting runs at a time")
     given = parser.parse_args()
 
     lines = [bookkeeping_line(given.programs[0])]

@@ -23,7 +23,7 @@ namespace stan_math_like::detail {
 namespace {
 
 constexpr int rounds = 5;
-constexpr int turns_in_a_round = 3;
+constexpr int turns_in_a_round = 12;
 constexpr int steps_in_a_trajectory = 3;
 constexpr double longest_settling = 60;
 
@@ -159,33 +159,36 @@ void compare_settings(const char* data_file, double turn_seconds) {
 
 /// Of a gradient with one operation, which `wrap` runs.
 double seconds_per_gradient(const auto& wrap) {
-  constexpr int count = 200'000;
-  std::vector<double> times;
-  for (int round = 0; round < rounds; ++round) {
-    const double started = seconds_now();
-    for (int k = 0; k < count; ++k) {
-      const tape_scope tape;
-      const var x = 1.5;
-      wrap(k, [&] { return var(2 * x.val(), record(x.id(), 2)); }).grad();
-    }
-    times.push_back((seconds_now() - started) / count);
+  constexpr int count = 5'000;
+  const double started = seconds_now();
+  for (int k = 0; k < count; ++k) {
+    const tape_scope tape;
+    const var x = 1.5;
+    wrap(k, [&] { return var(2 * x.val(), record(x.id(), 2)); }).grad();
   }
-  return median_of(times);
+  return (seconds_now() - started) / count;
 }
 
+/// Each form is timed just after a bare gradient, so that a drift in the machine's speed is not taken for its cost.
 void time_bookkeeping() {
-  const double bare = seconds_per_gradient([](int, const auto& body) { return body(); });
-  const double lambda = seconds_per_gradient([](int, const auto& body) { return in_section("lambda", body); });
-  const double explicit_form = seconds_per_gradient([](int, const auto& body) {
-    start_profile_section("explicit", select_device("explicit"));
-    const var result = body();
-    end_profile_section("explicit");
-    return result;
-  });
-  // A short run is timed whenever its size class differs from the last one's.
-  const double timed =
-      seconds_per_gradient([](int k, const auto& body) { return in_section("timed", 1 + k % 2, body); });
-  std::printf("%g %g %g\n", lambda - bare, explicit_form - bare, timed - bare);
+  constexpr int pairs = 1001;
+  std::array<std::vector<double>, 3> costs;
+  const auto time_form = [&](std::size_t form, const auto& wrap) {
+    const double bare = seconds_per_gradient([](int, const auto& body) { return body(); });
+    costs[form].push_back(seconds_per_gradient(wrap) - bare);
+  };
+  for (int pair = 0; pair < pairs; ++pair) {
+    time_form(0, [](int, const auto& body) { return in_section("lambda", body); });
+    time_form(1, [](int, const auto& body) {
+      start_profile_section("explicit", select_device("explicit"));
+      const var result = body();
+      end_profile_section("explicit");
+      return result;
+    });
+    // A short run is timed whenever its size class differs from the last one's.
+    time_form(2, [](int k, const auto& body) { return in_section("timed", 1 + k % 2, body); });
+  }
+  std::printf("%g %g %g\n", median_of(costs[0]), median_of(costs[1]), median_of(costs[2]));
 }
 
 }  // namespace
