@@ -3,11 +3,14 @@
 //
 // Each setting of STANFUSE_DEVICE has a thread, and so its own history. The threads take turns in one process, so that
 // a drift in the machine's speed falls on all alike.
+#include <sched.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <functional>
 #include <semaphore>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -23,13 +26,26 @@ namespace stan_math_like::detail {
 namespace {
 
 constexpr int rounds = 5;
+/// Each setting follows each other one once, since a turn leaves its data in the caches and its workers spinning.
+constexpr std::array order_of_turns{0, 1, 2, 0, 2, 1};
 constexpr int turns_in_a_round = 12;
 constexpr int steps_in_a_trajectory = 3;
 constexpr double longest_settling = 60;
+const int first_core = sched_getcpu();
 
 double median_of(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return values[values.size() / 2];
+}
+
+/// Without pinning it there. A thread tends to keep its core, and a virtual machine's cores differ in speed.
+void move_this_thread_to(int core) {
+  cpu_set_t allowed;
+  cpu_set_t one{};
+  CPU_SET(core, &one);
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || sched_setaffinity(0, sizeof one, &one) != 0 ||
+      sched_setaffinity(0, sizeof allowed, &allowed) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot move a thread to another core");
 }
 
 class timed_chain {
@@ -67,6 +83,7 @@ class timed_chain {
   void take_gradient() { target_.log_density(point_, gradient_, {}); }
 
   void take_turn() {
+    move_this_thread_to(first_core);
     const core_claim claim;  // A chain that waits leaves all cores to the one that runs.
     const double started = seconds_now();
     double steps = 0;
@@ -146,7 +163,7 @@ void compare_settings(const char* data_file, double turn_seconds) {
   for (int round = 0; round < rounds; ++round) {
     for (std::vector<double>& time : times) time.push_back(0);
     for (int turn = 0; turn < turns_in_a_round * 3; ++turn) {
-      const std::size_t k = (turn + turn / 3) % 3;
+      const int k = order_of_turns[turn % order_of_turns.size()];
       times[k].back() += chains[k]->run_for(turn_seconds) / turns_in_a_round;
     }
   }
