@@ -86,8 +86,11 @@ def test_sample_with_a_process_for_each_chain_and_settings(model: Any, folder: P
     assert fit.draws(inc_warmup=True).shape[:2] == (1100, 2)
     assert fit.inv_metric.shape == (2, 2, 2)
     assert_posterior(fit.stan_variable("b"))
-    read_back = cmdstanpy.from_csv if cmdstanpy.__version__.startswith("1.") else cmdstanpy.from_output_files
-    assert_allclose(read_back(folder).draws(), fit.draws())
+    if cmdstanpy.__version__.startswith("1."):  # Given a folder, it takes the chains in the file system's order.
+        read_back = cmdstanpy.from_csv(sorted(map(str, folder.glob("*.csv"))))
+    else:
+        read_back = cmdstanpy.from_output_files(folder)
+    assert_allclose(read_back.draws(), fit.draws())
 
 
 def test_summary_equals_arviz(fit: Any) -> None:
