@@ -2,7 +2,8 @@
 
 // Pointers are read before each loop: a store through a four_lanes may alias anything, and would force a reload.
 
-#if defined(__x86_64__) && !defined(__clang__)
+// The loader picks a clone before ThreadSanitizer has started, and the instrumented choice would crash.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define STANFUSE_WIDE_SWEEP __attribute__((target_clones("avx2", "default")))
 #else
 #define STANFUSE_WIDE_SWEEP
