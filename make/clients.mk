@@ -11,7 +11,8 @@ PYTEST = -m pytest --quiet --tb=short -p no:cacheprovider --stanfuse=$(COMMAND) 
 
 $(BUILD)/test/clients.log: all $(CLIENT_TOOLS)/ready FORCE
 	@mkdir -p $(@D)
-	@timeout 1800 $(CLIENT_TOOLS)/bin/python $(PYTEST) test/clients >$@ 2>&1 || echo "exit status $$?" >>$@
+	@timeout 1800 env $(CLIENT_ENV) $(CLIENT_TOOLS)/bin/python $(PYTEST) test/clients >$@ 2>&1 \
+	  || echo "exit status $$?" >>$@
 
 $(BUILD)/r/bin/Rscript: lib/r-packages.txt
 	micromamba create --yes --quiet --prefix $(abspath $(BUILD))/r --override-channels --channel conda-forge --file $<

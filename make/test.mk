@@ -31,10 +31,15 @@ $(BUILD)/test/tutorial: examples/tutorial.cpp $(LIBRARY)
 
 .PHONY: test-sanitize test-oclgrind
 
-# Drivers keep what they allocate, and NVIDIA's maps memory where AddressSanitizer would leave a gap.
+# Drivers keep what they allocate, and NVIDIA's maps memory where AddressSanitizer would leave a gap. The LLVM in
+# POCL replaces a thread's signal stack, which AddressSanitizer would then unmap as its own. Its records of a model's
+# globals hold the path of a scratch folder, so that no two builds would be equal. Python can load a sanitized library
+# only if it started with the sanitizer's runtime, which in turn needs that of C++.
 test-sanitize: ## the tests under AddressSanitizer and UndefinedBehaviorSanitizer, in a build folder of their own
-	@ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0 $(MAKE) --no-print-directory test BUILD=build-sanitize OPT=-O1 \
-	  MODEL_OPT=-O0 SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=undefined" WARNINGS=-w
+	@ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0:use_sigaltstack=0 $(MAKE) --no-print-directory test \
+	  BUILD=build-sanitize OPT=-O1 MODEL_OPT="-O0 --param=asan-globals=0" WARNINGS=-w \
+	  SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=undefined" \
+	  CLIENT_ENV="LD_PRELOAD=$$($(CXX) -print-file-name=libasan.so):$$($(CXX) -print-file-name=libstdc++.so)"
 
 # Oclgrind reports to its log, and not through the exit status.
 test-oclgrind: $(BUILD)/test/opencl.run ## kernels of both shapes under Oclgrind, with race detection (needs oclgrind)

@@ -1,6 +1,7 @@
 """Fixtures of the suites in Python: the command under test, and a CmdStan folder that it wrote."""
 
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,12 @@ from common.commands import AWKWARD_NAME, succeed
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--stanfuse", default="build/bin/stanfuse", help="the command to test")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def python() -> tuple[str, ...]:
+    """The words that start another Python. It alone gets what this one preloads: a sanitizer crashes the linker."""
+    return ("env", f"LD_PRELOAD={os.environ.pop('LD_PRELOAD', '')}", sys.executable)
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@
 import ctypes
 import json
 import multiprocessing
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -197,7 +196,7 @@ def test_a_forked_child_goes_on(model: Any) -> None:
     assert child.exitcode == 0
 
 
-def test_a_decimal_comma_in_the_host_changes_nothing(library: Path, tmp_path: Path) -> None:
+def test_a_decimal_comma_in_the_host_changes_nothing(library: Path, tmp_path: Path, python: tuple[str, ...]) -> None:
     succeed("localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE")
     script = f"""
 import bridgestan, locale, numpy, sys
@@ -208,5 +207,5 @@ print(model.log_density_gradient(numpy.r_[0.5, -1, numpy.zeros(19)])[1][:2])
 """
     # On the device, numbers also pass through the source of a kernel.
     for device in ("host", "opencl"):
-        said = succeed(sys.executable, "-c", script, library, LOCPATH=str(tmp_path), STANFUSE_DEVICE=device)
+        said = succeed(*python, "-c", script, library, LOCPATH=str(tmp_path), STANFUSE_DEVICE=device)
         assert said == "b = [0.5,-1]\n[0.5  0.25]\n"

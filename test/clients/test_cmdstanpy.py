@@ -149,17 +149,14 @@ def test_errors_reach_the_user(model: Any, folder: Path) -> None:
         cmdstanpy.CmdStanModel(stan_file=write(folder / "coin.stan", COIN), user_header=header)
 
 
-def test_a_copy_of_the_executable_needs_only_system_libraries(model: Any, tmp_path: Path) -> None:
+def libraries_of(executable: str | Path) -> set[str]:
+    lines = succeed("readelf", "-d", executable).splitlines()
+    return {line.split("[")[1].split(".")[0] for line in lines if "NEEDED" in line and "[ld-" not in line}
+
+
+def test_a_copy_of_the_executable_needs_only_system_libraries(model: Any, stanfuse: Path, tmp_path: Path) -> None:
     copy = shutil.copy(model.exe_file, tmp_path / "alone")
-    needed = [
-        line.split("[")[1].split(".")[0] for line in succeed("readelf", "-d", copy).splitlines() if "NEEDED" in line
-    ]
-    assert {name for name in needed if not name.startswith("ld-")} <= {
-        "libc",
-        "libm",
-        "libstdc++",
-        "libgcc_s",
-        "libtbb",
-    }
+    sanitizers = libraries_of(stanfuse) & {"libasan", "libubsan"}  # None, but under `make test-sanitize`.
+    assert libraries_of(copy) <= {"libc", "libm", "libstdc++", "libgcc_s", "libtbb"} | sanitizers
     cmdstanpy.write_stan_json(tmp_path / "d.json", DATA)
     assert "[100%]" in succeed("env", "--ignore-environment", copy, "sample", "data", "file=d.json", cwd=tmp_path)

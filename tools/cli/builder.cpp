@@ -68,7 +68,8 @@ class installation {
 std::string compile_cpp(const installation& kit, const std::string& cpp, bool shared, const std::string& origin) {
   constexpr std::size_t most_log_bytes = 4000;
   const scratch_folder scratch;
-  write_text_file(scratch / "model.cpp", cpp);
+  // The scratch path differs in each build and is soon gone, so neither messages nor the executable should hold it.
+  write_text_file(scratch / "model.cpp", concat("#line 1 \"<generated>\"\n", cpp));
   std::string log;
   const process_result result =
       run_process(kit.command(scratch / "model.cpp", scratch / "model", shared), [&](std::string_view line) {
