@@ -17,8 +17,11 @@ std::string fault_of_start(const model& target, std::span<const double> point) {
   std::vector<double> gradient(point.size());
   try {
     const double density = target.log_density(point, gradient, {});
-    if (std::isinf(density) && density < 0) return "  Log probability evaluates to log(0), i.e. negative infinity.";
-    if (!std::isfinite(density)) return concat("  Log probability evaluates to ", density, '.');
+    if (!std::isfinite(density)) {
+      const std::string place = target.find_infinite_term(point);
+      return concat("  Log probability evaluates to ", density < 0 ? "log(0), i.e. negative infinity" : concat(density),
+                    place.empty() ? "." : ".\n  " + place);
+    }
   } catch (const std::domain_error& rejection) {
     return concat("  Error evaluating the log probability at the initial value.\nException: ", rejection.what());
   }

@@ -5,6 +5,7 @@
 #include "stan_math_like/linalg/sparse.hpp"
 #include "stan_math_like/linalg/taped.hpp"
 #include "stan_math_like/model/algebra_types.hpp"
+#include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -47,7 +48,11 @@ real trace_gen_quad_form(const tensor& d, const tensor& a, const tensor& b) {
   return product_trace("trace_gen_quad_form", d.as_matrix(), quadratic_form(a.as_matrix(), b.as_matrix(), false));
 }
 
-tensor matrix_power(const tensor& x, int n) { return matrix_tensor(integer_power(x.as_matrix(), n)); }
+tensor matrix_power(const tensor& x, int n) {
+  if (n < 0) throw std::domain_error(detail::concat("matrix_power: n is ", n, ", but must be nonnegative"));
+  return matrix_tensor(integer_power(x.as_matrix(), n));
+}
+
 tensor matrix_exp(const tensor& x) { return matrix_tensor(matrix_exponential(x.as_matrix())); }
 tensor matrix_exp_multiply(const tensor& a, const tensor& b) {
   check_multiplicable("matrix_exp_multiply", a.as_matrix(), b.as_matrix());

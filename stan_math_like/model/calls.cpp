@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "stan_math_like/linalg/product.hpp"
+#include "stan_math_like/model/culprit.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/indexing.hpp"
 #include "stan_math_like/rev/edges.hpp"
@@ -221,7 +222,8 @@ tensor map_row(const primitive& row, std::span<const arg> operands) {
 
 summands sum_row(const primitive& row, std::span<const arg> operands, kept_terms kept) {
   const std::size_t length = common_length(row.name, row.arguments, operands);
-  if (runs_lazily(operands)) return {var(), apply_lazily(row, operands, kept)};
+  if (runs_lazily(operands) || (culprit_search::current() != nullptr && length != 0))
+    return {var(), apply_lazily(row, operands, kept)};
   if (const short_rows together(row, operands, length, kept); together.done()) return {together.sum(), array()};
   operand_rows each(operands);
   scalar_node total;

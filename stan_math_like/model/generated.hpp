@@ -26,6 +26,7 @@
 #include "stan_math_like/model/messages.hpp"
 #include "stan_math_like/model/multivariate.hpp"
 #include "stan_math_like/model/program.hpp"
+#include "stan_math_like/model/ragged.hpp"
 #include "stan_math_like/model/reductions.hpp"
 #include "stan_math_like/model/regressions.hpp"
 #include "stan_math_like/model/reshaping.hpp"
@@ -34,3 +35,4 @@
 #include "stan_math_like/model/stand_in.hpp"
 #include "stan_math_like/model/transform_functions.hpp"
 #include "stan_math_like/model/tuples.hpp"
+#include "stan_math_like/support/stack_guard.hpp"

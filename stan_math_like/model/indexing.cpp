@@ -22,13 +22,13 @@ struct chosen_entries {
 /// The chosen elements lie at `offset` plus one step along each of `runs`, of which the first changes fastest.
 class selection {
  public:
-  selection(const shape& type, const char* name, subscripts indices) : name_(name) {
+  selection(const shape& type, const char* name, std::span<const subscript> indices) : name_(name) {
     std::array<chosen_entries, shape::most_dims> along;
     std::array<int, shape::most_dims> sizes;
     std::array<bool, shape::most_dims> kept;
     std::size_t rank = 0;
     for (int d = 0; d < type.rank; ++d) {
-      const subscript& index = d < static_cast<int>(indices.size()) ? indices.begin()[d] : all;
+      const subscript& index = d < static_cast<int>(indices.size()) ? indices[d] : all;
       along[d] = resolve(index, type.dims[d], type.stride(d));
       kept[d] = index.how != subscript::form::single;
       if (kept[d]) sizes[rank++] = static_cast<int>(along[d].count);
@@ -180,10 +180,12 @@ tensor strided(const tensor& x, const shape& result, std::size_t rows, std::size
   return out.finish();
 }
 
-tensor slice(const tensor& x, const char* name, subscripts indices) {
+tensor slice(const tensor& x, const char* name, subscripts indices) { return slice(x, name, std::span(indices)); }
+
+tensor slice(const tensor& x, const char* name, std::span<const subscript> indices) {
   // A stretch of a vector or of a column is what scalar loops take, and needs no `selection`.
   const shape& type = x.type();
-  const subscript* const given = indices.begin();
+  const subscript* const given = indices.data();
   const bool is_column =
       type.kind == base::matrix && type.rank == 2 && indices.size() == 2 && given[1].how == subscript::form::single;
   if ((is_column || (type.rank == 1 && indices.size() == 1)) && given[0].how == subscript::form::between &&
@@ -193,6 +195,10 @@ tensor slice(const tensor& x, const char* name, subscripts indices) {
     const std::size_t column = is_column ? checked_offset(name, given[1].first, type.dims[1]) : 0;
     return strided(x, line_of(is_column ? base::vector : type.kind, count), count, 1,
                    {narrow_step(start + column * type.dims[0]), 1, 0});
+  }
+  // In CmdStan this one slice past the end rejects the draw, where the others stop the run.
+  if (type.is_array() && given[0].how == subscript::form::from && given[0].first - 1 > type.dims[0]) {
+    fail<std::domain_error>(name, "the slice starts at ", given[0].first, ", but the size is ", type.dims[0]);
   }
   const selection chosen(x.type(), name, indices);
   const std::size_t count = chosen.result.size();

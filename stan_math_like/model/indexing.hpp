@@ -86,6 +86,7 @@ tensor strided(const tensor& x, const shape& result, std::size_t rows, std::size
 
 /// `x[indices]`, where that is a container.
 tensor slice(const tensor& x, const char* name, subscripts indices);
+tensor slice(const tensor& x, const char* name, std::span<const subscript> indices);
 
 /// Throws unless a value of type `given` fits a variable of type `wanted`.
 void check_assignable(const char* name, const shape& wanted, const shape& given);

@@ -62,6 +62,7 @@ tensor job_of(const tensor& x, int job) {
 }  // namespace
 
 tensor entries_of(const tensor& x, int first, int last) {
+  if (ragged::is_ragged(x)) return ragged::slice(x, "x", {range(first, last)});
   shape type = x.type();
   type.dims[0] = last - first + 1;
   const std::size_t start = (first - 1) * type.count(1, type.rank);
@@ -76,7 +77,13 @@ void leave_for_slices_if_wanted() {
 real sum_in_slices(slicing how, int grain_size, std::span<const arg> sliced, std::span<const arg> shared,
                    function_ref<real(int, int)> sum) {
   const std::size_t items = sliced[0].container().dim(0);
-  if (slices_run_in_place()) return sum(1, static_cast<int>(items));
+  if (how == slicing::halves && items > static_cast<std::size_t>(grain_size)) {
+    const real left = sum(1, static_cast<int>(items / 2));
+    return left + sum(static_cast<int>(items / 2) + 1, static_cast<int>(items));
+  }
+  const bool stays_whole = how == slicing::halves || ragged::is_ragged(sliced[0].container());
+  if (stays_whole || slices_run_in_place() || culprit_search::current() != nullptr)
+    return sum(1, static_cast<int>(items));
   if (how == slicing::lifted) {
     if (const std::optional<real> total = fused_sum(static_cast<int>(items), sum)) return *total;
   }

@@ -6,16 +6,18 @@
 #include <tuple>
 
 #include "stan_math_like/model/function_ref.hpp"
+#include "stan_math_like/model/ragged.hpp"
 #include "stan_math_like/model/tuples.hpp"
 
 namespace stan_math_like::detail::lang {
 
 /// What the compiler found in the function of a `reduce_sum`.
 enum class slicing : std::uint8_t {
-  whole,   // Array work only: one call fuses it, and the executor divides the rows.
-  lifted,  // Loops that are lifted, and so fused too, unless their sizes rule that out when they run.
-  loops,   // A loop that stays scalar.
-  solvers  // A call of a solver, so that one item is worth a slice.
+  whole,    // Array work only: one call fuses it, and the executor divides the rows.
+  lifted,   // Loops that are lifted, and so fused too, unless their sizes rule that out when they run.
+  loops,    // A loop that stays scalar.
+  solvers,  // A call of a solver, so that one item is worth a slice.
+  halves    // A way back to this sum, so that it may end only because its range is split.
 };
 
 void add_leaves(pooled_vector<arg>& leaves, const auto& value) {

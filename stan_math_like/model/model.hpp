@@ -43,6 +43,9 @@ class model {
   /// The log density at an unconstrained point. Fills `gradient` unless it is empty.
   virtual double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const = 0;
 
+  /// A sentence that says where the log density at `point` stops being finite; empty if the model cannot tell.
+  virtual std::string find_infinite_term(std::span<const double> /*point*/) const { return ""; }
+
   /// Fills `draw`, one value for each of `column_names(parts)`. After an exception the rest of it is NaN.
   virtual void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts,
                           rng& random) const = 0;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <new>
 
 #include "stan_math_like/model/elements.hpp"
@@ -135,6 +136,25 @@ class density_context final : public point_context {
   using point_context::point_context;
 };
 
+class culprit_context final : public point_context {
+ public:
+  using point_context::point_context;
+
+  tensor parameter(const arg& first, const arg& second) override {
+    return seen(point_context::parameter(first, second));
+  }
+  real real_parameter(const arg& first, const arg& second) override {
+    return seen(point_context::real_parameter(first, second));
+  }
+
+ private:
+  template <typename T>
+  T seen(T value) {
+    culprit->look_after_parameter(target.total().val(), next_[-1].name);
+    return value;
+  }
+};
+
 class draw_context final : public point_context {
  public:
   /// `blocks` says where each block's columns start; a null one is left out.
@@ -220,6 +240,10 @@ constinit thread_local bool lifting_failed = false;
 bool should_lift(int count) {
   static const bool allowed = environment("STANFUSE_LIFT") != "0";
   return allowed && !lifting_failed && count > 0 && prefers_graph(count);
+}
+
+void context::blame(statement_site site, std::initializer_list<loop_counter> counters) {
+  culprit->look_after_statement(target.total().val(), site, counters);
 }
 
 // Terms from before the section, such as Jacobians, ride along and need no plan of their own.
@@ -347,6 +371,20 @@ double program::log_density(std::span<const double> point, std::span<double> gra
     std::copy_n(adjoints() + first, gradient.size(), gradient.begin());
   });
   return result;
+}
+
+std::string program::find_infinite_term(std::span<const double> point) const {
+  check_length("the point", point.size(), state_->dimension);
+  culprit_search search(state_->locations);
+  run_guarded(state_->locations, [&] {
+    lifting_failed = true;
+    prints.shown = std::numeric_limits<std::size_t>::max();
+    culprit_context c(state_->variables.data(), point, 0);
+    c.propto = c.jacobian = c.wants_transformed_parameters = c.wants_model = true;
+    c.culprit = &search;
+    run(c);
+  });
+  return search.finding();
 }
 
 void program::write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "stan_math_like/model/constraints.hpp"
+#include "stan_math_like/model/culprit.hpp"
 #include "stan_math_like/model/model.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/schedule/section.hpp"
@@ -54,7 +55,11 @@ class context {
   /// For `~` and `_lupdf`: bit i of `variable_arguments` says that argument i is not data.
   kept_terms kept(kept_terms variable_arguments) const { return propto ? variable_arguments : all_terms; }
 
+  /// After a statement that adds to the target, if `culprit` is set.
+  [[gnu::cold]] void blame(statement_site site, std::initializer_list<loop_counter> counters);
+
   running_sum target;
+  culprit_search* culprit = nullptr;
   rng* random = nullptr;  // Set in transformed data and generated quantities.
   bool propto = false;
   bool jacobian = false;
@@ -98,6 +103,7 @@ class program : public model {
   std::vector<std::string> unconstrained_names() const final;
   std::vector<std::string> column_names(draw_parts parts) const final;
   double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const final;
+  std::string find_infinite_term(std::span<const double> point) const final;
   void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const final;
   bool unconstrain(data_source values, std::span<double> point, bool require_all) const final;
 

@@ -118,7 +118,7 @@ tensor sorting_indices(const char* function, const tensor& x, double sign) {
 /// Interpolates between order statistics, as R's default does.
 real quantile_of_sorted(const tensor& x, double p) {
   if (!rules::unit_interval.allows(p)) fail<std::domain_error>("quantile", "p is ", p, ", but must be in [0, 1]");
-  check_not_empty("quantile", x);
+  if (x.size() == 0) return 0;  // As in CmdStan.
   const double place = static_cast<double>(x.size() - 1) * p;
   const auto below = static_cast<std::size_t>(place);
   const double share = place - std::floor(place);

@@ -8,6 +8,7 @@
 
 #include "stan_math_like/fun/log_scale.hpp"
 #include "stan_math_like/model/calls.hpp"
+#include "stan_math_like/model/culprit.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/reductions.hpp"
 #include "stan_math_like/prob/glm.hpp"
@@ -29,7 +30,7 @@ array as_one_row(const tensor& x) { return reshape(x.elements(), 1, x.size()); }
 array cut_rows(const tensor& cuts) { return cuts.type().is_array() ? transposed(cuts.as_matrix()) : as_one_row(cuts); }
 
 bool are_few_categories(const arg& y, std::size_t count) {
-  if (prefers_graph(y.size())) return false;
+  if (prefers_graph(y.size()) || culprit_search::current() != nullptr) return false;
   for (std::size_t i = 0; i < y.size(); ++i) {
     if (y[i] < 1 || y[i] > static_cast<double>(count)) return false;
   }

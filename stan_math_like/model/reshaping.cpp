@@ -49,7 +49,14 @@ tensor dims(arg x) {
 
 tensor head(const tensor& x, int n) { return slice(x, "head", {stretch("head", 1, n)}); }
 tensor tail(const tensor& x, int n) { return slice(x, "tail", {stretch("tail", x.dim(0) - std::max(n, 0) + 1, n)}); }
-tensor segment(const tensor& x, int first, int n) { return slice(x, "segment", {stretch("segment", first, n)}); }
+
+/// Unlike its kin, it rejects the draw when it runs past an end, as in CmdStan.
+tensor segment(const tensor& x, int first, int n) {
+  if (n > 0 && (first < 1 || first - 1 > x.dim(0) - n)) {
+    fail<std::domain_error>("segment", n, " elements from index ", first, " do not lie between 1 and ", x.dim(0));
+  }
+  return slice(x, "segment", {stretch("segment", first, n)});
+}
 
 tensor reverse(const tensor& x) {
   if (x.size() == 0) return x;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "stan_math_like/model/calls.hpp"
+#include "stan_math_like/model/culprit.hpp"
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/indexing.hpp"
 
@@ -52,9 +53,16 @@ tensor join(const char* function, const shape& type, std::initializer_list<arg> 
   return out.finish();
 }
 
+void show_rows(const array& terms) {
+  if (culprit_search* search = culprit_search::current()) [[unlikely]] {
+    search->look_at_rows(terms);
+  }
+}
+
 }  // namespace
 
 var total_of(const summands& sum) {
+  show_rows(sum.pending);
   return sum.ready + evaluate(sum.pending.is_scalar() ? sum.pending : sum_all(sum.pending));
 }
 
@@ -117,10 +125,13 @@ tensor row_of(std::initializer_list<arg> items) {
 
 void increment(running_sum& target, const summands& x) {
   target.add(x.ready);
-  if (x.pending) target.add(x.pending);
+  if (!x.pending) return;
+  show_rows(x.pending);
+  target.add(x.pending);
 }
 
 void increment(running_sum& target, const tensor& x) {
+  show_rows(x.elements());
   if (reduces_lazily(x)) return target.add(x.elements());
   const reader terms(x);
   for (std::size_t i = 0; i < x.size(); ++i) target.add(terms[i]);

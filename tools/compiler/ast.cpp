@@ -63,6 +63,22 @@ expr make_call(location at, std::string name, std::vector<expr> args) {
 
 statement make_block(location at, std::vector<statement> body) { return {.at = at, .body = std::move(body)}; }
 
+expr library_call(std::string name, std::vector<expr> args, location at) {
+  expr result = make_call(at, std::move(name), std::move(args));
+  result.symbol = "library function";
+  return result;
+}
+
+expr element_of(const expr& container, const std::string& index) {
+  return {expr_kind::index, container.at, {}, {container, make_name(container.at, index)}};
+}
+
+statement count_up(location at, const std::string& name, expr last, std::vector<statement> body) {
+  statement loop{statement_kind::for_range, at, name, {make_int(at, 1), std::move(last)}};
+  loop.body.push_back(make_block(at, std::move(body)));
+  return loop;
+}
+
 const expr& root_of(const expr& target) {
   const bool inner = target.kind == expr_kind::index || target.kind == expr_kind::tuple_part;
   return inner ? root_of(target.args[0]) : target;

@@ -81,6 +81,10 @@ struct expr {
   const variable* var = nullptr;
   /// Null for a function of the library.
   const function* callee = nullptr;
+  /// Whether a parameter may change the value: see dependence.hpp.
+  bool on_parameters = true;
+  /// Whether it is an array whose entries may differ in size: see ragged.hpp.
+  bool ragged = false;
 
   bool given() const { return kind != expr_kind::omitted; }
   bool calls(std::string_view builtin) const { return kind == expr_kind::call && !callee && name == builtin; }
@@ -172,7 +176,12 @@ struct program {
 expr make_int(location at, int value);
 expr make_name(location at, std::string name);
 expr make_call(location at, std::string name, std::vector<expr> args);
+/// A call that no function of the program can hide.
+expr library_call(std::string name, std::vector<expr> args, location at);
+expr element_of(const expr& container, const std::string& index);
 statement make_block(location at, std::vector<statement> body);
+/// `for (name in 1:last)`.
+statement count_up(location at, const std::string& name, expr last, std::vector<statement> body);
 
 /// The variable that an assignment to `target` writes.
 const expr& root_of(const expr& target);
@@ -215,6 +224,33 @@ bool any_expression(const statement& s, const auto& wanted) {
   return any_statement(s, [&](const statement& each) {
     return in(each.args) || (!each.declared.empty() && in_type(each.declared[0], in_type));
   });
+}
+
+/// Calls `visit` for `e` and all inside it, operands first.
+void for_each_part(expr& e, const auto& visit) {
+  for (expr& part : e.args) for_each_part(part, visit);
+  visit(e);
+}
+
+void for_each_part(declared_type& declared, const auto& visit) {
+  for (std::vector<expr>* sizes : {&declared.array_sizes, &declared.sizes}) {
+    for (expr& size : *sizes) for_each_part(size, visit);
+  }
+  for (expr* bound : {&declared.lower, &declared.upper, &declared.offset, &declared.multiplier}) {
+    for_each_part(*bound, visit);
+  }
+  for (declared_type& part : declared.parts) for_each_part(part, visit);
+}
+
+/// The same for each expression of `s`, but not for those of the statements inside it.
+void for_each_own_expression(statement& s, const auto& visit) {
+  for (declared_type& declared : s.declared) for_each_part(declared, visit);
+  for (expr& e : s.args) for_each_part(e, visit);
+}
+
+void for_each_expression(statement& s, const auto& visit) {
+  for_each_own_expression(s, visit);
+  for (statement& inner : s.body) for_each_expression(inner, visit);
 }
 
 /// Whether evaluating this node, its operands apart, does more than give a value, or reads the target.

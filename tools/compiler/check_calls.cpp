@@ -151,10 +151,14 @@ void checker::check_operator(expr& e) {
     files_.warn(e.at, "dividing two integers rounds toward zero; write '%/%' if that is meant");
   }
   if (e.symbol == "^" && !(e.args[0].of.is_scalar() && e.args[1].of.is_scalar())) {
-    files_.fail(e.at, concat("'^' takes two scalars, but was given ", list_of_types(types_of(e.args))),
-                "For the power of each element, write '.^'.");
+    files_.warn(e.at, "'^' takes the power of each element here; write '.^' to say so, or use matrix_power");
   }
   resolve_call(e);
+}
+
+bool checker::can_call(const std::string& name, const std::vector<type>& given) const {
+  const auto own = functions_.find(name);
+  return match_library_call(name, given) || (own != functions_.end() && choose_overload(own->second, given).best);
 }
 
 void checker::resolve_call(expr& e) {

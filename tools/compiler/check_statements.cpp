@@ -21,17 +21,20 @@ bool breaks_out(const statement& s) {
   return s.kind == statement_kind::break_loop || std::any_of(s.body.begin(), s.body.end(), breaks_out);
 }
 
-/// Whether control cannot run past the statement's end.
-bool always_leaves(const statement& s) {
+/// Whether control cannot run past the statement's end. With `loops_run`, each loop is taken to run its whole body.
+bool always_leaves(const statement& s, bool loops_run) {
+  const auto leaves = [&](const statement& inner) { return always_leaves(inner, loops_run); };
   switch (s.kind) {
     case statement_kind::return_value:
     case statement_kind::reject:
     case statement_kind::fatal_error: return true;
     case statement_kind::block:
-    case statement_kind::profile: return std::any_of(s.body.begin(), s.body.end(), always_leaves);
-    case statement_kind::if_else: return always_leaves(s.body[0]) && always_leaves(s.body[1]);
+    case statement_kind::profile: return std::any_of(s.body.begin(), s.body.end(), leaves);
+    case statement_kind::if_else: return leaves(s.body[0]) && leaves(s.body[1]);
+    case statement_kind::for_range: return loops_run && leaves(s.body[0]);
     case statement_kind::while_loop:
-      return s.args[0].kind == expr_kind::integer && s.args[0].number != 0 && !breaks_out(s.body[0]);
+      return (s.args[0].kind == expr_kind::integer && s.args[0].number != 0 && !breaks_out(s.body[0])) ||
+             (loops_run && leaves(s.body[0]));
     default: return false;
   }
 }
@@ -100,8 +103,12 @@ void checker::check_function(function& f) {
   function_ = &f;
   for (const variable& argument : f.arguments) bind(argument);
   check_statement(f.body);
-  if (!f.result.is_void() && !always_leaves(f.body)) {
-    files_.fail(f.at, concat("function '", f.name, "' can reach its end without returning a value"));
+  if (!f.result.is_void() && !always_leaves(f.body, false)) {
+    if (!always_leaves(f.body, true)) {
+      files_.fail(f.at, concat("function '", f.name, "' can reach its end without returning a value"));
+    }
+    const expr message{expr_kind::string, f.at, concat("function '", f.name, "' ended without returning a value")};
+    f.body.body.push_back({statement_kind::fatal_error, f.at, {}, {message}});
   }
   function_ = nullptr;
 }

@@ -65,11 +65,16 @@ class checker {
 
   // desugar.cpp
   void rewrite_tilde(statement& s);
-  statement truncation(const statement& s, const std::string& family, const expr& checked);
   void rewrite_for_each(statement& s);
   void name_indices(expr& target, std::vector<statement>& into);
   void modernize(expr& call);
   std::string fresh_name(std::string_view stem) { return concat(stem, ++fresh_names_, "__"); }
+
+  // truncation.cpp
+  statement truncation(const statement& s, const std::string& family, const expr& checked);
+  statement renormalize(const statement& s, const std::string& family, const expr& checked);
+  statement subtract_mass(const statement& s, const std::string& family, bool discrete, const std::vector<expr>& given,
+                          const expr& copies);
 
   // check_expressions.cpp
   void check(expr& e);
@@ -88,6 +93,7 @@ class checker {
   void resolve_call(expr& e);
   void check_operator(expr& e);
   [[noreturn]] void fail_call(const expr& e, const std::vector<type>& given);
+  bool can_call(const std::string& name, const std::vector<type>& given) const;
   bool is_function(std::string_view name) const;
   std::vector<std::string> function_names() const;
   void check_higher_order(expr& e);

@@ -6,9 +6,11 @@
 #include <set>
 
 #include "tools/compiler/checker.hpp"
+#include "tools/compiler/dependence.hpp"
 #include "tools/compiler/emitter.hpp"
 #include "tools/compiler/front_end.hpp"
 #include "tools/compiler/parser.hpp"
+#include "tools/compiler/ragged.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {
@@ -68,6 +70,8 @@ void analyze(program& result, source_file main, const options& settings) {
 translation translate(source_file main, const options& settings) {
   program checked;
   analyze(checked, std::move(main), settings);
+  mark_ragged_arrays(checked);
+  trace_dependence(checked);
   translation result = emitter(checked, settings).emit_program();
   result.warnings = checked.files.warnings();
   return result;

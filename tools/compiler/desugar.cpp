@@ -1,5 +1,6 @@
-// Rewrites `~`, truncation, `for (x in xs)` and old function names into plainer Stan, before it is checked.
+// Rewrites `~`, `for (x in xs)` and old function names into plainer Stan, before it is checked.
 #include <algorithm>
+#include <utility>
 
 #include "tools/compiler/checker.hpp"
 
@@ -18,23 +19,6 @@ constexpr renaming renamed_functions[] = {{"fabs", "abs"},
 
 constexpr renaming renamed_suffixes[] = {
     {"_ccdf_log", "_lccdf"}, {"_cdf_log", "_lcdf"}, {"_log", "_lpdf"}, {"_log", "_lpmf"}};
-
-/// A call that no function of the program can hide.
-expr library_call(std::string name, std::vector<expr> args, location at) {
-  expr result = make_call(at, std::move(name), std::move(args));
-  result.symbol = "library function";
-  return result;
-}
-
-statement add_to_target(expr term) { return {statement_kind::target_add, term.at, {}, {std::move(term)}}; }
-
-expr element_of(const expr& container, const std::string& index) {
-  return {expr_kind::index, container.at, {}, {container, make_name(container.at, index)}};
-}
-
-statement count_up(location at, const std::string& name, expr last, std::vector<statement> body) {
-  return {statement_kind::for_range, at, name, {make_int(at, 1), std::move(last)}, {make_block(at, std::move(body))}};
-}
 
 bool is_increment(const statement& s, const variable* counter) {
   if (s.kind != statement_kind::assign || s.args[0].var != counter || !s.args[1].calls("add")) return false;
@@ -145,54 +129,6 @@ void checker::rewrite_tilde(statement& s) {
   s = make_block(s.at, {term, truncation(s, family, checked)});
 }
 
-/// Minus infinity if a variate is outside the bounds; else minus the log of the mass inside them, for each variate.
-statement checker::truncation(const statement& s, const std::string& family, const expr& checked) {
-  const location at = s.at;
-  const expr &variate = s.args[0].args[0], &lower = s.args[1], &upper = s.args[2];
-  const bool discrete = checked.name.ends_with("_lpmf");
-  for (expr bound : {lower, upper}) {
-    if (bound.given()) check_as(bound, discrete ? int_type : real_type, "the bound of a truncation");
-  }
-  const bool many = !checked.args[0].of.is_scalar();
-
-  std::vector<expr> parameters(s.args[0].args.begin() + 1, s.args[0].args.end());
-  const std::string index = fresh_name("i");
-  expr count;
-  for (std::size_t i = 0; i < parameters.size() && !checked.callee; ++i) {
-    if (checked.args[i + 1].of.is_scalar()) continue;
-    count = library_call("size", {parameters[i]}, at);
-    parameters[i] = element_of(parameters[i], index);
-  }
-  const auto tail = [&](const char* suffix, expr bound) {
-    if (!is_function(family + suffix)) files_.fail(at, concat("truncation needs the function '", family, suffix, '\''));
-    expr call = make_call(at, family + suffix, parameters);
-    call.args.insert(call.args.begin(), std::move(bound));
-    return call;
-  };
-  const expr below = discrete && lower.given() ? library_call("subtract", {lower, make_int(at, 1)}, at) : lower;
-  expr mass = !lower.given()   ? tail("_lcdf", upper)
-              : !upper.given() ? tail("_lccdf", below)
-                               : library_call("log_diff_exp", {tail("_lcdf", upper), tail("_lcdf", below)}, at);
-  if (many && !count.given()) mass = library_call("multiply", {library_call("size", {variate}, at), mass}, at);
-  statement result = add_to_target(library_call("minus", {mass}, at));
-  if (count.given()) result = count_up(at, index, count, {result});
-
-  const auto guard = [&](const expr& bound, const char* extreme, const char* outside) {
-    if (!bound.given()) return;
-    const expr test = library_call(outside, {many ? library_call(extreme, {variate}, at) : variate, bound}, at);
-    const statement impossible = add_to_target(library_call("negative_infinity", {}, at));
-    result = {statement_kind::if_else, at, {}, {test}, {make_block(at, {impossible}), make_block(at, {result})}};
-  };
-  guard(upper, "max", "logical_gt");
-  guard(lower, "min", "logical_lt");
-  if (!many) return result;
-  return {statement_kind::if_else,
-          at,
-          {},
-          {library_call("size", {variate}, at)},
-          {make_block(at, {result}), make_block(at, {})}};
-}
-
 void checker::rewrite_for_each(statement& s) {
   const location at = s.at;
   expr container = s.args[0];
@@ -200,12 +136,24 @@ void checker::rewrite_for_each(statement& s) {
   if (container.of.rank() == 0) {
     files_.fail(container.at, concat("a loop runs over a range or a container, but this is ", container.of.name()));
   }
-  const std::string sequence = fresh_name("sequence"), index = fresh_name("i");
-  const expr value = container.of.is_matrix() ? library_call("to_vector", s.args, at) : s.args[0];
+  // As in CmdStan, a variable is read as the loop goes, and a matrix by two loops, the outer one over its rows.
+  std::vector<statement> steps;
+  expr sequence = s.args[0];
+  if (!container.var) {
+    steps.push_back({statement_kind::let, at, fresh_name("sequence"), {sequence}});
+    sequence = make_name(at, steps[0].name);
+  }
+  const bool matrix = container.of.is_matrix();
+  const std::string index = fresh_name("i"), column = fresh_name("j");
+  expr element = element_of(sequence, index);
   std::vector<statement> body = std::move(s.body[0].body);
-  body.insert(body.begin(), {statement_kind::let, at, s.name, {element_of(make_name(at, sequence), index)}});
-  s = make_block(at, {{statement_kind::let, at, sequence, {value}}});
-  s.body.push_back(count_up(at, index, library_call("size", {make_name(at, sequence)}, at), std::move(body)));
+  body.insert(body.begin(), {statement_kind::let, at, s.name, {matrix ? element_of(element, column) : element}});
+  if (matrix) {
+    statement along_row = count_up(at, column, library_call("cols", {sequence}, at), std::exchange(body, {}));
+    body.push_back(std::move(along_row));
+  }
+  steps.push_back(count_up(at, index, library_call(matrix ? "rows" : "size", {sequence}, at), std::move(body)));
+  s = make_block(at, std::move(steps));
 }
 
 }  // namespace stan_math_like::detail::compiler

@@ -63,24 +63,10 @@ std::vector<const expr*> arguments_of(const expr& e, std::size_t first) {
   return result;
 }
 
-bool emitter::holds_parameters(const expr& e) const {
-  if (!e.of.holds_reals()) return false;
-  if (e.kind == expr_kind::target || (e.callee && e.name.ends_with("_lp"))) return true;
-  if (!e.var)
-    return std::any_of(e.args.begin(), e.args.end(), [&](const expr& part) { return holds_parameters(part); });
-  if (e.var->data_only || !frame_.called_as) return !e.var->data_only;
-
-  const function& f = *frame_.called_as->callee;
-  const std::vector<bool>& given = frame_.called_as->parameters;
-  if (given.empty()) return true;
-  if (e.var->role == variable_role::argument) return given[e.var - f.arguments.data()];
-  return f.name.ends_with("_lp") || std::find(given.begin(), given.end(), true) != given.end();
-}
-
 std::string emitter::kept(const expr& density) {
-  if (!density.unnormalized || !drops_constants()) return "all_terms";
+  if (!density.unnormalized) return "all_terms";
   std::string bits;
-  for (const expr& argument : density.args) bits.insert(bits.begin(), holds_parameters(argument) ? '1' : '0');
+  for (const expr& argument : density.args) bits.insert(bits.begin(), argument.on_parameters ? '1' : '0');
   return concat("c.kept(0b", bits, ')');
 }
 
@@ -91,9 +77,13 @@ std::vector<std::string> emitter::values(const std::vector<expr>& list) {
   return result;
 }
 
+std::string emitter::name_in_errors(const expr& e) {
+  return quoted(e.var ? e.name : e.kind == expr_kind::call ? e.name + "(...)" : "a value");
+}
+
 emitter::place emitter::place_of(const expr& e) {
-  if (e.kind != expr_kind::index && e.kind != expr_kind::tuple_part) {
-    return {value(e), quoted(e.var ? e.name : e.kind == expr_kind::call ? e.name + "(...)" : "a value")};
+  if ((e.kind != expr_kind::index && e.kind != expr_kind::tuple_part) || e.args[0].ragged) {
+    return {value(e), name_in_errors(e)};
   }
   place inner = place_of(e.args[0]);
   if (!all_single(inner.indices)) inner = {read(inner, e.args[0].of), inner.name};
@@ -165,22 +155,18 @@ std::string emitter::test(const expr& e) {
 std::string emitter::higher_order_call(const expr& e) {
   const expr& name = e.args[0];
   std::vector<std::string> arguments;
-  for (const expr* argument : arguments_of(e, 1)) arguments.push_back(exact(*argument));
-  std::vector<const expr*> passed;
-  const expr bound = make_int(e.at, 0);
-  if (e.name.starts_with("reduce_sum")) {
-    passed = arguments_of(e, 3);
-    passed.insert(passed.begin(), {&e.args[1], &bound, &bound});
-  }
+  const bool is_sum = e.name.starts_with("reduce_sum");
+  for (const expr* argument : arguments_of(e, 1)) arguments.push_back(is_sum ? as_given(*argument) : exact(*argument));
   arguments.insert(arguments.begin(),
-                   concat("[&](const auto&... x) { return ", call_function(name, passed, {"x..."}, false), "; }"));
-  return call_of(concat("lang::", e.name, e.name.starts_with("reduce_sum") ? slicing_of(e) : ""), arguments);
+                   concat("[&](const auto&... x) { return ", call_function(name, {"x..."}, false), "; }"));
+  return call_of(concat("lang::", e.name, is_sum ? slicing_of(e) : ""), arguments);
 }
 
 /// Not yet wrapped in its type, so a sum may be lazy.
 std::string emitter::library_call(const expr& e) {
   if (!e.args.empty() && e.args[0].kind == expr_kind::function_name) return higher_order_call(e);
   if (frame_.lanes && measures(e) && (varies(e.args[0]))) return lane_measure(e);
+  if (std::optional<std::string> code = ragged_call(e)) return *code;
   std::vector<std::string> arguments = values(e.args);
   if (e.name == "plus") return arguments[0];
   if (e.of.is_int() && is_one_of(e.name, "divide elt_divide int_divide")) return call_of("quotient", arguments);
@@ -200,7 +186,7 @@ std::string emitter::library_call(const expr& e) {
 
 std::string emitter::call(const expr& e) {
   if (e.callee) {
-    std::string code = call_function(e, arguments_of(e), values(e.args), false);
+    std::string code = call_function(e, values_as_given(e.args), false);
     if (e.of.is_void() || frame_.location_number == 0) return code;
     return call_of("back_at", {std::to_string(frame_.location_number), code});
   }
@@ -233,6 +219,7 @@ std::string emitter::literal(const expr& e) {
 }
 
 std::string emitter::printed(const expr& e) {
+  if (e.ragged) return concat("ragged::text(", as_given(e), ").c_str()");
   std::vector<std::string> ranks;
   add_tuple_ranks(e.of, ranks);
   return ranks.empty() ? exact(e) : concat("printed_tuple<", cpp_type(e.of), '>', braced({value(e), braced(ranks)}));
@@ -240,6 +227,8 @@ std::string emitter::printed(const expr& e) {
 
 std::string emitter::value(const expr& e) {
   if (is_plain_number(e)) return call_of("real", {number(e)});
+  if (e.ragged) return call_of("ragged::regular", {as_given(e)});
+  if (e.kind == expr_kind::index && e.args[0].ragged) return ragged_index(e);
   switch (e.kind) {
     case expr_kind::string: return quoted(e.name);
     case expr_kind::variable: return cpp_name(*e.var);

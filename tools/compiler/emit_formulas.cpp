@@ -8,6 +8,8 @@ namespace {
 /// Each operation rescales the partials of all inputs below it, so a long formula costs more than it saves.
 constexpr int most_inputs = 8;
 
+bool has_derivative(const expr& e) { return e.on_parameters && e.of.holds_reals() && !is_plain_number(e); }
+
 }  // namespace
 
 bool emitter::is_step(const expr& e) const {
@@ -18,7 +20,7 @@ bool emitter::is_step(const expr& e) const {
 }
 
 emitter::formula_size emitter::measure_formula(const expr& e) const {
-  if (!holds_parameters(e)) return {};
+  if (!has_derivative(e)) return {};
   if (!is_step(e)) return {1, 0};
   formula_size size{0, 1};
   for (const expr& operand : e.args) {
@@ -37,7 +39,7 @@ bool emitter::suits_formula(const expr& e) const {
 }
 
 std::string emitter::formula(const expr& e) {
-  if (!holds_parameters(e)) return is_plain_number(e) ? number(e) : exact(e) + ".val()";
+  if (!has_derivative(e)) return is_plain_number(e) ? number(e) : exact(e) + ".val()";
   if (!is_step(e)) return call_of("input", {value(e)});
   const cpp_operator* op = find_cpp_operator(e);
   if (!op) return call_of(concat("chain<", e.name, "_row>"), {formula(e.args[0])});

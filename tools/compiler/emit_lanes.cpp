@@ -181,7 +181,7 @@ std::string emitter::lane_user_call(const expr& e) {
   arguments.reserve(e.args.size());
   for (const expr& argument : e.args) arguments.push_back(varies(argument) ? lane(argument) : exact(argument));
   frame_.inlined.emplace_back(e.at, concat('\'', e.name, "' is inlined"));
-  return call_function(e, arguments_of(e), arguments, true);
+  return call_function(e, arguments, true);
 }
 
 std::string emitter::lane_call(const expr& e) {

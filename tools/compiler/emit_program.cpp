@@ -2,13 +2,12 @@
 #include <algorithm>
 #include <cctype>
 
+#include "tools/compiler/dependence.hpp"
 #include "tools/compiler/emitter.hpp"
 #include "tools/compiler/stand_ins.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {
-
-constexpr std::size_t max_instances = 5000;
 
 std::string default_model_name(std::string_view path) {
   std::string stem(path.substr(path.rfind('/') + 1));
@@ -34,7 +33,14 @@ std::string constraint_of(const declared_type& declared) {
 
 /// A function that takes no `context` can be called where there is none, as in the size of a data variable.
 bool needs_context(const function& f) {
-  return f.name.ends_with("_rng") || f.name.ends_with("_lp") || f.name.ends_with("_jacobian");
+  return f.drops_constants || f.name.ends_with("_rng") || f.name.ends_with("_lp") || f.name.ends_with("_jacobian");
+}
+
+/// Each cycle of calls has one to a function that is defined no earlier than its caller.
+bool may_recurse(const function& f) {
+  return any_expression(f.body, [&](const expr& e) {
+    return e.callee && std::tie(e.callee->at.file, e.callee->at.offset) >= std::tie(f.at.file, f.at.offset);
+  });
 }
 
 std::vector<const statement*> declarations_in(const std::vector<statement>& block) {
@@ -199,24 +205,17 @@ void emitter::method(std::string_view head, block_kind block, const std::functio
   close();
 }
 
-std::string emitter::call_function(const expr& callee, const std::vector<const expr*>& arguments,
-                                   std::vector<std::string> code, bool on_lanes) {
-  if (needs_context(*callee.callee) || calls_unnormalized(callee)) code.insert(code.begin(), "c");
-  return call_of(function_for(callee, arguments, on_lanes), code);
+std::string emitter::call_function(const expr& callee, std::vector<std::string> code, bool on_lanes) {
+  if (needs_context(*callee.callee)) code.insert(code.begin(), "c");
+  return call_of(function_for(callee, on_lanes), code);
 }
 
-bool emitter::calls_unnormalized(const expr& call) const {
-  return call.callee->drops_constants && drops_constants() && (call.unnormalized || call.name.ends_with("_lp"));
-}
-
-std::string emitter::function_for(const expr& call, const std::vector<const expr*>& arguments, bool on_lanes) {
+std::string emitter::function_for(const expr& call, bool on_lanes) {
   const function& callee = *call.callee;
-  const bool drops = calls_unnormalized(call);
-  instance wanted{&callee, {}, {}, drops};
-  if (on_lanes) wanted.lanes.emplace();
-  for (const expr* argument : arguments) {
-    if (drops) wanted.parameters.push_back(holds_parameters(*argument));
-    if (on_lanes) wanted.lanes->push_back(varies(*argument));
+  instance wanted{&callee, {}};
+  if (on_lanes) {
+    wanted.lanes.emplace();
+    for (const expr& argument : call.args) wanted.lanes->push_back(varies(argument));
   }
   if (const auto refused = refused_.find(wanted); refused != refused_.end()) throw obstacle(refused->second);
   if (const auto known = instances_.find(wanted); known != instances_.end()) return known->second;
@@ -248,7 +247,7 @@ std::string emitter::function_for(const expr& call, const std::vector<const expr
 void emitter::emit_function(const instance& called_as, const std::string& name) {
   const function& f = *called_as.callee;
   std::vector<std::string> parameters;
-  if (needs_context(f) || called_as.drops_constants) parameters.emplace_back("[[maybe_unused]] context& c");
+  if (needs_context(f)) parameters.emplace_back("[[maybe_unused]] context& c");
   for (std::size_t i = 0; i < f.arguments.size(); ++i) {
     const variable& v = f.arguments[i];
     if (called_as.lanes && (*called_as.lanes)[i]) {
@@ -271,6 +270,7 @@ void emitter::emit_function(const instance& called_as, const std::string& name) 
     line("return call_frame.result();");
     frame_.lanes = nullptr;
   } else {
+    if (may_recurse(f)) line(concat("const stack_guard guard(", quoted(f.name), ");"));
     emit(f.body.body);
   }
   close();

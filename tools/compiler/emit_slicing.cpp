@@ -60,9 +60,27 @@ class scalar_work_finder {
   std::map<const function*, scalar_work> known_;
 };
 
+bool leads_to(const function* start, const function* goal) {
+  std::set<const function*> seen{start};
+  for (std::vector<const function*> pending{start}; !pending.empty();) {
+    const function* next = pending.back();
+    pending.pop_back();
+    any_expression(next->body, [&](const expr& e) {
+      if (e.callee && seen.insert(e.callee).second) pending.push_back(e.callee);
+      return false;
+    });
+  }
+  return seen.contains(goal);
+}
+
 }  // namespace
 
 std::string emitter::slicing_of(const expr& call) {
+  if (frame_.called_as && leads_to(call.args[0].callee, frame_.called_as->callee)) {
+    notes_.add(call.at, note_kind::scalar,
+               concat('\'', call.args[0].name, "' leads back here, so each half is a slice"));
+    return "<slicing::halves>";
+  }
   partial_sums_.emplace_back(call.args[0].callee, call.at);
   return concat("<slicing", partial_sums_.size(), '>');
 }

@@ -100,7 +100,7 @@ void emitter::emit_increment(const expr& term) {
 void emitter::emit_jump(const statement& s) {
   const bool returns = s.kind == statement_kind::return_value;
   const std::size_t outer_profiles = returns ? 0 : frame_.loops.back();
-  std::string result = returns && s.args[0].given() ? ' ' + value(s.args[0]) : "";
+  std::string result = returns && s.args[0].given() ? ' ' + as_given(s.args[0]) : "";
   if (!result.empty() && !frame_.profiles.empty()) {
     line(concat("const auto result", ++temporaries_, " =", result, ';'));
     result = concat(" result", temporaries_);
@@ -137,18 +137,41 @@ void emitter::emit_scalar_loop(const statement& s) {
                 counter, ')'));
   }
   frame_.loops.push_back(frame_.profiles.size());
+  if (s.var) frame_.counters.push_back(s.var);
   emit(s.body[0].body);
+  if (s.var) frame_.counters.pop_back();
   frame_.loops.pop_back();
   for (const expr* e : invariants) frame_.remembered.erase(e);
   close();
 }
 
+/// After a statement that may have added to the target.
+void emitter::emit_blame(const statement& s) {
+  const auto adds = [](const expr& e) {
+    return e.kind == expr_kind::call && (e.name.ends_with("_lp") || e.name.ends_with("_jacobian"));
+  };
+  if (frame_.lanes || !s.body.empty() || s.kind == statement_kind::return_value) return;
+  if (s.kind != statement_kind::target_add && s.kind != statement_kind::jacobian_add && !any_expression(s, adds))
+    return;
+  locate(s.at);
+  std::vector<std::string> counters;
+  for (const variable* v : frame_.counters) {
+    counters.push_back(braced({quoted(v->name.ends_with("__") ? "element" : v->name + " ="), cpp_name(*v)}));
+  }
+  line(concat("if (c.culprit) c.blame(", frame_.called_as ? "in_function, " : "in_block, ", braced(counters), ");"));
+}
+
 void emitter::emit(const statement& s) {
   if (!s.args.empty()) locate(s.at);
+  emit_action(s);
+  emit_blame(s);
+}
+
+void emitter::emit_action(const statement& s) {
   switch (s.kind) {
     case statement_kind::declare: return emit_declaration(s);
     case statement_kind::let:
-      return line(concat("const ", cpp_type(s.var->of), ' ', cpp_name(*s.var), " = ", value(s.args[0]), ';'));
+      return line(concat("const ", cpp_type(s.var->of), ' ', cpp_name(*s.var), " = ", as_given(s.args[0]), ';'));
     case statement_kind::assign: return emit_assignment(s.args[0], value(s.args[1]));
     case statement_kind::target_add: return emit_increment(s.args[0]);
     case statement_kind::jacobian_add:

@@ -1,8 +1,7 @@
 // Writes the C++ of a checked program, in the terms of stan_math_like/model/generated.hpp.
 //
-// The C++ has no templates of its own. A function is written once for each way in which it is called: which of its
-// arguments hold parameters, where that decides the terms that `~` drops, and which are lanes of a lifted loop.
-// Functions that are never called are left out.
+// The C++ has no templates of its own. A function is written once for each choice of the arguments that are lanes of a
+// lifted loop. Functions that are never called are left out.
 #pragma once
 
 #include <deque>
@@ -27,13 +26,10 @@ class emitter {
   /// One way of calling a function.
   struct instance {
     const function* callee;
-    /// Which arguments hold parameters; empty where all constants are kept.
-    std::vector<bool> parameters;
     /// Which arguments are lanes; nothing outside a lifted loop.
     std::optional<std::vector<bool>> lanes;
-    bool drops_constants;
 
-    auto key() const { return std::tie(callee, parameters, lanes, drops_constants); }
+    auto key() const { return std::tie(callee, lanes); }
     bool operator<(const instance& other) const { return key() < other.key(); }
   };
 
@@ -46,6 +42,8 @@ class emitter {
     int location_number = 0;
     /// For each open loop, how many profiles were open at its start.
     std::vector<std::size_t> loops = {};
+    /// The variables of the open `for` loops.
+    std::vector<const variable*> counters = {};
     std::vector<std::string> profiles = {};
     /// The invariants of the open scalar loops, each with the variable that remembers it.
     std::map<const expr*, std::string> remembered = {};
@@ -96,10 +94,8 @@ class emitter {
   std::string shape(const leaf& part);
   std::vector<std::string> constraint_arguments(const leaf& part);
   void validate(const leaf& part);
-  std::string call_function(const expr& callee, const std::vector<const expr*>& arguments,
-                            std::vector<std::string> code, bool on_lanes);
-  bool calls_unnormalized(const expr& call) const;
-  std::string function_for(const expr& call, const std::vector<const expr*>& arguments, bool on_lanes);
+  std::string call_function(const expr& callee, std::vector<std::string> code, bool on_lanes);
+  std::string function_for(const expr& call, bool on_lanes);
   void emit_function(const instance& called_as, const std::string& name);
 
   // emit_statements.cpp
@@ -110,6 +106,8 @@ class emitter {
   void locate(location at);
   void emit(const std::vector<statement>& statements);
   void emit(const statement& s);
+  void emit_action(const statement& s);
+  void emit_blame(const statement& s);
   void emit_declaration(const statement& s);
   void emit_assignment(const expr& target, const std::string& assigned);
   void emit_increment(const expr& term);
@@ -144,9 +142,14 @@ class emitter {
   std::string read(const place& from, const type& of);
   std::string subscript(const expr& index);
   std::string subscripts(const place& from);
-  bool holds_parameters(const expr& e) const;
-  bool drops_constants() const { return !frame_.called_as || frame_.called_as->drops_constants; }
-  std::string kept(const expr& density);
+  static std::string kept(const expr& density);
+  static std::string name_in_errors(const expr& e);
+
+  // emit_ragged.cpp
+  std::string as_given(const expr& e);
+  std::vector<std::string> values_as_given(const std::vector<expr>& list);
+  std::string ragged_index(const expr& e);
+  std::optional<std::string> ragged_call(const expr& e);
 
   // emit_formulas.cpp
   struct formula_size {

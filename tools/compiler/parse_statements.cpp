@@ -1,4 +1,6 @@
 // Parses statements.
+#include <utility>
+
 #include "tools/compiler/parser.hpp"
 
 namespace stan_math_like::detail::compiler {
@@ -19,7 +21,7 @@ std::vector<statement> parser::statements() {
   while (!accept("}")) {
     if (peek().kind == token_kind::end) unexpected("'}'");
     if (sees_type()) {
-      declaration(result);
+      local_declaration(result);
     } else if (!accept(";")) {
       result.push_back(parse_statement());
     }
@@ -27,8 +29,41 @@ std::vector<statement> parser::statements() {
   return result;
 }
 
+/// In `real x = x`, the value reads the new variable, still unset.
+void parser::local_declaration(std::vector<statement>& into) {
+  std::vector<statement> declared;
+  declaration(declared);
+  for (statement& s : declared) {
+    const auto is_itself = [&](const expr& e) { return e.kind == expr_kind::variable && e.name == s.name; };
+    if (!any_part(s.args[0], is_itself)) {
+      into.push_back(std::move(s));
+      continue;
+    }
+    files_.warn(s.at, concat("the first value of '", s.name, "' names '", s.name, "' itself"));
+    statement assignment{
+        statement_kind::assign, s.at, {}, operands(make_name(s.at, s.name), std::exchange(s.args[0], {}))};
+    into.push_back(std::move(s));
+    into.push_back(std::move(assignment));
+  }
+}
+
+/// Whether the `{` ahead starts an expression, as in `{a, b} ~ normal(0, 1)`. Every block holds a `;` or a `{}`.
+bool parser::sees_array_literal() const {
+  std::size_t ahead = 1;
+  for (int open = 1; open > 0; ++ahead) {
+    const bool empty = sees("}", ahead) && sees("{", ahead - 1);
+    if (empty || sees(";", ahead) || peek(ahead).kind == token_kind::end) return false;
+    open += sees("{", ahead) - sees("}", ahead);
+  }
+  return peek(ahead).kind == token_kind::symbol && !is_one_of(peek(ahead).text, "{ } ; (");
+}
+
 statement parser::body() {
-  if (sees_type()) files_.fail(peek().at, "a declaration here must be inside braces");
+  if (sees_type()) {
+    statement result{statement_kind::block, peek().at};
+    local_declaration(result.body);
+    return result;
+  }
   statement inner = parse_statement();
   if (inner.kind == statement_kind::block) return inner;
   statement result{statement_kind::block, inner.at};
@@ -48,7 +83,8 @@ statement parser::parse_statement() {
   statement result{statement_kind::block, peek().at};
   if (accept(";")) return result;
   if (sees("for")) return for_loop();
-  if (accept("{")) {
+  if (sees("{") && !sees_array_literal()) {
+    take();
     result.body = statements();
   } else if (accept("if")) {
     result.kind = statement_kind::if_else;

@@ -46,6 +46,8 @@ class parser {
 
   std::vector<statement> statements();
   statement parse_statement();
+  void local_declaration(std::vector<statement>& into);
+  bool sees_array_literal() const;
   statement body();
   statement for_loop();
   statement message();

@@ -1,0 +1,26 @@
+// Turns a recursion that would overflow the thread's stack into an error.
+#pragma once
+
+#include <cstdint>
+
+namespace stan_math_like::detail {
+
+/// The first local of a function that may recurse. Throws std::runtime_error if little of the stack is left.
+class stack_guard {
+ public:
+  explicit stack_guard(const char* function) {
+    if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < floor_) [[unlikely]] {
+      look_closer(function);
+    }
+  }
+  /// Keeps a last call from becoming a jump, and so an endless recursion from becoming an endless loop.
+  ~stack_guard() { asm volatile(""); }
+
+ private:
+  static void look_closer(const char* function);
+
+  /// The highest address until the thread's stack has been measured.
+  static constinit thread_local std::uintptr_t floor_;
+};
+
+}  // namespace stan_math_like::detail
