@@ -15,6 +15,11 @@ $(BUILD)/test/%.run: $$(call objects_in,test/$$* test/common) $(COMPILER) $(LIBR
 	@mkdir -p $(@D)
 	@$(LINK) $^ -lgmock -lgtest -lgtest_main $(DEPENDENCY_LIBS) -o $@
 
+# test/driver/mock_driver.cpp stands between the library and OpenCL in these calls.
+MOCKED_CALLS := clEnqueueFillBuffer clEnqueueNDRangeKernel clEnqueueReadBuffer clEnqueueWriteBuffer clGetDeviceInfo \
+                clGetEventInfo clGetKernelWorkGroupInfo clReleaseEvent
+$(BUILD)/test/driver.run: LINK += $(MOCKED_CALLS:%=-Wl,--wrap=%)
+
 # These run the command, which builds models.
 $(BUILD)/test/cli.log $(BUILD)/test/programs.log: all
 

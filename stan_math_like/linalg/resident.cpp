@@ -29,7 +29,7 @@ bool is_worth_the_device(const array& a, const array& b) {
 bool succeeds_on_device(auto work) {
   if (current_side() != side::device || !device_is_usable()) return false;
   try {
-    return device_has_doubles() && work();
+    return device_runs_algebra() && work();
   } catch (const device_error& error) {
     report_device_failure(error.what());
     return false;

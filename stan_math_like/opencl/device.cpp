@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -24,12 +25,17 @@ std::string platform_name(const compute_api::device& device) {
       clGetPlatformInfo, device.get_info<cl_platform_id>(CL_DEVICE_PLATFORM), CL_PLATFORM_NAME);
 }
 
+std::size_t largest_group_of(const compute_api::device& device) {
+  const auto sides = device.get_info<std::vector<std::size_t>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  return std::max<std::size_t>(1, std::min(device.max_work_group_size(), sides.at(0)));
+}
+
 /// A queue is never released, least of all by an ending thread: the next thread takes it over.
 class borrowed_queue {
  public:
   explicit borrowed_queue(const opened_device& open) : device_(open.index) {
     const std::lock_guard hold(lock);
-    if (idle().empty()) idle().push_back(new compute_api::command_queue(open.context, open.device));
+    if (idle().empty()) idle().push_back(new checked_queue(open.context, open.device));
     queue_ = idle().back();
     idle().pop_back();
   }
@@ -40,16 +46,16 @@ class borrowed_queue {
   borrowed_queue(const borrowed_queue&) = delete;
   borrowed_queue& operator=(const borrowed_queue&) = delete;
 
-  cl_command_queue get() const { return queue_->get(); }
+  checked_queue& get() const { return *queue_; }
 
  private:
-  std::vector<compute_api::command_queue*>& idle() const {
-    static auto* const queues = new std::map<int, std::vector<compute_api::command_queue*>>;
+  std::vector<checked_queue*>& idle() const {
+    static auto* const queues = new std::map<int, std::vector<checked_queue*>>;
     return (*queues)[device_];
   }
   static inline std::mutex lock;
   int device_;
-  compute_api::command_queue* queue_;
+  checked_queue* queue_;
 };
 
 }  // namespace
@@ -58,10 +64,12 @@ opened_device::opened_device(int chosen, const device_entry& entry)
     : index(chosen),
       device(static_cast<cl_device_id>(entry.id)),
       context(device),
-      shares_host_memory(device.type() == CL_DEVICE_TYPE_CPU),
+      is_gpu(entry.gpu),
+      shares_host_memory(entry.is_the_cpu && (device.type() & CL_DEVICE_TYPE_GPU) == 0),
       is_pocl(entry.platform_name.find("Portable Computing Language") != std::string::npos),
       has_doubles(entry.doubles),
-      largest_buffer(device.max_memory_alloc_size()) {
+      largest_buffer(device.max_memory_alloc_size()),
+      largest_group(largest_group_of(device)) {
   std::atexit([] { process_is_ending = true; });
   ::pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
 }
@@ -86,7 +94,7 @@ opened_device& opened_device::get() {
   return *if_open(index);
 }
 
-cl_command_queue opened_device::queue() const {
+checked_queue& opened_device::queue() const {
   thread_local std::map<int, borrowed_queue> mine;
   return mine.try_emplace(index, *this).first->second.get();
 }
@@ -102,6 +110,11 @@ const compute_api::program& opened_device::program_for(const std::string& source
     entry.program = build(source);
   }
   return entry.program;
+}
+
+std::size_t opened_device::group_limit(const compute_api::kernel& kernel) const {
+  return std::clamp<std::size_t>(kernel.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE), 1,
+                                 largest_group);
 }
 
 compute_api::program opened_device::build(const std::string& source) const {
@@ -133,7 +146,7 @@ compute_api::program opened_device::build(const std::string& source) const {
 }
 
 kernel_shape shape_for(const opened_device& open) {
-  if (gpu_shape_is_forced() || open.device.type() == CL_DEVICE_TYPE_GPU) return {true, 1};
+  if (gpu_shape_is_forced() || open.is_gpu) return {.gpu = true, .most_items = open.largest_group};
   // Four native vectors at a time give the processor independent work while it waits on an exp or a division.
   const auto native = static_cast<int>(open.device.get_info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE));
   return {false, native < 2 ? 1 : std::min(4 * native, 16)};

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <boost/compute/buffer.hpp>
-#include <boost/compute/command_queue.hpp>
 #include <boost/compute/context.hpp>
 #include <boost/compute/device.hpp>
 #include <boost/compute/kernel.hpp>
@@ -11,6 +10,7 @@
 #include <mutex>
 #include <string>
 
+#include "stan_math_like/opencl/checked_queue.hpp"
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/opencl/kernel_source.hpp"
@@ -27,17 +27,21 @@ class opened_device {
   static opened_device* if_open(int index);
 
   /// The calling thread's queue.
-  cl_command_queue queue() const;
+  checked_queue& queue() const;
   /// Built once for each source.
   const compute_api::program& program_for(const std::string& source);
+  /// The most work-items in a group of this kernel, which its registers may hold below `largest_group`.
+  std::size_t group_limit(const compute_api::kernel& kernel) const;
 
   const int index;  // In `list_devices`.
   const compute_api::device device;
   const compute_api::context context;
+  const bool is_gpu;
   const bool shares_host_memory;
   const bool is_pocl;
   const bool has_doubles;
   const std::size_t largest_buffer;  // In bytes.
+  const std::size_t largest_group;   // In work-items.
 
  private:
   struct built_program {
@@ -54,6 +58,9 @@ class opened_device {
 
 /// The shape of the kernels for the open device.
 kernel_shape shape_for(const opened_device& open);
+inline kernel_shape single_shape_for(const opened_device& open) {
+  return {.single = true, .most_items = open.largest_group};
+}
 
 /// True once the process is ending, or in a forked child, when the drivers' objects must be left alone.
 bool drivers_are_closing();

@@ -2,6 +2,7 @@
 // Every sum has a fixed order: a product with few tiles cuts its sums into slices, which a second kernel adds up.
 #include "stan_math_like/opencl/device_algebra.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 #include <set>
@@ -16,7 +17,7 @@ namespace {
 
 /// As many groups of `product` as a compute unit of a GPU has registers for.
 constexpr std::size_t groups_per_unit = 3;
-constexpr std::size_t element_group_size = 128;
+constexpr std::size_t largest_element_group = 128;
 
 std::size_t pieces_in(std::size_t size, std::size_t piece) { return (size + piece - 1) / piece; }
 
@@ -24,6 +25,33 @@ std::size_t pieces_in(std::size_t size, std::size_t piece) { return (size + piec
 struct bare {
   device_matrix x;
 };
+
+compute_api::program algebra_program(opened_device& open, bool gpu_shape) {
+  const start_up_timer timer;
+  return open.program_for(algebra_source(gpu_shape));
+}
+
+/// How the kernels fit the limits that the driver sets to their groups.
+struct algebra_fit {
+  bool has_room = false;  // For the kernels that are written for one size of group.
+  std::size_t element_group_size = largest_element_group;
+};
+
+algebra_fit find_algebra_fit(opened_device& open, bool gpu_shape) {
+  const std::size_t product_items = gpu_shape ? product_group_size : 1;
+  if (open.largest_group < std::max(product_items, device_block)) return {};
+  const compute_api::program program = algebra_program(open, gpu_shape);
+  const auto limit = [&](const char* name) { return open.group_limit(compute_api::kernel(program, name)); };
+  return {limit("product") >= product_items && std::min(limit("factor_block"), limit("solve_block")) >= device_block,
+          std::min({largest_element_group, limit("copy"), limit("add_slices"), limit("add_runs"), limit("scan_runs")})};
+}
+
+algebra_fit algebra_fit_of(opened_device& open, bool gpu_shape) {
+  thread_local std::map<std::pair<int, bool>, algebra_fit> known;
+  const std::pair key{open.index, gpu_shape};
+  if (!known.contains(key)) known.emplace(key, find_algebra_fit(open, gpu_shape));
+  return known.at(key);
+}
 
 }  // namespace
 
@@ -34,9 +62,10 @@ class algebra_kernels {
         queue_(open_.queue()),
         gpu_shape(shape_for(open_).gpu),
         groups_at_once(gpu_shape ? groups_per_unit * open_.device.compute_units() : 1),
-        program_(built_program()) {}
+        element_group_size_(algebra_fit_of(open_, gpu_shape).element_group_size),
+        program_(algebra_program(open_, gpu_shape)) {}
   /// Nothing may still be using the host's memory when its owner frees it.
-  ~algebra_kernels() { clFinish(queue_); }
+  ~algebra_kernels() { queue_.abandon(); }
   algebra_kernels(const algebra_kernels&) = delete;
   algebra_kernels& operator=(const algebra_kernels&) = delete;
 
@@ -56,7 +85,12 @@ class algebra_kernels {
     check_status(error.error_code(), "preparing a kernel");
   }
 
-  void finish() const { check_status(clFinish(queue_), "running a kernel"); }
+  /// For a kernel whose work-items do not work together.
+  void launch_items(std::string_view name, std::size_t items, const auto&... arguments) {
+    launch(name, pieces_in(items, element_group_size_), element_group_size_, arguments...);
+  }
+
+  void finish() const { queue_.finish(); }
 
   /// Not initialised. It lasts as long as the routine.
   device_matrix scratch(std::size_t rows, std::size_t cols) {
@@ -73,11 +107,6 @@ class algebra_kernels {
   }
 
  private:
-  compute_api::program built_program() const {
-    const start_up_timer timer;
-    return open_.program_for(algebra_source(gpu_shape));
-  }
-
   static std::set<std::pair<cl_program, std::string_view>>& launched() {
     thread_local std::set<std::pair<cl_program, std::string_view>> kernels;
     return kernels;
@@ -99,20 +128,19 @@ class algebra_kernels {
   }
 
   void enqueue(const compute_api::kernel& kernel, std::size_t groups, std::size_t group_size) const {
-    const std::size_t items = groups * group_size;
-    check_status(clEnqueueNDRangeKernel(queue_, kernel.get(), 1, nullptr, &items, &group_size, 0, nullptr, nullptr),
-                 "launching a kernel");
+    queue_.launch(kernel.get(), groups * group_size, group_size);
     ++device_usage_so_far().launches;
   }
 
   opened_device& open_;
-  cl_command_queue queue_;
+  checked_queue& queue_;
 
  public:
   const bool gpu_shape;
   const std::size_t groups_at_once;
 
  private:
+  std::size_t element_group_size_;
   compute_api::program program_;
   std::map<std::string_view, compute_api::kernel> kernels_;
   std::deque<buffer> scratch_;
@@ -129,8 +157,7 @@ device_matrix upside_down(device_matrix x) {
 
 void copy_by_rule(copy_rule rule, device_matrix from, device_matrix to, double number = 0) {
   if (to.size() == 0) return;
-  to.data.kernels->launch("copy", pieces_in(to.size(), element_group_size), element_group_size, from, to, to.rows,
-                          to.cols, static_cast<int>(rule), number);
+  to.data.kernels->launch_items("copy", to.size(), from, to, to.rows, to.cols, static_cast<int>(rule), number);
 }
 
 /// Cuts the sums into slices of `slice_depth` terms, whose results lie one after another from `c`.
@@ -172,6 +199,14 @@ struct panel {
 
 }  // namespace
 
+bool device_runs_algebra() try {
+  opened_device& open = opened_device::get();
+  return device_has_doubles() && algebra_fit_of(open, shape_for(open).gpu).has_room;
+} catch (const compute_api::opencl_error& error) {
+  check_status(error.error_code(), "preparing a kernel");
+  throw;
+}
+
 device_work::device_work() try : kernels_(std::make_unique<algebra_kernels>()) {
 } catch (const compute_api::opencl_error& error) {
   check_status(error.error_code(), "preparing a kernel");
@@ -192,10 +227,9 @@ void device_work::finish() { kernels_->finish(); }
 
 double fetch_element(device_matrix x, std::size_t i, std::size_t j) {
   double value = 0;
-  check_status(
-      clEnqueueReadBuffer(opened_device::get().queue(), memory_of(*x.data.array, true), CL_TRUE,
-                          x.block(i, j, 1, 1).data.position * sizeof value, sizeof value, &value, 0, nullptr, nullptr),
-      "running a kernel");
+  checked_queue& queue = opened_device::get().queue();
+  queue.read(memory_of(*x.data.array, true), &value, sizeof value, x.block(i, j, 1, 1).data.position * sizeof value);
+  queue.finish();
   ++device_usage_so_far().read_backs;
   return value;
 }
@@ -209,8 +243,8 @@ void add_product(double factor, device_matrix a, device_matrix b, device_matrix 
   if (slice_depth >= a.cols) return launch_product(factor, a, b, c, part, true, a.cols);
   const device_matrix slices{kernels.slices(), c.rows, c.cols, 1, c.rows};
   launch_product(factor, a, b, slices, part, false, slice_depth);
-  kernels.launch("add_slices", pieces_in(c.size(), element_group_size), element_group_size, bare{slices},
-                 pieces_in(a.cols, slice_depth), c, c.rows, c.cols, sign_of(part));
+  kernels.launch_items("add_slices", c.size(), bare{slices}, pieces_in(a.cols, slice_depth), c, c.rows, c.cols,
+                       sign_of(part));
 }
 
 void solve_triangular(device_matrix t, triangle part, device_matrix b) {
@@ -272,13 +306,12 @@ void running_sums(device_matrix from, bool from_bottom, device_matrix to) {
   if (from_bottom) return running_sums(upside_down(from), false, upside_down(to));
   algebra_kernels& kernels = *to.data.kernels;
   const std::size_t runs = pieces_in(from.rows, scan_run);
-  const std::size_t groups = pieces_in(runs, element_group_size);
   const device_matrix carried = kernels.scratch(runs, 1);
   if (runs > 1) {
-    kernels.launch("add_runs", groups, element_group_size, from, bare{carried}, from.rows);
+    kernels.launch_items("add_runs", runs, from, bare{carried}, from.rows);
     running_sums(carried, false, carried);
   }
-  kernels.launch("scan_runs", groups, element_group_size, from, bare{carried}, to, from.rows);
+  kernels.launch_items("scan_runs", runs, from, bare{carried}, to, from.rows);
 }
 
 }  // namespace stan_math_like::detail

@@ -24,6 +24,9 @@ struct device_element {
 
 using device_matrix = strided<device_element>;
 
+/// Whether the device has doubles, and allows the work-groups that these kernels are written for.
+bool device_runs_algebra();
+
 /// One routine's run. Its arrays must outlive it, since it ends only when the queue is empty.
 class device_work {
  public:

@@ -97,10 +97,12 @@ std::vector<device_entry> find_devices() {
     int d = 0;
     for (cl_device_id id : listed_by<cl_device_id>(
              [&](auto... rest) { return clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, rest...); })) {
+      // The type is a set of bits. A simulator claims them all, and is no GPU.
+      const auto type = property_of<cl_device_type>(id, CL_DEVICE_TYPE);
+      const bool is_the_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
       all.push_back({static_cast<int>(p), d++, text_of(clGetPlatformInfo, platforms[p], CL_PLATFORM_NAME),
-                     text_of(clGetDeviceInfo, id, CL_DEVICE_NAME),
-                     property_of<cl_device_type>(id, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_GPU,
-                     (property_of<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+                     text_of(clGetDeviceInfo, id, CL_DEVICE_NAME), (type & CL_DEVICE_TYPE_GPU) != 0 && !is_the_cpu,
+                     is_the_cpu,
                      text_of(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
                      property_of<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE), why_unusable(id), id});
     }

@@ -81,13 +81,10 @@ void run_user_kernel(const user_kernel& code, const buffer& result, std::span<co
   }
   const first_launch_guard guard;
   const std::size_t items = code.items != 0 ? code.items : result.size;
-  check_status(clEnqueueNDRangeKernel(open.queue(), kernel.get(), 1, nullptr, &items,
-                                      code.group_size != 0 ? &code.group_size : nullptr, 0, nullptr, nullptr),
-               "launching a kernel");
+  open.queue().launch(kernel.get(), items, code.group_size);
   ++device_usage_so_far().launches;
-  check_status(clEnqueueReadBuffer(open.queue(), memory_of(result, false), CL_TRUE, 0, result.size * sizeof(double),
-                                   result.memory, 0, nullptr, nullptr),
-               "running a kernel");
+  open.queue().read(memory_of(result, false), result.memory, result.size * sizeof(double));
+  open.queue().finish();
   ++device_usage_so_far().read_backs;
 } catch (const compute_api::opencl_error& error) {
   throw device_error(concat("the kernel ", code.name, " could not run (", error.what(), ')'));

@@ -34,14 +34,12 @@ struct device_memory : device_copy {
 /// Host memory that a device copies from and to without a detour.
 class pinned_doubles {
  public:
-  explicit pinned_doubles(std::size_t size) : queue_(opened_device::get().queue()) {
+  explicit pinned_doubles(std::size_t size) : queue_(opened_device::get().queue().get()) {
     const std::size_t bytes = std::max<std::size_t>(size, 1) * sizeof(double);
     mapped_.allocate(bytes, CL_MEM_ALLOC_HOST_PTR);
-    cl_int status = 0;
-    values_ = static_cast<double*>(clEnqueueMapBuffer(queue_, mapped_.memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                                      0, bytes, 0, nullptr, nullptr, &status));
-    check_status(status, "mapping memory");
+    values_ = static_cast<double*>(mapped_.owner.queue().map(mapped_.memory.get(), bytes));
   }
+  /// An ending thread may have passed its `checked_queue` on, and no result depends on this command.
   ~pinned_doubles() {
     if (drivers_are_closing()) return;
     clEnqueueUnmapMemObject(queue_, mapped_.memory.get(), values_, 0, nullptr, nullptr);

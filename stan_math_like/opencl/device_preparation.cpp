@@ -18,10 +18,8 @@ void launch_over_no_rows(opened_device& open, const kernel_text& text) {
   for (std::size_t k = 0; k < kernel.arity(); ++k) kernel.set_arg(k, (k == 1 ? partials : packed).memory.get());
   const compile_timer timer;
   const first_launch_guard guard;
-  check_status(clEnqueueNDRangeKernel(open.queue(), kernel.get(), 1, nullptr, &text.group_size, &text.group_size, 0,
-                                      nullptr, nullptr),
-               "launching a kernel");
-  check_status(clFinish(open.queue()), "running a kernel");
+  open.queue().launch(kernel.get(), text.group_size, text.group_size);
+  open.queue().finish();
 }
 
 }  // namespace
@@ -35,7 +33,7 @@ void open_device(int device) {
 
 std::optional<kernel_text> kernel_for(const plan& whole, const stage& sweep) {
   if (device_has_doubles()) return write_kernel(whole, sweep, shape_for(opened_device::get()));
-  if (is_single_work(whole, sweep)) return write_kernel(whole, sweep, {.single = true});
+  if (is_single_work(whole, sweep)) return write_kernel(whole, sweep, single_shape_for(opened_device::get()));
   return std::nullopt;
 }
 
@@ -44,13 +42,13 @@ void build_kernels(int device, std::span<const kernel_text> kernels) try {
   opened_device& open = opened_device::get();
   for (const kernel_text& text : kernels) {
     open.program_for(text.source);
-    if (text.gpu) open.program_for(finish_source);
+    if (text.gpu) open.program_for(finish_source(finish_group_size(open.largest_group)));
     if (open.is_pocl && text.group_size == 1) launch_over_no_rows(open, text);
   }
 } catch (const compute_api::opencl_error& error) {
   check_status(error.error_code(), "preparing a kernel");
 }
 
-void wait_for_device() { clFinish(opened_device::get().queue()); }
+void wait_for_device() { clFinish(opened_device::get().queue().get()); }
 
 }  // namespace stan_math_like::detail

@@ -62,9 +62,17 @@ class opencl_stage : public queued_stage {
     scratch_.allocate(text_.scatters.size() * sweep_.length * sizeof(double));
     finished_.allocate(owners_.size() * sizeof(double));
     if (!text_.scatters.empty()) kernel_.set_arg(first_bound_++, scratch_.memory.get());
-    finish_ = compute_api::kernel(open.program_for(finish_source), "finish");
+    build_finish(open);
     finish_.set_args(pieces_.memory.get(), order_.memory.get(), partials_.memory.get(), scratch_.memory.get(),
                      finished_.memory.get(), static_cast<cl_int>(owners_.size()), static_cast<cl_int>(sweep_.length));
+  }
+
+  void build_finish(opened_device& open) {
+    for (std::size_t limit = open.largest_group; finish_items_ == 0 || finish_items_ > limit;
+         limit = open.group_limit(finish_)) {
+      finish_items_ = finish_group_size(limit);
+      finish_ = compute_api::kernel(open.program_for(finish_source(finish_items_)), "finish");
+    }
   }
 
   void bind_arrays(const frame& state) {
@@ -98,12 +106,12 @@ class opencl_stage : public queued_stage {
 
     launch(kernel_.get(), groups_, text_.group_size);
     if (!owners_.empty())
-      launch(finish_.get(), (owners_.size() * finish_team + finish_group_size - 1) / finish_group_size,
-             finish_group_size);
+      launch(finish_.get(), (owners_.size() * finish_team(finish_items_) + finish_items_ - 1) / finish_items_,
+             finish_items_);
     read(partials_.memory.get(), results_->data(), partials_read_);
     read(finished_.memory.get(), results_->data() + partials_read_, owners_.size());
     usage.elements_stored += text_.scatters.size() * sweep_.length;
-    check_status(clFinish(queue_), "running a kernel");
+    queue_.finish();
     read_stores(state);
     // The host writes the plan's own arrays without notice, so no copy of one may outlast the stage.
     for (const int node : text_.bound) {
@@ -122,7 +130,7 @@ class opencl_stage : public queued_stage {
       if (!array.is_resident) read(memory_of(array, false), array.values(), array.size);
       device_usage_so_far().elements_stored += array.size;
     }
-    check_status(clFinish(queue_), "reading results");
+    queue_.finish();
   }
 
   void collect(double* totals) const {
@@ -138,6 +146,7 @@ class opencl_stage : public queued_stage {
 
   std::size_t groups_;
   compute_api::kernel finish_;
+  std::size_t finish_items_ = 0;  // In a group.
   std::size_t first_bound_ = 0;
   std::size_t partials_read_ = 0;
   std::vector<std::uint32_t> owners_;
@@ -172,7 +181,7 @@ std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& 
   return prepared([&]() -> std::unique_ptr<device_stage> {
     opened_device& open = opened_device::get();
     if (!device_has_doubles()) return is_single_work(whole, sweep) ? make_single_stage(whole, sweep, open) : nullptr;
-    const kernel_text text = write_kernel(whole, sweep, shape_for(open));
+    const kernel_text text = write_fitting_kernel(whole, sweep, open, shape_for(open));
     const auto make = [&whole, &sweep, &open, text](std::size_t per_unit) {
       return prepared([&] { return std::make_unique<opencl_stage>(whole, sweep, open, text, per_unit); });
     };

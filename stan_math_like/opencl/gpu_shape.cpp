@@ -4,6 +4,7 @@
 // that, the weights go through local memory and each team of 32 takes every few columns of the whole tile, which it
 // finds in the cache. Either way X comes from memory once.
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 #include "stan_math_like/opencl/kernel_writer.hpp"
@@ -11,7 +12,6 @@
 namespace stan_math_like::detail {
 namespace {
 
-constexpr std::size_t team = 32;
 /// A work-item has about 255 registers, and a total and its element of X take four.
 constexpr std::size_t most_private_totals = 52;
 /// Weights in local memory at a time: 16 KB of the 32 KB that OpenCL promises.
@@ -20,7 +20,7 @@ constexpr std::size_t most_staged_coefficients = 1536;
 
 class gpu_writer : public kernel_writer {
  public:
-  gpu_writer(const plan& whole, const stage& sweep) : kernel_writer(whole, sweep, {true, 1}) {
+  gpu_writer(const plan& whole, const stage& sweep, std::size_t most_items) : kernel_writer(whole, sweep, {true, 1}) {
     std::size_t product_totals = 0;
     for (const total& part : sweep.totals) {
       if (code_[part.sink].code == op::scatter) {
@@ -32,10 +32,13 @@ class gpu_writer : public kernel_writer {
       text_.partial_width += part.width;
     }
     by_teams_ = product_totals > most_private_totals;
-    text_.group_size = by_teams_ || product_totals <= most_private_totals / 2 ? 256 : 128;
+    const std::size_t wanted = by_teams_ || product_totals <= most_private_totals / 2 ? 256 : 128;
+    text_.group_size = std::min(wanted, std::bit_floor(most_items));
   }
 
  private:
+  static constexpr std::size_t team = gpu_team;
+
   static std::size_t place_of(const std::vector<total>& totals, int sink) {
     return std::find_if(totals.begin(), totals.end(), [&](const total& part) { return part.sink == sink; }) -
            totals.begin();
@@ -219,6 +222,8 @@ class gpu_writer : public kernel_writer {
 
 }  // namespace
 
-kernel_text write_gpu_kernel(const plan& whole, const stage& sweep) { return gpu_writer(whole, sweep).write(); }
+kernel_text write_gpu_kernel(const plan& whole, const stage& sweep, std::size_t most_items) {
+  return gpu_writer(whole, sweep, most_items).write();
+}
 
 }  // namespace stan_math_like::detail

@@ -6,6 +6,8 @@
 // source.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -16,8 +18,9 @@ namespace stan_math_like::detail {
 
 struct kernel_shape {
   bool gpu = false;
-  int lanes = 1;        // Rows in one vector of the CPU shape.
-  bool single = false;  // All in floats, for a stage that `is_single_work`.
+  int lanes = 1;                 // Rows in one vector of the CPU shape.
+  bool single = false;           // All in floats, for a stage that `is_single_work`.
+  std::size_t most_items = 256;  // In a work-group.
 };
 
 /// The kernel `sweep` takes the packed arguments, the partial results, the scratch array if there are `scatters`, and
@@ -51,8 +54,10 @@ std::string kernel_prelude(kernel_shape shape);
 
 /// A second, small kernel for the GPU shape. Each team of `finish_team` work-items adds up one piece: `count` values of
 /// the partial results, or of the scratch array, at the places that a list gives.
-extern const char* const finish_source;
-inline constexpr std::size_t finish_team = 32;
-inline constexpr std::size_t finish_group_size = 256;
+std::string finish_source(std::size_t group_size);
+inline std::size_t finish_group_size(std::size_t most_items) {
+  return std::min<std::size_t>(256, std::bit_floor(most_items));
+}
+inline std::size_t finish_team(std::size_t group_size) { return std::min<std::size_t>(32, group_size); }
 
 }  // namespace stan_math_like::detail

@@ -59,13 +59,14 @@ const buffer* fixed_positions(const graph& code, const instruction& scatter) {
 }
 
 kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape shape) {
-  if (shape.single) return write_single_kernel(whole, sweep);
+  if (shape.single) return write_single_kernel(whole, sweep, shape.most_items);
   if (!shape.gpu) return write_cpu_kernel(whole, sweep, shape.lanes);
   // Positions that cannot be sorted beforehand leave only the other shape's way to add in a fixed order.
   const bool sortable = std::all_of(sweep.totals.begin(), sweep.totals.end(), [&](const total& part) {
     return whole.code[part.sink].code != op::scatter || fixed_positions(whole.code, whole.code[part.sink]) != nullptr;
   });
-  return sortable ? write_gpu_kernel(whole, sweep) : write_cpu_kernel(whole, sweep, 1);
+  if (!sortable || shape.most_items < gpu_team) return write_cpu_kernel(whole, sweep, 1);
+  return write_gpu_kernel(whole, sweep, shape.most_items);
 }
 
 kernel_writer::kernel_writer(const plan& whole, const stage& sweep, kernel_shape shape)

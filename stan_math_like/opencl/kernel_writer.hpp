@@ -68,9 +68,12 @@ class kernel_writer {
   int values_ = 0;
 };
 
+/// The work-items that share columns in the GPU's shape. Its groups hold whole teams.
+inline constexpr std::size_t gpu_team = 32;
+
 kernel_text write_cpu_kernel(const plan& whole, const stage& sweep, int lanes);
-kernel_text write_gpu_kernel(const plan& whole, const stage& sweep);
-kernel_text write_single_kernel(const plan& whole, const stage& sweep);
+kernel_text write_gpu_kernel(const plan& whole, const stage& sweep, std::size_t most_items);
+kernel_text write_single_kernel(const plan& whole, const stage& sweep, std::size_t most_items);
 
 /// The array of data that gives a scatter's positions, or null if they are computed in each run.
 const buffer* fixed_positions(const graph& code, const instruction& scatter);

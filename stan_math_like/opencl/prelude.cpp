@@ -67,6 +67,34 @@ float2 add_to_pair(float2 pair, float x) {
 }
 )";
 
+// A piece is (first, count, step, column). With a step, it reads the partial results; without, `order` lists its rows.
+constexpr const char* finish_kernel = R"(#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+__kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void finish(__global const int4* restrict pieces, __global const int* restrict order,
+            __global const double* restrict partials, __global const double* restrict scratch,
+            __global double* restrict results, const int count, const int length) {
+  __local double sums[GROUP];
+  const int item = get_local_id(0), member = item % TEAM, which = get_global_id(0) / TEAM;
+  double sum = 0.0;
+  if (which < count) {
+    const int4 piece = pieces[which];
+    if (piece.z != 0) {
+      for (int k = member; k < piece.y; k += TEAM) sum += partials[piece.x + k * piece.z];
+    } else {
+      __global const double* const column = scratch + (long)piece.w * length;
+#pragma unroll 4
+      for (int k = member; k < piece.y; k += TEAM) sum += column[order[piece.x + k]];
+    }
+  }
+  sums[item] = sum;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (member == 0 && which < count) {
+    for (int k = 1; k < TEAM; ++k) sum += sums[item + k];
+    results[which] = sum;
+  }
+}
+)";
+
 }  // namespace
 
 std::string kernel_prelude(kernel_shape shape) {
@@ -75,32 +103,8 @@ std::string kernel_prelude(kernel_shape shape) {
                 shape.lanes == 1 ? scalar_types : vector_types, shared_functions);
 }
 
-// A piece is (first, count, step, column). With a step, it reads the partial results; without, `order` lists its rows.
-const char* const finish_source = R"(#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-__kernel __attribute__((reqd_work_group_size(256, 1, 1)))
-void finish(__global const int4* restrict pieces, __global const int* restrict order,
-            __global const double* restrict partials, __global const double* restrict scratch,
-            __global double* restrict results, const int count, const int length) {
-  __local double sums[256];
-  const int item = get_local_id(0), member = item % 32, which = get_global_id(0) / 32;
-  double sum = 0.0;
-  if (which < count) {
-    const int4 piece = pieces[which];
-    if (piece.z != 0) {
-      for (int k = member; k < piece.y; k += 32) sum += partials[piece.x + k * piece.z];
-    } else {
-      __global const double* const column = scratch + (long)piece.w * length;
-#pragma unroll 4
-      for (int k = member; k < piece.y; k += 32) sum += column[order[piece.x + k]];
-    }
-  }
-  sums[item] = sum;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (member == 0 && which < count) {
-    for (int k = 1; k < 32; ++k) sum += sums[item + k];
-    results[which] = sum;
-  }
+std::string finish_source(std::size_t group_size) {
+  return concat("#define GROUP ", group_size, "\n#define TEAM ", finish_team(group_size), '\n', finish_kernel);
 }
-)";
 
 }  // namespace stan_math_like::detail

@@ -4,6 +4,15 @@
 
 namespace stan_math_like::detail {
 
+kernel_text write_fitting_kernel(const plan& whole, const stage& sweep, opened_device& open, kernel_shape shape) {
+  while (true) {
+    kernel_text text = write_kernel(whole, sweep, shape);
+    if (text.group_size == 1) return text;
+    shape.most_items = open.group_limit(compute_api::kernel(open.program_for(text.source), "sweep"));
+    if (text.group_size <= shape.most_items) return text;
+  }
+}
+
 queued_stage::queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_text text)
     : whole_(whole),
       sweep_(sweep),
@@ -19,32 +28,30 @@ bool queued_stage::run(const frame& state, double* totals) {
     const first_launch_guard guard;
     return run_on_device(state, totals);
   } catch (const compute_api::opencl_error& error) {
-    clFinish(queue_);
+    queue_.abandon();
     check_status(error.error_code(), "preparing a kernel");
     throw;
   } catch (const device_error&) {
-    clFinish(queue_);  // Nothing may still be writing to the host's memory when the host takes over.
+    queue_.abandon();  // Nothing may still be writing to the host's memory when the host takes over.
     throw;
   }
 }
 
 void queued_stage::launch(cl_kernel kernel, std::size_t groups, std::size_t group_size) {
-  const std::size_t items = groups * group_size;
-  check_status(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &items, &group_size, 0, nullptr, nullptr),
-               "launching a kernel");
+  queue_.launch(kernel, groups * group_size, group_size);
   ++device_usage_so_far().launches;
   has_run_ = true;
 }
 
 void queued_stage::write_bytes(cl_mem to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  check_status(clEnqueueWriteBuffer(queue_, to, CL_FALSE, 0, bytes, from, 0, nullptr, nullptr), "uploading arguments");
+  queue_.write(to, from, bytes);
   device_usage_so_far().bytes_moved += bytes;
 }
 
 void queued_stage::read_bytes(cl_mem from, void* to, std::size_t bytes) {
   if (bytes == 0) return;
-  check_status(clEnqueueReadBuffer(queue_, from, CL_FALSE, 0, bytes, to, 0, nullptr, nullptr), "reading results");
+  queue_.read(from, to, bytes);
   ++device_usage_so_far().read_backs;
   device_usage_so_far().bytes_moved += bytes;
 }

@@ -15,26 +15,27 @@ class queued_stage : public device_stage {
 
  protected:
   queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_text text);
-  queued_stage(const plan& whole, const stage& sweep, opened_device& open, kernel_shape shape)
-      : queued_stage(whole, sweep, open, write_kernel(whole, sweep, shape)) {}
 
   /// As `run`, but it may throw with commands still in the queue.
   virtual bool run_on_device(const frame& state, double* totals) = 0;
 
-  // The C calls are used here, since Boost.Compute's make an event for each command. None of them waits.
+  // These count their work. None of them waits.
   void launch(cl_kernel kernel, std::size_t groups, std::size_t group_size);
   void write_bytes(cl_mem to, const void* from, std::size_t bytes);
   void read_bytes(cl_mem from, void* to, std::size_t bytes);
 
   const plan& whole_;
   const stage& sweep_;
-  cl_command_queue queue_;
+  checked_queue& queue_;
   kernel_text text_;
   compute_api::kernel kernel_;
 
  private:
   bool has_run_ = false;
 };
+
+/// Builds the kernel, and writes it anew with smaller groups for as long as the driver allows it fewer work-items.
+kernel_text write_fitting_kernel(const plan& whole, const stage& sweep, opened_device& open, kernel_shape shape);
 
 /// For a stage that `is_single_work`.
 std::unique_ptr<device_stage> make_single_stage(const plan& whole, const stage& sweep, opened_device& open);

@@ -61,7 +61,7 @@ class idle_buffers {
 
 class reused_memory : public device_memory {
  public:
-  explicit reused_memory(std::size_t bytes) : queue_(opened_device::get().queue()), bytes_(bytes) {
+  explicit reused_memory(std::size_t bytes) : queue_(opened_device::get().queue().get()), bytes_(bytes) {
     memory = idle_buffers::all().take(queue_, bytes);
     if (memory.get() == nullptr) allocate(bytes);
   }
@@ -88,23 +88,20 @@ void reside_on_device(const buffer& array) try {
 
 void reside_as_zeros(const buffer& array) {
   reside_on_device(array);
-  const double zero = 0;
-  const cl_command_queue queue = opened_device::get().queue();
-  check_status(clEnqueueFillBuffer(queue, memory_of(array, false), &zero, sizeof zero, 0, array.size * sizeof zero, 0,
-                                   nullptr, nullptr),
-               "clearing an array");
+  checked_queue& queue = opened_device::get().queue();
+  queue.fill_with_zeros(memory_of(array, false), array.size);
   // The host's memory may be freed before any later command is waited for.
-  if (opened_device::get().shares_host_memory) check_status(clFinish(queue), "clearing an array");
+  if (opened_device::get().shares_host_memory) queue.finish();
 }
 
 void fetch_resident(const buffer& array) {
   const device_scope there(home_of(array));
-  check_status(clFinish(opened_device::get().queue()), "running a kernel");
+  checked_queue& queue = opened_device::get().queue();
+  queue.finish();
   const transfer_timer timer;
   const std::size_t bytes = array.size * sizeof(double);
-  check_status(clEnqueueReadBuffer(opened_device::get().queue(), memory_of(array, false), CL_TRUE, 0, bytes,
-                                   array.memory, 0, nullptr, nullptr),
-               "reading an array");
+  queue.read(memory_of(array, false), array.memory, bytes);
+  queue.finish();
   ++device_usage_so_far().read_backs;
   device_usage_so_far().bytes_moved += bytes;
   array.drop_device_copy();

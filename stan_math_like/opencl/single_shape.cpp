@@ -10,10 +10,11 @@ namespace {
 
 class single_writer : public kernel_writer {
  public:
-  single_writer(const plan& whole, const stage& sweep) : kernel_writer(whole, sweep, {.single = true}) {
+  single_writer(const plan& whole, const stage& sweep, std::size_t most_items)
+      : kernel_writer(whole, sweep, {.single = true}) {
     text_.totals = sweep.totals;
     text_.partial_width = sweep.totals_width;
-    text_.group_size = 64;
+    text_.group_size = std::min<std::size_t>(64, most_items);
   }
 
  private:
@@ -61,6 +62,8 @@ class single_writer : public kernel_writer {
 
 }  // namespace
 
-kernel_text write_single_kernel(const plan& whole, const stage& sweep) { return single_writer(whole, sweep).write(); }
+kernel_text write_single_kernel(const plan& whole, const stage& sweep, std::size_t most_items) {
+  return single_writer(whole, sweep, most_items).write();
+}
 
 }  // namespace stan_math_like::detail

@@ -37,7 +37,7 @@ struct mirrored_floats {
 class single_stage : public queued_stage {
  public:
   single_stage(const plan& whole, const stage& sweep, opened_device& open)
-      : queued_stage(whole, sweep, open, {.single = true}),
+      : queued_stage(whole, sweep, open, write_fitting_kernel(whole, sweep, open, single_shape_for(open))),
         groups_(std::min((sweep.length + text_.group_size - 1) / text_.group_size, most_single_groups)),
         arrays_(text_.bound.size()) {
     packed_.allocate(text_.arguments.size());
@@ -91,7 +91,7 @@ class single_stage : public queued_stage {
     launch(kernel_.get(), groups_, text_.group_size);
     download(partials_);
     for (std::size_t k = 0; k < sweep_.stores.size(); ++k) download(arrays_[k]);
-    check_status(clFinish(queue_), "running a kernel");
+    queue_.finish();
     data_is_uploaded_ = true;
 
     std::vector<double> sums(partials_.on_host.begin(), partials_.on_host.end());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stan_math_like/opencl/device_algebra.hpp"
 #include "stan_math_like/opencl/resident.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
 #include "stan_math_like/support/pool.hpp"
@@ -118,7 +119,7 @@ void plan_runner::run_routine(int node, side where) {
   const instruction& call = plan_->code[node];
   pooled_vector<const buffer*> operands;
   for (const int operand : call.operands) operands.push_back(arrays_[operand]);
-  if (where == side::device && device_has_doubles())
+  if (where == side::device && device_runs_algebra())
     return call.routine->on_device(call.sides, operands, *arrays_[node]);
   for (const buffer* operand : operands) bring_home(*operand);
   call.routine->on_host(call.sides, operands, *arrays_[node]);
