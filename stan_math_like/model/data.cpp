@@ -13,6 +13,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/model/data_readers.hpp"
+#include "stan_math_like/model/foreign_files.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -58,6 +59,17 @@ bool opens_as_json(data_text& text) {
   return text.Peek() == '{' || text.Peek() == '[';
 }
 
+data_entries read_entries(data_text& text, const std::string& path, std::string_view origin) {
+  const std::string opening(text.ahead());
+  try {
+    return path.ends_with(".json") || opens_as_json(text) ? read_json(text, origin) : read_dump(text, origin);
+  } catch (const std::invalid_argument&) {
+    const std::string kind = describe_foreign_file(path, opening);
+    if (kind.empty()) throw;
+    throw std::invalid_argument(concat(origin, " is ", kind));
+  }
+}
+
 }  // namespace
 
 std::string element_place(extents dims, std::size_t flat) {
@@ -78,8 +90,7 @@ data_source data_source::from_file(const std::string& path) {
   file.exceptions(std::ios::badbit);
   try {
     data_text text(file);
-    const bool is_json = path.ends_with(".json") || opens_as_json(text);
-    source.entries_ = is_json ? read_json(text, source.origin_) : read_dump(text, source.origin_);
+    source.entries_ = read_entries(text, path, source.origin_);
   } catch (const std::ios::failure& failure) {
     throw std::invalid_argument(concat("cannot read ", source.origin_, ": ", failure.code().message()));
   }
@@ -105,6 +116,14 @@ bool data_source::contains(std::string_view name) const {
   // A fault ends the reading of a tuple. Its parts count as given, so that taking one reports the fault.
   const auto whole = entries_.find(name.substr(0, name.find('.')));
   return whole != entries_.end() && (!whole->second.fault.empty() || !whole->second.is_tuple);
+}
+
+std::vector<std::string> data_source::names() const {
+  std::vector<std::string> found;
+  for (const auto& [name, entry] : entries_) {
+    if (!entry.fault.empty() || (!entry.is_tuple && cells_in(entry.dims) > 0)) found.push_back(name);
+  }
+  return found;
 }
 
 void data_source::refuse(std::string_view name, std::string_view reason) const {

@@ -34,6 +34,8 @@ class data_source {
   static data_source from_text(std::string_view json);
 
   bool contains(std::string_view name) const;
+  /// The variables that are not empty, with a tuple's parts in its place.
+  std::vector<std::string> names() const;
 
   /// The dimensions that the file gives a variable. Throws as `take` does if it is missing or faulty.
   std::vector<std::size_t> dimensions(std::string_view name) const;

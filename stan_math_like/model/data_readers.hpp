@@ -42,6 +42,8 @@ class data_text {
   /// This is where a large file's time goes. Anything else is left for the caller's parser.
   std::size_t take_further_numbers(data_entry& entry);
 
+  /// The next characters, as far as they have been read.
+  std::string_view ahead() const { return {next_, end_}; }
   bool at_end() const { return next_ == end_; }
   std::string place() const;
 
