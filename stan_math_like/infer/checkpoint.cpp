@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::string_view checkpoint_mark = "stanfuse checkpoint ";
 constexpr std::string_view checkpoint_version = "1";
+/// It is listed, but does not shape the chain, and `stanfuse sample` has not always set it.
+constexpr std::string_view harmless_setting = "save_metric = ";
 
 std::string checksum_of(std::string_view bytes) {
   boost::crc_32_type sum;
@@ -51,6 +53,14 @@ void state_archive::exchange_bytes(void* value, std::size_t size) {
   next_ += bytes_.copy(place, size, next_);
 }
 
+bool checkpoint_lacks(const std::string& path, std::string_view line) {
+  std::ifstream file(path, std::ios::binary);
+  for (std::string found; std::getline(file, found) && !found.empty();) {
+    if (found == line) return false;
+  }
+  return file.is_open();
+}
+
 checkpoint_file::checkpoint_file(std::string path, std::string settings)
     : path_(std::move(path)), settings_(std::move(settings)) {}
 
@@ -78,7 +88,8 @@ std::optional<state_archive> checkpoint_file::load() const {
   for (std::string_view wanted = settings_;;) {
     const std::string_view before = take_line_of(rest);
     const std::string_view now = take_line_of(wanted);
-    if (before != now) refuse(concat("the run had '", before, "' where this one has '", now, '\''));
+    const bool may_differ = before.starts_with(harmless_setting) && now.starts_with(harmless_setting);
+    if (before != now && !may_differ) refuse(concat("the run had '", before, "' where this one has '", now, '\''));
     if (before.empty()) return state_archive(std::string(rest));
   }
 }

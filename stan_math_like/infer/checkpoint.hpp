@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -46,6 +47,9 @@ class state_archive {
   std::size_t next_ = 0;
   bool restoring_ = false;
 };
+
+/// Whether there is a checkpoint at `path`, and `line` is not among its settings.
+bool checkpoint_lacks(const std::string& path, std::string_view line);
 
 class checkpoint_file {
  public:

@@ -9,11 +9,14 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
 
 #include "stan_math_like/infer/number_text.hpp"
+#include "stan_math_like/infer/rank_mark.hpp"
+#include "stan_math_like/support/launcher.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -21,6 +24,10 @@ namespace {
 
 constexpr std::size_t flush_bytes = std::size_t{1} << 16;
 constexpr std::chrono::milliseconds flush_interval{100};
+
+constexpr const char* taken_by_another_rank =
+    "another rank or run writes it too. Give each rank its own 'output file=', or start the ranks with Open MPI's "
+    "mpirun, under which they share one run";
 
 std::atomic<int> writes_under_way{0};
 std::atomic<int> deferred_signal{0};
@@ -60,6 +67,18 @@ bool take_lock(int descriptor) {
   throw std::runtime_error(concat("cannot write '", path, "': ", std::strerror(error)));
 }
 
+/// Not a device or a pipe, nor a link, which `/dev/stdout` is.
+bool is_plain_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(std::filesystem::symlink_status(path, ignored));
+}
+
+bool is_plain_file_or_missing(const std::string& path) {
+  std::error_code ignored;
+  return !std::filesystem::exists(path, ignored) ||
+         (std::filesystem::is_regular_file(path, ignored) && !path.starts_with("/dev/std"));
+}
+
 }  // namespace
 
 void finish_writes_before_stopping() {
@@ -69,15 +88,20 @@ void finish_writes_before_stopping() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-csv_writer::csv_writer(std::string path, int digits, opening how)
-    : path_(std::move(path)),
-      digits_(digits),
-      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | (how == opening::empty ? O_TRUNC : 0) | O_CLOEXEC, 0666)) {
+csv_writer::csv_writer(std::string path, int digits, opening how) : path_(std::move(path)), digits_(digits) {
+  const bool guards = how != opening::replace && find_lone_rank() && is_plain_file_or_missing(path_);
+  const bool empties = how != opening::hold;
+  descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | (empties && !guards ? O_TRUNC : 0) | O_CLOEXEC, 0666);
   if (descriptor_ < 0) refuse_write(path_, errno);
-  if (how == opening::hold && !take_lock(descriptor_)) {
-    ::close(descriptor_);
-    throw std::runtime_error(concat("cannot write '", path_, "': another run is still writing it"));
-  }
+  if (empties && !guards) return;
+  const bool is_free = take_lock(descriptor_);
+  const char* fault = guards && (!is_free || is_another_ranks_file(path_)) ? taken_by_another_rank
+                      : is_free                                            ? nullptr
+                                                                           : "another run is still writing it";
+  if (fault == nullptr && empties && ::ftruncate(descriptor_, 0) != 0) fault = std::strerror(errno);
+  if (fault == nullptr) return;
+  ::close(descriptor_);
+  throw std::runtime_error(concat("cannot write '", path_, "': ", fault));
 }
 
 csv_writer::~csv_writer() {
@@ -164,14 +188,23 @@ void csv_writer::flush() {
 }
 
 void csv_writer::close() {
+  close_file();
+  if (std::filesystem::path(path_).has_extension() || !is_plain_file(path_)) return;
+  // Under a link, a later run would overwrite results that the user had moved to another name.
+  std::error_code error;
+  std::filesystem::copy_file(path_, path_ + ".csv", std::filesystem::copy_options::overwrite_existing, error);
+  if (error) refuse_write(path_ + ".csv", error.value());
+}
+
+void csv_writer::close_file() {
   flush();
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse_write(path_, errno);
 }
 
 void write_text_file(const std::string& path, std::string_view text) {
-  csv_writer file(path, 1);
+  csv_writer file(path, 1, csv_writer::opening::replace);
   file.lines(text);
-  file.close();
+  file.close_file();
 }
 
 }  // namespace stan_math_like::detail

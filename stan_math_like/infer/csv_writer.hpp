@@ -24,9 +24,12 @@ class csv_writer {
     empty,
     /// Leaves the content until `cut_to`, and refuses a file that another writer holds in this way.
     hold,
+    /// As `empty`, for a small file that bears no rank's mark.
+    replace,
   };
 
-  /// Creates the file if need be. Numbers get `digits` significant digits.
+  /// Creates the file if need be. Numbers get `digits` significant digits. A lone rank holds each of its files, and
+  /// refuses those of the other ranks.
   csv_writer(std::string path, int digits, opening how = opening::empty);
   /// Saves what it can without throwing. Only `close` tells whether all was written.
   ~csv_writer();
@@ -47,16 +50,20 @@ class csv_writer {
   std::size_t commit();
 
   void flush();
+  /// A file whose name has no extension is then copied to NAME.csv, which is the name that CmdStan gives it.
   void close();
 
  private:
+  friend void write_text_file(const std::string& path, std::string_view text);
+
+  void close_file();
   char* room_for(std::size_t bytes);
   /// Returns 0 or an errno.
   int write_pending() noexcept;
 
   std::string path_;
   int digits_;
-  int descriptor_;
+  int descriptor_ = -1;
   std::vector<char> buffer_;
   std::size_t pending_ = 0;
   std::size_t written_ = 0;

@@ -30,7 +30,7 @@ void split_fields(std::string_view line, std::size_t most, std::vector<std::stri
 }
 
 void read_comment(std::string_view text, chain_draws& chain) {
-  if (text.find("seconds (Total)") != std::string_view::npos) chain.finished = true;
+  if (text.ends_with("seconds (Total)") || text.ends_with("seconds (Generated Quantities)")) chain.finished = true;
   if (const std::size_t unit = text.find("seconds (Sampling)"); unit != std::string_view::npos) {
     chain.sampling_seconds = parse_number(without_padding(text.substr(0, unit))).value_or(0);
   }
@@ -62,9 +62,11 @@ std::string read_row(const std::vector<std::string_view>& fields, const std::vec
   return "";
 }
 
-/// Draws have `lp__`, except those of `laplace`.
-bool has_density_column(const std::vector<std::string>& names) {
-  return std::any_of(names.begin(), names.end(), [](const auto& name) { return name == "lp__" || name == "log_p__"; });
+/// Draws have `lp__`, except those of `laplace` and `generate_quantities`.
+bool holds_draws(const chain_draws& chain) {
+  const auto method = chain.settings.find("method");
+  if (method != chain.settings.end() && method->second == "generate_quantities") return !chain.names.empty();
+  return std::ranges::any_of(chain.names, [](const auto& name) { return name == "lp__" || name == "log_p__"; });
 }
 
 /// With `wanted`, reads every row of those columns; without, all columns after the warm-up.
@@ -91,7 +93,7 @@ chain_draws read_table(const std::string& path, const std::set<std::string_view>
       }
       if (wanted != nullptr) continue;
       warmup_left = saved_warmup_rows(chain);
-      if (!has_density_column(chain.names)) break;
+      if (!holds_draws(chain)) break;
     } else if (warmup_left > 0) {
       --warmup_left;
     } else if (const std::string fault = read_row(fields, columns, chain); !fault.empty()) {
@@ -112,7 +114,7 @@ double chain_draws::number(std::string_view key, double fallback) const {
 
 chain_draws read_draws(const std::string& path, std::size_t most_columns) {
   chain_draws chain = read_table(path, nullptr, most_columns);
-  if (has_density_column(chain.names)) return chain;
+  if (holds_draws(chain)) return chain;
   throw std::invalid_argument(
       concat('\'', path, "' is not a Stan CSV file: it has no header with lp__ between commas"));
 }

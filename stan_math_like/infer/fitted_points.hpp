@@ -11,6 +11,9 @@
 
 namespace stan_math_like::detail {
 
+/// The point of a JSON file or an R dump that gives every parameter, perhaps as an earlier run wrote them.
+std::vector<double> read_given_point(const model& target, const std::string& path);
+
 class fitted_points {
  public:
   /// Columns are found by name. Throws std::invalid_argument if one is missing, or if there is no row.

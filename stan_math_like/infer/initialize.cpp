@@ -31,6 +31,12 @@ std::string fault_of_start(const model& target, std::span<const double> point) {
                 target.unconstrained_names()[bad - gradient.begin()], '.');
 }
 
+/// Returns whether all were given.
+bool place_given_values(const model& target, const init_settings& settings, std::span<double> point) {
+  const rounding_allowance allowance(settings.allowed);
+  return target.unconstrain(settings.values, point, false);
+}
+
 }  // namespace
 
 std::vector<double> find_initial_point(const model& target, const init_settings& settings, rng& random,
@@ -42,7 +48,7 @@ std::vector<double> find_initial_point(const model& target, const init_settings&
     bool hopeless = false;
     std::string fault;
     try {
-      hopeless = target.unconstrain(settings.values, point, false);
+      hopeless = place_given_values(target, settings, point);
       fault = fault_of_start(target, point);
     } catch (const std::domain_error& outside) {
       // A bound may depend on a parameter that was drawn, so another attempt can succeed, unless nothing changes.

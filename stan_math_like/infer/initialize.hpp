@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "stan_math_like/model/model.hpp"
+#include "stan_math_like/model/rounding.hpp"
 
 namespace stan_math_like::detail {
 
@@ -16,6 +17,8 @@ struct init_settings {
   /// Parameters that `values` leaves out are drawn from (-radius, radius), on the unconstrained scale.
   double radius = 2;
   data_source values;
+  /// They may be an earlier run's draw.
+  rounded allowed = rounded::nothing;
 };
 
 /// An unconstrained point with a finite density and gradient. Tries 100 random ones, and says why each one failed.

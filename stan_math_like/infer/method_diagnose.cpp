@@ -16,7 +16,7 @@ void diagnose_method(const method_context& context) {
   const job_files job(context.settings);
   rng random = context.random_for(job);
   objective density(context.target, {}, context.say);
-  density_point point = density.at(find_initial_point(context.target, job.init(), random, context.say));
+  density_point point = density.at(find_initial_point(context.target, context.init_of(job), random, context.say));
 
   std::string table = concat("\n Log probability=", number_text(point.log_density, 6),
                              "\n\n param idx           value           model     finite diff           error");

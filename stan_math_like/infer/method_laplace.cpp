@@ -18,11 +18,7 @@ namespace {
 std::vector<double> read_mode(const method_context& context) {
   const std::string path = context.settings.text("method.laplace.mode");
   if (path.empty()) throw std::invalid_argument("laplace needs mode=FILE: the CSV file of optimize, or JSON");
-  if (!path.ends_with(".csv")) {
-    std::vector<double> point(context.target.dimension());
-    context.target.unconstrain(data_source::from_file(path), point, true);
-    return point;
-  }
+  if (!path.ends_with(".csv")) return read_given_point(context.target, path);
   const fitted_points iterates(context.target, path);
   if (iterates.setting("method") != "optimize") {
     throw std::invalid_argument(concat('\'', path, "' is not the output of optimize"));

@@ -27,11 +27,7 @@ point_list read_points(const model& target, const arguments& settings) {
     }
     return points;
   }
-  if (!constrained.empty()) {
-    std::vector<double> point(target.dimension());
-    target.unconstrain(data_source::from_file(constrained), point, true);
-    return {1, point};
-  }
+  if (!constrained.empty()) return {1, read_given_point(target, constrained)};
   data_source file = data_source::from_file(unconstrained);
   const std::vector<std::size_t> found = file.dimensions("params_r");
   std::vector<std::size_t> wanted{target.dimension()};

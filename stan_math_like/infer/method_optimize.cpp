@@ -64,7 +64,7 @@ void optimize_method(const method_context& context) {
   draw_maker values = context.draws_of(job);
   rng random = context.random_for(job);
   objective density(context.target, {.jacobian = given.flag("method.optimize.jacobian")}, context.say);
-  optimizer climber(density, settings, find_initial_point(context.target, job.init(), random, context.say));
+  optimizer climber(density, settings, find_initial_point(context.target, context.init_of(job), random, context.say));
 
   result_file file(context, job);
   file.header(values.header({"lp__", "converged__"}));

@@ -42,7 +42,7 @@ class path_run {
 
   /// Empty if the path found no start or no approximation, and has said so.
   std::vector<path_draw> draws() {
-    const init_settings init = job_.init();
+    const init_settings init = context_.init_of(job_);
     std::vector<double> start;
     try {
       start = find_initial_point(context_.target, init, random_, context_.say);
@@ -239,6 +239,8 @@ void pathfinder_method(const method_context& context) {
   context.require_parameters();
   const arguments& given = context.settings;
   const std::size_t count = given.integer("method.pathfinder.num_paths");
+  const job_files all_paths(given);
+  all_paths.own("output.file");  // Refuses a list before the work is done.
   // What follows the paths takes the random streams of the next id.
   const job_files after_paths(given, count + 1, count);
   draw_maker values = context.draws_of(after_paths);
@@ -258,7 +260,7 @@ void pathfinder_method(const method_context& context) {
       count > 1 && given.flag("method.pathfinder.psis_resample") && given.flag("method.pathfinder.calculate_lp");
   const std::vector<int> repeats =
       resamples ? resample(context, draws, context.random_for(after_paths)) : std::vector(draws.size(), 1);
-  result_file file(context, job_files(given));
+  result_file file(context, all_paths);
   write_path_draws(file, values, draws, repeats);
   if (resamples) phases.emplace_back(clock.seconds() - phases[0].first, "PSIS");
   close_with_times(file, phases);

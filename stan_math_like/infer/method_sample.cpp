@@ -6,11 +6,14 @@
 #include "stan_math_like/infer/draw_reader.hpp"
 #include "stan_math_like/infer/jobs.hpp"
 #include "stan_math_like/infer/methods.hpp"
+#include "stan_math_like/infer/old_basis.hpp"
 #include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
+
+constexpr std::string_view basis_setting = "basis of sum_to_zero_matrix = Stan's";
 
 chain_settings read_chain_settings(const arguments& given) {
   const std::string sample = "method.sample.";
@@ -92,42 +95,52 @@ std::string settings_of_chain(const model& target, const arguments& as_run, cons
       lines += concat(name, " = ", as_run.text(row->path), '\n');
     }
   }
-  return lines;
+  return target.zero_sum_matrices().empty() ? lines : concat(lines, basis_setting, '\n');
 }
 
-void sample_one_chain(const method_context& context, const chain_settings& plan, std::size_t index,
+std::string checkpoint_path(const job_files& files) { return files.own_output("output.file") + ".checkpoint"; }
+
+/// Under CmdStan's name, and under that of the chain's own file.
+void save_metric(const job_files& files, const std::string& json) {
+  const std::string own = path_with_suffix(files.own("output.file"), "_metric", ".json");
+  write_text_file(own, json);
+  if (files.metric_path() != own) write_text_file(files.metric_path(), json);
+}
+
+void sample_one_chain(const method_context& context, const chain_settings& plan, const job_files& files,
                       const std::atomic<bool>& cancelled) {
   const core_claim claim;
   const model& target = context.target;
-  const job_files files(context.settings, context.settings.integer("method.sample.num_chains"), index);
   const std::string label = files.one_of_several() ? concat("Chain [", files.id(), "] ") : "";
 
   // Inputs come first, so that a run which cannot start leaves an earlier run's files alone.
   metric geometry = read_metric(context.settings, files, target.dimension());
   draw_maker values = context.draws_of(files);
   rng random = context.random_for(files);
-  std::vector<double> start = find_initial_point(target, files.init(), random, context.say);
+  std::vector<double> start = find_initial_point(target, context.init_of(files), random, context.say);
 
   const arguments as_run = files.as_run();
-  const std::string path = files.own("output.file");
-  const checkpoint_file checkpoint(path + ".checkpoint", settings_of_chain(target, as_run, values));
+  const std::string path = files.own_output("output.file");
+  const std::string diagnostic_path = files.own_output("output.diagnostic_file");
+  const checkpoint_file checkpoint(checkpoint_path(files), settings_of_chain(target, as_run, values));
   const bool resumes = as_run.flag("method.sample.resume");
   const bool holds = resumes || plan.checkpoint_seconds > 0;
   const auto opening = holds ? csv_writer::opening::hold : csv_writer::opening::empty;
   csv_writer draws(path, context.digits(), opening);
   std::optional<state_archive> saved = resumes ? checkpoint.load() : std::nullopt;
+  context.save_config(files);
   if (resumes && !saved && is_finished_chain(path)) {
     context.say(label + "Already complete.");
     return;
   }
   std::optional<csv_writer> diagnostics;
-  if (const std::string other = files.own("output.diagnostic_file"); !other.empty()) {
-    diagnostics.emplace(other, context.digits(), saved ? opening : csv_writer::opening::empty);
+  if (!diagnostic_path.empty()) {
+    diagnostics.emplace(diagnostic_path, context.digits(), saved ? opening : csv_writer::opening::empty);
   }
   if (!saved) {
     checkpoint.remove();
     if (holds) draws.cut_to(0);
-    context.begin_results(draws, path, as_run);
+    draws.comment(context.record.preamble(as_run));
     if (diagnostics) diagnostics->comment(context.record.preamble(as_run));
   }
 
@@ -137,11 +150,20 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
   if (cancelled) return;
   if (context.settings.flag("method.sample.adapt.save_metric") && !plan.fixed_parameters) {
     const std::string name = context.settings.text("method.sample.algorithm.hmc.metric");
-    write_text_file(path_with_suffix(path, "_metric", ".json"), metric_json(geometry, name, step_size));
+    save_metric(files, metric_json(geometry, name, step_size));
   }
   if (diagnostics) diagnostics->close();
   draws.close();
   checkpoint.remove();
+}
+
+void sample_in_its_basis(const method_context& context, const chain_settings& plan, const job_files& files,
+                         const std::atomic<bool>& cancelled) {
+  const bool is_old = context.settings.flag("method.sample.resume") && !context.target.zero_sum_matrices().empty() &&
+                      checkpoint_lacks(checkpoint_path(files), basis_setting);
+  if (!is_old) return sample_one_chain(context, plan, files, cancelled);
+  const std::unique_ptr<model> old = in_old_basis(context.target);
+  sample_one_chain({*old, context.settings, context.record, context.say}, plan, files, cancelled);
 }
 
 }  // namespace
@@ -159,8 +181,10 @@ void sample_method(const method_context& context) {
   }
   const method_context settled{context.target, settings, context.record, context.say};
   const chain_settings plan = read_chain_settings(settings);
-  run_jobs(settings.integer("method.sample.num_chains"), jobs_at_once(),
-           [&](std::size_t index, const std::atomic<bool>& failed) { sample_one_chain(settled, plan, index, failed); });
+  const std::size_t count = settings.integer("method.sample.num_chains");
+  run_jobs(count, jobs_at_once(), [&](std::size_t index, const std::atomic<bool>& failed) {
+    sample_in_its_basis(settled, plan, job_files(settings, count, index), failed);
+  });
 }
 
 }  // namespace stan_math_like::detail

@@ -123,7 +123,8 @@ void variational_method(const method_context& context) {
   const advi_settings settings{given.text("method.variational.algorithm") == "fullrank",
                                given.integer("method.variational.grad_samples"),
                                given.integer("method.variational.elbo_samples")};
-  advi fit(context.target, settings, find_initial_point(context.target, job.init(), random, context.say), random);
+  advi fit(context.target, settings, find_initial_point(context.target, context.init_of(job), random, context.say),
+           random);
   const bool tunes = given.flag("method.variational.adapt.engaged");
   const double eta = tunes ? tune_eta(context, fit) : given.real("method.variational.eta");
 
@@ -131,7 +132,7 @@ void variational_method(const method_context& context) {
   file.header(values.header({"lp__", "log_p__", "log_g__"}));
   if (tunes) file.comment(concat("Stepsize adaptation complete.\neta = ", eta));
   std::optional<csv_writer> trace;
-  if (const std::string path = job.own("output.diagnostic_file"); !path.empty()) {
+  if (const std::string path = job.own_output("output.diagnostic_file"); !path.empty()) {
     trace.emplace(path, context.digits()).comment(context.record.preamble(given) + "\niter,time_in_seconds,ELBO");
   }
   ascend(context, fit, eta, trace ? &*trace : nullptr);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "stan_math_like/infer/init_names.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -22,6 +23,16 @@ int method_context::digits() const {
 }
 
 rng method_context::random_for(const job_files& job) const { return stream_of(settings, job.id() + 1); }
+
+init_settings method_context::init_of(const job_files& job) const {
+  init_settings init = job.init();
+  const std::string path = job.own_or_shared("init");
+  if (!job.is_first() && path == settings.text("init")) return init;
+  for (const std::string& remark : remarks_on_init_names(target, init.values.names())) {
+    say(concat("Warning: The init file '", path, "' ", remark));
+  }
+  return init;
+}
 
 draw_maker method_context::draws_of(const job_files& job) const {
   // Ids stay below 2^32. `generate_quantities` has streams of its own, or with a chain's seed it would repeat the
@@ -44,17 +55,20 @@ void method_context::require_parameters() const {
   throw std::invalid_argument(concat(settings.text("method"), " needs a model with parameters"));
 }
 
-void method_context::begin_results(csv_writer& file, const std::string& path, const arguments& as_run) const {
-  file.comment(record.preamble(as_run));
+void method_context::save_config(const job_files& job) const {
   if (!settings.flag("output.save_cmdstan_config")) return;
-  write_text_file(path_with_suffix(path, "_config", ".json"), record.config_json(as_run));
+  const std::string json = record.config_json(job.as_run());
+  const std::string own = path_with_suffix(job.own("output.file"), "_config", ".json");
+  write_text_file(own, json);
+  if (job.is_first() && job.config_path() != own) write_text_file(job.config_path(), json);
 }
 
 result_file::result_file(const method_context& context, const job_files& job)
-    : csv_writer(job.own("output.file"), context.digits()) {
-  context.begin_results(*this, job.own("output.file"), job.as_run());
+    : csv_writer(job.own_output("output.file"), context.digits()) {
+  comment(context.record.preamble(job.as_run()));
+  context.save_config(job);
   const std::string method = context.settings.text("method");
-  const std::string other = job.own("output.diagnostic_file");
+  const std::string other = job.own_output("output.diagnostic_file");
   if (other.empty() || method == "laplace" || method == "pathfinder" || method == "variational") return;
   csv_writer diagnostics(other, context.digits());
   diagnostics.comment(context.record.preamble(job.as_run()));

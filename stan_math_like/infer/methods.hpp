@@ -26,6 +26,8 @@ struct method_context {
   int digits() const;
   /// A job's random stream, which depends on the seed and its id alone.
   rng random_for(const job_files& job) const;
+  /// The job's initial values, with a warning for each name in their file that sets no parameter.
+  init_settings init_of(const job_files& job) const;
   /// The variables that `keep` or `drop` choose.
   draw_maker draws_of(const job_files& job) const;
 
@@ -33,8 +35,8 @@ struct method_context {
   void refuse_choice_of_variables() const;
   void require_parameters() const;
 
-  /// Writes the comment that opens a result file, and the settings as JSON beside it if they were asked for.
-  void begin_results(csv_writer& file, const std::string& path, const arguments& as_run) const;
+  /// Writes the settings as JSON beside the job's results, if they were asked for.
+  void save_config(const job_files& job) const;
 };
 
 /// A job's `output file`, begun. As in CmdStan, a `diagnostic_file` holds the settings alone unless the method has a

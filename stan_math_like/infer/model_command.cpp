@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/infer/methods.hpp"
+#include "stan_math_like/infer/rank_mark.hpp"
 #include "stan_math_like/runtime/opencl_context.hpp"
 #include "stan_math_like/schedule/profile.hpp"
 #include "stan_math_like/support/environment.hpp"
@@ -65,6 +66,7 @@ void run_model_command(std::string_view program, std::span<const std::string> wo
   settle_seed_and_threads(settings);
   settle_device(settings);
   say(settings.listing());
+  if (const std::string warning = lone_rank_warning(); !warning.empty()) say(warning);
 
   const std::map<std::string, void (*)(const method_context&)> methods{
       {"sample", sample_method},           {"optimize", optimize_method},

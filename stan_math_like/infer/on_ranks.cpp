@@ -70,6 +70,7 @@ class leading_model final : public model {
   std::size_t dimension() const override { return own_->dimension(); }
   std::vector<std::string> unconstrained_names() const override { return own_->unconstrained_names(); }
   std::vector<std::string> column_names(draw_parts parts) const override { return own_->column_names(parts); }
+  std::vector<zero_sum_block> zero_sum_matrices() const override { return own_->zero_sum_matrices(); }
   void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const override {
     own_->write_draw(point, draw, parts, random);
   }

@@ -7,6 +7,7 @@
 
 #include "stan_math_like/infer/csv_writer.hpp"
 #include "stan_math_like/infer/json_document.hpp"
+#include "stan_math_like/infer/rank_mark.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -55,7 +56,7 @@ run_record::run_record(std::string model_name) : model_name_(std::move(model_nam
 
 std::string run_record::preamble(const arguments& settings) const {
   return concat(version_lines(), "model = ", model_name_, "\nstart_datetime = ", start_time_, '\n', settings.listing(),
-                "stanc_version = ", stanc_version, "\nstancflags = ");
+                rank_mark(), "stanc_version = ", stanc_version, "\nstancflags = ");
 }
 
 std::string run_record::config_json(const arguments& settings) const {

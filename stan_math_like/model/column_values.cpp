@@ -7,15 +7,6 @@
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
-namespace {
-
-constinit thread_local int rounding_allowances = 0;
-
-}  // namespace
-
-double structure_tolerance() { return rounding_allowances > 0 ? 1e-4 : 1e-8; }
-rounding_allowance::rounding_allowance() { ++rounding_allowances; }
-rounding_allowance::~rounding_allowance() { --rounding_allowances; }
 
 /// The entries of an array or the parts of a tuple, by index; or, with none, one column.
 struct column_values::name_tree {

@@ -32,16 +32,4 @@ class column_values {
   std::string ending_;
 };
 
-/// How far a simplex's sum, a unit vector's length and their kin may be off on this thread.
-double structure_tolerance();
-
-/// While one lives, the tolerance allows for values that were rounded to the digits of a CSV file.
-class rounding_allowance {
- public:
-  rounding_allowance();
-  ~rounding_allowance();
-  rounding_allowance(const rounding_allowance&) = delete;
-  rounding_allowance& operator=(const rounding_allowance&) = delete;
-};
-
 }  // namespace stan_math_like::detail

@@ -8,6 +8,7 @@
 #include "stan_math_like/fun/log_scale.hpp"
 #include "stan_math_like/model/calls.hpp"
 #include "stan_math_like/model/elements.hpp"
+#include "stan_math_like/model/rounding.hpp"
 #include "stan_math_like/model/structures.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
@@ -152,6 +153,19 @@ void validate_bounds(const char* name, const arg& value, const arg& lower, const
   }
 }
 
+/// Whether rounding can have taken a value `excess` past `bound`. It never takes one to 0, or past it. A bound such as
+/// `1 - a` has the error of its terms, and not of its own size.
+bool is_rounded_past(double bound, double excess) {
+  if (bound == 0 || excess < 0 || (excess == 0 && !rounding_explains(rounded::edges))) return false;
+  return excess <= rounding_tolerance(std::max(1.0, std::fabs(bound)));
+}
+
+double moved_inside(double x, double lower, double upper) {
+  const auto step_from = [&](double bound) { return std::min(least_step_from(bound), (upper - lower) / 2); };
+  if (is_rounded_past(lower, lower - x)) return lower + step_from(lower);
+  return is_rounded_past(upper, x - upper) ? upper - step_from(upper) : x;
+}
+
 bool is_structured(constraint rule) { return rule > constraint::scaled; }
 
 /// Calls `visit` with the position of each vector or matrix in the array, and how many come before it.
@@ -203,6 +217,20 @@ real constrain(constraint rule, real free, const arg& first, const arg& second, 
   const bool scaled = rule == constraint::scaled;
   return constrain_element(rule, free, first.given() ? first.scalar() : real(scaled ? 0 : -unbounded),
                            second.given() ? second.scalar() : real(scaled ? 1 : unbounded), jacobian);
+}
+
+tensor without_rounding(constraint rule, const tensor& value, const arg& first, const arg& second) {
+  const shape& type = value.type();
+  if (!rounding_explains(rounded::breaches) || rule == constraint::free || rule == constraint::scaled) return value;
+  if (is_structured(rule)) {
+    const shape entry = type.without_leading(type.array_rank());
+    return transform_entries(value, type,
+                             [&](entry_reader in, entry_writer out) { mend_structure(rule, entry, in, out); });
+  }
+  const limits bounds(rule, first, second, type);
+  const reader from(value);
+  return generate(
+      type, [&](std::size_t i) { return moved_inside(from.value(i), bounds.first[i].val(), bounds.second[i].val()); });
 }
 
 tensor unconstrain(constraint rule, const tensor& value, const arg& first, const arg& second) {

@@ -35,6 +35,9 @@ tensor constrain(constraint rule, const shape& type, const tensor& free, const a
                  running_sum* jacobian);
 real constrain(constraint rule, real free, const arg& first, const arg& second, running_sum* jacobian);
 
+/// A given value, moved just inside its type where the thread's `rounding_allowance` explains why it is not.
+tensor without_rounding(constraint rule, const tensor& value, const arg& first, const arg& second);
+
 /// `value` must satisfy the constraint.
 tensor unconstrain(constraint rule, const tensor& value, const arg& first, const arg& second);
 

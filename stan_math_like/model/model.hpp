@@ -27,6 +27,13 @@ struct draw_parts {
   bool generated_quantities = true;
 };
 
+/// One `sum_to_zero_matrix` among the parameters.
+struct zero_sum_block {
+  std::size_t free_rows;
+  /// Where its free values lie in the point, column by column.
+  std::vector<std::size_t> places;
+};
+
 class model {
  public:
   virtual ~model() = default;
@@ -39,6 +46,9 @@ class model {
   virtual std::vector<std::string> unconstrained_names() const = 0;
   /// The columns of a draw, spelt and ordered as in Stan's CSV.
   virtual std::vector<std::string> column_names(draw_parts parts) const = 0;
+
+  /// Those that have free values.
+  virtual std::vector<zero_sum_block> zero_sum_matrices() const { return {}; }
 
   /// The log density at an unconstrained point. Fills `gradient` unless it is empty.
   virtual double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const = 0;

@@ -217,7 +217,7 @@ class init_context final : public point_context {
 
   tensor take(const arg& first, const arg& second) {
     const placed_variable& v = *next_++;
-    tensor value = read(values_, v.name, v.type);
+    tensor value = without_rounding(v.rule, read(values_, v.name, v.type), first, second);
     validate(v.name, value, v.rule, first, second);
     const tensor free = lang::unconstrain(v.rule, value, first, second);
     for (std::size_t i = 0; i < free.size(); ++i) point_[v.in_point[i]] = free.values()[i];
@@ -341,6 +341,19 @@ std::vector<std::string> program::column_names(draw_parts parts) const {
   if (parts.transformed_parameters) append_names(names, state_->block(program_block::transformed_parameters), false);
   if (parts.generated_quantities) append_names(names, state_->block(program_block::generated_quantities), false);
   return names;
+}
+
+std::vector<zero_sum_block> program::zero_sum_matrices() const {
+  std::vector<zero_sum_block> blocks;
+  for (const placed_variable& v : state_->block(program_block::parameters)) {
+    if (v.rule != constraint::sum_to_zero || v.type.kind != base::matrix) continue;
+    const std::size_t rows = v.free_type.rows();
+    for (std::size_t i = 0; i < v.free_type.size(); ++i) {
+      if (i % (rows * v.free_type.cols()) == 0) blocks.push_back({rows, {}});
+      blocks.back().places.push_back(v.in_point[i]);
+    }
+  }
+  return blocks;
 }
 
 double program::log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const {

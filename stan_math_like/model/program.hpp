@@ -102,6 +102,7 @@ class program : public model {
   std::size_t dimension() const final;
   std::vector<std::string> unconstrained_names() const final;
   std::vector<std::string> column_names(draw_parts parts) const final;
+  std::vector<zero_sum_block> zero_sum_matrices() const final;
   double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const final;
   std::string find_infinite_term(std::span<const double> point) const final;
   void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const final;

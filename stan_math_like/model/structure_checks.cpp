@@ -1,13 +1,15 @@
 // Says why a vector or matrix is not of its structured type. Each test is written so that NaN fails it.
 #include <cmath>
 
-#include "stan_math_like/model/column_values.hpp"
+#include "stan_math_like/model/rounding.hpp"
 #include "stan_math_like/model/structures.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
 
-bool is_near(double x, double wanted) { return std::fabs(x - wanted) <= structure_tolerance(); }
+bool is_near(double x, double wanted, double magnitude = 1) {
+  return std::fabs(x - wanted) <= rounding_tolerance(magnitude);
+}
 
 /// Each check below returns what is wrong, or nothing.
 using fault = std::string;
@@ -18,8 +20,12 @@ fault entry_fault(int r, int c, var x, const char* must_be) {
 
 fault sum_fault(int size, entry_reader x, double wanted) {
   double sum = 0;
-  for (int i = 0; i < size; ++i) sum += x[i].val();
-  return is_near(sum, wanted) ? "" : concat("its sum is ", sum, ", but must be ", wanted);
+  double magnitude = 0;
+  for (int i = 0; i < size; ++i) {
+    sum += x[i].val();
+    magnitude += std::fabs(x[i].val());
+  }
+  return is_near(sum, wanted, magnitude) ? "" : concat("its sum is ", sum, ", but must be ", wanted);
 }
 
 fault simplex_fault(int size, entry_reader x) {
@@ -69,21 +75,26 @@ fault covariance_fault(int size, entry_reader x, bool unit_diagonal) {
   for (int c = 0; c < size; ++c) {
     if (unit_diagonal && !is_near(x(c, c).val(), 1)) return entry_fault(c, c, x(c, c), "1");
     for (int r = 0; r < c; ++r) {
-      if (!is_near(x(r, c).val(), x(c, r).val())) return entry_fault(r, c, x(r, c), "equal to its mirror image");
+      if (is_near(x(r, c).val(), x(c, r).val(), std::fabs(x(r, c).val()))) continue;
+      return entry_fault(r, c, x(r, c), "equal to its mirror image");
     }
   }
   const tensor values = generate({base::matrix, {size, size}}, [&](std::size_t i) { return x[i].val(); });
-  const reader constants(values);
-  const tensor factor = plain_cholesky({constants, 0, size});
-  for (std::size_t i = 0; i < factor.size(); i += size + 1) {
-    if (!(factor.values()[i] > 0)) return "it must be positive definite";
-  }
-  return "";
+  return is_positive_definite(size, values) ? "" : "it must be positive definite";
 }
 
 fault either(fault first, const auto& second) { return first.empty() ? second() : first; }
 
 }  // namespace
+
+bool is_positive_definite(int size, const tensor& matrix) {
+  const reader entries(matrix);
+  const tensor factor = plain_cholesky({entries, 0, size});
+  for (std::size_t i = 0; i < factor.size(); i += size + 1) {
+    if (!(factor.values()[i] > 0)) return false;
+  }
+  return true;
+}
 
 std::string structure_fault(constraint rule, const shape& type, entry_reader value) {
   const int rows = type.rows();

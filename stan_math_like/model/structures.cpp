@@ -13,7 +13,7 @@ namespace {
 double helmert_scale(int n) { return 1 / std::sqrt(n * (n + 1.0)); }
 
 /// Spreads `size - 1` values over an orthonormal basis of the vectors that sum to zero.
-void spread_to_zero_sum(int size, const auto& free, entry_writer out) {
+void spread_to_zero_sum(int size, const auto& free, const auto& out) {
   var later;
   for (int n = size - 1; n > 0; --n) {
     const var x = free[n - 1];
@@ -60,11 +60,21 @@ void unconstrain_simplex(int size, entry_reader value, entry_writer out) {
       size, [&](int i) { return log(value[i]); }, out);
 }
 
+/// Stan's basis for a matrix is the vectors' basis along each side, with the first element moved to the end.
+int turned_place(int size, int i) { return (i == 0 ? size : i) - 1; }
+
+struct turned_line {
+  void set(int i, var x) const { line.set(turned_place(size, i), x); }
+
+  entry_writer line;
+  int size;
+};
+
 void constrain_zero_sum_matrix(int rows, int cols, entry_reader free, entry_writer out) {
   writer half({base::matrix, {rows, cols - 1}});
   const entry_writer columns{half, 0, rows};
-  for (int c = 0; c < cols - 1; ++c) spread_to_zero_sum(rows, free.col(c), columns.col(c));
-  for (int r = 0; r < rows; ++r) spread_to_zero_sum(cols, columns.row(r), out.row(r));
+  for (int c = 0; c < cols - 1; ++c) spread_to_zero_sum(rows, free.col(c), turned_line{columns.col(c), rows});
+  for (int r = 0; r < rows; ++r) spread_to_zero_sum(cols, columns.row(r), turned_line{out.row(r), cols});
 }
 
 void unconstrain_zero_sum_matrix(int rows, int cols, entry_reader value, entry_writer out) {
@@ -72,11 +82,11 @@ void unconstrain_zero_sum_matrix(int rows, int cols, entry_reader value, entry_w
   const entry_writer columns{half, 0, rows - 1};
   for (int c = 0; c < cols; ++c) {
     zero_sum_coordinates(
-        rows, [&](int r) { return value(r, c); }, columns.col(c));
+        rows, [&](int r) { return value(turned_place(rows, r), c); }, columns.col(c));
   }
   for (int r = 0; r < rows - 1; ++r) {
     zero_sum_coordinates(
-        cols, [&](int c) { return columns(r, c); }, out.row(r));
+        cols, [&](int c) { return columns(r, turned_place(cols, c)); }, out.row(r));
   }
 }
 
@@ -128,14 +138,16 @@ var constrain_correlation_factor(constraint rule, int size, entry_reader free, e
   return log_slope.result();
 }
 
+/// The length still left comes from the later entries. One minus the earlier ones would lose it near a correlation
+/// of 1.
 void unconstrain_correlation_factor(constraint rule, int size, entry_reader factor, entry_writer out) {
   for (int r = 1; r < size; ++r) {
-    var left = constant(1);
-    for (int c = 0; c < r; ++c) {
-      const var share = factor(r, c) / sqrt(left);
-      const double x = share.val();
-      out.set(correlation_position(rule, size, r, c), var(std::atanh(x), record(share.id(), 1 / (1 - x * x))));
-      left -= square(factor(r, c));
+    var later = square(factor(r, r));
+    for (int c = r - 1; c >= 0; --c) {
+      const var ratio = factor(r, c) / sqrt(later);
+      const double x = ratio.val();
+      out.set(correlation_position(rule, size, r, c), var(std::asinh(x), record(ratio.id(), 1 / std::hypot(1.0, x))));
+      later += square(factor(r, c));
     }
   }
 }

@@ -37,6 +37,11 @@ void unconstrain_structure(constraint rule, const shape& type, entry_reader valu
 /// Empty if the value satisfies the constraint; else what follows "x is not ".
 std::string structure_fault(constraint rule, const shape& type, entry_reader value);
 
+/// `matrix` holds constants.
+bool is_positive_definite(int size, const tensor& matrix);
+/// Copies `value`, mended where the thread's `rounding_allowance` explains a fault.
+void mend_structure(constraint rule, const shape& type, entry_reader value, entry_writer out);
+
 /// The lower Cholesky factor, column by column. A matrix that is not positive definite gives a diagonal that is not
 /// positive.
 tensor plain_cholesky(entry_reader matrix);
