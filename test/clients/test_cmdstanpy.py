@@ -1,5 +1,6 @@
 """CmdStanPy and ArviZ against a folder from `stanfuse cmdstan-home`, on a model whose posterior is known."""
 
+import json
 import shutil
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import pandas
 import pytest
 from numpy.testing import assert_allclose
 
-from common.commands import AWKWARD_NAME, COIN, succeed, write
+from common.commands import AWKWARD_NAME, COIN, FLIPS, succeed, write
 
 REGRESSION = """
 data {
@@ -91,6 +92,19 @@ def test_sample_with_a_process_for_each_chain_and_settings(model: Any, folder: P
     else:
         read_back = cmdstanpy.from_output_files(folder)
     assert_allclose(read_back.draws(), fit.draws())
+
+
+def test_from_csv_opens_the_folders_of_the_command(stanfuse: Path, folder: Path) -> None:
+    program = write(folder / "coin.stan", COIN)
+    data = write(folder / "flips.json", json.dumps(FLIPS))
+    for run, chains in enumerate([3, 1], start=1):
+        succeed(stanfuse, "sample", program, "-d", data, "--chains", str(chains), "-o", folder / "a,b")
+        fit = cmdstanpy.from_csv(folder / "a,b" / f"run-{run}")
+        assert fit.draws().shape == (1000, chains, 8)
+        assert fit.step_size.shape == (chains,)
+        assert_allclose(fit.stan_variable("theta").mean(), 0.3, atol=0.04)
+    succeed(stanfuse, "optimize", program, "-d", data, "-o", folder / "modes")
+    assert_allclose(cmdstanpy.from_csv(folder / "modes" / "run-1").stan_variable("theta"), 0.25, atol=1e-3)
 
 
 def test_summary_equals_arviz(fit: Any) -> None:

@@ -106,7 +106,7 @@ bool run_built_model(const model_launch& launch, const run_request& request, con
   words.insert(words.end(), {"data", "file=" + options.at("data"), "init=" + options.at("init"), "random",
                              "seed=" + options.at("seed"), "output", "file=" + launch.output_file,
                              "profile_file=" + folder / "profile.csv", concat("refresh=", launch.refresh),
-                             "sig_figs=" + options.at("sig-figs")});
+                             "sig_figs=" + options.at("sig-figs"), "save_cmdstan_config=1"});
   for (const char* choice : {"keep", "drop"}) {
     if (!options.at(choice).empty()) words.push_back(concat(choice, '=', options.at(choice)));
   }

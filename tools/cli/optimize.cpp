@@ -6,6 +6,7 @@
 #include "stan_math_like/infer/number_text.hpp"
 #include "stan_math_like/infer/optimizer.hpp"
 #include "stan_math_like/support/text.hpp"
+#include "tools/cli/client_files.hpp"
 #include "tools/cli/fit.hpp"
 #include "tools/cli/model_cache.hpp"
 
@@ -46,6 +47,7 @@ int run_optimize(const optimize_request& request) {
                             .refresh = 100,
                             .after_failure = "What the search wrote is in " + file};
   if (!run_built_model(launch, request, shared_options(request), folder)) return 1;
+  arrange_client_files(file, {file});
 
   const chain_draws mode = read_draws(file);
   const bool converged = mode.columns.at(1).back() != static_cast<double>(optimizer_status::out_of_iterations);

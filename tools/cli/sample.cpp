@@ -8,6 +8,7 @@
 #include "stan_math_like/infer/number_text.hpp"
 #include "stan_math_like/infer/stopwatch.hpp"
 #include "stan_math_like/support/text.hpp"
+#include "tools/cli/client_files.hpp"
 #include "tools/cli/model_cache.hpp"
 #include "tools/cli/run_file.hpp"
 #include "tools/cli/summary.hpp"
@@ -55,6 +56,7 @@ std::vector<std::string> sampler_words(const run_options& options, double checkp
                                  concat("metric=", low_rank ? "diag" : options.at("metric"), "_e"),
                                  "adapt",
                                  concat("engaged=", int{options.at("warmup") != "0"}),
+                                 "save_metric=1",
                                  "delta=" + options.at("adapt-delta"),
                                  "scheme=" + options.at("adaptation")};
   if (low_rank) words.emplace_back("low_rank=1");
@@ -96,6 +98,7 @@ int run_sample(const sample_request& request) {
       .chains = chains,
       .after_failure = concat("The draws so far are in ", folder.path().string(), ". Add --resume to go on.")};
   if (!run_built_model(launch, request, options, folder)) return 1;
+  arrange_client_files(launch.output_file, files);
   std::cout << "\nSampled in " << fixed_text(clock.seconds(), 2) << " s. The draws are in " << folder.path().string()
             << "\n\n";
   print_summary({.files = files, .variables = {}, .most_rows = summary_rows, .most_columns = summary_columns},
