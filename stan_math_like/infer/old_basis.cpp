@@ -37,6 +37,9 @@ class old_basis_model final : public model {
     if (!gradient.empty()) apply(basis_change::to_old, gradient);
     return density;
   }
+  std::string find_infinite_term(std::span<const double> point) const override {
+    return target_.find_infinite_term(in_new_basis(point));
+  }
   void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const override {
     target_.write_draw(in_new_basis(point), draw, parts, random);
   }
