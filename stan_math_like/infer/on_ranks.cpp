@@ -71,6 +71,9 @@ class leading_model final : public model {
   std::vector<std::string> unconstrained_names() const override { return own_->unconstrained_names(); }
   std::vector<std::string> column_names(draw_parts parts) const override { return own_->column_names(parts); }
   std::vector<zero_sum_block> zero_sum_matrices() const override { return own_->zero_sum_matrices(); }
+  std::string find_infinite_term(std::span<const double> point) const override {
+    return own_->find_infinite_term(point);
+  }
   void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const override {
     own_->write_draw(point, draw, parts, random);
   }

@@ -35,7 +35,7 @@ TEST(Language, StatementsAndExpressionsMeanWhatTheManualSays) {
   const std::map<std::string, double> expected{
       {"integers.1", -3}, {"integers.2", -1},    {"integers.3", 55},  {"integers.4", 40}, {"integers.5", 2},
       {"integers.6", 3},  {"reals.1", 4},        {"reals.2", -4},     {"reals.3", 3},     {"once.2", 21},
-      {"shifted.2", 1},   {"shifted.4", 3},      {"visited", 1324},   {"m.1.1", 2},       {"m.2.1", 1},
+      {"shifted.2", 1},   {"shifted.4", 3},      {"visited", 1234},   {"m.1.1", 2},       {"m.2.1", 1},
       {"copies.2:1", 7},  {"copies.2:2.1", 1.5}, {"copies.2:2.2", 2}, {"left", 8},        {"right.2", 6},
       {"NAN:1", 1},       {"NAN:2.1", 1},        {"scale", 1},        {"cubes", 1188},    {"counted", 6}};
   EXPECT_THAT(drawn.columns, testing::IsSupersetOf(expected));

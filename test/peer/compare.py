@@ -1,0 +1,145 @@
+"""Holds random programs to stanli, which shares no code with stanfuse: differences of log densities, and gradients.
+
+Where the two differ, or stanli cannot run a program, 50-digit arithmetic decides.
+"""
+
+import argparse
+import contextlib
+import json
+import multiprocessing
+import random
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import stanli
+from common.commands import run, succeed, write
+from numpy.typing import NDArray
+
+from peer.exact import values_and_slopes
+from peer.programs import COLUMNS, ROWS, Batch, random_batch, random_data
+
+# Each row holds a log density, then its gradient.
+Table = NDArray[np.float64]
+
+POINTS = 4
+TOLERANCE = 1e-8
+# In seconds. stanli unrolls loops, which for some long ones takes minutes.
+PATIENCE = 2
+AGREES, EXACT = "agree with stanli", "with 50 digits where stanli cannot run them"
+OVERRULED, DIFFERS = "with 50 digits against stanli", "are wrong"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    kind: str
+    report: str = ""
+    sizes: int = 0
+
+
+def ours(model: Path, data: dict[str, Any], points: Table) -> Table | str:
+    """Or the error."""
+    write(model.parent / "data.json", json.dumps(data))
+    write(model.parent / "points.json", json.dumps({"params_r": points.tolist()}))
+    words = "log_prob unconstrained_params=points.json data file=data.json output file=out.csv sig_figs=17".split()
+    outcome = run(model, *words, cwd=model.parent)
+    if outcome.returncode != 0:
+        return outcome.stderr
+    lines = [line for line in (model.parent / "out.csv").read_text().splitlines() if not line.startswith("#")]
+    return np.loadtxt(lines[1:], delimiter=",", ndmin=2)
+
+
+def disagreement(got: Table | str, wanted: Table) -> str:
+    """Empty if there is none. A constant in the log density is free."""
+    if isinstance(got, str):
+        return got
+    steps, wanted_steps = got[:, 0] - got[0, 0], wanted[:, 0] - wanted[0, 0]
+    if not np.all(np.abs(steps - wanted_steps) <= TOLERANCE * (1 + np.abs(wanted[:, 0]).max())):
+        return f"the log density moves by {steps}, but should by {wanted_steps}"
+    errors = np.abs(got[:, 1:] - wanted[:, 1:]) / (1 + np.abs(wanted[:, 1:]).max(axis=1, keepdims=True))
+    if np.all(errors <= TOLERANCE):
+        return ""
+    point, i = np.unravel_index(np.argmax(errors), errors.shape)
+    return f"at point {point}, derivative {i} is {got[point, i + 1]!r}, but should be {wanted[point, i + 1]!r}"
+
+
+def theirs(text: str, data: dict[str, Any], points: Table) -> Table | None:
+    peer = stanli.Model(stan_code=text, data=data)
+    rows = np.array([np.append(*peer.log_prob_grad(point)) for point in points])
+    return rows if np.all(np.isfinite(rows)) else None
+
+
+def random_points(source: random.Random, batch: Batch, data: dict[str, Any]) -> Table:
+    points = np.random.default_rng(source.getrandbits(32)).uniform(-1, 1, (POINTS, batch.dimension(data["N"], data["K"])))
+    # A large correlation matrix is otherwise singular in doubles.
+    points[:, data["K"] + 1 :] *= min(1, 4 / data["K"])
+    return points
+
+
+def against_exact(text: str, data: dict[str, Any], points: Table, got: Table | str) -> str:
+    if isinstance(got, str):
+        return got
+    direction = np.random.default_rng(0).normal(size=points.shape[1])
+    wanted = np.array(values_and_slopes(text, data, points, direction))
+    return disagreement(np.column_stack([got[:, 0], got[:, 1:] @ direction]), wanted)
+
+
+def judge(batch: Batch, which: int, model: Path, source: random.Random) -> Verdict:
+    """Tries the program on a short, a middling and a long set of data; or, without stanli, on the first two."""
+    kinds = []
+    with multiprocessing.get_context("fork").Pool(1) as apart:
+        for rows in [source.choice(sizes) for sizes in ROWS]:
+            data = random_data(source, which, rows, source.choice(COLUMNS if rows < 40 else COLUMNS[:6]))
+            points = random_points(source, batch, data)
+            got, wanted = ours(model, data, points), None
+            if EXACT not in kinds:
+                with contextlib.suppress(RuntimeError, multiprocessing.TimeoutError):
+                    wanted = apart.apply_async(theirs, (batch.alone(which, True), data, points)).get(PATIENCE)
+            if wanted is not None and not disagreement(got, wanted):
+                kinds.append(AGREES)
+                continue
+            if wanted is None and (rows in ROWS[2] or data["K"] > 5) and kinds:
+                break
+            if fault := against_exact(batch.meaning(which), data, points, got):
+                return Verdict(DIFFERS, f"with N = {rows} and K = {data['K']}, {fault}\n{batch.alone(which, False)}")
+            kinds.append(EXACT if wanted is None else OVERRULED)
+    return Verdict(OVERRULED if OVERRULED in kinds else kinds[0], sizes=len(kinds))
+
+
+def judge_batch(stanfuse: Path, count: int, seed: int) -> list[Verdict]:
+    batch = random_batch(seed, count)
+    with tempfile.TemporaryDirectory() as folder:
+        program, model = write(Path(folder, "model.stan"), batch.as_one()), Path(folder, "model")
+        succeed(stanfuse, "build", program, "-o", model, STANFUSE_CACHE_DIR=folder)
+        verdicts = [judge(batch, which, model, random.Random(f"{seed} {which}")) for which in range(count)]
+    return [replace(each, report=f"Seed {seed}, program {i}: {each.report}") for i, each in enumerate(verdicts)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stanfuse", type=Path, required=True)
+    parser.add_argument("--programs", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=1, help="of the first batch")
+    parser.add_argument("--batch", type=int, default=10, help="programs that are built together")
+    parser.add_argument("--jobs", type=int, default=None)
+    options = parser.parse_args()
+    seeds = range(options.seed, options.seed - (-options.programs // options.batch))
+    verdicts = []
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for more in pool.map(partial(judge_batch, options.stanfuse.resolve(), options.batch), seeds):
+            verdicts += more
+            print("".join(f"{each.report}\n" for each in more if each.kind == DIFFERS), end="", flush=True)
+    totals = Counter(each.kind for each in verdicts)
+    print(f"Of {len(verdicts)} programs, on {sum(each.sizes for each in verdicts)} sets of data:")
+    print("\n".join(f"{totals[kind]:6} {kind}" for kind in (AGREES, EXACT, OVERRULED, DIFFERS)))
+    return 1 if totals[DIFFERS] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
