@@ -2,128 +2,75 @@
 // the sum of its squares is |R c|^2, with R the triangular factor of that group's rows of D. R has no more rows than D
 // has columns, whatever N is. Raw sums of squares, D'D, would lose the digits that R keeps.
 //
-// Start at `summarise_squares`; `linear_form` finds D and c.
+// The roundings of N rows average out, while one in R or c counts sqrt(N) times. Where that could show in the
+// posterior, R is found in long doubles and R c in pairs of doubles; where even that could, the rows stay.
+//
+// Start at `summarise_squares`; linear_forms.hpp finds D and c.
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "stan_math_like/expr/arithmetic.hpp"
+#include "stan_math_like/plan/linear_forms.hpp"
 #include "stan_math_like/plan/passes.hpp"
 #include "stan_math_like/plan/position.hpp"
 #include "stan_math_like/plan/row_classes.hpp"
+#include "stan_math_like/plan/row_factor.hpp"
+#include "stan_math_like/plan/twofold.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-constexpr std::size_t most_columns = 96;
-constexpr int deepest_form = 200;
+// Limits on `shift_estimate`, in posterior standard deviations. The first is low since its remedy is cheap.
+constexpr double most_shift_in_doubles = 1e-4;
+constexpr double most_shift = 0.02;
+/// In plain rows, about.
+constexpr std::uint32_t cost_of_extended_row = 16;
 
-/// The sum of coefficient times column, keyed by the column's node.
-using linear_form = std::map<int, sym>;
-
-class linear_forms {
- public:
-  explicit linear_forms(graph& code) : code_(code), ones_(code.constant(1)) {}
-
-  int ones() const { return ones_; }
-
-  /// Empty if the node is not linear.
-  const linear_form& of(int node, int depth = 0) {
-    if (const auto found = forms_.find(node); found != forms_.end()) return found->second;
-    linear_form form = depth < deepest_form ? find(node, depth + 1) : linear_form();
-    if (form.size() > most_columns) form.clear();
-    return forms_[node] = std::move(form);
-  }
-
- private:
-  static void add_to(linear_form& form, sym column, sym coefficient) {
-    const auto [entry, is_new] = form.emplace(column.node(), coefficient);
-    if (!is_new) entry->second += coefficient;
-  }
-
-  linear_form of_dot(const instruction& dot) {
-    linear_form form;
-    if (!code_[dot.operands[0]].data) return form;
-    for (std::int32_t k = 0; k < dot.width; ++k) {
-      const int column = code_.add(
-          {.code = op::load, .operands = {dot.operands[0]}, .extent = dot.extent, .offset = k * dot.step, .step = 1});
-      form[column] = sym::at(code_.add({.code = op::load, .operands = {dot.operands[1]}, .offset = dot.offset + k}));
-    }
-    return form;
-  }
-
-  linear_form find(int node, int depth) {
-    const instruction what = code_[node];
-    if (what.length > 0 && what.data) return {{node, 1.0}};
-    if (const auto read = data_read_by(code_, {node}); read && read->only_indices) return {{ones_, sym::at(node)}};
-    if (what.code == op::dot) return of_dot(what);
-    if (what.code > op::negate) return {};
-
-    const linear_form a = what.code == op::negate ? linear_form() : of(what.operands[0], depth);
-    const linear_form b = of(what.operands.back(), depth);
-    if (b.empty() || (a.empty() && what.code != op::negate) || (what.code == op::divide && b.size() > 1)) return {};
-    const bool scales = what.code == op::multiply || what.code == op::divide;
-    if (scales && a.size() > 1 && b.size() > 1) return {};  // Multiplying sums out could cancel.
-    linear_form form = scales ? linear_form() : a;
-    for (const auto& [column, coefficient] : b) {
-      if (!scales) {
-        add_to(form, sym::at(column), what.code == op::add ? coefficient : -coefficient);
-        continue;
-      }
-      for (const auto& [other_column, other] : a) {
-        add_to(form, make_sym(what.code, {sym::at(other_column), sym::at(column)}),
-               make_sym(what.code, {other, coefficient}));
-      }
-    }
-    return form;
-  }
-
-  graph& code_;
-  int ones_;
-  std::map<int, linear_form> forms_;
+/// The terms of a linear form, with those last whose coefficients are constants.
+struct regression_terms {
+  std::vector<int> columns;
+  std::vector<int> coefficients;
+  std::vector<double> response;  // Those constants.
 };
 
-/// The triangular factor of one group, built row by row with Givens rotations.
-class triangular_factor {
- public:
-  /// If the first column is all ones, the others are measured from their first values, so a huge mean costs no digits.
-  triangular_factor(std::size_t width, bool starts_with_ones)
-      : width_(width), centred_(starts_with_ones), rows_(width) {}
+/// The factors of all groups, one below the other.
+struct short_rows {
+  std::vector<std::uint32_t> stand_ins;  // For each, a row of its group.
+  std::vector<std::vector<double>> high;
+  std::vector<std::vector<double>> low;  // What a double leaves of a long double.
+  double shift = 0;
+};
 
-  void add_row(std::vector<double>& row) {
-    if (centred_ && origin_.empty()) origin_ = row;
-    for (std::size_t j = 1; centred_ && j < width_; ++j) row[j] -= origin_[j];
-    for (std::size_t k = 0; k < width_; ++k) {
-      if (row[k] == 0) continue;
-      std::vector<double>& pivot = rows_[k];
-      if (pivot.empty()) {
-        pivot = row;
-        return;
+template <typename Number>
+short_rows factor_groups(const column_source<Number>& source, const regression_terms& terms,
+                         const row_classes& groups) {
+  std::vector<std::uint32_t> ends(groups.first_rows.size());
+  for (const std::uint32_t group : groups.class_of) ++ends[group];
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
+  std::vector<std::uint32_t> sorted(groups.class_of.size());
+  for (std::uint32_t i = 0; i < sorted.size(); ++i) sorted[ends[groups.class_of[i]]++] = i;
+
+  const std::size_t cols = terms.columns.size();
+  short_rows result{{}, std::vector<std::vector<double>>(cols), std::vector<std::vector<double>>(cols)};
+  shift_estimate<Number> shift(terms.response);
+  for (std::size_t g = 0, first = 0; g < ends.size(); first = ends[g++]) {
+    const column_table<Number> factor = factor_rows(source, cols, std::span(sorted).subspan(first, ends[g] - first));
+    shift.add(factor, ends[g] - first);
+    result.stand_ins.insert(result.stand_ins.end(), factor.rows, groups.first_rows[g]);
+    for (std::size_t j = 0; j < cols; ++j) {
+      for (const Number x : std::span(factor.column(j), factor.rows)) {
+        result.high[j].push_back(static_cast<double>(x));
+        if constexpr (!std::is_same_v<Number, double>)
+          result.low[j].push_back(static_cast<double>(x - result.high[j].back()));
       }
-      const double norm = std::hypot(pivot[k], row[k]);
-      const double cosine = pivot[k] / norm;
-      const double sine = row[k] / norm;
-      for (std::size_t j = k + 1; j < width_; ++j)
-        row[j] = cosine * row[j] - sine * std::exchange(pivot[j], cosine * pivot[j] + sine * row[j]);
-      pivot[k] = norm;
-      row[k] = 0;
     }
   }
-
-  /// The rows that are not all zero.
-  std::vector<std::vector<double>> finish() {
-    for (std::size_t j = 1; centred_ && j < width_; ++j) rows_[0][j] += origin_[j] * rows_[0][0];
-    std::erase_if(rows_, [](const std::vector<double>& row) { return row.empty(); });
-    return std::move(rows_);
-  }
-
- private:
-  std::size_t width_;
-  bool centred_;
-  std::vector<double> origin_;
-  std::vector<std::vector<double>> rows_;
-};
+  result.shift = shift.total();
+  return result;
+}
 
 /// What `node` is the square of, or -1.
 int square_root_of(const graph& code, int node) {
@@ -134,7 +81,8 @@ int square_root_of(const graph& code, int node) {
 
 class summariser {
  public:
-  summariser(graph& code, const data_access& access) : code_(code), known_(code, access), forms_(code) {}
+  summariser(rooted_graph& program, const data_access& access)
+      : code_(program.code), notes_(program.notes), known_(code_, access), forms_(code_) {}
 
   /// The sum's short form, or -1.
   int summary_of(int sum) {
@@ -142,37 +90,31 @@ class summariser {
     const int residual = square_root_of(code_, code_[sum].operands[0]);
     if (residual < 0) return -1;
     const linear_form& form = forms_.of(residual);
-    if (form.empty() || 2 * form.size() > length) return -1;
-    std::vector<int> columns;
-    std::vector<int> coefficients;
-    for (const auto& [column, coefficient] : form) {
-      const std::size_t place = column == forms_.ones() ? 0 : columns.size();
-      columns.insert(columns.begin() + place, column);
-      coefficients.insert(coefficients.begin() + place, coefficient.node());
-    }
-    const std::optional<row_data> read = data_read_by(code_, coefficients);
-    const std::optional<row_classes> groups =
-        read ? classify_rows(code_, known_, *read, length, length / 2) : std::nullopt;
-    if (!groups || !std::all_of(columns.begin(), columns.end(), [&](int c) { return std::isfinite(magnitude_of(c)); }))
+    if (form.terms.empty() || 2 * form.terms.size() > length) return -1;
+    const regression_terms terms = terms_of(form);
+    const std::optional<row_classes> groups = groups_of(terms.coefficients, form.scale, length);
+    const auto is_finite = [&](int column) { return std::isfinite(magnitude_of(column)); };
+    if (!groups || !std::all_of(terms.columns.begin(), terms.columns.end(), is_finite)) return -1;
+
+    short_rows rows = factorise<double>(terms, *groups);
+    if (rows.stand_ins.empty() || rows.stand_ins.size() > length / 2) return -1;
+    const bool extended =
+        !(rows.shift <= most_shift_in_doubles) && rows.stand_ins.size() <= length / cost_of_extended_row;
+    if (extended) rows = factorise<long double>(terms, *groups);
+    if (!(rows.shift <= (extended ? most_shift : most_shift_in_doubles)) ||
+        !std::all_of(rows.high.begin(), rows.high.end(), fits_doubles)) {
+      notes_.push_back(concat("squared residuals kept: a summary of ", length, " rows would lose digits"));
       return -1;
-
-    std::vector<std::uint32_t> rows;
-    std::vector<std::vector<double>> short_columns(columns.size());
-    std::vector<triangular_factor> factors = factorise(columns, *groups);
-    for (std::size_t g = 0; g < factors.size(); ++g) {
-      for (const std::vector<double>& row : factors[g].finish()) {
-        rows.push_back(groups->first_rows[g]);
-        for (std::size_t j = 0; j < row.size(); ++j) short_columns[j].push_back(row[j]);
-      }
     }
-    if (rows.empty() || rows.size() > length / 2) return -1;
+    const auto count = static_cast<std::uint32_t>(rows.stand_ins.size());
+    notes_.push_back(concat("squared residuals summarised: ", length, " rows to ", count,
+                            extended ? ", in extended precision" : ""));
 
-    graph_copier by_group = over_rows(code_, known_, rows);
-    sym z = 0.0;
-    for (std::size_t j = 0; j < columns.size(); ++j)
-      z += sym::at(by_group(coefficients[j])) * load_derived(code_, short_columns[j]);
-    const int square = call(primitive_of<square_row>, {&z, 1}).node();
-    return code_.add({.code = op::sum, .operands = {square}, .extent = static_cast<std::uint32_t>(rows.size())});
+    graph_copier by_group = over_rows(code_, known_, rows.stand_ins);
+    std::vector<int> coefficients = terms.coefficients;
+    for (int& coefficient : coefficients) coefficient = by_group(coefficient);
+    const sym z = sym::at(by_group(form.scale.node())) * short_residual(rows, coefficients, extended);
+    return code_.add({.code = op::sum, .operands = {call(primitive_of<square_row>, {&z, 1}).node()}, .extent = count});
   }
 
   /// For a check that a linear predictor is finite, one on a bound of its size, which needs no sweep; or -1. It may
@@ -181,15 +123,19 @@ class summariser {
     const instruction test = code_[code_[sum].operands[0]];
     if (test.code != op::less_equal || code_[test.operands[0]].code != op::fabs) return -1;
     const linear_form& form = forms_.of(code_[test.operands[0]].operands[0]);
-    if (form.empty()) return -1;
+    if (form.terms.empty()) return -1;
     sym bound = 0.0;
-    for (const auto& [column, coefficient] : form)
+    for (const auto& [column, coefficient] : form.terms)
       bound += make_sym(op::fabs, {coefficient}) * hidden_constant(magnitude_of(column));
-    const sym passes = bound <= sym::at(test.operands[1]);
+    const sym passes = make_sym(op::fabs, {form.scale}) * bound <= sym::at(test.operands[1]);
     return code_.add({.code = op::sum, .operands = {passes.node()}, .extent = code_[sum].extent});
   }
 
  private:
+  static bool fits_doubles(const std::vector<double>& column) {
+    return std::all_of(column.begin(), column.end(), [](double x) { return std::isfinite(x); });
+  }
+
   /// The largest absolute value in a column, or infinity if it holds a NaN.
   double magnitude_of(int column) {
     const buffer& values = *known_.values_of(column);
@@ -200,20 +146,69 @@ class summariser {
     return largest;
   }
 
-  std::vector<triangular_factor> factorise(const std::vector<int>& columns, const row_classes& groups) {
-    std::vector<triangular_factor> factors(groups.first_rows.size(), {columns.size(), columns[0] == forms_.ones()});
-    std::vector<const buffer*> values;
-    values.reserve(columns.size());
-    for (const int column : columns) values.push_back(known_.values_of(column).get());
-    std::vector<double> row(columns.size());
-    for (std::size_t i = 0; i < groups.class_of.size(); ++i) {
-      for (std::size_t j = 0; j < row.size(); ++j) row[j] = values[j]->values()[values[j]->size == 1 ? 0 : i];
-      factors[groups.class_of[i]].add_row(row);
+  regression_terms terms_of(const linear_form& form) const {
+    regression_terms terms;
+    for (const bool constants : {false, true}) {
+      for (const auto& [column, coefficient] : form.terms) {
+        if ((code_[coefficient.node()].code == op::constant) != constants) continue;
+        terms.columns.push_back(column);
+        terms.coefficients.push_back(coefficient.node());
+        if (constants) terms.response.push_back(code_[coefficient.node()].number);
+      }
     }
-    return factors;
+    return terms;
+  }
+
+  std::optional<row_classes> groups_of(std::vector<int> factors, sym scale, std::uint32_t length) {
+    factors.push_back(scale.node());
+    const std::optional<row_data> read = data_read_by(code_, factors);
+    return read ? classify_rows(code_, known_, *read, length, length / 2) : std::nullopt;
+  }
+
+  /// In long doubles, weighted columns are multiplied afresh: rows of equal weight would all round the same way.
+  template <typename Number>
+  void read_column(int column, std::span<const std::uint32_t> rows, Number* into, int depth = 0) {
+    const op how = code_[column].code;
+    if (!std::is_same_v<Number, double> && (how == op::multiply || how == op::divide) && depth < 4) {
+      std::vector<Number> weights(rows.size());
+      read_column(code_[column].operands[0], rows, into, depth + 1);
+      read_column(code_[column].operands[1], rows, weights.data(), depth + 1);
+      for (std::size_t i = 0; i < rows.size(); ++i)
+        into[i] = how == op::multiply ? into[i] * weights[i] : into[i] / weights[i];
+      return;
+    }
+    const buffer& source = *known_.values_of(column);
+    const double* const values = source.values();
+    for (std::size_t i = 0; i < rows.size(); ++i) into[i] = values[source.size == 1 ? 0 : rows[i]];
+  }
+
+  template <typename Number>
+  short_rows factorise(const regression_terms& terms, const row_classes& groups) {
+    const auto source = [&](std::size_t j, std::span<const std::uint32_t> rows, Number* into) {
+      read_column(terms.columns[j], rows, into);
+    };
+    return factor_groups<Number>(source, terms, groups);
+  }
+
+  /// R c. Only its value needs more digits than doubles have, so the derivatives are those of the plain sum.
+  sym short_residual(const short_rows& rows, const std::vector<int>& coefficients, bool extended) {
+    twofold_values unrounded(code_);
+    sym plain = 0.0;
+    twofold precise{0.0};
+    for (std::size_t j = 0; j < coefficients.size(); ++j) {
+      const sym column = load_derived(code_, rows.high[j]);
+      plain += sym::at(coefficients[j]) * column;
+      if (extended)
+        precise = precise + unrounded.of(coefficients[j]) * twofold{column, load_derived(code_, rows.low[j])};
+    }
+    if (!extended) return plain;
+    const sym value = detach(precise.rounded());
+    const sym is_finite = make_sym(op::fabs, {value}) < std::numeric_limits<double>::infinity();
+    return select(is_finite, value + (plain - detach(plain)), plain);
   }
 
   graph& code_;
+  std::vector<std::string>& notes_;
   known_data known_;
   linear_forms forms_;
 };
@@ -224,18 +219,14 @@ rooted_graph summarise_squares(rooted_graph program, const data_access& access) 
   std::map<int, int> replacements;
   {
     const building summaries(program.code);
-    summariser summarise(program.code, access);
+    summariser summarise(program, access);
     std::vector<int> results = program.outputs;
     results.push_back(program.value);
     const std::vector<bool> is_result = program.code.reachable(results);
     for (const auto& [length, sums] : long_sums(program)) {
       const std::size_t before = replacements.size();
       for (const int sum : sums) {
-        const int summary = summarise.summary_of(sum);
-        if (summary < 0) continue;
-        replacements[sum] = summary;
-        program.notes.push_back(
-            concat("squared residuals summarised: ", length, " rows to ", std::max(program.code[summary].extent, 1U)));
+        if (const int summary = summarise.summary_of(sum); summary >= 0) replacements[sum] = summary;
       }
       if (replacements.size() == before) continue;
       for (const int sum : sums) {
