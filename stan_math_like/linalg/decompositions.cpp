@@ -1,7 +1,7 @@
 // The eigen, QR and singular value decompositions, with their adjoints (Seeger and others, arXiv 1710.08717; Townsend,
 // "Differentiating the singular value decomposition").
 #include <algorithm>
-#include <stdexcept>
+#include <utility>
 
 #include "stan_math_like/linalg/algebra.hpp"
 #include "stan_math_like/linalg/factorisations.hpp"
@@ -25,6 +25,35 @@ dense outside_span(matrix_ref basis, matrix_ref adjoint, matrix_ref values) {
   return rest;
 }
 
+/// Adds to `into`, the adjoint of the thin Q, what the adjoint of the other columns of the full Q implies. With V the
+/// thin Q times `signs`, V1 its top square and V2 the rest, and [E1 E2] the identity, the reflections make those
+/// columns E2 + (E1 - V) Z, where (I - V1)' Z = V2'. The pivots of I - V1 lie between 1 and 2.
+void reverse_complement(matrix_ref thin, matrix_ref signs, matrix_ref adjoint, matrix_ref into) {
+  const std::size_t n = thin.cols;
+  const std::size_t rest = thin.rows - n;
+  const dense gap(thin);  // E1 - V.
+  for (std::size_t j = 0; j < n; ++j) {
+    for (std::size_t i = 0; i < thin.rows; ++i) gap(i, j) = (i == j ? 1 : 0) - thin(i, j) * signs(j, 0);
+  }
+  const lu_factors top(gap.row_range(0, n));
+  const dense minus_z = top.solve_transposed(gap.row_range(n, rest).transposed());
+  const dense pulled = top.solve(gap.transposed() * adjoint);
+  const dense by_v = adjoint * minus_z.transposed();
+  add_product(-1, minus_z, pulled.transposed(), by_v.row_range(0, n));
+  add_scaled(1, pulled.transposed(), by_v.row_range(n, rest));
+  for (std::size_t j = 0; j < n; ++j) add_scaled(signs(j, 0), by_v.col_range(j, 1), into.col_range(j, 1));
+}
+
+/// The adjoint of the matrix, from those of its thin factors.
+dense reverse_qr(matrix_ref q, matrix_ref r, dense by_q, matrix_ref by_r) {
+  const dense middle = r * by_r.transposed();
+  add_product(-1, by_q.transposed(), q, middle);
+  mirror_lower(middle);
+  add_product(1, q, middle, by_q);
+  solve_triangular(r, triangle::upper, by_q.transposed());
+  return by_q;
+}
+
 qr_arrays tall_qr(const array& a) {
   const taped_matrix x(a);
   qr_factors factors = decompose_qr(x, true);
@@ -33,13 +62,7 @@ qr_arrays tall_qr(const array& a) {
   if (r.is_differentiable()) {
     reverse_pass_callback([x, q, r] {
       if (is_zero(q.adjoint()) && is_zero(r.adjoint())) return;
-      const dense middle = r * r.adjoint().transposed();
-      add_product(-1, q.adjoint().transposed(), q, middle);
-      mirror_lower(middle);
-      const dense pulled(q.adjoint());
-      add_product(1, q, middle, pulled);
-      solve_triangular(r, triangle::upper, pulled.transposed());
-      x.add_adjoint(1, pulled);
+      x.add_adjoint(1, reverse_qr(q, r, dense(q.adjoint()), r.adjoint()));
     });
   }
   return {q.stored(), r.stored()};
@@ -84,10 +107,15 @@ qr_arrays thin_qr(const array& a) {
 
 array full_q(const array& a) {
   if (a.rows() <= a.cols()) return thin_qr(a).q;
-  if (a.is_differentiable()) {
-    throw std::invalid_argument("qr_Q: the full Q of a tall matrix of parameters is not supported. Use qr_thin_Q.");
-  }
-  return decompose_qr(taped_matrix(a), false).q.release();
+  const taped_matrix x(a);
+  qr_factors factors = decompose_qr(x, false);
+  auto reverse = [x, r = std::move(factors.r), signs = std::move(factors.signs)](matrix_ref q, matrix_ref adjoint) {
+    const std::size_t n = x.cols;
+    dense by_thin(adjoint.col_range(0, n));
+    reverse_complement(q.col_range(0, n), signs, adjoint.col_range(n, x.rows - n), by_thin);
+    x.add_adjoint(1, reverse_qr(q.col_range(0, n), r.row_range(0, n), std::move(by_thin), dense(n, n)));
+  };
+  return taped_result(std::move(factors.q), x.is_differentiable() && x.cols > 0, std::move(reverse));
 }
 
 array full_r(const array& a) {

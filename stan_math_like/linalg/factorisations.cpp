@@ -1,9 +1,7 @@
 #include "stan_math_like/linalg/factorisations.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "stan_math_like/linalg/gemm.hpp"
@@ -42,35 +40,6 @@ void reverse_cholesky_unblocked(matrix_ref factor, matrix_ref work) {
     }
     work(j, j) = diagonal * reciprocal;
   }
-}
-
-double largest_column_sum(matrix_ref a) {
-  double largest = 0;
-  for (std::size_t j = 0; j < a.cols; ++j) {
-    double sum = 0;
-    for (std::size_t i = 0; i < a.rows; ++i) sum += std::fabs(a(i, j));
-    if (std::isnan(sum) || sum > largest) largest = sum;
-  }
-  return largest;
-}
-
-/// The diagonal Pade approximant of odd `degree`.
-dense pade_exponential(matrix_ref a, int degree) {
-  const dense square = a * a;
-  dense power = dense::identity(a.rows);
-  dense even(a.rows, a.rows);
-  dense odd(a.rows, a.rows);
-  double coefficient = 1;
-  for (int k = 0; k <= degree; ++k) {
-    if (k > 0 && k % 2 == 0) power = k == 2 ? dense(square, triangle::whole) : power * square;
-    add_scaled(coefficient, power, k % 2 == 0 ? even : odd);
-    coefficient *= static_cast<double>(degree - k) / ((k + 1) * (2 * degree - k));
-  }
-  odd = a * odd;
-  dense denominator(even, triangle::whole);
-  add_scaled(-1, odd, denominator);
-  add_scaled(1, odd, even);
-  return lu_factors(denominator).solve(even);
 }
 
 }  // namespace
@@ -158,25 +127,6 @@ double lu_factors::log_abs_determinant() const {
   double sum = 0;
   for (std::size_t i = 0; i < upper_.rows; ++i) sum += std::log(std::fabs(upper_(i, i)));
   return sum;
-}
-
-dense exponential(matrix_ref a) {
-  // For each degree, the greatest norm at which its approximant is exact to double precision.
-  constexpr std::array<std::pair<int, double>, 5> reach{{{3, 0.0149}, {5, 0.253}, {7, 0.95}, {9, 2.09}, {13, 5.37}}};
-  const double norm = largest_column_sum(a);
-  for (const auto& [degree, most] : reach) {
-    if (norm <= most) return pade_exponential(a, degree);
-  }
-  dense result(a.rows, a.rows);
-  if (!std::isfinite(norm)) {
-    std::fill_n(result.data, result.size(), std::numeric_limits<double>::quiet_NaN());
-    return result;
-  }
-  const int halvings = std::ilogb(norm / reach.back().second) + 1;
-  add_scaled(std::ldexp(1.0, -halvings), a, result);
-  result = pade_exponential(result, reach.back().first);
-  for (int i = 0; i < halvings; ++i) result = result * result;
-  return result;
 }
 
 }  // namespace stan_math_like::detail

@@ -37,9 +37,6 @@ class lu_factors {
   pooled_vector<std::size_t> pivots_;  // Step j exchanged rows j and pivots_[j].
 };
 
-/// The matrix exponential, by scaling and squaring (Higham, 2005).
-dense exponential(matrix_ref a);
-
 // These three are Eigen's, so that the signs of the vectors are those that Stan gives.
 
 struct symmetric_spectrum {
@@ -51,6 +48,8 @@ symmetric_spectrum decompose_symmetric(matrix_ref a);
 struct qr_factors {
   dense q;
   dense r;  // Its diagonal is not negative.
+  /// A column. These make the first columns of Q those of a product of reflections, one for each.
+  dense signs;
 };
 /// With `thin`, Q has no more columns than `a`.
 qr_factors decompose_qr(matrix_ref a, bool thin);

@@ -39,9 +39,13 @@ qr_factors decompose_qr(matrix_ref a, bool thin) {
   const Eigen::HouseholderQR<Eigen::MatrixXd> householder(to_eigen(a));
   Eigen::MatrixXd q = Eigen::MatrixXd::Identity(a.rows, inner);
   q.applyOnTheLeft(householder.householderQ());
-  qr_factors result{from_eigen(q), dense(from_eigen(householder.matrixQR()).row_range(0, inner), triangle::upper)};
+  qr_factors result{from_eigen(q), dense(from_eigen(householder.matrixQR()).row_range(0, inner), triangle::upper),
+                    dense(rank, 1)};
   for (std::size_t k = 0; k < rank; ++k) {
-    if (!(result.r(k, k) < 0)) continue;
+    const bool flips = result.r(k, k) < 0;
+    // Eigen leaves out a reflection that would only change the sign of this column.
+    result.signs(k, 0) = flips == (householder.hCoeffs()[k] == 0) ? 1 : -1;
+    if (!flips) continue;
     for (std::size_t j = k; j < a.cols; ++j) result.r(k, j) *= -1;
     for (std::size_t i = 0; i < a.rows; ++i) result.q(i, k) *= -1;
   }

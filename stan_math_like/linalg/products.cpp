@@ -1,10 +1,9 @@
 // Products of matrices and functions made of them, with their adjoints.
 #include <algorithm>
-#include <cmath>
 #include <stdexcept>
 
 #include "stan_math_like/linalg/algebra.hpp"
-#include "stan_math_like/linalg/factorisations.hpp"
+#include "stan_math_like/linalg/exponential.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
 #include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/linalg/taped.hpp"
@@ -17,19 +16,6 @@ dense plus_own_transpose(matrix_ref x) {
   dense sum(x);
   add_scaled(1, x.transposed(), sum);
   return sum;
-}
-
-/// The derivative of the exponential at `at` along `direction` is a corner of the exponential of a block matrix.
-void add_exponential_slope(matrix_ref at, matrix_ref direction, matrix_ref into) {
-  const std::size_t n = at.rows;
-  // The derivative is linear in the direction, which is scaled down so that it does not add squarings.
-  double length = 0;
-  for (std::size_t i = 0; i < direction.size(); ++i) length += std::fabs(direction.data[i]);
-  const dense joint(2 * n, 2 * n);
-  copy_elements(at, joint.block(0, 0, n, n));
-  copy_elements(at, joint.block(n, n, n, n));
-  add_scaled(1 / length, direction, joint.block(0, n, n, n));
-  add_scaled(length, exponential(joint).block(0, n, n, n), into);
 }
 
 }  // namespace
