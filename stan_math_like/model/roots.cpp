@@ -1,12 +1,15 @@
-// The algebraic solvers, by Eigen's port of MINPACK. The derivatives follow from the implicit function theorem.
-#include <Eigen/QR>
+// The algebraic solvers. Powell's is Eigen's port of MINPACK. The derivatives follow from the implicit function
+// theorem.
 #include <unsupported/Eigen/NonLinearOptimization>
 
 #include "stan_math_like/model/elements.hpp"
 #include "stan_math_like/model/linearize.hpp"
+#include "stan_math_like/model/newton.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
+
+constexpr const char* root_solver_name = "algebraic solver";
 
 /// The interface that Eigen's solver calls.
 struct root_equations {
@@ -23,44 +26,51 @@ struct root_equations {
   }
 
   function_ref<tensor(const tensor&)> residual;
-  linearization local;
+  linearization& local;
 };
 
-}  // namespace
-
-tensor find_root(function_ref<tensor(const tensor&)> residual, const tensor& guess, tolerances limits,
-                 const dependencies& inputs) {
-  constexpr const char* name = "algebraic solver";
-  const auto size = static_cast<Eigen::Index>(guess.size());
-  if (size == 0) fail(name, "the initial guess must not be empty");
-  Eigen::VectorXd x = Eigen::VectorXd::Map(guess.values(), size);
-  if (!x.allFinite()) fail<std::domain_error>(name, "the initial guess must be finite");
-  if (!(limits.relative >= 0 && limits.absolute >= 0 && limits.most_steps >= 1)) {
-    fail<std::domain_error>(name, "the tolerances must be nonnegative, and max_num_steps positive");
-  }
-
-  root_equations equations{residual, {name, guess.type(), inputs}};
+/// Leaves the derivatives at the root in `local`.
+void solve_by_powell(function_ref<tensor(const tensor&)> residual, linearization& local, tolerances limits,
+                     dense& root) {
+  root_equations equations{residual, local};
   Eigen::HybridNonLinearSolver<root_equations> solver(equations);
   solver.parameters.xtol = limits.relative;
   solver.parameters.maxfev = static_cast<Eigen::Index>(std::min(limits.most_steps, 2e9));
+  const auto size = static_cast<Eigen::Index>(local.size);
+  Eigen::VectorXd x = Eigen::VectorXd::Map(root.data, size);
   solver.solve(x);
+  std::copy_n(x.data(), size, root.data);
 
-  Eigen::MatrixXd jacobian;
-  equations.df(x, jacobian);
-  const double left = Eigen::VectorXd::Map(equations.local.value.data(), size).norm();
-  if (!(left <= limits.absolute)) {
-    fail<std::domain_error>(name, "the norm of the function is ", left, " after ", solver.nfev,
-                            " steps, but must be at most the function tolerance ", limits.absolute);
+  local.find_derivatives(residual, root.data);
+  const double left = Eigen::VectorXd::Map(local.value.data(), size).norm();
+  if (left <= limits.absolute) return;
+  fail<std::domain_error>(root_solver_name, "the norm of the function is ", left, " after ", solver.nfev,
+                          " steps, but must be at most the function tolerance ", limits.absolute);
+}
+
+}  // namespace
+
+tensor find_root(root_method method, function_ref<tensor(const tensor&)> residual, const tensor& guess,
+                 tolerances limits, const dependencies& inputs) {
+  const std::size_t size = guess.size();
+  if (size == 0) fail(root_solver_name, "the initial guess must not be empty");
+  if (!std::all_of(guess.values(), guess.values() + size, [](double x) { return std::isfinite(x); }))
+    fail<std::domain_error>(root_solver_name, "the initial guess must be finite");
+  if (!(limits.relative >= 0 && limits.absolute >= 0 && limits.most_steps >= 1)) {
+    fail<std::domain_error>(root_solver_name, "the tolerances must be nonnegative, and max_num_steps positive");
   }
-  const Eigen::HouseholderQR<Eigen::MatrixXd> factors(jacobian);
-  std::vector<Eigen::VectorXd> shifts;
-  for (std::size_t k = 0; k < inputs.ids.size(); ++k) {
-    shifts.emplace_back(factors.solve(Eigen::VectorXd::Map(&equations.local.by_inputs[k * size], size)));
-  }
-  return generate(guess.type(), [&](Eigen::Index i) {
+
+  linearization local(root_solver_name, guess.type(), inputs);
+  dense root(size, 1);
+  std::copy_n(guess.values(), size, root.data);
+  if (method == root_method::powell || !solve_by_newton(residual, local, limits, root))
+    solve_by_powell(residual, local, limits, root);
+
+  const dense shifts = jacobian_factors(local).solve({local.by_inputs.data(), size, inputs.ids.size(), 1, size});
+  return generate(guess.type(), [&](std::size_t i) {
     scalar_node entry;
-    entry.value = x[i];
-    for (std::size_t k = 0; k < shifts.size(); ++k) entry.depend_on(inputs.ids[k], -shifts[k][i]);
+    entry.value = root(i, 0);
+    for (std::size_t k = 0; k < shifts.cols; ++k) entry.depend_on(inputs.ids[k], -shifts(i, k));
     return entry.result();
   });
 }

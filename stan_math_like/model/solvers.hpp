@@ -124,16 +124,20 @@ real integrate_1d(const auto& f, real from, real to, const tensor& theta, const 
   return integrate(integrand, from, to, tolerance.val(), dependencies::of(theta, x_r, x_i));
 }
 
-/// Powell's hybrid method, which takes Newton's steps wherever they work. `limits.absolute` bounds the residual.
-tensor find_root(function_ref<tensor(const tensor&)> residual, const tensor& guess, tolerances limits,
-                 const dependencies& inputs);
+/// Powell's hybrid method, or a damped Newton method that falls back on it.
+enum class root_method : std::uint8_t { powell, newton };
+
+/// `limits.relative` bounds the last step, and `limits.absolute` the residual.
+tensor find_root(root_method method, function_ref<tensor(const tensor&)> residual, const tensor& guess,
+                 tolerances limits, const dependencies& inputs);
 
 inline constexpr tolerances root_tolerances{1e-10, 1e-6, 1000};
 
 tensor solve_powell_tol(const auto& f, const tensor& guess, real relative, real residual, real most_steps,
                         const auto&... rest) {
-  return find_root([&](const tensor& y) { return f(y, rest...); }, guess,
-                   {relative.val(), residual.val(), most_steps.val()}, dependencies::of(rest...));
+  return find_root(
+      root_method::powell, [&](const tensor& y) { return f(y, rest...); }, guess,
+      {relative.val(), residual.val(), most_steps.val()}, dependencies::of(rest...));
 }
 
 tensor solve_powell(const auto& f, const tensor& guess, const auto&... rest) {
@@ -142,11 +146,16 @@ tensor solve_powell(const auto& f, const tensor& guess, const auto&... rest) {
 }
 
 /// Stan's `scaling_step` is a far looser test of the step than the one made here.
-tensor solve_newton_tol(const auto& f, const tensor& guess, real /*scaling_step*/, const auto&... rest) {
-  return solve_powell_tol(f, guess, root_tolerances.relative, rest...);
+tensor solve_newton_tol(const auto& f, const tensor& guess, real /*scaling_step*/, real residual, real most_steps,
+                        const auto&... rest) {
+  return find_root(
+      root_method::newton, [&](const tensor& y) { return f(y, rest...); }, guess,
+      {root_tolerances.relative, residual.val(), most_steps.val()}, dependencies::of(rest...));
 }
 
-tensor solve_newton(const auto&... x) { return solve_powell(x...); }
+tensor solve_newton(const auto& f, const tensor& guess, const auto&... rest) {
+  return solve_newton_tol(f, guess, 0, root_tolerances.absolute, root_tolerances.most_steps, rest...);
+}
 
 tensor algebra_solver(const auto& f, const tensor& guess, const tensor& theta, const tensor& x_r, const tensor& x_i,
                       real relative = root_tolerances.relative, real residual = root_tolerances.absolute,
