@@ -5,7 +5,7 @@ KIT := $(BUILD)/lib/stanfuse
 MODEL_OPT ?= -O2
 MODEL_COMPILE = $(CXX) $(LANGUAGE) $(MODEL_OPT) $(SANITIZE) -w -pipe
 MODEL_LINK = $(LDFLAGS) -Wl,--gc-sections -Wl,--as-needed $(if $(SANITIZE),,-s) $(DEPENDENCY_LIBS)
-GENERATED_HEADER := stan_math_like/model/generated.hpp
+GENERATED_HEADER := stan_math_like/generated.hpp
 
 KIT_TEXTS := $(addprefix $(KIT)/,compile-words link-words exports.map prelude.hpp)
 

@@ -3,9 +3,9 @@
 # Only the header is needed, since the library is opened at run time. `make MPI_INCLUDES=` builds without MPI.
 MPI_INCLUDES ?= $(shell mpicc --showme:incdirs 2>/dev/null)
 MPI_FLAGS = $(if $(wildcard $(MPI_INCLUDES:%=%/mpi.h)),-DSTANFUSE_HAS_MPI $(MPI_INCLUDES:%=-isystem %))
-MPI_LINK := $(BUILD)/obj/stan_math_like/support/mpi_link.o
+MPI_LINK := $(BUILD)/obj/stan_math_like/mpi/mpi_link.o
 
-$(MPI_LINK) $(BUILD)/lint/stan_math_like/support.tidy: DEPENDENCY_FLAGS += $(MPI_FLAGS)
+$(MPI_LINK) $(BUILD)/lint/stan_math_like/mpi.tidy: DEPENDENCY_FLAGS += $(MPI_FLAGS)
 $(MPI_LINK): $(BUILD)/mpi-flags
 $(BUILD)/mpi-flags: FORCE | $(PACKAGES)
 	@echo '$(MPI_FLAGS)' | cmp -s - $@ || echo '$(MPI_FLAGS)' >$@

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "stan_math_like/builtins/multivariate.hpp"
+#include "stan_math_like/builtins/multivariate_operands.hpp"
 #include "stan_math_like/eigen.hpp"
 #include "stan_math_like/linalg/functions.hpp"
-#include "stan_math_like/model/multivariate.hpp"
-#include "stan_math_like/model/multivariate_operands.hpp"
 #include "stan_math_like/prob/family.hpp"
 
 namespace stan_math_like {

@@ -15,12 +15,12 @@
 #include <vector>
 
 #include "stan_math_like/model/model.hpp"
+#include "stan_math_like/platform/clock.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/runtime/placement.hpp"
 #include "stan_math_like/schedule/profile.hpp"
 #include "stan_math_like/schedule/section.hpp"
 #include "stan_math_like/schedule/trajectory.hpp"
-#include "stan_math_like/support/clock.hpp"
-#include "stan_math_like/support/environment.hpp"
 
 namespace stan_math_like::detail {
 namespace {

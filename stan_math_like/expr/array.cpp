@@ -11,7 +11,7 @@
 #include <unordered_set>
 
 #include "stan_math_like/expr/dense_routine.hpp"
-#include "stan_math_like/support/pool.hpp"
+#include "stan_math_like/platform/pool.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

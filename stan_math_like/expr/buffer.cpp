@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "stan_math_like/support/pool.hpp"
+#include "stan_math_like/platform/pool.hpp"
 
 namespace stan_math_like::detail {
 

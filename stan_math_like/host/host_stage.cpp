@@ -5,7 +5,7 @@
 #include <span>
 
 #include "stan_math_like/host/parallel.hpp"
-#include "stan_math_like/support/pool.hpp"
+#include "stan_math_like/platform/pool.hpp"
 
 namespace stan_math_like::detail {
 namespace {

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <vector>
 
-#include "stan_math_like/support/environment.hpp"
-#include "stan_math_like/support/pool.hpp"
+#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/pool.hpp"
 
 namespace stan_math_like::detail {
 namespace {

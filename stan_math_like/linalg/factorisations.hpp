@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "stan_math_like/linalg/dense.hpp"
-#include "stan_math_like/support/pool.hpp"
+#include "stan_math_like/platform/pool.hpp"
 
 namespace stan_math_like::detail {
 

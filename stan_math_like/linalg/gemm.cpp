@@ -10,8 +10,8 @@
 
 #include "stan_math_like/host/parallel.hpp"
 #include "stan_math_like/linalg/resident.hpp"
-#include "stan_math_like/support/environment.hpp"
-#include "stan_math_like/support/pool.hpp"
+#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/pool.hpp"
 
 namespace stan_math_like::detail {
 namespace {

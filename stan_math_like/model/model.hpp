@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "stan_math_like/model/data.hpp"
+#include "stan_math_like/data/data.hpp"
 #include "stan_math_like/support/rng.hpp"
 
 namespace stan_math_like::detail {

@@ -15,8 +15,8 @@
 #include "stan_math_like/opencl/discovery.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/opencl/loader.hpp"
-#include "stan_math_like/support/environment.hpp"
-#include "stan_math_like/support/shared_slot.hpp"
+#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/shared_slot.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stan_math_like/opencl/device_stage.hpp"
-#include "stan_math_like/support/clock.hpp"
+#include "stan_math_like/platform/clock.hpp"
 
 namespace stan_math_like::detail {
 

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <vector>
 
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/platform/environment.hpp"
 
 namespace stan_math_like::detail {
 namespace {

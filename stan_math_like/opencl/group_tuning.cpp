@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "stan_math_like/opencl/device_timers.hpp"
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

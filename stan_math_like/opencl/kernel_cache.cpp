@@ -8,7 +8,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

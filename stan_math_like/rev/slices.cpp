@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "stan_math_like/host/parallel.hpp"
+#include "stan_math_like/mpi/ranks.hpp"
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/placement.hpp"
 #include "stan_math_like/runtime/repeatable_plans.hpp"
-#include "stan_math_like/support/ranks.hpp"
 
 namespace stan_math_like::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "stan_math_like/rev/sums_on_ranks.hpp"
 
-#include "stan_math_like/support/ranks.hpp"
+#include "stan_math_like/mpi/ranks.hpp"
 
 namespace stan_math_like::detail {
 

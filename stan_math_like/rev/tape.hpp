@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "stan_math_like/expr/array.hpp"
-#include "stan_math_like/support/pool.hpp"
+#include "stan_math_like/platform/pool.hpp"
 
 namespace stan_math_like {
 namespace detail {

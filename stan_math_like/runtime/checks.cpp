@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "stan_math_like/expr/arithmetic.hpp"
+#include "stan_math_like/platform/pool.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
 #include "stan_math_like/runtime/repeatable_plans.hpp"
 #include "stan_math_like/runtime/row_share.hpp"
 #include "stan_math_like/runtime/scalar_call.hpp"
-#include "stan_math_like/support/pool.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

@@ -16,7 +16,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "stan_math_like/support/ranks.hpp"
+#include "stan_math_like/mpi/ranks.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

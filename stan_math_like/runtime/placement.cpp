@@ -3,7 +3,7 @@
 #include <atomic>
 #include <stdexcept>
 
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

@@ -4,8 +4,8 @@
 
 #include "stan_math_like/opencl/device_algebra.hpp"
 #include "stan_math_like/opencl/resident.hpp"
+#include "stan_math_like/platform/pool.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
-#include "stan_math_like/support/pool.hpp"
 
 namespace stan_math_like::detail {
 namespace {

@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "stan_math_like/opencl/kernel_source.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/runtime/plan_runner.hpp"
-#include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

@@ -9,9 +9,9 @@
 #include <span>
 
 #include "stan_math_like/expr/arithmetic.hpp"
+#include "stan_math_like/mpi/ranks.hpp"
 #include "stan_math_like/runtime/cold_data.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
-#include "stan_math_like/support/ranks.hpp"
 
 namespace stan_math_like::detail {
 namespace {

@@ -11,8 +11,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/schedule/profile.hpp"
-#include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

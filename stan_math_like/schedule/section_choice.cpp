@@ -8,9 +8,9 @@
 #include "stan_math_like/opencl/device_preparation.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/opencl/discovery.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
 #include "stan_math_like/schedule/schedule_file.hpp"
-#include "stan_math_like/support/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {

@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
+#include "stan_math_like/platform/shared_slot.hpp"
 #include "stan_math_like/schedule/chooser.hpp"
 #include "stan_math_like/schedule/contender.hpp"
-#include "stan_math_like/support/shared_slot.hpp"
 
 namespace stan_math_like::detail {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "stan_math_like/mpi/ranks.hpp"
 #include "stan_math_like/opencl/device_preparation.hpp"
+#include "stan_math_like/platform/clock.hpp"
 #include "stan_math_like/schedule/trace.hpp"
-#include "stan_math_like/support/clock.hpp"
-#include "stan_math_like/support/ranks.hpp"
 
 namespace stan_math_like::detail {
 

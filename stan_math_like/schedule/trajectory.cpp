@@ -1,7 +1,7 @@
 #include "stan_math_like/schedule/trajectory.hpp"
 
+#include "stan_math_like/platform/clock.hpp"
 #include "stan_math_like/schedule/section_record.hpp"
-#include "stan_math_like/support/clock.hpp"
 
 namespace stan_math_like::detail {
 namespace {

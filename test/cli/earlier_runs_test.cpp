@@ -1,7 +1,7 @@
 // A built model and the files of earlier runs: draws that were rounded, and a checkpoint from an earlier release.
 #include <cmath>
 
-#include "stan_math_like/infer/draw_reader.hpp"
+#include "stan_math_like/draws/draw_reader.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "test/cli/command.hpp"
 

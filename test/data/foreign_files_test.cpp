@@ -1,5 +1,5 @@
 // Files that are given as data, and are something else.
-#include "stan_math_like/model/data.hpp"
+#include "stan_math_like/data/data.hpp"
 #include "test/infer/files.hpp"
 
 namespace stan_math_like::detail::test {

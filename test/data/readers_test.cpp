@@ -4,7 +4,7 @@
 #include <cmath>
 #include <thread>
 
-#include "stan_math_like/model/data.hpp"
+#include "stan_math_like/data/data.hpp"
 #include "stan_math_like/support/rng.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "test/infer/files.hpp"

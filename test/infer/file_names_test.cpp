@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "stan_math_like/infer/csv_writer.hpp"
+#include "stan_math_like/draws/csv_writer.hpp"
 #include "test/infer/model_command.hpp"
 
 namespace stan_math_like::detail::test {

@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <random>
 
-#include "stan_math_like/infer/csv_writer.hpp"
-#include "stan_math_like/infer/diagnostics.hpp"
-#include "stan_math_like/infer/draw_reader.hpp"
-#include "stan_math_like/infer/number_text.hpp"
+#include "stan_math_like/diagnostics/diagnostics.hpp"
+#include "stan_math_like/draws/csv_writer.hpp"
+#include "stan_math_like/draws/draw_reader.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/rng.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "test/infer/files.hpp"

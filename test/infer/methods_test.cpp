@@ -3,7 +3,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "stan_math_like/infer/psis.hpp"
+#include "stan_math_like/diagnostics/psis.hpp"
 #include "stan_math_like/model/column_values.hpp"
 #include "test/infer/model_command.hpp"
 

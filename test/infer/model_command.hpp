@@ -4,9 +4,9 @@
 #include <mutex>
 #include <sstream>
 
-#include "stan_math_like/infer/diagnostics.hpp"
-#include "stan_math_like/infer/draw_reader.hpp"
-#include "stan_math_like/infer/model_command.hpp"
+#include "stan_math_like/cmdstan/model_command.hpp"
+#include "stan_math_like/diagnostics/diagnostics.hpp"
+#include "stan_math_like/draws/draw_reader.hpp"
 #include "test/infer/files.hpp"
 #include "test/infer/toy_model.hpp"
 

@@ -1,7 +1,7 @@
 // Checkpoints: a run that stops anywhere and is resumed writes what an unbroken one does.
 #include <atomic>
 
-#include "stan_math_like/infer/csv_writer.hpp"
+#include "stan_math_like/draws/csv_writer.hpp"
 #include "test/infer/model_command.hpp"
 
 namespace stan_math_like::detail::test {

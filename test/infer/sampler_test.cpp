@@ -3,8 +3,8 @@
 #include <numeric>
 #include <set>
 
-#include "stan_math_like/infer/adaptation.hpp"
-#include "stan_math_like/infer/nuts.hpp"
+#include "stan_math_like/samplers/adaptation.hpp"
+#include "stan_math_like/samplers/nuts.hpp"
 #include "test/infer/model_command.hpp"
 
 namespace stan_math_like::detail::test {

@@ -1,9 +1,9 @@
 // Dependencies point down the layers, and generated code parses no third-party header.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -22,32 +22,69 @@ std::vector<std::string> includes_of(const fs::path& file) {
   return names;
 }
 
-int layer_of(const fs::path& file) {
-  static const std::map<fs::path, int> layers{{"stan_math_like/support", 0}, {"stan_math_like/expr", 1},
-                                              {"stan_math_like/plan", 2},    {"stan_math_like/host", 3},
-                                              {"stan_math_like/opencl", 3},  {"stan_math_like/runtime", 4},
-                                              {"stan_math_like/rev", 5},     {"stan_math_like/schedule", 6},
-                                              {"stan_math_like/fun", 7},     {"stan_math_like/prob", 7},
-                                              {"stan_math_like/linalg", 7},  {"stan_math_like/model", 8},
-                                              {"stan_math_like/infer", 9},   {"stan_math_like", 10},
-                                              {"tools/compiler", 11},        {"tools/cli", 12},
-                                              {"tools/cli/options", 12},     {"tools/fuzz", 12}};
-  return layers.at(file.parent_path());
+/// From the bottom up, as in doc/architecture.md. Folders in one row do not know each other.
+const std::vector<std::set<std::string>> layers{{"support"},
+                                                {"platform"},
+                                                {"mpi"},
+                                                {"expr"},
+                                                {"plan"},
+                                                {"host", "opencl"},
+                                                {"runtime"},
+                                                {"rev"},
+                                                {"schedule"},
+                                                {"fun"},
+                                                {"prob"},
+                                                {"data"},
+                                                {"model"},
+                                                {"values"},
+                                                {"transforms", "solvers"},
+                                                {"builtins"},
+                                                {"program"},
+                                                {"lanes"},
+                                                {"draws", "diagnostics", "optimizers"},
+                                                {"samplers"},
+                                                {"cmdstan"},
+                                                {"bridgestan"},
+                                                {"stan_math_like"},
+                                                {"compiler"},
+                                                {"cli", "fuzz"}};
+
+/// They only lead to a header's present place.
+const std::set<fs::path> former_paths{"stan_math_like/infer/bridgestan.hpp", "stan_math_like/model/generated.hpp"};
+
+/// A folder's subfolders are part of it. `fun` and `linalg` count as one, since `*` is a product and a solve uses
+/// `log`.
+std::string folder_of(const fs::path& file) {
+  const std::string name = file.parent_path().has_parent_path() ? *std::next(file.begin()) : *file.begin();
+  return name == "linalg" ? "fun" : name;
 }
 
-TEST(Layout, IncludesPointDownAndTheExecutorsDoNotKnowEachOther) {
-  int checked = 0;
+std::ptrdiff_t layer_of(const fs::path& file) {
+  const auto row = std::ranges::find_if(layers, [&](const auto& names) { return names.contains(folder_of(file)); });
+  EXPECT_NE(row, layers.end()) << file << " is in no layer";
+  return row - layers.begin();
+}
+
+std::vector<fs::path> product_sources() {
+  std::vector<fs::path> files;
   for (const char* root : {"stan_math_like", "tools"}) {
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
-      const fs::path& file = entry.path();
-      for (const std::string& name : includes_of(file)) {
-        if (name[0] != '"') continue;
-        const fs::path included = name.substr(1);
-        const bool across_executors =
-            layer_of(file) == 3 && layer_of(included) == 3 && file.parent_path() != included.parent_path();
-        EXPECT_TRUE(layer_of(included) <= layer_of(file) && !across_executors) << file << " includes " << included;
-        ++checked;
-      }
+    for (const fs::path file : fs::recursive_directory_iterator(root)) {
+      if (file.extension() == ".cpp" || file.extension() == ".hpp") files.push_back(file);
+    }
+  }
+  return files;
+}
+
+TEST(Layout, IncludesPointDown) {
+  int checked = 0;
+  for (const fs::path& file : product_sources()) {
+    for (const std::string& name : includes_of(file)) {
+      if (name[0] != '"' || former_paths.contains(file)) continue;
+      const fs::path included = name.substr(1);
+      EXPECT_FALSE(former_paths.contains(included)) << file << " includes " << included;
+      EXPECT_TRUE(folder_of(included) == folder_of(file) || layer_of(included) < layer_of(file))
+          << file << " includes " << included;
+      ++checked;
     }
   }
   EXPECT_GT(checked, 100);
@@ -55,7 +92,7 @@ TEST(Layout, IncludesPointDownAndTheExecutorsDoNotKnowEachOther) {
 
 TEST(Layout, GeneratedCodeReachesOnlyOurHeadersAndTheStandardLibrary) {
   std::set<std::string> seen;
-  for (std::vector<std::string> open{"stan_math_like/model/generated.hpp"}; !open.empty();) {
+  for (std::vector<std::string> open{"stan_math_like/generated.hpp"}; !open.empty();) {
     const std::string file = open.back();
     open.pop_back();
     for (const std::string& name : includes_of(file)) {

@@ -1,8 +1,8 @@
 // The multivariate distributions of Stan programs. Expected densities are SciPy's; LKJ's constant is by quadrature.
-#include "stan_math_like/model/multivariate.hpp"
+#include "stan_math_like/builtins/multivariate.hpp"
 
-#include "stan_math_like/model/algebra.hpp"
-#include "stan_math_like/model/algebra_types.hpp"
+#include "stan_math_like/builtins/algebra.hpp"
+#include "stan_math_like/builtins/algebra_types.hpp"
 #include "stan_math_like/rev/elementwise.hpp"
 #include "test/linalg/gradient_check.hpp"
 

@@ -1,8 +1,8 @@
 // Dense algebra that stays on the device, in both shapes of its kernels, against the host's routines.
+#include "stan_math_like/builtins/algebra_types.hpp"
+#include "stan_math_like/builtins/builders.hpp"
 #include "stan_math_like/fun/functions.hpp"
 #include "stan_math_like/linalg/functions.hpp"
-#include "stan_math_like/model/algebra_types.hpp"
-#include "stan_math_like/model/builders.hpp"
 #include "stan_math_like/multivariate.hpp"
 #include "test/common/arrays.hpp"
 

@@ -14,7 +14,7 @@
 // 12 generated quantities { real replica = normal_rng(a[1], sigma); matrix[2, 2] m = [[1, 2], [3, 4]]; }
 #pragma once
 
-#include "stan_math_like/model/generated.hpp"
+#include "stan_math_like/generated.hpp"
 
 namespace stan_math_like::detail::lang {
 

@@ -1,5 +1,5 @@
 // Quadrature and Newton's method on problems that are hard for them, against closed forms.
-#include "stan_math_like/model/solvers.hpp"
+#include "stan_math_like/solvers/solvers.hpp"
 
 #include <numbers>
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "stan_math_like/model/elements.hpp"
-#include "stan_math_like/model/generated.hpp"
+#include "stan_math_like/generated.hpp"
+#include "stan_math_like/values/elements.hpp"
 
 namespace stan_math_like::detail::lang {
 

@@ -7,9 +7,9 @@
 
 #include "stan_math_like/opencl/discovery.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/prob/distributions.hpp"
 #include "stan_math_like/rev/extension.hpp"
-#include "stan_math_like/support/environment.hpp"
 #include "test/common/arrays.hpp"
 
 namespace stan_math_like::test {

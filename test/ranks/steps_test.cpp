@@ -3,10 +3,10 @@
 #include <functional>
 
 #include "stan_math_like/fun/operators.hpp"
+#include "stan_math_like/mpi/ranks.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/cold_data.hpp"
 #include "stan_math_like/runtime/row_share.hpp"
-#include "stan_math_like/support/ranks.hpp"
 #include "test/common/arrays.hpp"
 #include "test/ranks/launch.hpp"
 

@@ -8,11 +8,11 @@
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/opencl/device_timers.hpp"
+#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/shared_slot.hpp"
 #include "stan_math_like/schedule/contender.hpp"
 #include "stan_math_like/schedule/section.hpp"
 #include "stan_math_like/schedule/trajectory.hpp"
-#include "stan_math_like/support/environment.hpp"
-#include "stan_math_like/support/shared_slot.hpp"
 #include "test/common/arrays.hpp"
 #include "test/schedule/staged_machine.hpp"
 

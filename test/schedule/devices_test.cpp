@@ -9,10 +9,10 @@
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/group_tuning.hpp"
 #include "stan_math_like/opencl/resident.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/schedule/schedule_file.hpp"
 #include "stan_math_like/schedule/section.hpp"
-#include "stan_math_like/support/environment.hpp"
 #include "test/common/arrays.hpp"
 #include "test/schedule/staged_machine.hpp"
 

@@ -8,11 +8,11 @@
 #include <thread>
 
 #include "stan_math_like/opencl/device_list.hpp"
+#include "stan_math_like/platform/clock.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/schedule/contender.hpp"
 #include "stan_math_like/schedule/schedule_file.hpp"
 #include "stan_math_like/schedule/section.hpp"
-#include "stan_math_like/support/clock.hpp"
-#include "stan_math_like/support/environment.hpp"
 
 namespace stan_math_like::test {
 namespace {

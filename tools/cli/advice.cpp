@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "stan_math_like/infer/number_text.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/fit.hpp"
 

@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "stan_math_like/infer/csv_writer.hpp"
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/draws/csv_writer.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/model_cache.hpp"
 #include "tools/cli/process.hpp"

@@ -5,7 +5,7 @@
 #include <limits>
 #include <set>
 
-#include "stan_math_like/infer/number_text.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {

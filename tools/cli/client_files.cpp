@@ -6,8 +6,8 @@
 
 #include <filesystem>
 
-#include "stan_math_like/infer/csv_writer.hpp"
-#include "stan_math_like/infer/job_files.hpp"
+#include "stan_math_like/cmdstan/job_files.hpp"
+#include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/model_cache.hpp"
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "stan_math_like/infer/csv_writer.hpp"
+#include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/builder.hpp"
 #include "tools/cli/cmdstan_make.hpp"

@@ -6,7 +6,7 @@
 #include <map>
 #include <stdexcept>
 
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/builder.hpp"
 #include "tools/cli/stanc.hpp"

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "stan_math_like/infer/jobs.hpp"
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/cmdstan/jobs.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {

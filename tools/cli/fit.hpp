@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "stan_math_like/infer/diagnostics.hpp"
-#include "stan_math_like/infer/draw_reader.hpp"
+#include "stan_math_like/diagnostics/diagnostics.hpp"
+#include "stan_math_like/draws/draw_reader.hpp"
 
 namespace stan_math_like::detail::cli {
 

@@ -8,7 +8,7 @@
 
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/model_cache.hpp"
 #include "tools/cli/process.hpp"

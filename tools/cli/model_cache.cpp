@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {

@@ -9,8 +9,8 @@
 #include <random>
 #include <stdexcept>
 
-#include "stan_math_like/infer/arguments.hpp"
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/cmdstan/arguments.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/process.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iostream>
 
-#include "stan_math_like/infer/number_text.hpp"
-#include "stan_math_like/infer/optimizer.hpp"
+#include "stan_math_like/optimizers/optimizer.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/client_files.hpp"
 #include "tools/cli/fit.hpp"

@@ -13,7 +13,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {

@@ -5,8 +5,8 @@
 #include <ostream>
 #include <span>
 
-#include "stan_math_like/infer/number_text.hpp"
 #include "stan_math_like/schedule/profile_file.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {

@@ -6,9 +6,9 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "stan_math_like/infer/arguments.hpp"
-#include "stan_math_like/infer/csv_writer.hpp"
-#include "stan_math_like/infer/json_document.hpp"
+#include "stan_math_like/cmdstan/arguments.hpp"
+#include "stan_math_like/cmdstan/json_document.hpp"
+#include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/model_cache.hpp"
 

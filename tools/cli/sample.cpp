@@ -4,9 +4,9 @@
 #include <iostream>
 #include <stdexcept>
 
-#include "stan_math_like/infer/arguments.hpp"
-#include "stan_math_like/infer/number_text.hpp"
-#include "stan_math_like/infer/stopwatch.hpp"
+#include "stan_math_like/cmdstan/arguments.hpp"
+#include "stan_math_like/platform/stopwatch.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/client_files.hpp"
 #include "tools/cli/model_cache.hpp"

@@ -10,11 +10,11 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "stan_math_like/infer/arguments.hpp"
-#include "stan_math_like/infer/csv_writer.hpp"
-#include "stan_math_like/infer/jobs.hpp"
-#include "stan_math_like/infer/number_text.hpp"
-#include "stan_math_like/support/environment.hpp"
+#include "stan_math_like/cmdstan/arguments.hpp"
+#include "stan_math_like/cmdstan/jobs.hpp"
+#include "stan_math_like/draws/csv_writer.hpp"
+#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/fit.hpp"
 #include "tools/cli/summary.hpp"

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <ostream>
 
-#include "stan_math_like/infer/csv_writer.hpp"
-#include "stan_math_like/infer/number_text.hpp"
+#include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/schedule/reports.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/fit.hpp"
 #include "tools/cli/summary_page.hpp"

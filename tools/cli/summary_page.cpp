@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-#include "stan_math_like/infer/number_text.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/charts.hpp"
 

@@ -31,7 +31,7 @@ struct section_source {
 };
 
 struct translation {
-  /// Includes only "stan_math_like/model/generated.hpp", and defines `make_model`.
+  /// Includes only "stan_math_like/generated.hpp", and defines `make_model`.
   std::string cpp;
   /// Finished messages, each starting with "Warning".
   std::vector<std::string> warnings;

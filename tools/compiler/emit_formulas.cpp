@@ -1,4 +1,4 @@
-// Writes scalar arithmetic as formulas (stan_math_like/model/formula.hpp), each of which makes one variable on the
+// Writes scalar arithmetic as formulas (stan_math_like/values/formula.hpp), each of which makes one variable on the
 // tape.
 #include "tools/compiler/emitter.hpp"
 

@@ -16,7 +16,7 @@ constexpr int most_lane_work = 100000;
 /// A lane has no orientation, so these change nothing.
 constexpr std::string_view reshaping = "plus transpose to_vector to_row_vector to_array_1d";
 
-/// Functions of stan_math_like/model/lanes.hpp that have Stan's name and arguments.
+/// Functions of stan_math_like/lanes/lanes.hpp that have Stan's name and arguments.
 constexpr std::string_view lane_functions =
     "sum prod mean min max log_sum_exp dot_product dot_self softmax log_softmax cumulative_sum reverse modulus "
     "categorical_lpmf categorical_logit_lpmf ordered_logistic_lpmf ordered_probit_lpmf dirichlet_lpdf";

@@ -1,5 +1,5 @@
-// Writes the expressions that make or take a ragged array (stan_math_like/model/ragged.hpp). All other code gets such
-// an array through `value`, which refuses one whose entries do differ in size.
+// Writes the expressions that make or take a ragged array (stan_math_like/builtins/ragged.hpp). All other code gets
+// such an array through `value`, which refuses one whose entries do differ in size.
 #include <algorithm>
 
 #include "tools/compiler/emitter.hpp"

@@ -1,4 +1,4 @@
-// Writes the C++ of a checked program, in the terms of stan_math_like/model/generated.hpp.
+// Writes the C++ of a checked program, in the terms of stan_math_like/generated.hpp.
 //
 // The C++ has no templates of its own. A function is written once for each choice of the arguments that are lanes of a
 // lifted loop. Functions that are never called are left out.

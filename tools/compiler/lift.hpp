@@ -1,7 +1,7 @@
 // Decides whether a loop's iterations are independent, and which of its values differ between them.
 //
 // A lifted loop runs its body once. A value that differs between iterations is then a *lane*, which holds all of them
-// (stan_math_like/model/lanes.hpp); every other value is computed as usual. This file judges what the loop writes.
+// (stan_math_like/lanes/lanes.hpp); every other value is computed as usual. This file judges what the loop writes.
 // Whether each operation has a form on lanes is found when emit_lanes.cpp tries to write it.
 #pragma once
 

@@ -1,0 +1,163 @@
+// The distributions of proportions and of counts over categories.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "stan_math_like/builtins/multivariate.hpp"
+#include "stan_math_like/builtins/multivariate_support.hpp"
+#include "stan_math_like/builtins/reductions.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail::lang {
+namespace {
+
+using namespace multivariate;
+
+void check_vector(argument_name name, const tensor& x, const rule& allowed) {
+  const taped_matrix elements(columns_of(x));
+  check_elements(name, elements.cols > 1 ? elements.transposed() : matrix_ref(elements), allowed);
+}
+
+void check_simplexes(argument_name name, const tensor& x) {
+  check_vector(name, x, rules::nonnegative);
+  const taped_matrix elements(columns_of(x));
+  for (std::size_t n = 0; n < elements.cols; ++n) {
+    double sum = 0;
+    for (std::size_t i = 0; i < elements.rows; ++i) sum += elements(i, n);
+    if (std::fabs(sum - 1) <= constraint_tolerance) continue;
+    reject_argument(name, concat("is not a valid simplex: its sum is ", sum, ", but must be 1"));
+  }
+}
+
+/// Checks the counts against their parameter, and returns their total.
+double checked_total(argument_name parameter, const tensor& counts, std::size_t categories) {
+  constexpr std::string_view counts_name = "Number of trials variable";
+  check_sizes_match(parameter.function, counts_name, counts.size(), parameter.argument, categories);
+  check_vector({parameter.function, counts_name}, counts, rules::nonnegative);
+  return std::accumulate(counts.values(), counts.values() + counts.size(), 0.0);
+}
+
+/// A category with no counts adds nothing, even where its probability is zero.
+var multinomial_terms(kept_terms kept, const tensor& counts, double total, auto log_probability) {
+  var density = constant(keeps(kept, {}) ? lgamma(total + 1) : 0);
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    const double count = counts.values()[k];
+    if (count > 1 && keeps(kept, {})) density -= lgamma(count + 1);
+    if (count > 0 && keeps(kept, {1})) density += count * log_probability(k);
+  }
+  return density;
+}
+
+/// exp(x) / sum(exp(x)).
+tensor proportions_from_logs(std::span<const double> logs) {
+  tensor result = tensor::uninitialized(shape(base::vector, {static_cast<int>(logs.size())}));
+  if (logs.empty()) return result;
+  const std::span shares(result.writable_values(), logs.size());
+  const double largest = *std::max_element(logs.begin(), logs.end());
+  std::transform(logs.begin(), logs.end(), shares.begin(), [&](double x) { return std::exp(x - largest); });
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share /= total;
+  return result;
+}
+
+tensor draw_proportions(std::string_view function, rng& source, const tensor& alpha) {
+  check_vector({function, "prior sample sizes"}, alpha, rules::positive_finite);
+  std::vector<double> logs(alpha.values(), alpha.values() + alpha.size());
+  for (double& entry : logs) entry = draw_log_gamma(source, entry);
+  return proportions_from_logs(logs);
+}
+
+/// Each count is binomial given those after it. The mass that is left is summed afresh, so the first takes the rest.
+tensor draw_counts(std::string_view function, rng& source, const tensor& theta, int trials) {
+  check_simplexes({function, "Probabilities parameter"}, theta);
+  check_scalar({function, "number of trials"}, trials, rules::nonnegative);
+  std::vector<double> mass(theta.size());
+  std::partial_sum(theta.values(), theta.values() + theta.size(), mass.begin());
+  tensor counts = tensor::uninitialized(shape(base::integer, {static_cast<int>(theta.size())}));
+  for (std::size_t k = theta.size(); k-- > 0;) {
+    const int count = trials > 0 ? draw_binomial(source, trials, theta.values()[k] / mass[k]) : 0;
+    counts.writable_values()[k] = count;
+    trials -= count;
+  }
+  return counts;
+}
+
+}  // namespace
+
+real dirichlet_lpdf(kept_terms kept, const tensor& theta, const tensor& alpha) {
+  constexpr argument_name name{"dirichlet_lpdf", "prior sample sizes"};
+  const vector_pairs pairs(name.function, theta, name.argument, alpha);
+  check_vector(name, alpha, rules::positive);
+  check_simplexes({name.function, "probabilities"}, theta);
+
+  var density;
+  const std::size_t distinct = alpha.type().is_array() ? pairs.count() : std::min<std::size_t>(1, pairs.count());
+  for (std::size_t n = 0; n < distinct && keeps(kept, {1}); ++n) {
+    var total;
+    var gammas;
+    for (std::size_t k = 0; k < pairs.size(); ++k) {
+      total += pairs.other(k, n);
+      gammas += lgamma(pairs.other(k, n));
+    }
+    density += (lgamma(total) - gammas) * (alpha.type().is_array() ? 1.0 : static_cast<double>(pairs.count()));
+  }
+  for (std::size_t n = 0; n < pairs.count() && keeps(kept, {0, 1}); ++n) {
+    for (std::size_t k = 0; k < pairs.size(); ++k) {
+      const var share = pairs.y(k, n);
+      const var power = pairs.other(k, n) - 1.0;
+      if (power != 0.0 || share != 0.0) density += power * log(share);
+    }
+  }
+  return density;
+}
+
+real multinomial_lpmf(kept_terms kept, const tensor& counts, const tensor& theta) {
+  constexpr argument_name name{"multinomial_lpmf", "Probabilities parameter"};
+  const double total = checked_total(name, counts, theta.size());
+  check_simplexes(name, theta);
+  return multinomial_terms(kept, counts, total, [&](std::size_t k) { return log(var(theta[k])); });
+}
+
+real multinomial_logit_lpmf(kept_terms kept, const tensor& counts, const tensor& beta) {
+  constexpr argument_name name{"multinomial_logit_lpmf", "log-probabilities parameter"};
+  const double total = checked_total(name, counts, beta.size());
+  check_vector(name, beta, rules::finite);
+  const tensor logs = beta.size() > 0 ? log_softmax(beta) : beta;
+  return multinomial_terms(kept, counts, total, [&](std::size_t k) { return var(logs[k]); });
+}
+
+real dirichlet_multinomial_lpmf(kept_terms kept, const tensor& counts, const tensor& alpha) {
+  constexpr argument_name name{"dirichlet_multinomial_lpmf", "Prior size parameter"};
+  const double total = checked_total(name, counts, alpha.size());
+  check_vector(name, alpha, rules::positive_finite);
+  if (total == 0 || !keeps(kept, {1})) return 0.0;
+
+  var density;
+  var concentration;
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    concentration += var(alpha[k]);
+    const double count = counts.values()[k];
+    if (count > 0) density -= lbeta(var(alpha[k]), count) + (keeps(kept, {}) ? std::log(count) : 0);
+  }
+  return density + lbeta(concentration, total) + (keeps(kept, {}) ? std::log(total) : 0);
+}
+
+tensor dirichlet_rng(rng& source, const tensor& alpha) { return draw_proportions("dirichlet_rng", source, alpha); }
+
+tensor multinomial_rng(rng& source, const tensor& theta, int trials) {
+  return draw_counts("multinomial_rng", source, theta, trials);
+}
+
+tensor multinomial_logit_rng(rng& source, const tensor& beta, int trials) {
+  constexpr argument_name name{"multinomial_logit_rng", "log-probabilities parameter"};
+  check_vector(name, beta, rules::finite);
+  return draw_counts(name.function, source, proportions_from_logs({beta.values(), beta.size()}), trials);
+}
+
+tensor dirichlet_multinomial_rng(rng& source, const tensor& alpha, int trials) {
+  constexpr std::string_view function = "dirichlet_multinomial_rng";
+  return draw_counts(function, source, draw_proportions(function, source, alpha), trials);
+}
+
+}  // namespace stan_math_like::detail::lang

@@ -1,0 +1,108 @@
+#include "stan_math_like/builtins/multivariate_support.hpp"
+
+#include <array>
+#include <cmath>
+#include <memory>
+#include <stdexcept>
+
+#include "stan_math_like/linalg/resident.hpp"
+#include "stan_math_like/prob/distributions.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail::lang::multivariate {
+namespace {
+
+/// Holding `matrix` keeps its node from being reused or written in place, so an equal address means equal values.
+struct known_factor {
+  array matrix;
+  array factor;
+};
+
+thread_local known_factor last_data_factor;
+thread_local known_factor last_variable_factor;
+
+std::size_t vector_size(const tensor& x) { return x.dim(x.type().rank - 1); }
+
+}  // namespace
+
+void check_sizes_match(std::string_view function, std::string_view first, std::size_t first_size,
+                       std::string_view second, std::size_t second_size) {
+  if (first_size == second_size) return;
+  throw std::invalid_argument(
+      concat(function, ": ", first, " (", first_size, ") and ", second, " (", second_size, ") must match in size"));
+}
+
+vector_pairs::vector_pairs(std::string_view function, const tensor& y, std::string_view other_name, const tensor& other)
+    : y_(y),
+      other_(other),
+      size_(vector_size(y)),
+      count_(y.type().is_array()       ? y.dim(0)
+             : other.type().is_array() ? other.dim(0)
+                                       : 1),
+      y_step_(y.type().is_array() ? size_ : 0),
+      other_step_(other.type().is_array() ? size_ : 0) {
+  if (other.type().is_array())
+    check_sizes_match(function, "the array of random variables", count_, other_name, other.dim(0));
+  if (count_ > 0) check_sizes_match(function, "Random variable", size_, other_name, vector_size(other));
+}
+
+array factor_of(argument_name name, const tensor& matrix) {
+  const array& elements = matrix.elements();
+  known_factor& known = elements.is_differentiable() ? last_variable_factor : last_data_factor;
+  if (known.matrix.get() == elements.get() && matrix.rows() == matrix.cols()) return known.factor;
+
+  array factor = cholesky(name.function, name.argument, matrix.as_matrix());
+  if (!elements.is_stored() || !(elements.is_data() || elements.is_differentiable())) return factor;
+  known = {elements, factor};
+  if (elements.is_differentiable()) {
+    // The factor's variables go with the tape, which destroys this callback at the same time.
+    const auto forget = [](known_factor* entry) { *entry = {}; };
+    reverse_pass_callback([guard = std::unique_ptr<known_factor, decltype(forget)>(&known)] {});
+  }
+  return factor;
+}
+
+array checked_factor(argument_name name, const tensor& factor) {
+  array matrix = factor.as_matrix();
+  check_square(name, matrix);
+  if (is_resident_factor(matrix)) return matrix;
+  const taped_matrix x(matrix);
+  check_lower_triangular(name, x);
+  for (std::size_t i = 0; i < x.rows; ++i) {
+    if (x(i, i) > 0) continue;
+    reject_argument(name, concat("has ", x(i, i), " at [", i + 1, ", ", i + 1, "], but its diagonal must be positive"));
+  }
+  return matrix;
+}
+
+var sum_of_squares(const array& x, std::size_t first, std::size_t count) {
+  const double* entries = values(x);
+  const tape_id result = x.is_differentiable() ? new_variables(1) : 0;
+  double sum = 0;
+  for (std::size_t i = first; i < first + count; ++i) {
+    sum += entries[i] * entries[i];
+    if (const tape_id id = x->id_at(i); id != 0) add_edge(result, id, 2 * entries[i]);
+  }
+  return {sum, result};
+}
+
+var log_gamma_ratio(var a, double b) {
+  // The difference cancels for a large `a`; lbeta does not, but costs several times as much.
+  constexpr double most_direct = 100;
+  return a < most_direct ? lgamma(a + b) - lgamma(a) : lgamma(b) - lbeta(a, b);
+}
+
+double draw_standard_normal(rng& source) { return draw<normal_family>(source, std::array{0.0, 1.0}); }
+
+double draw_log_gamma(rng& source, double shape) {
+  const double raised = std::log(draw<gamma_family>(source, std::array{shape + 1, 1.0}));
+  return raised + std::log(source.uniform()) / shape;
+}
+
+double draw_chi_square(rng& source, double freedom) { return 2 * std::exp(draw_log_gamma(source, freedom / 2)); }
+
+int draw_binomial(rng& source, int trials, double chance) {
+  return static_cast<int>(draw<binomial_family>(source, std::array{static_cast<double>(trials), chance}));
+}
+
+}  // namespace stan_math_like::detail::lang::multivariate

@@ -1,0 +1,296 @@
+#include "stan_math_like/builtins/reductions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "stan_math_like/fun/array_functions.hpp"
+#include "stan_math_like/linalg/resident.hpp"
+#include "stan_math_like/rev/edges.hpp"
+#include "stan_math_like/values/calls.hpp"
+#include "stan_math_like/values/elements.hpp"
+#include "stan_math_like/values/indexing.hpp"
+
+namespace stan_math_like::detail::lang {
+namespace {
+
+constexpr double infinite = std::numeric_limits<double>::infinity();
+
+void check_not_empty(const char* function, const tensor& x) {
+  if (x.size() == 0) fail(function, "the argument has size 0, but must have at least one element");
+}
+
+void check_same_length(const char* function, const tensor& a, const tensor& b) {
+  if (a.size() != b.size()) fail(function, "the sizes ", a.size(), " and ", b.size(), " must match");
+}
+
+/// The greatest element of `x` times `sign`, or NaN if there is one.
+real extreme(const char* function, const tensor& x, double sign) {
+  if (x.type().kind == base::integer) check_not_empty(function, x);
+  if (x.size() == 0) return -sign * infinite;
+  const reader from(x);
+  std::size_t best = 0;
+  for (std::size_t i = 1; i < x.size(); ++i) {
+    if (sign * from.value(i) > sign * from.value(best) || std::isnan(from.value(i))) best = i;
+  }
+  return from[best];
+}
+
+/// One variable with the given partial derivatives by the elements of a stored tensor; 0 if those are constants.
+tape_id record_elements(const tensor& x, const double* partials) {
+  const node& stored = *x.elements().get();
+  if (stored.ids != nullptr) return record({stored.ids, x.size()}, partials);
+  if (stored.first_id == 0) return 0;
+  const tape_id result = new_variables(1);
+  edge* const edges = append_edges(x.size());
+  for (std::size_t i = 0, count = x.size(); i < count; ++i) edges[i] = {partials[i], stored.id_at(i), result};
+  return result;
+}
+
+/// The exponentials of the elements less the greatest, which cannot overflow, as shares of their total.
+struct shifted_exponentials {
+  explicit shifted_exponentials(const tensor& x) : source(x), from(x), shares(x.size()) {
+    const double* const values = x.values();
+    for (std::size_t i = 0; i < shares.size(); ++i) largest = std::max(largest, values[i]);
+    const double shift = std::isinf(largest) ? 0 : largest;
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      shares[i] = values[i] == shift ? 1 : std::exp(values[i] - shift);
+      total += shares[i];
+    }
+    for (double& share : shares) share = total == 0 ? 0 : share / total;
+  }
+
+  /// The logarithm of `total`, with the derivatives of log_sum_exp.
+  var log_total() const { return {std::log(total), record_elements(source, shares.data())}; }
+
+  const tensor& source;
+  reader from;
+  pooled_vector<double> shares;
+  double largest = -infinite;
+  double total = 0;
+};
+
+tensor dot_products(const char* function, axis along, const tensor& a, const tensor& b) {
+  check_same_sizes(function, a, b);
+  const bool rowwise = along == axis::rowwise;
+  const std::size_t rows = a.rows();
+  const shape type = rowwise ? line_of(base::vector, rows) : line_of(base::row_vector, a.cols());
+  if (reduces_lazily(a) || reduces_lazily(b)) {
+    return {type, reduce(reduction::sum, along, map<multiply_row>(a.as_matrix(), b.as_matrix()))};
+  }
+  const reader left(a);
+  const reader right(b);
+  const std::size_t length = rowwise ? a.cols() : rows;
+  return generate(type, [&](std::size_t i) {
+    scalar_node total;
+    for (std::size_t k = 0; k < length; ++k) {
+      const std::size_t position = rowwise ? i + k * rows : k + i * rows;
+      total.add_product(left[position], right[position]);
+    }
+    return total.result();
+  });
+}
+
+/// The positions of the elements by rising value times `sign`; ties keep their order.
+pooled_vector<int> sorted_positions(const char* function, const tensor& x, double sign) {
+  const double* const values = x.values();
+  pooled_vector<int> positions(x.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  for (const int i : positions) {
+    if (std::isnan(values[i])) fail<std::domain_error>(function, "element ", i + 1, " is nan, but must be not nan");
+  }
+  std::sort(positions.begin(), positions.end(),
+            [&](int a, int b) { return values[a] == values[b] ? a < b : sign * values[a] < sign * values[b]; });
+  return positions;
+}
+
+tensor sorted(const char* function, const tensor& x, double sign) {
+  const pooled_vector<int> positions = sorted_positions(function, x, sign);
+  return generate(x.type(), [&](std::size_t i) { return x[positions[i]]; });
+}
+
+tensor sorting_indices(const char* function, const tensor& x, double sign) {
+  const pooled_vector<int> positions = sorted_positions(function, x, sign);
+  return generate(line_of(base::integer, x.size()), [&](std::size_t i) { return positions[i] + 1; });
+}
+
+/// Interpolates between order statistics, as R's default does.
+real quantile_of_sorted(const tensor& x, double p) {
+  if (!rules::unit_interval.allows(p)) fail<std::domain_error>("quantile", "p is ", p, ", but must be in [0, 1]");
+  if (x.size() == 0) return 0;  // As in CmdStan.
+  const double place = static_cast<double>(x.size() - 1) * p;
+  const auto below = static_cast<std::size_t>(place);
+  const double share = place - std::floor(place);
+  return share == 0 ? x[below] : real(x[below] * (1 - share) + x[below + 1] * share);
+}
+
+}  // namespace
+
+summands sum(const tensor& x) {
+  if (reduces_lazily(x)) return {var(), x.elements()};
+  const reader from(x);
+  scalar_node total;
+  for (std::size_t i = 0; i < x.size(); ++i) total.add(from[i]);
+  return {total.result(), array()};
+}
+
+real prod(const tensor& x) {
+  const reader from(x);
+  var product = constant(1);
+  for (std::size_t i = 0; i < x.size(); ++i) product *= from[i];
+  return product;
+}
+
+real mean(const tensor& x) {
+  check_not_empty("mean", x);
+  return real(sum(x)) / static_cast<double>(x.size());
+}
+
+real variance(const tensor& x) {
+  check_not_empty("variance", x);
+  if (x.size() == 1) return 0;
+  // The deviations sum to zero, so nothing flows through the mean.
+  const reader from(x);
+  const double centre = std::accumulate(x.values(), x.values() + x.size(), 0.0) / static_cast<double>(x.size());
+  const double scale = 1 / static_cast<double>(x.size() - 1);
+  scalar_node squares;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const double deviation = from.value(i) - centre;
+    squares.value += deviation * deviation;
+    squares.depend_on(from.id(i), 2 * deviation * scale);
+  }
+  squares.value /= static_cast<double>(x.size() - 1);
+  return squares.result();
+}
+
+real sd(const tensor& x) {
+  check_not_empty("sd", x);
+  const var spread = variance(x);
+  return spread.val() == 0 ? spread : sqrt(spread);
+}
+
+real log_sum_exp(const tensor& x) {
+  if (x.size() != 0 && cheap_work_prefers_graph(x.size())) {
+    store(x.elements());  // The maximum and the sum would each compute it.
+    return evaluate(detail::log_sum_exp(axis::all, x.elements()));
+  }
+  const shifted_exponentials terms(x);
+  const var rest = terms.log_total();
+  return var(rest.val() + (std::isinf(terms.largest) ? 0 : terms.largest), rest.id());
+}
+
+real log_mix(const tensor& weights, const tensor& log_densities) {
+  const std::size_t count = weights.size();
+  const bool many = log_densities.type().rank == 2;
+  if (log_densities.dim(many ? 1 : 0) != static_cast<int>(count)) {
+    fail("log_mix", describe(log_densities.type()), " must have one element for each of the ", count, " weights");
+  }
+  const reader theta(weights);
+  const reader lambda(log_densities);
+  for (std::size_t k = 0; k < count; ++k) {
+    if (rules::unit_interval.allows(theta.value(k))) continue;
+    fail<std::domain_error>("log_mix", "theta[", k + 1, "] is ", theta.value(k), ", but must be in [0, 1]");
+  }
+  scalar_node total;
+  for (std::size_t start = 0; start < log_densities.size(); start += count) {
+    double largest = -infinite;
+    for (std::size_t k = 0; k < count; ++k) {
+      const double x = lambda.value(start + k);
+      if (!std::isfinite(x)) fail<std::domain_error>("log_mix", "lambda[", k + 1, "] is ", x, ", but must be finite");
+      if (theta.value(k) > 0) largest = std::max(largest, x);
+    }
+    double mixed = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      if (theta.value(k) > 0) mixed += theta.value(k) * std::exp(lambda.value(start + k) - largest);
+    }
+    total.value += largest + std::log(mixed);
+    for (std::size_t k = 0; k < count; ++k) {
+      const double ratio = std::exp(lambda.value(start + k) - largest) / mixed;
+      total.depend_on(theta.id(k), ratio);
+      if (theta.value(k) > 0) total.depend_on(lambda.id(start + k), theta.value(k) * ratio);
+    }
+  }
+  return total.result();
+}
+
+real min(const tensor& x) { return extreme("min", x, -1); }
+real max(const tensor& x) { return extreme("max", x, 1); }
+
+summands dot_product(const tensor& a, const tensor& b) {
+  check_same_length("dot_product", a, b);
+  if (reduces_lazily(a) || reduces_lazily(b)) return {var(), map<multiply_row>(a.elements(), b.elements())};
+  const double value = std::transform_reduce(a.values(), a.values() + a.size(), b.values(), 0.0);
+  const tape_id through_a = record_elements(a, b.values());
+  const tape_id through_b = record_elements(b, a.values());
+  const bool both = through_a != 0 && through_b != 0;
+  return {var(value, both ? record(through_a, 1, through_b, 1) : through_a | through_b), array()};
+}
+
+summands dot_self(const tensor& x) {
+  return reduces_lazily(x) ? summands{var(), map<square_row>(x.elements())} : dot_product(x, x);
+}
+
+real norm1(const tensor& x) { return sum(call<fabs_row>(x)); }
+real norm2(const tensor& x) { return sqrt(real(dot_self(x))); }
+
+real squared_distance(arg a, arg b) {
+  if (a.is_scalar()) return square(a.scalar() - b.scalar());
+  check_same_length("squared_distance", a.container(), b.container());
+  return dot_self(subtract(a, b));
+}
+
+real distance(const tensor& a, const tensor& b) { return sqrt(squared_distance(a, b)); }
+
+tensor columns_dot_product(const tensor& a, const tensor& b) {
+  return dot_products("columns_dot_product", axis::colwise, a, b);
+}
+tensor rows_dot_product(const tensor& a, const tensor& b) {
+  return dot_products("rows_dot_product", axis::rowwise, a, b);
+}
+tensor columns_dot_self(const tensor& x) { return columns_dot_product(x, x); }
+tensor rows_dot_self(const tensor& x) { return rows_dot_product(x, x); }
+
+tensor softmax(const tensor& x) {
+  const shifted_exponentials terms(x);
+  const tape_id normalizer = terms.from.has_variables() ? terms.log_total().id() : 0;
+  return generate(x.type(), [&](std::size_t i) {
+    const double share = terms.total == 0 ? unset_real : terms.shares[i];
+    return var(share, record(terms.from.id(i), share, normalizer, -share));
+  });
+}
+
+tensor log_softmax(const tensor& x) {
+  check_not_empty("log_softmax", x);
+  const shifted_exponentials terms(x);
+  const var rest = terms.log_total();
+  return generate(x.type(),
+                  [&](std::size_t i) { return var(terms.from.value(i) - terms.largest, terms.from.id(i)) - rest; });
+}
+
+tensor cumulative_sum(const tensor& x) {
+  if (array sums = x.size() > 0 ? resident_cumulative_sum(x.elements()) : array()) return {x.type(), std::move(sums)};
+  const reader from(x);
+  var total;
+  return generate(x.type(), [&](std::size_t i) { return total += from[i]; });
+}
+
+tensor sort_asc(const tensor& x) { return sorted("sort_asc", x, 1); }
+tensor sort_desc(const tensor& x) { return sorted("sort_desc", x, -1); }
+tensor sort_indices_asc(const tensor& x) { return sorting_indices("sort_indices_asc", x, 1); }
+tensor sort_indices_desc(const tensor& x) { return sorting_indices("sort_indices_desc", x, -1); }
+
+int rank(const tensor& x, int index) {
+  const double chosen = at(x, "rank", index).val();
+  return static_cast<int>(std::count_if(x.values(), x.values() + x.size(), [&](double each) { return each < chosen; }));
+}
+
+real quantile(const tensor& x, real p) { return quantile_of_sorted(sorted("quantile", x, 1), p.val()); }
+
+tensor quantile(const tensor& x, const tensor& p) {
+  const tensor ordered = sorted("quantile", x, 1);
+  return generate(line_of(base::real, p.size()),
+                  [&](std::size_t i) { return quantile_of_sorted(ordered, p[i].val()); });
+}
+
+}  // namespace stan_math_like::detail::lang

@@ -1,0 +1,144 @@
+// Hands the arguments to prob/. The few observations of a scalar loop are worked out at once instead, if their
+// arguments are valid: prob/ has the checks and their wording.
+#include "stan_math_like/builtins/regressions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "stan_math_like/builtins/reductions.hpp"
+#include "stan_math_like/fun/log_scale.hpp"
+#include "stan_math_like/prob/glm.hpp"
+#include "stan_math_like/values/calls.hpp"
+#include "stan_math_like/values/culprit.hpp"
+#include "stan_math_like/values/elements.hpp"
+
+namespace stan_math_like::detail::lang {
+namespace {
+
+/// One observation is most likely one of a loop's many, which must not all pile up in one plan.
+summands of_observations(const arg& y, const array& terms) {
+  const summands sum{var(), terms};
+  return y.is_scalar() ? summands{real(sum), array()} : sum;
+}
+
+std::span<const double> span_of(const tensor& x) { return {x.values(), x.size()}; }
+
+array as_one_row(const tensor& x) { return reshape(x.elements(), 1, x.size()); }
+
+/// One row of cut points for each observation, or one for all.
+array cut_rows(const tensor& cuts) { return cuts.type().is_array() ? transposed(cuts.as_matrix()) : as_one_row(cuts); }
+
+bool are_few_categories(const arg& y, std::size_t count) {
+  if (prefers_graph(y.size()) || culprit_search::current() != nullptr) return false;
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    if (y[i] < 1 || y[i] > static_cast<double>(count)) return false;
+  }
+  return true;
+}
+
+bool all_finite(std::span<const double> x) {
+  return std::all_of(x.begin(), x.end(), [](double each) { return std::isfinite(each); });
+}
+
+bool is_simplex(std::span<const double> x) {
+  const bool nonnegative = std::all_of(x.begin(), x.end(), [](double each) { return each >= 0; });
+  return nonnegative && std::fabs(std::accumulate(x.begin(), x.end(), 0.0) - 1) <= 1e-8;
+}
+
+/// The sum of `term(category)` over the observations, with categories counted from 0.
+summands add_observations(kept_terms kept, const arg& y, const auto& term) {
+  scalar_node total;
+  for (std::size_t i = 0; i < y.size() && kept != 0; ++i) total.add(term(static_cast<std::size_t>(y[i].val()) - 1));
+  return {total.result(), array()};
+}
+
+}  // namespace
+
+summands bernoulli_logit_glm_lpmf(kept_terms kept, arg y, const tensor& x, arg alpha, const tensor& beta) {
+  return of_observations(
+      y, bernoulli_logit_glm_terms(y.lowered(), x.as_matrix(), alpha.lowered(), beta.as_matrix(), kept));
+}
+
+summands poisson_log_glm_lpmf(kept_terms kept, arg y, const tensor& x, arg alpha, const tensor& beta) {
+  return of_observations(y, poisson_log_glm_terms(y.lowered(), x.as_matrix(), alpha.lowered(), beta.as_matrix(), kept));
+}
+
+summands binomial_logit_glm_lpmf(kept_terms kept, arg y, arg trials, const tensor& x, arg alpha, const tensor& beta) {
+  return of_observations(y, binomial_logit_glm_terms(y.lowered(), trials.lowered(), x.as_matrix(), alpha.lowered(),
+                                                     beta.as_matrix(), kept));
+}
+
+summands neg_binomial_2_log_glm_lpmf(kept_terms kept, arg y, const tensor& x, arg alpha, const tensor& beta, arg phi) {
+  return of_observations(y, neg_binomial_2_log_glm_terms(y.lowered(), x.as_matrix(), alpha.lowered(), beta.as_matrix(),
+                                                         phi.lowered(), kept));
+}
+
+summands normal_id_glm_lpdf(kept_terms kept, arg y, const tensor& x, arg alpha, const tensor& beta, arg sigma) {
+  return of_observations(
+      y, normal_id_glm_terms(y.lowered(), x.as_matrix(), alpha.lowered(), beta.as_matrix(), sigma.lowered(), kept));
+}
+
+summands categorical_logit_glm_lpmf(kept_terms kept, arg y, const tensor& x, const tensor& alpha, const tensor& beta) {
+  return of_observations(
+      y, categorical_logit_glm_terms(y.lowered(), x.as_matrix(), alpha.elements(), beta.as_matrix(), kept));
+}
+
+summands ordered_logistic_glm_lpmf(kept_terms kept, arg y, const tensor& x, const tensor& beta, const tensor& cuts) {
+  return of_observations(
+      y, ordered_logistic_glm_terms(y.lowered(), x.as_matrix(), beta.as_matrix(), cuts.elements(), kept));
+}
+
+tensor bernoulli_logit_glm_rng(rng& source, const tensor& x, const tensor& alpha, const tensor& beta) {
+  const std::vector<int> drawn = draw_bernoulli_logit_glm(source, x.as_matrix(), alpha.elements(), beta.as_matrix());
+  return generate(line_of(base::integer, drawn.size()), [&](std::size_t i) { return drawn[i]; });
+}
+
+summands categorical_lpmf(kept_terms kept, arg y, const tensor& theta) {
+  if (!are_few_categories(y, theta.size()) || !is_simplex(span_of(theta))) {
+    return of_observations(y, categorical_terms(y.lowered(), as_one_row(theta), kept));
+  }
+  return add_observations(kept, y, [&](std::size_t k) { return log(theta[k]); });
+}
+
+summands categorical_logit_lpmf(kept_terms kept, arg y, const tensor& beta) {
+  if (!are_few_categories(y, beta.size()) || !all_finite(span_of(beta))) {
+    return of_observations(y, categorical_logit_terms(y.lowered(), as_one_row(beta), kept));
+  }
+  const real normalizer = log_sum_exp(beta);
+  return add_observations(kept, y, [&](std::size_t k) { return beta[k] - normalizer; });
+}
+
+summands ordered_logistic_lpmf(kept_terms kept, arg y, arg eta, const tensor& cuts) {
+  const auto is_plain = [&] {
+    if (!eta.is_scalar() || cuts.type().is_array() || !are_few_categories(y, cuts.size() + 1)) return false;
+    const std::span<const double> c = span_of(cuts);
+    return std::isfinite(eta[0].val()) && all_finite(c) &&
+           std::adjacent_find(c.begin(), c.end(), std::greater_equal()) == c.end();
+  };
+  if (!is_plain()) return of_observations(y, ordered_logistic_terms(y.lowered(), eta.lowered(), cut_rows(cuts), kept));
+  return add_observations(kept, y, [&](std::size_t k) {
+    var mass;
+    if (k > 0) mass += call<log_inv_logit_row>(eta[0] - cuts[k - 1]);
+    if (k < cuts.size()) mass += call<log_inv_logit_row>(cuts[k] - eta[0]);
+    if (k > 0 && k < cuts.size()) mass += call<log1m_exp_row>(cuts[k - 1] - cuts[k]);
+    return mass;
+  });
+}
+
+summands ordered_probit_lpmf(kept_terms kept, arg y, arg eta, const tensor& cuts) {
+  return of_observations(y, ordered_probit_terms(y.lowered(), eta.lowered(), cut_rows(cuts), kept));
+}
+
+int categorical_rng(rng& source, const tensor& theta) { return draw_categorical(source, span_of(theta)); }
+int categorical_logit_rng(rng& source, const tensor& beta) { return draw_categorical_logit(source, span_of(beta)); }
+
+int ordered_logistic_rng(rng& source, real eta, const tensor& cuts) {
+  return draw_ordered_logistic(source, eta.val(), span_of(cuts));
+}
+
+int ordered_probit_rng(rng& source, real eta, const tensor& cuts) {
+  return draw_ordered_probit(source, eta.val(), span_of(cuts));
+}
+
+}  // namespace stan_math_like::detail::lang

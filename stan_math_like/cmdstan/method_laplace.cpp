@@ -1,0 +1,84 @@
+// `laplace`: draws from the normal whose precision is the curvature at a given mode, on the unconstrained scale.
+#include <array>
+#include <cmath>
+#include <stdexcept>
+
+#include "stan_math_like/cmdstan/json_document.hpp"
+#include "stan_math_like/cmdstan/methods.hpp"
+#include "stan_math_like/draws/fitted_points.hpp"
+#include "stan_math_like/linalg/factorisations.hpp"
+#include "stan_math_like/linalg/gemm.hpp"
+#include "stan_math_like/model/objective.hpp"
+#include "stan_math_like/model/vectors.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+std::vector<double> read_mode(const method_context& context) {
+  const std::string path = context.settings.text("method.laplace.mode");
+  if (path.empty()) throw std::invalid_argument("laplace needs mode=FILE: the CSV file of optimize, or JSON");
+  if (!path.ends_with(".csv")) return read_given_point(context.target, path);
+  const fitted_points iterates(context.target, path);
+  if (iterates.setting("method") != "optimize") {
+    throw std::invalid_argument(concat('\'', path, "' is not the output of optimize"));
+  }
+  const std::string found_with = iterates.setting("jacobian");
+  if ((found_with == "true" || found_with == "1") != context.settings.flag("method.laplace.jacobian")) {
+    context.say(concat("Warning: The mode was found with jacobian=", found_with,
+                       ", so it may not be a mode of the density that is approximated."));
+  }
+  return iterates[iterates.size() - 1];
+}
+
+void save_hessian(const std::string& path, const density_point& mode, const dense& hessian) {
+  json_document json;
+  json.number("lp_mode", mode.log_density);
+  json.numbers("gradient", mode.gradient);
+  json.matrix("Hessian", hessian);
+  write_text_file(path_with_suffix(path, "", ".json"), json.finish());
+}
+
+}  // namespace
+
+void laplace_method(const method_context& context) {
+  const arguments& given = context.settings;
+  const int refresh = given.integer("output.refresh");
+  const auto tell = [&](std::string_view line) {
+    if (refresh > 0) context.say(line);
+  };
+  const job_files job(given);
+  draw_maker values = context.draws_of(job);
+  objective density(context.target, {.jacobian = given.flag("method.laplace.jacobian")}, context.say);
+  const density_point mode = density.at(read_mode(context));
+  if (!mode.usable()) throw std::runtime_error("The log density or its gradient is not finite at the mode.");
+
+  tell("Calculating Hessian");
+  const dense hessian = density.hessian(mode);
+  if (const std::string path = job.own("output.diagnostic_file"); !path.empty()) save_hessian(path, mode, hessian);
+  tell("Calculating inverse of Cholesky factor");
+  dense factor(hessian.rows, hessian.cols);
+  add_scaled(-1, hessian, factor);
+  if (!factor_cholesky(factor)) {
+    throw std::runtime_error("The density does not curve downward in every direction at the mode, so it is not one.");
+  }
+
+  tell("Generating draws");
+  result_file file(context, job);
+  file.header(values.header({"log_p__", "log_q__"}));
+  const bool wants_density = given.flag("method.laplace.calculate_lp");
+  rng random = context.random_for(job);
+  std::vector<double> point(mode.position.size());
+  for (int i = 0, count = given.integer("method.laplace.draws"); i < count; ++i) {
+    if (refresh > 0 && i % refresh == 0) context.say(concat("iteration: ", i));
+    fill_standard_normal(point, random);
+    const double approximate = -0.5 * inner_product(point, point);
+    solve_triangular(factor.transposed(), triangle::upper, as_column(point));
+    add_multiple(1, mode.position, point);
+    const std::array leading{wants_density ? density.log_density(point) : std::nan(""), approximate};
+    file.row({leading, values(point)});
+  }
+  file.close();
+}
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,248 @@
+// Stan's functions of short containers, in a lifted loop. Each is unrolled over the elements.
+//
+// Where Stan would raise an error about sizes, these give up, and the scalar loop raises it.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <optional>
+
+#include "stan_math_like/fun/functions.hpp"
+#include "stan_math_like/lanes/lane_state.hpp"
+#include "stan_math_like/prob/categorical.hpp"
+#include "stan_math_like/runtime/checks.hpp"
+
+namespace stan_math_like::detail::lang::lanes {
+namespace {
+
+constexpr double largest_double = std::numeric_limits<double>::max();
+constexpr double simplex_tolerance = 1e-8;
+
+/// What a sum of exponentials is shifted by, given its greatest exponent. No gradient passes through.
+struct exponent_shift_row {
+  static constexpr std::string_view name = "shift";
+  static constexpr bool whole_valued = true;
+  static sym value(sym greatest) { return select(make_sym(op::fabs, {greatest}) <= largest_double, greatest, 0.0); }
+};
+
+/// A NaN need not win, since it reaches the sum through its own exponential.
+struct greater_exponent_row {
+  static constexpr std::string_view name = "max";
+  static constexpr bool whole_valued = true;
+  static sym value(sym a, sym b) { return make_sym(op::maximum, {a, b}); }
+};
+
+template <typename Row>
+lane each(const lane& x) {
+  return apply(primitive_of<Row>, {x});
+}
+
+lane fold(const lane& x, const auto& combine) {
+  if (x.parts.empty()) throw cannot_lift{};
+  lane result = x.parts[0];
+  for (std::size_t k = 1; k < x.parts.size(); ++k) result = combine(result, x.parts[k]);
+  return result;
+}
+
+lane exponent_shift(const lane& x) {
+  return each<exponent_shift_row>(fold(x, [](const lane& a, const lane& b) {
+    return apply(primitive_of<greater_exponent_row>, {a, b});
+  }));
+}
+
+/// One test of the sum serves for all elements. Should the sum overflow, the scalar loop finds nothing wrong.
+void require_finite(const lane& x) { require(each<fabs_row>(sum(x)) <= largest_double); }
+
+void require_simplex(const lane& x) {
+  require(x >= 0);
+  require(each<fabs_row>(sum(x) - 1) <= simplex_tolerance);
+}
+
+/// Bit i of `kept` is set if argument i holds a parameter.
+bool is_dropped(kept_terms kept) { return kept == 0; }
+
+array column(const lane& x) { return state().cols == 1 ? spread(x) : reshape(spread(x), state().count(), 1); }
+
+/// A row for each iteration, or one row if they all agree.
+array table(const lane& x) {
+  if (x.parts.empty()) throw cannot_lift{};
+  std::vector<array> columns(x.parts.size());
+  std::transform(x.parts.begin(), x.parts.end(), columns.begin(), lowered);
+  if (std::all_of(columns.begin(), columns.end(), [](const array& each) { return each.is_scalar(); })) {
+    return concat(columns, 1, columns.size());
+  }
+  std::transform(x.parts.begin(), x.parts.end(), columns.begin(), spread);
+  return concat(columns, state().count(), columns.size());
+}
+
+lane category_terms(function_ref<array()> terms_of) {
+  std::optional<mask_scope> masked;
+  if (state().mask) masked.emplace(state().mask);
+  const array terms = terms_of();
+  return lane(state().cols == 1 || terms.is_scalar() ? terms : reshape(terms, state().rows, state().cols));
+}
+
+lane product_with(const tensor& matrix, const lane& x, bool on_the_left) {
+  const int outer = on_the_left ? matrix.rows() : matrix.cols(), inner = on_the_left ? matrix.cols() : matrix.rows();
+  require_short(std::max(outer, inner));
+  std::vector<lane> result;
+  for (int i = 0; i < outer; ++i) {
+    std::vector<lane> weights;
+    weights.reserve(inner);
+    for (int k = 0; k < inner; ++k) weights.emplace_back(matrix[on_the_left ? i + k * outer : k + i * inner]);
+    result.push_back(dot_product(lane(std::move(weights)), x));
+  }
+  return lane(std::move(result));
+}
+
+}  // namespace
+
+lane sized(lane container, int size) {
+  if (!is_container(container) || container.size() != size) throw cannot_lift{};
+  return container;
+}
+
+lane repeat(const lane& value, int size) {
+  if (size < 0) throw cannot_lift{};
+  require_short(size);
+  return lane(std::vector<lane>(size, value));
+}
+
+lane join(std::initializer_list<lane> items) {
+  std::vector<lane> parts;
+  for (const lane& item : items) {
+    if (!is_container(item)) parts.push_back(item);
+    parts.insert(parts.end(), item.parts.begin(), item.parts.end());
+  }
+  return lane(std::move(parts));
+}
+
+lane count_from(const lane& first, int size) {
+  lane indices = repeat(first, size);
+  for (int k = 1; k < size; ++k) indices.parts[k] = first + k;
+  return indices;
+}
+
+lane length(const lane& first, const lane& last) {
+  const lane size = last - first + 1;
+  return is_constant(size) ? std::max(size.steps.offset, 0) : max(size, 0);
+}
+
+// Even an empty segment must start inside its container.
+lane segment(const lane& x, const lane& first, int size) {
+  if (size == 0) pick(x, {first});
+  return pick(x, {count_from(first, size)});
+}
+
+lane segment(const tensor& x, const lane& first, int size) {
+  if (size == 0) at(x, {first});
+  return at(x, {count_from(first, size)});
+}
+
+lane head(const lane& x, int size) { return pick(x, {count_from(1, size)}); }
+
+lane tail(const lane& x, int size) { return pick(x, {count_from(x.size() - std::max(size, 0) + 1, size)}); }
+
+lane reverse(const lane& x) { return lane(std::vector<lane>(x.parts.rbegin(), x.parts.rend())); }
+
+lane matrix_times(const tensor& matrix, const lane& x) { return product_with(matrix, x, true); }
+
+lane times_matrix(const tensor& matrix, const lane& x) { return product_with(matrix, x, false); }
+
+lane sum(const lane& x) {
+  if (!is_container(x)) return x;
+  return x.parts.empty() ? lane(0) : fold(x, [](const lane& a, const lane& b) { return a + b; });
+}
+
+lane prod(const lane& x) {
+  return x.parts.empty() ? lane(1) : fold(x, [](const lane& a, const lane& b) { return a * b; });
+}
+
+lane mean(const lane& x) {
+  if (x.parts.empty()) throw cannot_lift{};
+  return sum(x) / x.size();
+}
+
+// A NaN on either side is the result.
+lane min(const lane& a, const lane& b) { return where(a <= b, a, where(each<is_nan_row>(a), a, b)); }
+lane max(const lane& a, const lane& b) { return where(a >= b, a, where(each<is_nan_row>(a), a, b)); }
+
+lane min(const lane& x) {
+  return fold(x, [](const lane& a, const lane& b) { return min(a, b); });
+}
+
+lane max(const lane& x) {
+  return fold(x, [](const lane& a, const lane& b) { return max(a, b); });
+}
+
+lane dot_product(const lane& a, const lane& b) { return sum(sized(a, b.size()) * b); }
+
+lane dot_self(const lane& x) { return sum(each<square_row>(x)); }
+
+lane cumulative_sum(const lane& x) {
+  std::vector<lane> sums;
+  sums.reserve(x.parts.size());
+  for (const lane& part : x.parts) sums.push_back(sums.empty() ? part : sums.back() + part);
+  return lane(std::move(sums));
+}
+
+lane log_sum_exp(const lane& x) {
+  const lane shift = exponent_shift(x);
+  return shift + each<log_row>(sum(each<exp_row>(x - shift)));
+}
+
+lane softmax(const lane& x) {
+  const lane weights = each<exp_row>(x - exponent_shift(x));
+  return weights / sum(weights);
+}
+
+lane log_softmax(const lane& x) { return x - log_sum_exp(x); }
+
+lane categorical_lpmf(kept_terms kept, const lane& y, const lane& theta) {
+  require_simplex(theta);
+  const lane chosen = pick(theta, {y});
+  return is_dropped(kept) ? 0 : each<log_row>(chosen);
+}
+
+lane categorical_logit_lpmf(kept_terms kept, const lane& y, const lane& beta) {
+  require_finite(beta);
+  const lane chosen = pick(beta, {y});
+  return is_dropped(kept) ? 0 : chosen - log_sum_exp(beta);
+}
+
+lane ordered_logistic_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts) {
+  return category_terms([&] { return ordered_logistic_terms(column(y), column(eta), table(cuts), kept); });
+}
+
+lane ordered_probit_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts) {
+  return category_terms([&] { return ordered_probit_terms(column(y), column(eta), table(cuts), kept); });
+}
+
+lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha) {
+  require_simplex(sized(theta, alpha.size()));
+  require(alpha > 0);
+  if (is_dropped(kept)) return 0;
+  const lane kernel = sum(apply(primitive_of<lmultiply_row>, {alpha - 1, theta}));
+  return (kept & 0b10) == 0 ? kernel : kernel + each<lgamma_row>(sum(alpha)) - sum(each<lgamma_row>(alpha));
+}
+
+lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, const tensor& factor) {
+  const int size = y.size();
+  if (size == 0 || factor.rows() != size || factor.cols() != size) throw cannot_lift{};
+  require_finite(mu);
+  require(each<is_nan_row>(y) == 0);
+  lane z = y - sized(mu, size);
+  real constant = kept == all_terms ? -0.5 * size * std::log(2 * std::numbers::pi) : 0.0;
+  for (int i = 0; i < size; ++i) {
+    const real diagonal = factor[i + i * size];
+    if (!(diagonal > 0.0)) throw speculation_failed{};
+    for (int k = 0; k < i; ++k) {
+      if (factor[k + i * size] != 0.0) throw speculation_failed{};
+      z.parts[i] = z.parts[i] - factor[i + k * size] * z.parts[k];
+    }
+    z.parts[i] = z.parts[i] / diagonal;
+    if ((kept & 0b100) != 0) constant = constant - log(var(diagonal));
+  }
+  return is_dropped(kept) ? 0 : constant - 0.5 * dot_self(z);
+}
+
+}  // namespace stan_math_like::detail::lang::lanes

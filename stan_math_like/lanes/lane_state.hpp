@@ -1,0 +1,72 @@
+// The state of the lifted loop that this thread is running, shared by the files that implement lanes.hpp.
+#pragma once
+
+#include <list>
+#include <utility>
+
+#include "stan_math_like/lanes/lanes.hpp"
+
+namespace stan_math_like::detail::lang::lanes {
+
+/// Thrown to give up the attempt.
+struct cannot_lift {};
+
+struct loop_state {
+  /// The shape of a lane's values. One loop gives a column; of two, the inner runs down each column.
+  std::size_t rows, cols;
+  strides counters[2];
+
+  /// The iterations that are running; no array if all are.
+  array mask = {};
+  bool none_left = false;
+  /// How often iterations have left by `return` or `continue`.
+  int exits = 0;
+  int nodes = 0;
+
+  // What takes effect when the body has ended.
+  struct scatter {
+    tensor* totals;
+    array positions, values;
+  };
+  std::vector<std::pair<running_sum*, array>> terms = {};
+  std::vector<std::pair<real*, array>> real_sums = {};
+  std::vector<std::pair<int*, array>> int_sums = {};
+  std::vector<scatter> scatters = {};
+  std::list<output> outputs = {};
+  std::list<std::pair<tensor*, lane>> scratches = {};
+
+  std::size_t count() const { return rows * cols; }
+};
+
+loop_state& state();
+
+/// Gives up if the graph has grown too large to plan quickly.
+void count_node();
+/// Gives up unless a container or an inner loop of this size is better unrolled than vectorised by itself.
+void require_short(std::int64_t size);
+
+inline bool is_container(const lane& x) { return x.how == lane::form::container; }
+inline bool is_constant(const lane& x) {
+  return x.how == lane::form::linear && x.steps.row_step == 0 && x.steps.col_step == 0;
+}
+lane linear(strides steps);
+/// The least and the greatest value of a linear lane.
+std::pair<std::int64_t, std::int64_t> extremes(strides steps);
+
+/// The values of a scalar lane, which may be one scalar for all iterations.
+array lowered(const lane& x);
+/// The same with one element for each iteration.
+array spread(const lane& x);
+/// The same with 0 for the iterations that are not running.
+array contribution(const lane& x);
+
+lane where(const lane& condition, const lane& then, const lane& otherwise);
+/// `value` in the running iterations, and `old` in the rest.
+lane where_running(const lane& value, const lane& old);
+/// A deferred check that the condition, which is 0 or 1, holds in each running iteration.
+void require(const lane& condition);
+
+/// Applies the writes and scatters of the loop that has ended.
+void commit_writes(loop_state& loop);
+
+}  // namespace stan_math_like::detail::lang::lanes

@@ -1,0 +1,243 @@
+// Runs a lifted loop, and keeps the mask of the iterations that control flow has reached.
+#include <algorithm>
+#include <cmath>
+
+#include "stan_math_like/lanes/lane_state.hpp"
+#include "stan_math_like/program/map_reduce.hpp"
+#include "stan_math_like/program/program.hpp"
+
+namespace stan_math_like::detail::lang::lanes {
+namespace {
+
+constexpr int most_nodes = 4000;
+constexpr std::int64_t always_short = 16;
+constexpr std::int64_t longest_unrolled = 128;
+/// Inside a scalar loop, each pass has its own offsets, and so its own plan.
+constexpr std::int64_t least_repeated_count = 128;
+constexpr std::int64_t most_iterations = std::int64_t{1} << 30;
+
+constinit thread_local loop_state* running = nullptr;
+
+class running_loop {
+ public:
+  explicit running_loop(loop_state& loop) : outer_(std::exchange(running, &loop)) {}
+  ~running_loop() { running = outer_; }
+
+ private:
+  loop_state* outer_;
+};
+
+std::int64_t iterations(bounds range) { return std::max<std::int64_t>(0, std::int64_t{range.last} - range.first + 1); }
+
+/// Turns any error into the request to run again unlifted.
+void speculate(statements body) {
+  try {
+    body();
+  } catch (const std::exception&) {
+    throw speculation_failed{};
+  }
+}
+
+template <typename Total>
+void add_sums(std::vector<std::pair<Total*, array>>& sums, const auto& add) {
+  std::vector<array> terms;
+  for (auto& [total, first_term] : sums) {
+    if (!first_term) continue;
+    terms.clear();
+    for (auto& [other, term] : sums) {
+      if (other == total) terms.push_back(sum_all(std::exchange(term, {})));
+    }
+    add(*total, evaluate(terms));
+  }
+}
+
+bool attempt(site& place, loop_state loop, statements body) {
+  const running_loop entered(loop);
+  try {
+    const speculation_scope speculation;
+    speculate(body);
+  } catch (const cannot_lift&) {
+    place.refused_at = static_cast<std::int64_t>(loop.count());
+    return false;
+  }
+  commit_writes(loop);
+  for (const auto& [target, term] : loop.terms) target->add(term);
+  add_sums(loop.real_sums, [](real& total, var sum) { total = total + sum; });
+  add_sums(loop.int_sums, [](int& total, var sum) { total += static_cast<int>(static_cast<std::int64_t>(sum.val())); });
+  return true;
+}
+
+bool worth_trying(const site& place, std::int64_t count) {
+  if (count == 0 || count > most_iterations || count == place.refused_at) return false;
+  return (!place.repeated || count >= least_repeated_count) && should_lift(static_cast<int>(count));
+}
+
+/// 1 where `x` is not zero, else 0.
+array truth_of(const lane& x) {
+  const array values = spread(x);
+  const primitive* row = values->kind == node_kind::apply ? values->row : nullptr;
+  const bool is_test = row == &primitive_of<less_row> || row == &primitive_of<less_equal_row> ||
+                       row == &primitive_of<equal_row> || row == &primitive_of<not_equal_row>;
+  return is_test ? values : map<not_equal_row>(values, array::literal(0));
+}
+
+array within(const array& mask, array condition) {
+  return mask ? map<logical_and_row>(mask, condition) : std::move(condition);
+}
+
+void split_on(const lane& condition, statements then, const statements* otherwise) {
+  loop_state& loop = state();
+  const array outer = loop.mask, holds = truth_of(condition);
+  const int exits = loop.exits;
+  loop.mask = within(outer, holds);
+  then();
+  const array after_then = std::exchange(loop.none_left, false) ? array() : loop.mask;
+  if (otherwise != nullptr || loop.exits != exits) loop.mask = within(outer, map<equal_row>(holds, array::literal(0)));
+  if (otherwise != nullptr) (*otherwise)();
+
+  if (loop.exits == exits) {
+    loop.mask = outer;
+  } else if (after_then) {
+    loop.mask = std::exchange(loop.none_left, false) ? after_then : map<logical_or_row>(after_then, loop.mask);
+  }
+}
+
+/// The least value over the running iterations, or with `sign` -1 the greatest.
+double outermost(const lane& x, double sign) {
+  if (is_constant(x)) return x.steps.offset;
+  const array all = spread(where_running(x, sign * std::numeric_limits<double>::infinity()));
+  const double* first = values(all);
+  return *std::min_element(first, first + all.size(), [&](double a, double b) { return sign * a < sign * b; });
+}
+
+}  // namespace
+
+loop_state& state() { return *running; }
+
+void count_node() {
+  if (++running->nodes > most_nodes) throw cannot_lift{};
+}
+
+void require_short(std::int64_t size) {
+  const auto count = static_cast<std::int64_t>(running->count());
+  if (size > std::clamp(count, always_short, longest_unrolled)) throw cannot_lift{};
+}
+
+bool run(site& loop, bounds range, statements body) {
+  const std::int64_t count = iterations(range);
+  return worth_trying(loop, count) && attempt(loop, {static_cast<std::size_t>(count), 1, {{range.first, 1, 0}}}, body);
+}
+
+bool run(site& loop, bounds outer, function_ref<bounds()> inner, statements body) {
+  if (iterations(outer) == 0 || !should_lift(std::numeric_limits<int>::max())) return false;
+  bounds range{};
+  speculate([&] { range = inner(); });
+  if (std::max(iterations(outer), iterations(range)) > most_iterations) return false;
+  const auto rows = static_cast<std::size_t>(iterations(range)), cols = static_cast<std::size_t>(iterations(outer));
+  return worth_trying(loop, iterations(outer) * iterations(range)) &&
+         attempt(loop, {rows, cols, {{outer.first, 0, 1}, {range.first, 1, 0}}}, body);
+}
+
+bool run_split(bounds range, statements halves) {
+  if (!worth_trying({}, iterations(range))) return false;
+  speculate(halves);
+  return true;
+}
+
+void run_unlifted(statements loop) {
+  leave_for_slices_if_wanted();
+  loop();
+}
+
+lane counter(int level) { return linear(running->counters[level]); }
+
+void branch(const lane& condition, statements then) { split_on(condition, then, nullptr); }
+
+void branch(const lane& condition, statements then, statements otherwise) { split_on(condition, then, &otherwise); }
+
+lane choose(const lane& condition, function_ref<lane()> then, function_ref<lane()> otherwise) {
+  lane a, b;
+  branch(
+      condition, [&] { a = then(); }, [&] { b = otherwise(); });
+  return where(condition, a, b);
+}
+
+lane both(const lane& first, function_ref<lane()> second) {
+  lane rest;
+  branch(first, [&] { rest = second(); });
+  return lane(map<logical_and_row>(truth_of(first), truth_of(rest)));
+}
+
+lane either(const lane& first, function_ref<lane()> second) {
+  lane rest;
+  branch(first == 0, [&] { rest = second(); });
+  return lane(map<logical_or_row>(truth_of(first), truth_of(rest)));
+}
+
+void unroll(const lane& first, const lane& last, function_ref<void(int)> body) {
+  const double least = outermost(first, 1), greatest = outermost(last, -1);
+  if (least > greatest) return;
+  if (!(least > unset_int && greatest < std::numeric_limits<int>::max())) throw cannot_lift{};
+  require_short(iterations({static_cast<int>(least), static_cast<int>(greatest)}));
+  for (int k = static_cast<int>(least); k <= greatest && any_left(); ++k) {
+    count_node();
+    if (is_constant(first) && is_constant(last)) {
+      body(k);
+    } else {
+      const lane inside = is_constant(first) ? k <= last : is_constant(last) ? first <= k : (first <= k) * (k <= last);
+      branch(inside, [&] { body(k); });
+    }
+  }
+}
+
+lane for_each_value(const lane& integer, function_ref<lane(int)> body) {
+  if (is_constant(integer)) return body(integer.steps.offset);
+  const array all = spread(where_running(integer, unset_real));
+  std::vector<double> distinct;
+  for (const double value : std::span(values(all), all.size())) {
+    if (std::isnan(value) || std::find(distinct.begin(), distinct.end(), value) != distinct.end()) continue;
+    if (distinct.size() == always_short || std::fabs(value) > longest_unrolled) throw cannot_lift{};
+    distinct.push_back(value);
+  }
+  if (distinct.size() == 1) return body(static_cast<int>(distinct[0]));
+  lane result;
+  for (const double value : distinct) {
+    const lane here = integer == value;
+    branch(here, [&] { result = where(here, body(static_cast<int>(value)), result); });
+  }
+  return result;
+}
+
+void leave() {
+  running->none_left = true;
+  ++running->exits;
+}
+
+bool any_left() { return !running->none_left; }
+
+void reject() { require(0); }
+
+call_frame::call_frame() : mask_(running->mask), exits_(running->exits) {}
+
+call_frame::~call_frame() = default;
+
+void call_frame::give(const lane& value) {
+  // Each iteration that does not return here returns later, or rejects.
+  result_ = std::exchange(given_, true) ? where_running(value, result_) : value;
+  leave();
+}
+
+lane call_frame::result() {
+  running->mask = mask_;
+  running->exits = exits_;
+  running->none_left = false;
+  return result_;
+}
+
+void increment(running_sum& target, const lane& term) { running->terms.emplace_back(&target, contribution(sum(term))); }
+
+void accumulate(real& total, const lane& term) { running->real_sums.emplace_back(&total, contribution(term)); }
+
+void accumulate(int& total, const lane& term) { running->int_sums.emplace_back(&total, contribution(term)); }
+
+}  // namespace stan_math_like::detail::lang::lanes

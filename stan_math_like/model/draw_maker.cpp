@@ -1,0 +1,76 @@
+#include "stan_math_like/model/draw_maker.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+std::string_view variable_of(std::string_view column) { return column.substr(0, column.find_first_of(".:")); }
+
+void check_choice(const variable_choice& choice, std::span<const std::string> columns) {
+  if (!choice.keep.empty() && !choice.drop.empty()) throw std::invalid_argument("give keep or drop, but not both");
+  std::vector<std::string_view> variables;
+  for (const std::string& column : columns) {
+    if (variables.empty() || variables.back() != variable_of(column)) variables.push_back(variable_of(column));
+  }
+  for (const std::string& name : choice.keep.empty() ? choice.drop : choice.keep) {
+    if (std::find(variables.begin(), variables.end(), name) != variables.end()) continue;
+    if (name == "lp__" && choice.drop.empty()) continue;
+    std::string known;
+    for (const std::string_view variable : variables) known += concat(known.empty() ? "" : ", ", variable);
+    throw std::invalid_argument(
+        concat("cannot ", choice.drop.empty() ? "keep" : "drop", " '", name, "': the variables written are ", known));
+  }
+}
+
+bool is_chosen(const variable_choice& choice, std::string_view column) {
+  const std::vector<std::string>& listed = choice.keep.empty() ? choice.drop : choice.keep;
+  const bool is_listed = std::find(listed.begin(), listed.end(), variable_of(column)) != listed.end();
+  return is_listed != choice.keep.empty();
+}
+
+}  // namespace
+
+draw_maker::draw_maker(const model& target, const variable_choice& choice, rng random, message_sink say)
+    : target_(target), random_(random), say_(std::move(say)) {
+  const std::vector<std::string> all = target.column_names({});
+  const std::size_t transformed_start = target.column_names({false, false}).size();
+  const std::size_t generated_start = target.column_names({true, false}).size();
+  const std::size_t first = choice.generated_only ? generated_start : 0;
+  check_choice(choice, std::span(all).subspan(first));
+  for (std::size_t i = first; i < all.size(); ++i) {
+    if (!is_chosen(choice, all[i])) continue;
+    names_.push_back(all[i]);
+    columns_.push_back(i);
+  }
+  // A block with no columns may still print.
+  const std::size_t end = names_.size() == all.size() ? all.size() + 1 : columns_.empty() ? 0 : columns_.back() + 1;
+  parts_ = {end > transformed_start, end > generated_start};
+  values_.resize(parts_.generated_quantities     ? all.size()
+                 : parts_.transformed_parameters ? generated_start
+                                                 : transformed_start);
+}
+
+std::vector<std::string> draw_maker::header(std::vector<std::string> leading) const {
+  leading.insert(leading.end(), names_.begin(), names_.end());
+  return leading;
+}
+
+std::span<const double> draw_maker::operator()(std::span<const double> point) {
+  try {
+    target_.write_draw(point, values_, parts_, random_);
+  } catch (const std::domain_error& rejection) {
+    say_(concat("Exception: ", rejection.what()));
+  }
+  if (columns_.size() < values_.size()) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) values_[i] = values_[columns_[i]];
+  }
+  return std::span(values_).first(columns_.size());
+}
+
+}  // namespace stan_math_like::detail

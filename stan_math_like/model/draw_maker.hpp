@@ -1,0 +1,47 @@
+// Turns unconstrained points into the values of the variables that the user wants written.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stan_math_like/model/initialize.hpp"
+#include "stan_math_like/model/model.hpp"
+
+namespace stan_math_like::detail {
+
+/// Names of whole variables. With both empty, all are written.
+struct variable_choice {
+  std::vector<std::string> keep;
+  std::vector<std::string> drop;
+  bool generated_only = false;
+};
+
+/// A block of which nothing is wanted is not run.
+class draw_maker {
+ public:
+  /// `random` serves the generated quantities alone, so that what is written never changes a method's course. Throws
+  /// std::invalid_argument if the choice names no variable of the model.
+  draw_maker(const model& target, const variable_choice& choice, rng random, message_sink say);
+
+  const std::vector<std::string>& names() const { return names_; }
+  /// `leading`, then `names`.
+  std::vector<std::string> header(std::vector<std::string> leading) const;
+
+  /// Valid until the next call. If the model rejects the point, the user is told and what it did not reach is NaN.
+  std::span<const double> operator()(std::span<const double> point);
+
+  rng& random() { return random_; }
+
+ private:
+  const model& target_;
+  rng random_;
+  message_sink say_;
+  draw_parts parts_;
+  std::vector<std::string> names_;
+  std::vector<std::size_t> columns_;  // Where each name's value is in `values_`, rising.
+  std::vector<double> values_;
+};
+
+}  // namespace stan_math_like::detail

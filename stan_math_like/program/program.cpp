@@ -1,0 +1,434 @@
+// Runs a model's body under one context for each purpose: transformed data, the density, a draw, and reading inits.
+#include "stan_math_like/program/program.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <new>
+
+#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/program/layout.hpp"
+#include "stan_math_like/values/elements.hpp"
+#include "stan_math_like/values/indexing.hpp"
+#include "stan_math_like/values/messages.hpp"
+
+namespace stan_math_like::detail::lang {
+namespace {
+
+constexpr std::string_view whole_model = "(model)";
+
+/// A model with fewer elements of data and parameters is one section, since the borders of more would show in its time.
+constexpr std::size_t least_elements_for_sections = 2048;
+
+using location_table = std::span<const char* const>;
+
+/// Rethrows the exception in flight, as the standard type that it is, with the current location.
+[[noreturn]] void rethrow_located(location_table locations) {
+  const bool known = current_location > 0 && current_location < static_cast<int>(locations.size());
+  if (!known) throw;
+  const auto located = [&](const std::exception& error) {
+    return concat(error.what(), " (in ", locations[current_location], ')');
+  };
+  try {
+    throw;
+  } catch (const std::domain_error& error) {
+    throw std::domain_error(located(error));
+  } catch (const std::out_of_range& error) {
+    throw std::out_of_range(located(error));
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(located(error));
+  } catch (const std::bad_alloc&) {
+    throw std::runtime_error(located(std::runtime_error("out of memory")));
+  } catch (const std::exception& error) {
+    throw std::runtime_error(located(error));
+  }
+}
+
+void attempt(const auto& body) {
+  const tape_scope tape;
+  current_location = 0;
+  try {
+    body();
+    settle_checks();
+  } catch (const speculation_failed&) {
+    throw;
+  } catch (...) {
+    const int thrown_at = current_location;
+    settle_checks();
+    current_location = thrown_at;
+    throw;
+  }
+}
+
+/// Runs `body`, which must be safe to start again, so that its error is the one that plain loops would meet first.
+void run_guarded(location_table locations, const auto& body) {
+  prints = {};
+  lifting_failed = false;
+  try {
+    try {
+      attempt(body);
+    } catch (const speculation_failed&) {
+      prints = {0, prints.printed};
+      lifting_failed = true;
+      attempt(body);
+    }
+  } catch (const std::exception&) {
+    rethrow_located(locations);
+  }
+}
+
+class data_context final : public context {
+ public:
+  tensor parameter(const arg& /*first*/, const arg& /*second*/) override {
+    throw std::logic_error("data has no parameters");
+  }
+  real real_parameter(const arg& first, const arg& second) override { return parameter(first, second)[0]; }
+  void output(const arg& /*value*/) override {}
+};
+
+/// Takes the parameters from an unconstrained point, whose variables are consecutive from `first_id` unless that is 0.
+class point_context : public context {
+ public:
+  point_context(const placed_variable* parameters, std::span<const double> point, tape_id first_id)
+      : next_(parameters), point_(point), first_id_(first_id) {}
+
+  tensor parameter(const arg& first, const arg& second) override {
+    const placed_variable& v = *next_++;
+    if (v.rule == constraint::free) return free_values(v);
+    return constrain(v.rule, v.type, free_values(v), first, second, jacobian ? &target : nullptr);
+  }
+
+  real real_parameter(const arg& first, const arg& second) override {
+    const placed_variable& v = *next_++;
+    if (v.rule == constraint::free) return free_value(v.in_point.first);
+    return constrain(v.rule, free_value(v.in_point.first), first, second, jacobian ? &target : nullptr);
+  }
+
+  void output(const arg& /*value*/) override {}
+
+ protected:
+  ~point_context() = default;
+
+  const placed_variable* next_;
+
+ private:
+  var free_value(std::size_t i) const { return {point_[i], first_id_ == 0 ? 0 : first_id_ + static_cast<tape_id>(i)}; }
+
+  tensor free_values(const placed_variable& v) const {
+    if (!v.in_point.scattered.empty()) {
+      return generate(v.free_type, [&](std::size_t i) { return free_value(v.in_point[i]); });
+    }
+    tensor result = tensor::uninitialized(v.free_type);
+    std::copy_n(point_.data() + v.in_point.first, result.size(), result.writable_values());
+    if (first_id_ != 0 && result.size() != 0) {
+      result.elements()->first_id = first_id_ + static_cast<tape_id>(v.in_point.first);
+      result.elements()->differentiable = true;
+    }
+    return result;
+  }
+
+  std::span<const double> point_;
+  tape_id first_id_;
+};
+
+class density_context final : public point_context {
+ public:
+  using point_context::point_context;
+};
+
+class culprit_context final : public point_context {
+ public:
+  using point_context::point_context;
+
+  tensor parameter(const arg& first, const arg& second) override {
+    return seen(point_context::parameter(first, second));
+  }
+  real real_parameter(const arg& first, const arg& second) override {
+    return seen(point_context::real_parameter(first, second));
+  }
+
+ private:
+  template <typename T>
+  T seen(T value) {
+    culprit->look_after_parameter(target.total().val(), next_[-1].name);
+    return value;
+  }
+};
+
+class draw_context final : public point_context {
+ public:
+  /// `blocks` says where each block's columns start; a null one is left out.
+  draw_context(const placed_variable* variables, std::span<const double> point, std::array<double*, 3> blocks)
+      : point_context(variables, point, 0), blocks_(blocks) {}
+
+  tensor parameter(const arg& first, const arg& second) override {
+    return noted(point_context::parameter(first, second));
+  }
+  real real_parameter(const arg& first, const arg& second) override {
+    return noted(point_context::real_parameter(first, second));
+  }
+
+  void output(const arg& value) override {
+    settle_checks();
+    ++next_;
+    noted(value);
+  }
+
+ private:
+  /// Writes the variable that was last reached.
+  template <typename T>
+  T noted(T value) {
+    const placed_variable& v = next_[-1];
+    double* const columns = blocks_[static_cast<int>(v.in)];
+    if (columns == nullptr) return value;
+    const arg given = value;
+    if (!given.is_scalar()) check_assignable(v.name, v.type, given.container().type());
+    const reader from(given);
+    for (std::size_t i = 0, size = given.size(); i < size; ++i) columns[v.in_block[i]] = from.value(i);
+    return value;
+  }
+
+  std::array<double*, 3> blocks_;
+};
+
+/// A parameter that is not given keeps its place in the point, and later bounds see the value that follows from it.
+class init_context final : public point_context {
+ public:
+  init_context(const placed_variable* parameters, std::span<double> point, data_source& values, bool require_all)
+      : point_context(parameters, point, 0), point_(point), values_(values), require_all_(require_all) {}
+
+  tensor parameter(const arg& first, const arg& second) override {
+    return is_given() ? take(first, second) : point_context::parameter(first, second);
+  }
+
+  real real_parameter(const arg& first, const arg& second) override {
+    return is_given() ? take(first, second)[0] : point_context::real_parameter(first, second);
+  }
+
+  bool all_given = true;
+
+ private:
+  bool is_given() {
+    if (next_->type.size() == 0) return false;
+    if (require_all_ || values_.contains(next_->name)) return true;
+    all_given = all_given && next_->free_type.size() == 0;
+    return false;
+  }
+
+  tensor take(const arg& first, const arg& second) {
+    const placed_variable& v = *next_++;
+    tensor value = without_rounding(v.rule, read(values_, v.name, v.type), first, second);
+    validate(v.name, value, v.rule, first, second);
+    const tensor free = lang::unconstrain(v.rule, value, first, second);
+    for (std::size_t i = 0; i < free.size(); ++i) point_[v.in_point[i]] = free.values()[i];
+    return value;
+  }
+
+  std::span<double> point_;
+  data_source& values_;
+  bool require_all_;
+};
+
+void check_length(const char* what, std::size_t given, std::size_t wanted) {
+  if (given != wanted) fail(what, "has ", given, " values, but the model needs ", wanted);
+}
+
+}  // namespace
+
+constinit thread_local bool lifting_failed = false;
+
+bool should_lift(int count) {
+  static const bool allowed = environment("STANFUSE_LIFT") != "0";
+  return allowed && !lifting_failed && count > 0 && prefers_graph(count);
+}
+
+void context::blame(statement_site site, std::initializer_list<loop_counter> counters) {
+  culprit->look_after_statement(target.total().val(), site, counters);
+}
+
+// Terms from before the section, such as Jacobians, ride along and need no plan of their own.
+void placed_section::finish() {
+  run_pending_terms(0);
+  scope_->end();
+  scope_.reset();
+}
+
+tensor read(data_source& data, const char* name, const shape& type) {
+  if (type.size() == 0 && !data.contains(name)) return tensor::uninitialized(type);
+  const std::vector<std::size_t> dims(type.sizes().begin(), type.sizes().end());
+  const std::vector<double> values = data.take(name, dims, type.kind == base::integer);
+  tensor result = tensor::uninitialized(type);
+  double* const out = result.writable_values();
+  if (type.kind == base::matrix) {
+    const std::size_t rows = type.rows();
+    const std::size_t cols = type.cols();
+    for (std::size_t start = 0, next = 0; start < values.size(); start += rows * cols) {
+      for (std::size_t r = 0; r < rows; ++r) {
+        for (std::size_t c = 0; c < cols; ++c) out[start + r + c * rows] = values[next++];
+      }
+    }
+  } else {
+    std::copy(values.begin(), values.end(), out);
+  }
+  lang::freeze(result);
+  return result;
+}
+
+real read_real(data_source& data, const char* name) { return data.take(name, {}, false)[0]; }
+int read_int(data_source& data, const char* name) { return static_cast<int>(data.take(name, {}, true)[0]); }
+
+struct program::state {
+  const char* name;
+  location_table locations;
+  std::vector<placed_variable> variables = {};
+  std::array<std::size_t, 3> columns = {};
+  std::size_t dimension = 0;
+  bool opens_sections = false;
+
+  std::span<placed_variable> block(program_block which) {
+    const auto end_of = [&](const auto& before) {
+      return std::partition_point(variables.begin(), variables.end(), before);
+    };
+    return {end_of([&](const variable& v) { return v.in < which; }),
+            end_of([&](const variable& v) { return v.in <= which; })};
+  }
+};
+
+program::program(const char* name, location_table locations) : state_(new state{name, locations}) {}
+program::~program() = default;
+
+std::unique_ptr<model> program::start(std::unique_ptr<program> fresh, data_source& data, std::uint64_t seed) {
+  state& shared = *fresh->state_;
+  run_guarded(shared.locations, [&] { fresh->read_data(data); });
+  run_guarded(shared.locations, [&] {
+    // Chains draw from the streams that their ids name.
+    rng random(seed, ~std::uint64_t{0});
+    data_context c;
+    c.random = &random;
+    fresh->transform_data(c);
+  });
+  run_guarded(shared.locations, [&] { fresh->declare_variables(); });
+  for (int b = 0; b < 3; ++b) place(shared.block(static_cast<program_block>(b)));
+  return fresh;
+}
+
+void program::declare_variable(const variable& declared) {
+  const bool is_parameter = declared.in == program_block::parameters;
+  const shape free_type = is_parameter ? free_shape(declared.rule, declared.type) : declared.type;
+  state_->variables.push_back({declared, free_type, {}, {}});
+  state_->columns[static_cast<int>(declared.in)] += declared.type.size();
+  if (is_parameter) state_->dimension += free_type.size();
+}
+
+void program::declare_sections(std::initializer_list<const tensor*> data) {
+  std::size_t elements = state_->dimension;
+  for (const tensor* x : data) elements += x->size();
+  state_->opens_sections = elements >= least_elements_for_sections || environment("STANFUSE_SECTIONS") == "all";
+}
+
+std::string program::name() const { return state_->name; }
+std::size_t program::dimension() const { return state_->dimension; }
+
+std::vector<std::string> program::unconstrained_names() const {
+  std::vector<std::string> names;
+  append_names(names, state_->block(program_block::parameters), true);
+  return names;
+}
+
+std::vector<std::string> program::column_names(draw_parts parts) const {
+  std::vector<std::string> names;
+  append_names(names, state_->block(program_block::parameters), false);
+  if (parts.transformed_parameters) append_names(names, state_->block(program_block::transformed_parameters), false);
+  if (parts.generated_quantities) append_names(names, state_->block(program_block::generated_quantities), false);
+  return names;
+}
+
+std::vector<zero_sum_block> program::zero_sum_matrices() const {
+  std::vector<zero_sum_block> blocks;
+  for (const placed_variable& v : state_->block(program_block::parameters)) {
+    if (v.rule != constraint::sum_to_zero || v.type.kind != base::matrix) continue;
+    const std::size_t rows = v.free_type.rows();
+    for (std::size_t i = 0; i < v.free_type.size(); ++i) {
+      if (i % (rows * v.free_type.cols()) == 0) blocks.push_back({rows, {}});
+      blocks.back().places.push_back(v.in_point[i]);
+    }
+  }
+  return blocks;
+}
+
+double program::log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const {
+  check_length("the point", point.size(), state_->dimension);
+  if (!gradient.empty()) check_length("the gradient", gradient.size(), state_->dimension);
+  double result = 0;
+  run_guarded(state_->locations, [&] {
+    const tape_id first = gradient.empty() ? 0 : new_variables(point.size());
+    density_context c(state_->variables.data(), point, first);
+    c.propto = terms.propto;
+    c.jacobian = terms.jacobian;
+    c.wants_transformed_parameters = c.wants_model = true;
+    c.opens_sections = state_->opens_sections;
+    var total;
+    if (c.opens_sections) {
+      const profile timed(whole_model);
+      run(c);
+      total = c.target.total();
+    } else {
+      section_scope section(whole_model);
+      run(c);
+      section.end();
+      total = c.target.total();
+    }
+    result = total.val();
+    if (gradient.empty()) return;
+    total.grad();
+    std::copy_n(adjoints() + first, gradient.size(), gradient.begin());
+  });
+  return result;
+}
+
+std::string program::find_infinite_term(std::span<const double> point) const {
+  check_length("the point", point.size(), state_->dimension);
+  culprit_search search(state_->locations);
+  run_guarded(state_->locations, [&] {
+    lifting_failed = true;
+    prints.shown = std::numeric_limits<std::size_t>::max();
+    culprit_context c(state_->variables.data(), point, 0);
+    c.propto = c.jacobian = c.wants_transformed_parameters = c.wants_model = true;
+    c.culprit = &search;
+    run(c);
+  });
+  return search.finding();
+}
+
+void program::write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const {
+  const std::array<std::size_t, 3>& columns = state_->columns;
+  const std::size_t before_generated = columns[0] + (parts.transformed_parameters ? columns[1] : 0);
+  check_length("the point", point.size(), state_->dimension);
+  check_length("the draw", draw.size(), before_generated + (parts.generated_quantities ? columns[2] : 0));
+  const rng before = random;
+  run_guarded(state_->locations, [&] {
+    random = before;
+    std::fill(draw.begin(), draw.end(), unset_real);
+    draw_context c(state_->variables.data(), point,
+                   {draw.data(), parts.transformed_parameters ? draw.data() + columns[0] : nullptr,
+                    parts.generated_quantities ? draw.data() + before_generated : nullptr});
+    c.random = &random;
+    c.wants_transformed_parameters = parts.transformed_parameters || parts.generated_quantities;
+    c.wants_generated_quantities = parts.generated_quantities;
+    run(c);
+  });
+}
+
+bool program::unconstrain(data_source values, std::span<double> point, bool require_all) const {
+  check_length("the point", point.size(), state_->dimension);
+  bool all_given = false;
+  run_guarded(state_->locations, [&] {
+    data_source unread = values;
+    init_context c(state_->variables.data(), point, unread, require_all);
+    run(c);
+    all_given = c.all_given;
+  });
+  return all_given;
+}
+
+}  // namespace stan_math_like::detail::lang

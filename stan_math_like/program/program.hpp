@@ -1,0 +1,131 @@
+// The base class of every generated model, and the state of one run of its body.
+//
+// A model gives its variables and one body. From these come the names, the log density, the draws and the inverse
+// transform. Errors leave with the Stan location appended, and a failed lifted loop makes the run start again unlifted.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "stan_math_like/model/model.hpp"
+#include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/schedule/section.hpp"
+#include "stan_math_like/transforms/constraints.hpp"
+#include "stan_math_like/values/culprit.hpp"
+
+namespace stan_math_like::detail::lang {
+
+/// Set while a run starts again, unlifted.
+extern constinit thread_local bool lifting_failed;
+
+/// Whether a loop of `count` iterations should run as array expressions.
+bool should_lift(int count);
+
+/// A variable of the data block, frozen.
+tensor read(data_source& data, const char* name, const shape& type);
+real read_real(data_source& data, const char* name);
+int read_int(data_source& data, const char* name);
+
+enum class program_block : std::uint8_t { parameters, transformed_parameters, generated_quantities };
+
+/// A tuple is declared leaf by leaf, as "t.1" and "t.2.1". A leaf's type has the dimensions of the arrays around it
+/// first, and `tuple_ranks` says how many of them stand before each dot.
+struct variable {
+  program_block in;
+  const char* name;
+  shape type;
+  constraint rule = constraint::free;
+  std::vector<int> tuple_ranks = {};
+};
+
+class context {
+ public:
+  /// The next parameter, given the expressions in its angle brackets.
+  virtual tensor parameter(const arg& first = none, const arg& second = none) = 0;
+  virtual real real_parameter(const arg& first = none, const arg& second = none) = 0;
+  /// The next transformed parameter or generated quantity, once its block has ended.
+  virtual void output(const arg& value) = 0;
+
+  /// For `~` and `_lupdf`: bit i of `variable_arguments` says that argument i is not data.
+  kept_terms kept(kept_terms variable_arguments) const { return propto ? variable_arguments : all_terms; }
+
+  /// After a statement that adds to the target, if `culprit` is set.
+  [[gnu::cold]] void blame(statement_site site, std::initializer_list<loop_counter> counters);
+
+  running_sum target;
+  culprit_search* culprit = nullptr;
+  rng* random = nullptr;  // Set in transformed data and generated quantities.
+  bool propto = false;
+  bool jacobian = false;
+  bool wants_transformed_parameters = false;
+  bool wants_model = false;
+  bool wants_generated_quantities = false;
+  bool opens_sections = false;
+
+ protected:
+  ~context() = default;
+};
+
+/// The sections that the compiler placed, one after another.
+class placed_section {
+ public:
+  explicit placed_section(const context& c) : opens_(c.opens_sections) {}
+
+  void start(const char* name) {
+    if (opens_) scope_.emplace(name);
+  }
+  void end() {
+    if (opens_) finish();
+  }
+
+ private:
+  void finish();
+
+  bool opens_;
+  std::optional<section_scope> scope_;
+};
+
+class program : public model {
+ public:
+  /// Reads the data and runs the transformed data block.
+  static std::unique_ptr<model> start(std::unique_ptr<program> fresh, data_source& data, std::uint64_t seed);
+
+  ~program() override;
+
+  std::string name() const final;
+  std::size_t dimension() const final;
+  std::vector<std::string> unconstrained_names() const final;
+  std::vector<std::string> column_names(draw_parts parts) const final;
+  std::vector<zero_sum_block> zero_sum_matrices() const final;
+  double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const final;
+  std::string find_infinite_term(std::span<const double> point) const final;
+  void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const final;
+  bool unconstrain(data_source values, std::span<double> point, bool require_all) const final;
+
+ protected:
+  /// `locations[current_location]` reads "'model.stan', line 3, column 2". Entry 0 stands for no place.
+  program(const char* name, std::span<const char* const> locations);
+
+  /// For `declare_variables`, in the program's order.
+  void declare_variable(const variable& declared);
+  /// After the variables, in a program with placed sections: its arrays of data, whose size decides if they are opened.
+  void declare_sections(std::initializer_list<const tensor*> data);
+
+ private:
+  virtual void read_data(data_source& data) = 0;
+  /// May run twice.
+  virtual void transform_data(context& c) = 0;
+  virtual void declare_variables() = 0;
+  virtual void run(context& c) const = 0;
+
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace stan_math_like::detail::lang

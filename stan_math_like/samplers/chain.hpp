@@ -1,0 +1,54 @@
+// One Markov chain from its first point to its last draw, written as Stan CSV.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stan_math_like/draws/csv_writer.hpp"
+#include "stan_math_like/model/draw_maker.hpp"
+#include "stan_math_like/model/initialize.hpp"
+#include "stan_math_like/model/model.hpp"
+#include "stan_math_like/samplers/adaptation.hpp"
+#include "stan_math_like/samplers/metric.hpp"
+
+namespace stan_math_like::detail {
+
+struct chain_settings {
+  int warmup = 1000;
+  int draws = 1000;
+  int thin = 1;
+  bool save_warmup = false;
+  /// Keep the parameters where they start, and run only the generated quantities.
+  bool fixed_parameters = false;
+  int max_depth = 10;
+  double step_size = 1;
+  double step_size_jitter = 0;
+  adaptation_settings adaptation;
+  /// Iterations between progress lines; 0 for none.
+  int refresh = 100;
+  /// 0 for no checkpoints.
+  double checkpoint_seconds = 0;
+};
+
+struct chain_output {
+  draw_maker& values;
+  csv_writer& draws;
+  /// If set, gets each draw's unconstrained position, momentum and gradient.
+  csv_writer* diagnostics = nullptr;
+  message_sink say;
+  /// Goes before each progress line.
+  std::string label;
+  /// If set, the chain ends early once this is true.
+  const std::atomic<bool>* cancelled = nullptr;
+  /// Gets the chain's state every `checkpoint_seconds`.
+  const checkpoint_file& checkpoint;
+};
+
+/// Writes the header, the draws and the closing comments. Starts from `geometry` and leaves the adapted metric in it.
+/// With `saved`, it goes on from that state, and cuts the files back to match. Returns the final step size.
+double run_chain(const model& target, const chain_settings& settings, std::vector<double> start, metric& geometry,
+                 rng& random, const chain_output& output, std::optional<state_archive> saved);
+
+}  // namespace stan_math_like::detail

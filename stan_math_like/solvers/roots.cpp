@@ -1,0 +1,78 @@
+// The algebraic solvers. Powell's is Eigen's port of MINPACK. The derivatives follow from the implicit function
+// theorem.
+#include <unsupported/Eigen/NonLinearOptimization>
+
+#include "stan_math_like/solvers/linearize.hpp"
+#include "stan_math_like/solvers/newton.hpp"
+#include "stan_math_like/values/elements.hpp"
+
+namespace stan_math_like::detail::lang {
+namespace {
+
+constexpr const char* root_solver_name = "algebraic solver";
+
+/// The interface that Eigen's solver calls.
+struct root_equations {
+  int operator()(const Eigen::VectorXd& x, Eigen::VectorXd& value) {
+    local.find_value(residual, x.data());
+    value = Eigen::VectorXd::Map(local.value.data(), x.size());
+    return 0;
+  }
+
+  int df(const Eigen::VectorXd& x, Eigen::MatrixXd& jacobian) {
+    local.find_derivatives(residual, x.data());
+    jacobian = Eigen::MatrixXd::Map(local.by_point.data(), x.size(), x.size());
+    return 0;
+  }
+
+  function_ref<tensor(const tensor&)> residual;
+  linearization& local;
+};
+
+/// Leaves the derivatives at the root in `local`.
+void solve_by_powell(function_ref<tensor(const tensor&)> residual, linearization& local, tolerances limits,
+                     dense& root) {
+  root_equations equations{residual, local};
+  Eigen::HybridNonLinearSolver<root_equations> solver(equations);
+  solver.parameters.xtol = limits.relative;
+  solver.parameters.maxfev = static_cast<Eigen::Index>(std::min(limits.most_steps, 2e9));
+  const auto size = static_cast<Eigen::Index>(local.size);
+  Eigen::VectorXd x = Eigen::VectorXd::Map(root.data, size);
+  solver.solve(x);
+  std::copy_n(x.data(), size, root.data);
+
+  local.find_derivatives(residual, root.data);
+  const double left = Eigen::VectorXd::Map(local.value.data(), size).norm();
+  if (left <= limits.absolute) return;
+  fail<std::domain_error>(root_solver_name, "the norm of the function is ", left, " after ", solver.nfev,
+                          " steps, but must be at most the function tolerance ", limits.absolute);
+}
+
+}  // namespace
+
+tensor find_root(root_method method, function_ref<tensor(const tensor&)> residual, const tensor& guess,
+                 tolerances limits, const dependencies& inputs) {
+  const std::size_t size = guess.size();
+  if (size == 0) fail(root_solver_name, "the initial guess must not be empty");
+  if (!std::all_of(guess.values(), guess.values() + size, [](double x) { return std::isfinite(x); }))
+    fail<std::domain_error>(root_solver_name, "the initial guess must be finite");
+  if (!(limits.relative >= 0 && limits.absolute >= 0 && limits.most_steps >= 1)) {
+    fail<std::domain_error>(root_solver_name, "the tolerances must be nonnegative, and max_num_steps positive");
+  }
+
+  linearization local(root_solver_name, guess.type(), inputs);
+  dense root(size, 1);
+  std::copy_n(guess.values(), size, root.data);
+  if (method == root_method::powell || !solve_by_newton(residual, local, limits, root))
+    solve_by_powell(residual, local, limits, root);
+
+  const dense shifts = jacobian_factors(local).solve({local.by_inputs.data(), size, inputs.ids.size(), 1, size});
+  return generate(guess.type(), [&](std::size_t i) {
+    scalar_node entry;
+    entry.value = root(i, 0);
+    for (std::size_t k = 0; k < shifts.cols; ++k) entry.depend_on(inputs.ids[k], -shifts(i, k));
+    return entry.result();
+  });
+}
+
+}  // namespace stan_math_like::detail::lang
