@@ -1,189 +1,214 @@
-// Gauss's function is a row like any other. The general series takes vectors of any length, so it is scalar code.
+// The general series takes vectors of any length, so it is scalar code. It is summed in long doubles, once for each
+// variable, beside an estimate of the error in the value and in that slope. Start at `hypergeometric_series`.
 #include "stan_math_like/fun/hypergeometric.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numbers>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
-#include "stan_math_like/fun/gamma.hpp"
 #include "stan_math_like/fun/series.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-using constants::infinity;
+using extended = long double;
+constexpr extended extended_epsilon = std::numeric_limits<extended>::epsilon();
+constexpr extended most_relative_error = 1e-8;
 
-/// The k at which the factor x + k is zero; infinity if there is none.
-sym vanishes_at(sym x) { return select(x <= 0.0 && is_whole(x), -x, infinity); }
-sym gauss_degree(sym a1, sym a2) { return lesser(vanishes_at(a1), vanishes_at(a2)); }
+/// A value with its derivative in one direction.
+struct sloped {
+  extended value = 0;
+  extended slope = 0;
 
-struct gauss_series_row {
-  static constexpr std::string_view name = "gauss_series";
-
-  template <typename Number>
-  static Number sum(Number a1, Number a2, Number b, Number z) {
-    return sum_by_ratios<Number>(
-        [&](sym k) { return (a1 + (k - 1.0)) * (a2 + (k - 1.0)) * z / ((b + (k - 1.0)) * k); });
+  friend sloped operator+(sloped a, sloped b) { return {a.value + b.value, a.slope + b.slope}; }
+  friend sloped operator-(sloped a, sloped b) { return {a.value - b.value, a.slope - b.slope}; }
+  friend sloped operator*(sloped a, sloped b) { return {a.value * b.value, a.slope * b.value + a.value * b.slope}; }
+  friend sloped operator/(sloped a, sloped b) {
+    const extended quotient = a.value / b.value;
+    return {quotient, (a.slope - quotient * b.slope) / b.value};
   }
-  static sym value(sym a1, sym a2, sym b, sym z) { return sum(a1, a2, b, z); }
-  static auto partials(sym a1, sym a2, sym b, sym z, sym /*result*/) { return slopes_of(sum<dual>, a1, a2, b, z); }
+  friend sloped sizes_of(sloped a) { return {std::fabs(a.value), std::fabs(a.slope)}; }
 };
 
-/// Gauss's sum, at z = 1.
-struct gauss_at_one_row {
-  static constexpr std::string_view name = "gauss_at_one";
+struct series_arguments {
+  std::string_view function;
+  std::vector<sloped> a;
+  std::vector<sloped> b;
+  sloped z;
 
-  static sym sign_of_gamma(sym x) { return select(x < 0.0 && is_odd(floor(x)), -1.0, 1.0); }
-  static sym value(sym a1, sym a2, sym b, sym /*z*/) {
-    const sym sign = sign_of_gamma(b) * sign_of_gamma(b - a1) * sign_of_gamma(b - a2);
-    return sign * exp(lgamma(b) + lgamma(b - a1 - a2) - lgamma(b - a1) - lgamma(b - a2));
+  [[noreturn]] void refuse(std::string_view why) const {
+    throw std::domain_error(std::string(function) + ": the series " + std::string(why) + " at these arguments");
   }
-  static auto partials(sym a1, sym a2, sym b, sym /*z*/, sym result) {
-    const sym margin = b - a1 - a2;
-    const sym by_a1 = digamma(b - a1) - digamma(margin);
-    return std::tuple{result * by_a1, result * (digamma(b - a2) - digamma(margin)),
-                      result * (digamma(b) - digamma(b - a2) - by_a1),
-                      result * a1 * a2 / greater_of(margin - 1.0, 0.0)};
+
+  sloped margin() const {
+    sloped sum;
+    for (const sloped x : b) sum = sum + x;
+    for (const sloped x : a) sum = sum - x;
+    return sum;
+  }
+
+  extended largest() const {
+    extended size = 0;
+    for (const auto* side : {&a, &b}) {
+      for (const sloped x : *side) size = std::max(size, std::fabs(x.value));
+    }
+    return size;
+  }
+
+  /// No ratio of terms from the kth on is larger. Each numerator is paired with a denominator, the factorial first.
+  extended steepest_from(extended k) const {
+    extended bound = std::fabs(z.value);
+    for (std::size_t i = 0; i <= b.size(); ++i) {
+      const extended below = k + (i == 0 ? 1 : b[i - 1].value);
+      if (below <= 0) return HUGE_VALL;
+      bound *= i < a.size() ? std::max<extended>(1, std::fabs(a[i].value + k) / below) : 1 / below;
+    }
+    return a.size() > b.size() + 1 ? HUGE_VALL : bound;
+  }
+
+  /// Where they fall like a power, the terms after the kth add up to about that term over this.
+  extended power_decay_from(extended k) const {
+    const extended size = largest();
+    return a.size() == b.size() + 1 && k > size * size ? margin().value / (k + size) : 0;
   }
 };
 
 class general_series {
  public:
-  general_series(std::string_view function, std::span<const var> a, std::span<const var> b, var z)
-      : function_(function), a_(a), b_(b), z_(z) {}
+  explicit general_series(const series_arguments& at) : at_(at) {}
 
-  var sum_to_convergence() {
-    while (size_ != 0 && (count_ <= last_sign_change() || size_ > 0x1p-55 * std::fabs(total_.val()))) {
-      if (count_ > most_terms || !std::isfinite(size_)) refuse("does not converge");
+  sloped sum_to_convergence() {
+    do {
       add_term();
-    }
-    if (largest_ > 1e9 * std::max(std::fabs(total_.val()), 1e-3)) refuse("cancels too badly to be summed");
-    return total_;
+    } while (!has_converged());
+    return checked(total_, rounding());
   }
 
   /// For terms that fall like a power: the error after n of them is n^-order times a series in 1 / n, which
-  /// Richardson's method removes.
-  var sum_by_extrapolation(var order) {
-    double scale = 4;
-    for (const auto& side : {a_, b_}) {
-      for (const var x : side) scale = std::max(scale, std::ceil(std::fabs(x.val())));
-    }
-    std::vector<var> sums;
-    for (int level = 0; level < 7; ++level) {
-      if (count_ > most_terms) refuse("does not converge");
-      while (count_ < std::ldexp(8 * scale, level)) add_term();
+  /// Richardson's method removes. The last removal's change is the estimate of what is left.
+  sloped sum_by_extrapolation(sloped order) {
+    std::vector<sloped> sums;
+    for (int level = 0; level < 8; ++level) {
+      while (count_ < std::ldexp(4 * std::max<extended>(4, std::ceil(at_.largest())), level)) add_term();
       sums.push_back(total_);
     }
+    sloped before;
     for (int removed = 0; sums.size() > 1; ++removed) {
-      const var shrink = exp(-constants::log_two * (order + removed));
-      for (std::size_t i = 0; i + 1 < sums.size(); ++i) sums[i] = (sums[i + 1] - shrink * sums[i]) / (1.0 - shrink);
+      const extended power = std::exp2(-(order.value + removed));
+      const sloped shrink{power, -std::numbers::ln2_v<extended> * order.slope * power};
+      before = sums.back();
+      for (std::size_t i = 0; i + 1 < sums.size(); ++i)
+        sums[i] = (sums[i + 1] - shrink * sums[i]) / (sloped{1} - shrink);
       sums.pop_back();
     }
-    return sums[0];
-  }
-
-  [[noreturn]] void refuse(std::string_view why) const {
-    throw std::domain_error(std::string(function_) + ": the series " + std::string(why) + " at these arguments");
+    moment_ = 0;  // It need not converge.
+    return checked(sums[0], sizes_of(sums[0] - before) + rounding());
   }
 
  private:
-  /// Until a denominator has passed zero, small terms may be followed by large ones.
-  double last_sign_change() const {
-    double last = 1;
-    for (const var x : b_) last = std::max(last, 1 - x.val());
-    return last;
-  }
-
   void add_term() {
-    const double k = count_ - 1;
-    var ratio = z_ / count_;
-    double size_of_ratio = counted_size(z_) / count_;
-    for (const var x : a_) {
-      ratio *= x + k;
-      size_of_ratio *= counted_size(x + k);
-    }
-    for (const var x : b_) {
-      if (x + k == 0.0) refuse("has a pole");
-      ratio /= x + k;
-      size_of_ratio /= std::fabs(x.val() + k);
-    }
-    term_ *= ratio;
-    total_ += term_;
-    size_ *= size_of_ratio;
-    largest_ = std::max(largest_, std::fabs(term_.val()));
+    if (count_ > most_terms) at_.refuse("does not converge");
+    const sloped k{count_ - 1};
+    sloped above = at_.z;
+    sloped below{count_};
+    for (const sloped x : at_.a) above = above * (x + k);
+    for (const sloped x : at_.b) below = below * (x + k);
+    if (below.value == 0) at_.refuse("has a pole");
+    term_ = term_ * (above / below);
+    total_ = total_ + term_;
+    sizes_ = sizes_ + sizes_of(term_);
+    moment_ += count_ * term_.value;
     ++count_;
+    if (!std::isfinite(sizes_.value + sizes_.slope)) at_.refuse("does not converge");
   }
 
-  /// A variable that is zero ends the values, but not their derivatives, unless it has done so once already.
-  double counted_size(var factor) const {
-    return factor == 0.0 && factor.id() != 0 && term_ != 0.0 ? 1 : std::fabs(factor.val());
+  /// Small terms may be followed by large ones, so all that are left are bounded. A variable that ends the values does
+  /// not end their slopes.
+  bool has_converged() const {
+    if (term_.value == 0 && term_.slope == 0) return true;
+    const auto is_within = [&](extended share) {
+      return std::fabs(term_.value) <= share * std::fabs(total_.value) &&
+             std::fabs(term_.slope) <= share * sizes_.slope;
+    };
+    constexpr extended negligible = 0x1p-55;
+    if (!is_within(negligible)) return false;
+    const extended decay = std::max(1 - at_.steepest_from(count_ - 1), at_.power_decay_from(count_ - 1));
+    return decay > 0 && is_within(negligible * decay);
   }
 
-  std::string_view function_;
-  std::span<const var> a_;
-  std::span<const var> b_;
-  var z_;
-  var term_ = constant(1);
-  var total_ = constant(1);
-  double count_ = 1;
-  double size_ = 1;
-  double largest_ = 1;
+  sloped rounding() const { return sizes_ * sloped{extended_epsilon}; }
+
+  /// Near a root, an error counts against what a small change of z would do.
+  sloped checked(sloped sum, sloped error) const {
+    const extended size = sum.value == 0 && sizes_.value < 1e3 ? 1 : std::fabs(sum.value) + 1e-3 * std::fabs(moment_);
+    const extended steepness = std::fabs(sum.slope) + 1e-3 * size / (1 + at_.largest());
+    if (!(error.value <= most_relative_error * size && error.slope <= 10 * most_relative_error * steepness))
+      at_.refuse("cannot be summed accurately");
+    if (std::fabs(sum.value) + std::fabs(sum.slope) > std::numeric_limits<double>::max()) at_.refuse("overflows");
+    return sum;
+  }
+
+  const series_arguments& at_;
+  sloped term_{1};
+  sloped total_{1};
+  sloped sizes_{1};
+  extended moment_ = 0;  // z times the derivative by z.
+  extended count_ = 1;
 };
+
+/// At |z| = 1, the derivative by z falls by another power: it is the series with every parameter raised by one.
+extended slope_on_circle(series_arguments at, extended order) {
+  if (at.z.value > 0 && order <= 1) return HUGE_VALL;
+  extended factor = 1;
+  for (sloped& x : at.a) factor *= x.value++;
+  for (sloped& x : at.b) factor /= x.value++;
+  return factor * general_series(at).sum_by_extrapolation({order - 1}).value;
+}
+
+sloped sum_general_series(series_arguments& at) {
+  const extended z = at.z.value;
+  const auto ends_it = [](sloped x) { return x.value <= 0 && x.value == std::floor(x.value); };
+  if (z == 0 || std::any_of(at.a.begin(), at.a.end(), ends_it) || at.a.size() <= at.b.size())
+    return general_series(at).sum_to_convergence();
+  if (at.a.size() > at.b.size() + 1 || std::fabs(z) > 1) at.refuse("diverges");
+  if (std::fabs(z) < 1) return general_series(at).sum_to_convergence();
+
+  const sloped order = at.margin() + sloped{z > 0 ? 0.0L : 1.0L};
+  if (order.value <= 0) at.refuse("diverges");
+  const bool by_z = std::exchange(at.z.slope, 0) != 0;
+  sloped sum = general_series(at).sum_by_extrapolation(order);
+  if (by_z) sum.slope = slope_on_circle(at, order.value);
+  return sum;
+}
 
 }  // namespace
 
-std::vector<relation> hypergeometric_2F1_row::relations(sym a1, sym a2, sym b, sym z) {
-  const sym degree = gauss_degree(a1, a2);
-  return {{2, "such that no term has a pole", vanishes_at(b) == infinity || vanishes_at(b) > degree},
-          {3, "where the series converges", z < 1.0 || degree < infinity || (z == 1.0 && b > a1 + a2)}};
-}
-
-// Pfaff's transformation maps negative z into (0, 1).
-sym hypergeometric_2F1_row::value(sym a1, sym a2, sym b, sym z) {
-  const sym endless = gauss_degree(a1, a2) == infinity;
-  const sym mapped = endless && z < 0.0;
-  const sym at_one = endless && z == 1.0;
-  const sym series = elementwise<gauss_series_row>(a1, select(mapped, b - a2, a2), b,
-                                                   select(at_one, 0.0, select(mapped, z / (z - 1.0), z)));
-  return select(at_one, elementwise<gauss_at_one_row>(a1, a2, b, z), select(mapped, exp(-a1 * log1m(z)), 1.0) * series);
-}
-
 var hypergeometric_series(std::string_view function, std::span<const var> a, std::span<const var> b, var z) {
-  general_series series(function, a, b, z);
-  var margin;
-  for (const var x : b) margin += x;
-  for (const var x : a) margin -= x;
-  if (!std::isfinite(margin.val() + z.val())) series.refuse("needs finite numbers, and is undefined");
+  series_arguments at{function, {}, {}, {z.val()}};
+  for (const var x : a) at.a.push_back({x.val()});
+  for (const var x : b) at.b.push_back({x.val()});
+  if (!std::isfinite(at.margin().value + at.z.value)) at.refuse("needs finite numbers, and is undefined");
 
-  const bool ends =
-      z == 0.0 || std::any_of(a.begin(), a.end(), [](var x) { return x <= 0.0 && x == std::floor(x.val()); });
-  if (ends || a.size() <= b.size()) return series.sum_to_convergence();
-  if (a.size() > b.size() + 1 || std::fabs(z.val()) > 1) series.refuse("diverges");
-  if (std::fabs(z.val()) < 1) return series.sum_to_convergence();
-
-  const var order = z > 0.0 ? margin : margin + 1.0;
-  if (order <= 0.0) series.refuse("diverges");
-  const var total = general_series(function, a, b, constant(z.val())).sum_by_extrapolation(order);
-  if (z.id() == 0) return total;
-
-  // The derivative by z falls by another power: it is the series with every parameter raised by one.
-  double slope = 1;
-  const auto raised = [&](std::span<const var> side, bool divides) {
-    std::vector<var> result;
-    for (const var x : side) {
-      result.push_back(constant(x.val() + 1));
-      slope *= divides ? 1 / x.val() : x.val();
-    }
-    return result;
+  sloped sum;
+  std::vector<tape_id> ids;
+  std::vector<double> slopes;
+  const auto sum_along = [&](var x, sloped& direction) {
+    if (x.id() == 0) return;
+    direction.slope = 1;
+    sum = sum_general_series(at);
+    direction.slope = 0;
+    ids.push_back(x.id());
+    slopes.push_back(static_cast<double>(sum.slope));
   };
-  const std::vector<var> raised_a = raised(a, false);
-  const std::vector<var> raised_b = raised(b, true);
-  slope *= z > 0.0 && order <= 1.0 ? infinity
-                                   : general_series(function, raised_a, raised_b, constant(z.val()))
-                                         .sum_by_extrapolation(constant(order.val() - 1))
-                                         .val();
-  return {total.val(), record(total.id(), 1, z.id(), slope)};
+  for (std::size_t i = 0; i < a.size(); ++i) sum_along(a[i], at.a[i]);
+  for (std::size_t i = 0; i < b.size(); ++i) sum_along(b[i], at.b[i]);
+  sum_along(z, at.z);
+  if (ids.empty()) return constant(static_cast<double>(sum_general_series(at).value));
+  return {static_cast<double>(sum.value), record(ids, slopes.data())};
 }
 
 var hypergeometric_3F2_series(std::span<const var> a, std::span<const var> b, var z) {

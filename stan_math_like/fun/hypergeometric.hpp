@@ -1,4 +1,4 @@
-// Hypergeometric functions, from their power series.
+// Hypergeometric functions, from their power series. Where a sum would keep too few digits, it is a domain error.
 #pragma once
 
 #include <span>
