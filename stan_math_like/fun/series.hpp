@@ -145,8 +145,8 @@ sym sum_over(sym count, auto f) {
 
 /// A node of the tanh-sinh rule on (0, 1), for k from -per_side to per_side. The nodes crowd towards both ends.
 struct quadrature_node {
-  quadrature_node(sym k, int per_side) {
-    const double step = 3.2 / per_side;
+  quadrature_node(sym k, sym per_side) {
+    const sym step = 3.2 / per_side;
     const sym growth = exp(k * step);
     const sym odds = exp(0.5 * constants::pi * (growth - 1.0 / growth));
     position = 1.0 / (1.0 + odds);
@@ -163,22 +163,6 @@ sym integral_from_zero(sym width, auto f, int per_side = 64) {
            const quadrature_node node(k - per_side, per_side);
            return node.weight * f(width * node.position);
          });
-}
-
-/// The logarithm of the mean of exp(log_f) over (from, from + width). Width zero takes a single evaluation.
-template <typename Number>
-Number log_mean_over(Number from, Number width, int per_side, auto log_f) {
-  using state = std::array<Number, 2>;
-  const sym point = primal(width) == 0.0;
-  const sym last = select(point, 0.0, per_side);
-  return converge(
-      state{-constants::infinity, -last},
-      [&](const state& s) { return primal(s[1]) <= last && is_number(primal(s[0])); },
-      [&](const state& s, sym /*step*/) {
-        const quadrature_node node(primal(s[1]), per_side);
-        const Number term = log_f(from + width * node.position) + select(point, 0.0, log(node.weight));
-        return state{log_sum_exp(s[0], term), s[1] + 1.0};
-      })[0];
 }
 
 }  // namespace stan_math_like::detail

@@ -12,6 +12,30 @@ namespace {
 
 using constants::infinity;
 
+/// The logarithm of the mean of exp(log_f) over (0, 1); where `flat`, from the midpoint alone. The tanh-sinh rule's
+/// step is halved until the result moves by less than 1e-7. Each halving about doubles the digits, so the error is far
+/// less.
+template <typename Number>
+Number log_unit_mean(sym flat, double first_per_side, auto log_f) {
+  constexpr double most_per_side = 8192;
+  using state = std::array<Number, 4>;
+  const sym first = select(flat, 0.0, first_per_side);
+  const auto step = [&](const state& s, sym /*count*/) {
+    const sym k = primal(s[1]), per_side = primal(s[2]), coarser = primal(s[3]);
+    const quadrature_node node(k, greater_of(per_side, 1.0));
+    const Number total = log_sum_exp(s[0], log_f(node.position) + select(flat, 0.0, log(node.weight)));
+    const sym next = k + select(per_side == first, 1.0, 2.0);
+    const sym moved = fabs(primal(total) - coarser) > 1e-7 + 1e-13 * fabs(primal(total));
+    const sym halves = next > per_side && moved && !flat;
+    return state{total + select(halves, select(per_side < most_per_side, -constants::log_two, constants::nan), 0.0),
+                 select(halves, 1.0 - 2.0 * per_side, next), select(halves, 2.0 * per_side, per_side),
+                 select(halves, primal(total), coarser)};
+  };
+  return converge(
+      state{-infinity, -first, first, infinity},
+      [](const state& s) { return primal(s[1]) <= primal(s[2]) && is_number(primal(s[0])); }, step)[0];
+}
+
 /// With no drift and boundaries one apart, starting at `distance` from the one that is reached.
 template <typename Number>
 Number log_standard_passage(Number time, Number distance) {
@@ -43,16 +67,32 @@ struct diffusion {
   }
 
   Number log_density(Number time) const {
-    const auto from = [&](Number start) { return log_density_from(time, start); };
-    return select(primal(time) < 1e-100, -infinity,
-                  log_mean_over<Number>(bias - 0.5 * bias_spread, bias_spread, 20, from));
+    const auto from = [&](sym u) { return log_density_from(time, bias + bias_spread * (u - 0.5)); };
+    return select(primal(time) < 1e-100, -infinity, log_unit_mean<Number>(primal(bias_spread) == 0.0, 10, from));
   }
 
   /// Integrates over the logarithm of time, in which the density is a smooth bump.
   Number log_mass(Number from, Number to) const {
     const Number length = log(to / from);
-    const auto per_log_time = [&](Number x) { return log_density(exp(x)) + x; };
-    return log(length) + log_mean_over<Number>(log(from), length, 96, per_log_time);
+    const auto per_log_time = [&](sym u) {
+      const Number x = log(from) + length * u;
+      return log_density(exp(x)) + x;
+    };
+    return log(length) + log_unit_mean<Number>(primal(length) == 0.0, 48, per_log_time);
+  }
+
+  /// The mean of the density over the `spread` before `time`, weighted by a function of the share of it gone back.
+  /// A window that comes near zero may hold the whole bump in a sliver, and is taken over the logarithm of time.
+  Number log_window_mean(Number time, Number spread, auto log_weight) const {
+    const sym soonest = lesser(earliest(primal(time)), (1 - 0x1p-30) * primal(time));
+    const sym narrow = primal(spread) < 0.5 * primal(time);
+    const Number length = log(time / select(primal(time - spread) > soonest, time - spread, soonest));
+    const auto weighted = [&](sym u) {
+      const Number at = time * exp(-length * u);
+      return log_density(select(narrow, time - spread * u, at)) + select(narrow, 0.0, log(at * length / spread)) +
+             log_weight(select(narrow, u, (time - at) / spread));
+    };
+    return log_unit_mean<Number>(primal(spread) == 0.0, 12, weighted);
   }
 
   // Outside these, the density is negligible beside what it is at or beyond `time`.
@@ -85,24 +125,18 @@ Number with_all_spreads(Number y, Number alpha, Number tau, Number beta, Number 
                         Number bias_spread, Number delay_spread) {
   const diffusion<Number> process{alpha, beta, delta, drift_spread, bias_spread};
   const Number time = y - tau;
-  const sym cut_short = primal(delay_spread) > primal(time);
-  const Number window = select(cut_short, time, delay_spread);
-  const auto log_window_mean = [&](auto log_weight) {
-    const auto weighted = [&](Number back) { return process.log_density(time - back) + log_weight(back); };
-    return log_mean_over<Number>(0.0, window, 48, weighted);
-  };
-
   if constexpr (Form == wiener_form::lpdf) {
-    return log_window_mean([](Number /*back*/) { return 0.0; }) + select(cut_short, log(time / delay_spread), 0.0);
+    return process.log_window_mean(time, delay_spread, [](Number /*share*/) { return 0.0; });
   } else {
     constexpr bool lower = Form == wiener_form::lcdf_unnorm;
     const sym exact = primal(delay_spread) == 0.0;
     // With no spread, the midpoint gives the right slope by it.
-    const Number edge = time - select(exact, 0.5 * window, lower ? window : Number(0.0));
+    const Number edge = time - delay_spread * select(exact, 0.5, lower ? 1.0 : 0.0);
     const Number certain = lower ? process.log_before(edge) : process.log_after(edge);
-    const Number possible = log(window) + log_window_mean([&](Number back) {
-                              return log(lower ? back / delay_spread : 1.0 - back / delay_spread);
-                            });
+    const Number possible = log(delay_spread) + process.log_window_mean(time, delay_spread, [](Number share) {
+      const Number chance = lower ? share : 1.0 - share;
+      return select(primal(chance) > 0.0, log(chance), -infinity);
+    });
     return select(exact, certain, log_sum_exp(certain, possible));
   }
 }

@@ -1,8 +1,8 @@
 // The time at which a drifting diffusion first reaches its upper boundary.
 //
 // The arguments are y, alpha, tau, beta and delta; then optionally the spread of the drift; then optionally those of
-// the bias and of the non-decision time. Stan's forms may end in a precision, which is not needed here: the series and
-// the integrals have fixed lengths that give about ten digits.
+// the bias and of the non-decision time. Stan's forms may end in a precision, which is not needed here: the integrals
+// are always refined to about ten digits.
 #pragma once
 
 #include <cstddef>
