@@ -3,6 +3,7 @@
 
 #include "stan_math_like/builtins/multivariate.hpp"
 #include "stan_math_like/builtins/multivariate_support.hpp"
+#include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -21,6 +22,20 @@ var lkj_normaliser(var eta, std::size_t size) {
     sum += log_gamma_ratio(eta + 0.5 * static_cast<double>(size - 1 - k), half) - half * log_pi;
   }
   return sum;
+}
+
+/// The logarithm of the diagonal entry of row i, once the row is scaled to length 1. Near 0, it keeps its digits.
+var log_scaled_diagonal(const array& factor, std::size_t i) {
+  var rest;
+  for (std::size_t j = 0; j < i; ++j) rest += square(element(factor, j * factor.rows() + i));
+  return -0.5 * log1p(rest / square(diagonal_entry(factor, i)));
+}
+
+/// The same for a row that should have that length, where a huge shape would multiply the rounding of the entry.
+var log_unit_diagonal(const array& factor, std::size_t i) {
+  const var plain = log(diagonal_entry(factor, i));
+  const double scaled = log_scaled_diagonal(factor, i).val();
+  return std::fabs(scaled - plain.val()) < 0x1p-48 ? var(scaled, plain.id()) : plain;
 }
 
 void check_lkj_shape(std::string_view function, var eta) {
@@ -61,31 +76,70 @@ struct wishart_form {
   }
 };
 
-var wishart_density(const wishart_form& form, kept_terms kept, const tensor& y, var nu, const tensor& scale) {
-  const array variate = form.factor("Random variable", y);
-  const array spread = form.factor("Scale parameter", scale);
-  check_sizes_match(form.function, "Random variable", variate.rows(), "Scale parameter", spread.rows());
-  form.check_freedom(nu.val(), variate.rows());
-  const auto size = static_cast<double>(variate.rows());
-  const double sign = form.inverse ? -1 : 1;
+struct wishart_arguments {
+  wishart_form form;
+  array variate;  // Both are factors.
+  array spread;
+  var nu;
 
-  var density;
-  if (keeps(kept, {1})) {
-    density -= 0.5 * size * (std::numbers::ln2 * nu + 0.5 * (size - 1) * log_pi);
-    for (std::size_t j = 0; j < variate.rows(); ++j) density -= lgamma(0.5 * (nu - static_cast<double>(j)));
+  /// The factor of a Wishart matrix with unit scale.
+  array standardised() const {
+    return solve(form.function, system_matrix::lower, form.inverse ? variate : spread, form.inverse ? spread : variate);
   }
-  if (keeps(kept, {1, 2})) density -= sign * nu * log_diagonal_sum(spread);
-  if (keeps(kept, {0, 1})) density += (sign * nu - size - 1.0) * log_diagonal_sum(variate);
-  if (keeps(kept, {0, 2})) {
-    density -= 0.5 * sum_of_squares(solve(form.function, system_matrix::lower, form.inverse ? variate : spread,
-                                          form.inverse ? spread : variate));
+
+  /// The terms that `kept` keeps; or, unless `wanted`, the others.
+  var plain_terms(kept_terms kept, bool wanted) const {
+    const auto size = static_cast<double>(variate.rows());
+    const double sign = form.inverse ? -1 : 1;
+    var density = jacobian_terms(kept, wanted);
+    if (keeps(kept, {1}) == wanted) {
+      density -= 0.5 * size * (std::numbers::ln2 * nu + 0.5 * (size - 1) * log_pi);
+      for (std::size_t j = 0; j < variate.rows(); ++j) density -= lgamma(0.5 * (nu - static_cast<double>(j)));
+    }
+    if (keeps(kept, {1, 2}) == wanted) density -= sign * nu * log_diagonal_sum(spread);
+    if (keeps(kept, {0, 1}) == wanted) density += (sign * nu - size - 1.0) * log_diagonal_sum(variate);
+    if (keeps(kept, {0, 2}) == wanted) density -= 0.5 * sum_of_squares(standardised());
+    return density;
   }
-  // The Jacobian of the map from a factor to its matrix.
-  for (std::size_t i = 0; form.factored && i < variate.rows(); ++i) {
-    if (keeps(kept, {})) density += std::numbers::ln2;
-    if (keeps(kept, {0})) density += (size - static_cast<double>(i)) * log(diagonal_entry(variate, i));
+
+  /// Of the map from a factor to its matrix.
+  var jacobian_terms(kept_terms kept, bool wanted) const {
+    var sum;
+    for (std::size_t i = 0; form.factored && i < variate.rows(); ++i) {
+      if (keeps(kept, {}) == wanted) sum += std::numbers::ln2;
+      if (keeps(kept, {0}) == wanted) sum += static_cast<double>(variate.rows() - i) * log(diagonal_entry(variate, i));
+    }
+    return sum;
   }
-  return density;
+
+  /// By Bartlett's decomposition: the squares on the diagonal are gamma variates, and the entries below it normal.
+  var sharp_density() const {
+    const array unit = standardised();
+    const auto size = static_cast<double>(unit.rows());
+    var density =
+        jacobian_terms(all_terms, true) - 0.25 * size * (size - 1) * log_pi - (size + 1) * log_diagonal_sum(variate);
+    for (std::size_t j = 0; j < unit.rows(); ++j) {
+      const var x = 0.5 * square(diagonal_entry(unit, j));
+      const double half = 0.5 * static_cast<double>(j);
+      density += sharp_log_gamma_density(x, 0.5 * nu - half, constant(1)) + (half + 1) * log(x) -
+                 0.5 * sum_of_squares(unit, j * unit.rows() + j + 1, unit.rows() - j - 1);
+    }
+    return density;
+  }
+};
+
+var wishart_density(const wishart_form& form, kept_terms kept, const tensor& y, var nu, const tensor& scale) {
+  const wishart_arguments at{form, form.factor("Random variable", y), form.factor("Scale parameter", scale), nu};
+  check_sizes_match(form.function, "Random variable", at.variate.rows(), "Scale parameter", at.spread.rows());
+  form.check_freedom(nu.val(), at.variate.rows());
+  if (!keeps(kept, {0, 1, 2})) return {};
+  const bool sharp = nu > sharp_concentration;
+  if (!sharp && !keeps(kept, {1})) return at.plain_terms(kept, true);
+
+  // Both spellings lack the same constant, so that the density does not jump as nu passes from one to the other.
+  const double dropped = at.plain_terms(kept, false).val();
+  const bool stays = stays_in_sharp_density(dropped);
+  return sharp ? at.sharp_density() - (stays ? 0 : dropped) : at.plain_terms(kept, true) + (stays ? dropped : 0);
 }
 
 /// Bartlett's decomposition. Taken from the last row up, it is a lower B with B' * B Wishart, so that the inverse of B
@@ -118,7 +172,11 @@ real lkj_corr_lpdf(kept_terms kept, const tensor& y, real eta) {
     reject_argument(name, concat("has ", entry, " at [", i + 1, ", ", i + 1, "], but its diagonal must be 1"));
   }
   var density = keeps(kept, {1}) ? lkj_normaliser(eta, y.rows()) : var();
-  if (keeps(kept, {0, 1})) density += 2.0 * (eta - 1.0) * log_diagonal_sum(factor);
+  if (!keeps(kept, {0, 1})) return density;
+  if (eta <= sharp_concentration) return density + 2.0 * (eta - 1.0) * log_diagonal_sum(factor);
+  for (int i = 0; i < y.rows(); ++i) {
+    density += 2.0 * (eta - 1.0) * log_unit_diagonal(factor, i);
+  }
   return density;
 }
 
@@ -130,7 +188,9 @@ real lkj_corr_cholesky_lpdf(kept_terms kept, const tensor& factor, real eta) {
   const int size = factor.rows();
   var density = keeps(kept, {1}) ? lkj_normaliser(eta, size) : var();
   for (int i = 1; i < size && keeps(kept, {0, 1}); ++i) {
-    density += (2.0 * eta + static_cast<double>(size - i - 3)) * log(var(factor[i * size + i]));
+    const var log_entry =
+        eta > sharp_concentration ? log_unit_diagonal(factor.as_matrix(), i) : log(var(factor[i * size + i]));
+    density += (2.0 * eta + static_cast<double>(size - i - 3)) * log_entry;
   }
   return density;
 }
@@ -152,7 +212,9 @@ real lkj_cov_lpdf(kept_terms kept, const tensor& y, const tensor& mu, const tens
     if (keeps(kept, {0})) density -= log_sd;
     if (keeps(kept, {2})) density -= log(var(sigma[i]));
     if (keeps(kept, {0, 1, 2})) density -= 0.5 * square((log_sd - mu[i]) / sigma[i]);
-    if (keeps(kept, {0, 3})) density += 2.0 * (eta - 1.0) * (log(diagonal_entry(factor, i)) - log_sd);
+    if (!keeps(kept, {0, 3})) continue;
+    density += 2.0 * (eta - 1.0) *
+               (eta > sharp_concentration ? log_scaled_diagonal(factor, i) : log(diagonal_entry(factor, i)) - log_sd);
   }
   return density;
 }

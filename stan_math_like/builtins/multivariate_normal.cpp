@@ -133,7 +133,10 @@ real multi_normal_lpdf(kept_terms kept, const tensor& y, const tensor& mu, const
 
 real multi_normal_cholesky_lpdf(kept_terms kept, const tensor& y, const tensor& mu, const tensor& factor) {
   constexpr argument_name name{"multi_normal_cholesky_lpdf", "Cholesky factor"};
-  return normal_by_factor(name.function, kept, y, mu, checked_factor(name, factor));
+  // As in Stan, only the form for arrays of vectors looks above the diagonal.
+  const bool single = !y.type().is_array() && !mu.type().is_array();
+  return normal_by_factor(name.function, kept, y, mu,
+                          single ? lower_factor(name, factor) : checked_factor(name, factor));
 }
 
 real multi_normal_prec_lpdf(kept_terms kept, const tensor& y, const tensor& mu, const tensor& precision) {

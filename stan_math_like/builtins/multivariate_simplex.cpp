@@ -7,6 +7,7 @@
 #include "stan_math_like/builtins/multivariate.hpp"
 #include "stan_math_like/builtins/multivariate_support.hpp"
 #include "stan_math_like/builtins/reductions.hpp"
+#include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -28,6 +29,48 @@ void check_simplexes(argument_name name, const tensor& x) {
     if (std::fabs(sum - 1) <= constraint_tolerance) continue;
     reject_argument(name, concat("is not a valid simplex: its sum is ", sum, ", but must be 1"));
   }
+}
+
+var dirichlet_normaliser(const vector_pairs& pairs, std::size_t n) {
+  var total;
+  var gammas;
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    total += pairs.other(k, n);
+    gammas += lgamma(pairs.other(k, n));
+  }
+  return lgamma(total) - gammas;
+}
+
+var dirichlet_kernel(const vector_pairs& pairs, std::size_t n) {
+  var kernel;
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    const var share = pairs.y(k, n);
+    const var power = pairs.other(k, n) - 1.0;
+    if (power != 0.0 || share != 0.0) kernel += power * log(share);
+  }
+  return kernel;
+}
+
+bool is_inside_simplex(const vector_pairs& pairs, std::size_t n) {
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    if (pairs.y(k, n) == 0.0) return false;
+  }
+  return true;
+}
+
+/// The density of independent gamma variates, given that their sum is 1.
+var sharp_dirichlet(const vector_pairs& pairs, std::size_t n) {
+  var total;
+  var excess = constant(-1);
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    total += pairs.other(k, n);
+    excess += pairs.y(k, n);
+  }
+  var density = -sharp_log_gamma_density(constant(1), total, total);
+  for (std::size_t k = 0; k < pairs.size(); ++k)
+    density += sharp_log_gamma_density(pairs.y(k, n), pairs.other(k, n), total);
+  // The plain formula has this term too. Where the sum misses 1 only by rounding, it is nothing but noise.
+  return std::fabs(excess.val()) > 0x1p-50 * static_cast<double>(pairs.size()) ? density + total * excess : density;
 }
 
 /// Checks the counts against their parameter, and returns their total.
@@ -90,23 +133,23 @@ real dirichlet_lpdf(kept_terms kept, const tensor& theta, const tensor& alpha) {
   const vector_pairs pairs(name.function, theta, name.argument, alpha);
   check_vector(name, alpha, rules::positive);
   check_simplexes({name.function, "probabilities"}, theta);
+  if (!keeps(kept, {0, 1})) return 0.0;
 
   var density;
-  const std::size_t distinct = alpha.type().is_array() ? pairs.count() : std::min<std::size_t>(1, pairs.count());
-  for (std::size_t n = 0; n < distinct && keeps(kept, {1}); ++n) {
-    var total;
-    var gammas;
-    for (std::size_t k = 0; k < pairs.size(); ++k) {
-      total += pairs.other(k, n);
-      gammas += lgamma(pairs.other(k, n));
+  var normaliser;
+  double total = 0;
+  for (std::size_t n = 0; n < pairs.count(); ++n) {
+    if (n == 0 || alpha.type().is_array()) {
+      total = 0;
+      for (std::size_t k = 0; k < pairs.size(); ++k) total += pairs.other(k, n).val();
+      if (keeps(kept, {1}) || total > sharp_concentration) normaliser = dirichlet_normaliser(pairs, n);
     }
-    density += (lgamma(total) - gammas) * (alpha.type().is_array() ? 1.0 : static_cast<double>(pairs.count()));
-  }
-  for (std::size_t n = 0; n < pairs.count() && keeps(kept, {0, 1}); ++n) {
-    for (std::size_t k = 0; k < pairs.size(); ++k) {
-      const var share = pairs.y(k, n);
-      const var power = pairs.other(k, n) - 1.0;
-      if (power != 0.0 || share != 0.0) density += power * log(share);
+    if (total > sharp_concentration && std::isfinite(total) && is_inside_simplex(pairs, n)) {
+      density += sharp_dirichlet(pairs, n);
+      if (!keeps(kept, {1}) && !stays_in_sharp_density(normaliser.val())) density -= normaliser.val();
+    } else {
+      density += dirichlet_kernel(pairs, n);
+      if (keeps(kept, {1})) density += normaliser;
     }
   }
   return density;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/prob/distributions.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -22,6 +23,13 @@ thread_local known_factor last_data_factor;
 thread_local known_factor last_variable_factor;
 
 std::size_t vector_size(const tensor& x) { return x.dim(x.type().rank - 1); }
+
+void check_positive_diagonal(argument_name name, matrix_ref x) {
+  for (std::size_t i = 0; i < x.rows; ++i) {
+    if (x(i, i) > 0) continue;
+    reject_argument(name, concat("has ", x(i, i), " at [", i + 1, ", ", i + 1, "], but its diagonal must be positive"));
+  }
+}
 
 }  // namespace
 
@@ -68,9 +76,20 @@ array checked_factor(argument_name name, const tensor& factor) {
   if (is_resident_factor(matrix)) return matrix;
   const taped_matrix x(matrix);
   check_lower_triangular(name, x);
-  for (std::size_t i = 0; i < x.rows; ++i) {
-    if (x(i, i) > 0) continue;
-    reject_argument(name, concat("has ", x(i, i), " at [", i + 1, ", ", i + 1, "], but its diagonal must be positive"));
+  check_positive_diagonal(name, x);
+  return matrix;
+}
+
+array lower_factor(argument_name name, const tensor& factor) {
+  array matrix = factor.as_matrix();
+  check_square(name, matrix);
+  if (is_resident_factor(matrix)) return matrix;
+  const taped_matrix x(matrix);
+  check_positive_diagonal(name, x);
+  for (std::size_t j = 1; j < x.cols; ++j) {
+    for (std::size_t i = 0; i < j; ++i) {
+      if (x(i, j) != 0) return lower_triangle(matrix);
+    }
   }
   return matrix;
 }
@@ -91,6 +110,12 @@ var log_gamma_ratio(var a, double b) {
   constexpr double most_direct = 100;
   return a < most_direct ? lgamma(a + b) - lgamma(a) : lgamma(b) - lbeta(a, b);
 }
+
+var sharp_log_gamma_density(var y, var shape, var rate) {
+  return apply_scalar(sharp_gamma_row(), std::array{y, shape, rate});
+}
+
+bool stays_in_sharp_density(double dropped) { return std::fabs(dropped) > largest_dropped && std::isfinite(dropped); }
 
 double draw_standard_normal(rng& source) { return draw<normal_family>(source, std::array{0.0, 1.0}); }
 

@@ -52,6 +52,8 @@ class vector_pairs {
 array factor_of(argument_name name, const tensor& matrix);
 /// A matrix argument that must be a square Cholesky factor itself.
 array checked_factor(argument_name name, const tensor& factor);
+/// The same, but whatever lies above the diagonal is ignored.
+array lower_factor(argument_name name, const tensor& factor);
 
 /// The sum of the squares of `count` elements of `x`, from position `first`.
 var sum_of_squares(const array& x, std::size_t first, std::size_t count);
@@ -59,6 +61,11 @@ inline var sum_of_squares(const array& x) { return sum_of_squares(x, 0, x.size()
 
 /// lgamma(a + b) - lgamma(a).
 var log_gamma_ratio(var a, double b);
+
+/// The gamma log density, in the spelling for a huge shape. It holds for any shape, but checks nothing.
+var sharp_log_gamma_density(var y, var shape, var rate);
+/// Whether `propto` keeps these constants after all: see `largest_dropped`.
+bool stays_in_sharp_density(double dropped);
 
 double draw_standard_normal(rng& source);
 /// The logarithm of a standard gamma variate, which does not underflow for a small shape.

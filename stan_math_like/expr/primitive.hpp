@@ -9,8 +9,10 @@
 //   relations     optional: from the arguments to a vector of `relation`, for rules that involve several
 //   whole_valued  optional: true if the result is an integer or a truth value, and so carries no gradient
 //   inlined       optional: true if `value` and `partials` also compile for doubles, and scalar calls should use that
+//   sharp         optional: points to a `sharp_form`, for a density whose terms cancel at a huge concentration
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -67,6 +69,8 @@ using kept_terms = std::uint16_t;
 /// Keeps every term, constants too.
 inline constexpr kept_terms all_terms = 0xffff;
 
+struct sharp_form;
+
 struct primitive {
   std::string_view name;
   std::size_t arity;
@@ -75,6 +79,9 @@ struct primitive {
   std::vector<relation> (*relations)(const sym* arguments);  // May be null.
   std::span<const argument> arguments;                       // May be empty.
   bool whole_valued;
+  const sharp_form* sharp = nullptr;
+  /// The same row without the use of `sharp`, for arguments that are known not to need it. Null in that row itself.
+  const primitive* ordinary = nullptr;
 
   constexpr bool has_checks() const { return !arguments.empty(); }
 };
@@ -105,6 +112,9 @@ inline constexpr auto argument_list =
 template <typename Row>
 concept whole_valued_row = Row::whole_valued;
 
+template <typename Row>
+concept sharp_row = std::same_as<decltype(Row::sharp), const sharp_form* const>;
+
 template <typename Row, std::size_t... I>
 constexpr primitive describe(std::index_sequence<I...> /*arguments*/) {
   primitive row{Row::name, sizeof...(I), nullptr, nullptr, nullptr, {}, whole_valued_row<Row>};
@@ -122,12 +132,20 @@ constexpr primitive describe(std::index_sequence<I...> /*arguments*/) {
     static_assert(argument_list<Row>.size() == sizeof...(I), "a row's arguments must match those of its value");
     row.arguments = argument_list<Row>;
   }
+  if constexpr (sharp_row<Row>) row.sharp = Row::sharp;
   return row;
 }
 
 template <typename Row>
-inline constexpr primitive primitive_of =
+inline constexpr primitive ordinary_primitive_of =
     describe<Row>(std::make_index_sequence<arity_of<Row>(std::index_sequence<0>{})>{});
+
+template <typename Row>
+inline constexpr primitive primitive_of = [] {
+  primitive row = ordinary_primitive_of<Row>;
+  if constexpr (sharp_row<Row>) row.ordinary = &ordinary_primitive_of<Row>;
+  return row;
+}();
 
 }  // namespace detail
 }  // namespace stan_math_like

@@ -6,6 +6,7 @@
 #include <numbers>
 #include <optional>
 
+#include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/fun/functions.hpp"
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/prob/categorical.hpp"
@@ -221,6 +222,7 @@ lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha) {
   require_simplex(sized(theta, alpha.size()));
   require(alpha > 0);
   if (is_dropped(kept)) return 0;
+  require(sum(alpha) <= sharp_concentration);  // Only the scalar loop has the spelling for more.
   const lane kernel = sum(apply(primitive_of<lmultiply_row>, {alpha - 1, theta}));
   return (kept & 0b10) == 0 ? kernel : kernel + each<lgamma_row>(sum(alpha)) - sum(each<lgamma_row>(alpha));
 }
@@ -235,10 +237,7 @@ lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, 
   for (int i = 0; i < size; ++i) {
     const real diagonal = factor[i + i * size];
     if (!(diagonal > 0.0)) throw speculation_failed{};
-    for (int k = 0; k < i; ++k) {
-      if (factor[k + i * size] != 0.0) throw speculation_failed{};
-      z.parts[i] = z.parts[i] - factor[i + k * size] * z.parts[k];
-    }
+    for (int k = 0; k < i; ++k) z.parts[i] = z.parts[i] - factor[i + k * size] * z.parts[k];
     z.parts[i] = z.parts[i] / diagonal;
     if ((kept & 0b100) != 0) constant = constant - log(var(diagonal));
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stan_math_like/prob/family.hpp"
+#include "stan_math_like/prob/sharp.hpp"
 #include "stan_math_like/prob/tails.hpp"
 
 namespace stan_math_like::detail {
@@ -35,6 +36,7 @@ struct out_of_trials : on_counts {
 
 struct binomial_family : out_of_trials {
   static constexpr std::string_view name = "binomial";
+  static constexpr const sharp_form* sharp = &sharp_binomial;
   static constexpr std::tuple arguments{nonnegative("n"), nonnegative("N"), fraction("theta")};
   static std::vector<relation> relations(sym n, sym trials, sym /*theta*/) {
     return {{0, "less than or equal to N", n <= trials}};
@@ -58,6 +60,7 @@ struct binomial_family : out_of_trials {
 
 struct binomial_logit_family : out_of_trials {
   static constexpr std::string_view name = "binomial_logit";
+  static constexpr const sharp_form* sharp = &sharp_binomial_logit;
   static constexpr std::tuple arguments{nonnegative("n"), nonnegative("N"), finite("alpha")};
   static constexpr auto relations = binomial_family::relations;
   static terms log_density(sym n, sym trials, sym alpha) {

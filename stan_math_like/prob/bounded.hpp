@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stan_math_like/prob/family.hpp"
+#include "stan_math_like/prob/sharp.hpp"
 #include "stan_math_like/prob/tails.hpp"
 
 namespace stan_math_like::detail {
@@ -36,6 +37,7 @@ struct on_unit_interval : on_real_line {
 
 struct beta_family : on_unit_interval {
   static constexpr std::string_view name = "beta";
+  static constexpr const sharp_form* sharp = &sharp_beta;
   static constexpr std::tuple arguments{fraction("y"), positive("alpha"), positive("beta")};
   static terms log_density(sym y, sym alpha, sym beta) {
     return {multiply_log(alpha - 1.0, y), multiply_log1m(beta - 1.0, y), log_gamma(alpha + beta), -log_gamma(alpha),
@@ -48,6 +50,7 @@ struct beta_family : on_unit_interval {
 
 struct beta_proportion_family : on_unit_interval {
   static constexpr std::string_view name = "beta_proportion";
+  static constexpr const sharp_form* sharp = &sharp_beta_proportion;
   static constexpr argument mean{"mu", {"in the interval (0, 1)", rules::limits::denorm_min(), 1 - 0x1p-53}};
   static constexpr std::tuple arguments{fraction("y"), mean, positive("kappa")};
   static terms log_density(sym y, sym mu, sym kappa) {
@@ -65,6 +68,7 @@ struct beta_proportion_family : on_unit_interval {
 
 struct von_mises_family : on_real_line {
   static constexpr std::string_view name = "von_mises";
+  static constexpr const sharp_form* sharp = &sharp_von_mises;
   static constexpr rule cdf_variate{"in the interval [-pi, pi]", -constants::pi, constants::pi};
   static constexpr std::tuple arguments{finite("y"), finite("mu"), argument{"kappa", rules::nonnegative_finite}};
   static interval support(sym /*mu*/, sym /*kappa*/) { return {-constants::pi, constants::pi}; }
@@ -73,7 +77,7 @@ struct von_mises_family : on_real_line {
   }
   static sym log_cdf(sym y, sym mu, sym kappa) { return log_von_mises_cdf(y, mu, kappa); }
   static sym log_ccdf(sym y, sym mu, sym kappa) { return log_von_mises_cdf(-y, -mu, kappa); }
-  static double draw(rng& source, double mu, double kappa) { return mu + sample::von_mises(source, kappa); }
+  static double draw(rng& source, double mu, double kappa) { return sample::von_mises(source, mu, kappa); }
 };
 
 }  // namespace stan_math_like::detail

@@ -6,12 +6,14 @@
 #include <tuple>
 
 #include "stan_math_like/prob/family.hpp"
+#include "stan_math_like/prob/sharp.hpp"
 #include "stan_math_like/prob/tails.hpp"
 
 namespace stan_math_like::detail {
 
 struct poisson_family : on_counts {
   static constexpr std::string_view name = "poisson";
+  static constexpr const sharp_form* sharp = &sharp_poisson;
   static constexpr std::tuple arguments{nonnegative("n"), nonnegative("lambda")};
   static terms log_density(sym n, sym lambda) {
     return {within(lambda < constants::infinity, multiply_log(n, lambda) - lambda), -log_gamma(n + 1.0)};
@@ -23,6 +25,7 @@ struct poisson_family : on_counts {
 
 struct poisson_log_family : on_counts {
   static constexpr std::string_view name = "poisson_log";
+  static constexpr const sharp_form* sharp = &sharp_poisson_log;
   static constexpr std::tuple arguments{nonnegative("n"), number("alpha")};
 
   /// n alpha - e^alpha, with the right limits at both infinities.
@@ -111,6 +114,7 @@ struct neg_binomial_2_log_family : by_mean_and_shape {
 
 struct beta_neg_binomial_family : on_counts {
   static constexpr std::string_view name = "beta_neg_binomial";
+  static constexpr const sharp_form* sharp = &sharp_beta_neg_binomial;
   static constexpr std::tuple arguments{nonnegative("n"), positive("r"), positive("alpha"), positive("beta")};
   static terms log_density(sym n, sym r, sym alpha, sym beta) {
     return {lbeta(n + r, alpha + beta) - lbeta(r, alpha) + rising_excess(beta, n) + n * log(beta), -log_gamma(n + 1.0)};
@@ -126,6 +130,7 @@ struct beta_neg_binomial_family : on_counts {
 
 struct yule_simon_family : on_counts {
   static constexpr std::string_view name = "yule_simon";
+  static constexpr const sharp_form* sharp = &sharp_yule_simon;
   static constexpr std::tuple arguments{argument{"n", {"greater than or equal to 1", 1, constants::infinity}},
                                         positive("alpha")};
   static interval support(sym /*alpha*/) { return {1.0, constants::infinity}; }

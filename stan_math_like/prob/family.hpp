@@ -3,6 +3,7 @@
 // A family derives from `on_real_line`, `on_positive_line` or `on_counts`, and has these static members:
 //   name, arguments, relations   as in a row, with the variate first
 //   log_density                  `terms`. `propto` keeps a term if it depends on an argument that is not data
+//   sharp                        optional: as in a row
 //   log_cdf, log_ccdf            optional; used only strictly inside `support`
 //   support                      optional: from the parameters to an `interval`
 //   draw                         optional: from a generator and the parameters, as doubles, to a variate
@@ -71,7 +72,14 @@ class function_name {
 };
 
 template <typename Family>
-struct density_row {
+struct sharp_member_of {};
+template <sharp_row Family>
+struct sharp_member_of<Family> {
+  static constexpr const sharp_form* sharp = Family::sharp;
+};
+
+template <typename Family>
+struct density_row : sharp_member_of<Family> {
   static constexpr function_name spelling{Family::name, Family::discrete ? "_lpmf" : "_lpdf"};
   static constexpr std::string_view name = spelling.view();
   static constexpr auto arguments = Family::arguments;

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "stan_math_like/prob/sharp.hpp"
 #include "stan_math_like/prob/unbounded.hpp"
 
 namespace stan_math_like::detail {
@@ -36,6 +37,7 @@ struct exponential_family : on_positive_line {
 
 struct gamma_family : on_positive_line {
   static constexpr std::string_view name = "gamma";
+  static constexpr const sharp_form* sharp = &sharp_gamma;
   static constexpr std::tuple arguments{positive("y"), positive("alpha"), positive("beta")};
   static terms log_density(sym y, sym alpha, sym beta) {
     return {-beta * y, (alpha - 1.0) * log(y), alpha * log(beta), -log_gamma(alpha)};
@@ -47,6 +49,7 @@ struct gamma_family : on_positive_line {
 
 struct inv_gamma_family : on_positive_line {
   static constexpr std::string_view name = "inv_gamma";
+  static constexpr const sharp_form* sharp = &sharp_inv_gamma;
   static constexpr std::tuple arguments{number("y"), positive("alpha"), positive("beta")};
   static terms log_density(sym y, sym alpha, sym beta) {
     return {within(y > 0.0, -beta * inv(y)), within(y > 0.0, -(alpha + 1.0) * log(y)), alpha * log(beta),
@@ -59,6 +62,7 @@ struct inv_gamma_family : on_positive_line {
 
 struct chi_square_family : on_positive_line {
   static constexpr std::string_view name = "chi_square";
+  static constexpr const sharp_form* sharp = &sharp_chi_square;
   static constexpr std::tuple arguments{nonnegative("y"), positive("nu")};
   static terms log_density(sym y, sym nu) {
     const sym alpha = 0.5 * nu;
@@ -72,6 +76,7 @@ struct chi_square_family : on_positive_line {
 
 struct inv_chi_square_family : on_positive_line {
   static constexpr std::string_view name = "inv_chi_square";
+  static constexpr const sharp_form* sharp = &sharp_inv_chi_square;
   static constexpr std::tuple arguments{number("y"), positive("nu")};
   static terms log_density(sym y, sym nu) { return inv_gamma_family::log_density(y, 0.5 * nu, 0.5); }
   static sym log_cdf(sym y, sym nu) { return inv_gamma_family::log_cdf(y, 0.5 * nu, 0.5); }
@@ -81,6 +86,7 @@ struct inv_chi_square_family : on_positive_line {
 
 struct scaled_inv_chi_square_family : on_positive_line {
   static constexpr std::string_view name = "scaled_inv_chi_square";
+  static constexpr const sharp_form* sharp = &sharp_scaled_inv_chi_square;
   static constexpr std::tuple arguments{number("y"), positive("nu"), positive("s")};
   static terms log_density(sym y, sym nu, sym s) {
     const sym alpha = 0.5 * nu;

@@ -20,11 +20,41 @@
 #include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail::sample {
+namespace {
+
+/// Marsaglia and Tsang's rejection. The terms of its test grow with the shape and cancel; what they leave is a series.
+double gamma_of_huge_shape(rng& source, double shape) {
+  const double d = shape - 1.0 / 3;
+  while (true) {
+    const double t = normal(source) / (3 * std::sqrt(d));
+    const double log_chance = -3 * t * t * (d * t * t) * (1.0 / 4 - t * (1.0 / 5 - t / 6));
+    if (-exponential(source) < log_chance) return d + d * t * (3 + t * (3 + t));
+  }
+}
+
+// Best and Fisher's rejection from a wrapped Cauchy. At the extremes, the limiting forms are exact to rounding.
+double von_mises_offset(rng& source, double concentration) {
+  using std::numbers::pi;
+  if (concentration < 1e-16) return pi * (2 * source.uniform() - 1);
+  if (concentration > 1e8) return normal(source) / std::sqrt(concentration);
+  const double r = (0.5 + std::hypot(0.5, concentration)) / concentration;
+  while (true) {
+    const double z = std::cos(pi * source.uniform());
+    const double cosine = (1 + r * z) / (r + z);
+    const double c = concentration * (r - cosine);
+    if (std::log(c / source.uniform()) + 1 >= c) {
+      return std::copysign(std::acos(std::clamp(cosine, -1.0, 1.0)), source.uniform() - 0.5);
+    }
+  }
+}
+
+}  // namespace
 
 double normal(rng& source) { return boost::random::normal_distribution<>()(source); }
 double exponential(rng& source) { return boost::random::exponential_distribution<>()(source); }
 
 double gamma(rng& source, double shape) {
+  if (shape > 1e6) return gamma_of_huge_shape(source, shape);
   return shape < 1 ? std::exp(log_of_gamma(source, shape)) : boost::random::gamma_distribution<>(shape)(source);
 }
 
@@ -65,20 +95,9 @@ double hypergeometric(rng& source, double draws, double good, double bad) {
   return found;
 }
 
-// Best and Fisher's rejection from a wrapped Cauchy. At the extremes, the limiting forms are exact to rounding.
-double von_mises(rng& source, double concentration) {
-  using std::numbers::pi;
-  if (concentration < 1e-16) return pi * (2 * source.uniform() - 1);
-  if (concentration > 1e8) return normal(source) / std::sqrt(concentration);
-  const double r = (0.5 + std::hypot(0.5, concentration)) / concentration;
-  while (true) {
-    const double z = std::cos(pi * source.uniform());
-    const double cosine = (1 + r * z) / (r + z);
-    const double c = concentration * (r - cosine);
-    if (std::log(c / source.uniform()) + 1 >= c) {
-      return std::copysign(std::acos(std::clamp(cosine, -1.0, 1.0)), source.uniform() - 0.5);
-    }
-  }
+double von_mises(rng& source, double centre, double concentration) {
+  constexpr double turn = 2 * std::numbers::pi;
+  return std::fmod(std::fmod(centre, turn) + turn, turn) + von_mises_offset(source, concentration);
 }
 
 void require(bool holds, std::string_view family, std::string_view name, double value, std::string_view must_be) {

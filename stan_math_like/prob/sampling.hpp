@@ -23,8 +23,8 @@ double binomial(rng& source, double trials, double chance);
 /// Each whole number from `least` to `greatest` alike.
 double whole(rng& source, double least, double greatest);
 double hypergeometric(rng& source, double draws, double good, double bad);
-/// Around zero.
-double von_mises(rng& source, double concentration);
+/// Within pi of the centre, once that is reduced to [0, 2 pi).
+double von_mises(rng& source, double centre, double concentration);
 
 /// Unless `holds`, throws std::domain_error: "<family>_rng: <name> is <value>, but must be <must_be>".
 void require(bool holds, std::string_view family, std::string_view name, double value, std::string_view must_be);

@@ -4,6 +4,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/scalar_call.hpp"
@@ -72,7 +73,8 @@ array fold_columns(reduction how, array source) {
 }  // namespace
 
 array map(const primitive& row, std::span<const array> operands, kept_terms kept) {
-  array result = build::apply(row, operands, kept);
+  const primitive& chosen = row_for(row, [&](std::size_t i) { return bound_on(*operands[i].get()); });
+  array result = build::apply(chosen, operands, kept);
   if (row.has_checks() && !check_numbers(row, operands)) defer_check(row, operands);
   return bounded(std::move(result));
 }

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/plan/differentiate.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/scalar_program.hpp"
@@ -121,16 +122,19 @@ relation first_failure(const primitive& row, const double* arguments) {
   graph code;
   const building constants(code);
   const std::vector<sym> values(arguments, arguments + row.arity);
+  relation suspect{0, "allowed by the other arguments", {}};
   for (const relation& next : conditions(row, values)) {
     if (code.is_constant(next.holds.node(), 0)) return {next.argument, next.must_be, {}};
+    // Only a relation that holds a loop does not fold.
+    if (code[next.holds.node()].code != op::constant) suspect = {next.argument, next.must_be, {}};
   }
-  return {0, "allowed by the other arguments", {}};  // Only a relation that holds a loop does not fold.
+  return suspect;
 }
 
 double call_on_scalars(const primitive& row, kept_terms kept, unsigned active, const double* arguments,
                        double* partials) {
   for (std::size_t i = 0; i < row.arguments.size(); ++i) check_rule(row, i, arguments[i]);
-  scalar_program& program = program_for(row, kept, active);
+  scalar_program& program = program_for(row_for(row, [&](std::size_t i) { return arguments[i]; }), kept, active);
   double* const registers = program.registers.data();
   unsigned changed = std::exchange(program.has_run, true) ? 0 : (1U << row.arity) - 1;
   for (std::size_t i = 0; i < row.arity; ++i) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "stan_math_like/expr/scalar_ops.hpp"
+#include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/runtime/scalar_program.hpp"
 
 namespace stan_math_like::detail {
@@ -133,7 +134,10 @@ bool call_on_short_arrays(const primitive& row, kept_terms kept, std::span<const
   if (count < 2 || count > most_lanes) return false;
   unsigned active = 0;
   for (std::size_t k = 0; k < operands.size(); ++k) active |= static_cast<unsigned>(operands[k].active) << k;
-  scalar_program& program = program_for(row, kept, active);
+  const auto greatest = [&](std::size_t k) {
+    return *std::max_element(operands[k].values, operands[k].values + (operands[k].scalar ? 1 : count));
+  };
+  scalar_program& program = program_for(row_for(row, greatest), kept, active);
   if (program.lanes.empty()) {
     for (const double constant : program.registers) program.lanes.insert(program.lanes.end(), most_lanes, constant);
     program.varies.resize(program.registers.size());

@@ -214,7 +214,7 @@ TEST_F(Multivariate, BadArgumentsAreNamed) {
                 lang::multi_normal_lpdf(all_terms, as_vector(mu), as_vector(matrix_of({{0, HUGE_VAL, 0}})), scale);
               }),
               HasSubstr("multi_normal_lpdf: Location parameter[2] is inf, but must be finite"));
-  EXPECT_THAT(failure_of([&] { lang::multi_normal_cholesky_lpdf(0, as_vector(mu), as_vector(mu), scale); }),
+  EXPECT_THAT(failure_of([&] { lang::multi_normal_cholesky_lpdf(0, as_vectors(y), as_vector(mu), scale); }),
               HasSubstr("is not lower triangular"));
   EXPECT_THAT(failure_of([&] { lang::dirichlet_lpdf(0, as_vector(alpha), as_vector(alpha)); }),
               HasSubstr("not a valid simplex"));
