@@ -7,12 +7,12 @@ FUZZ_SECONDS ?= 60
 FUZZ_CXX ?= clang++
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -std=c++20 -I. -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
-FUZZ_SOURCES := $(wildcard tools/compiler/*.cpp tools/fuzz/*.cpp) stan_math_like/support/text.cpp
+FUZZ_SOURCES := $(call sources_in,tools/compiler tools/fuzz) stan_math_like/support/text.cpp stan_math_like/support/near_name.cpp
 
 .PHONY: fuzz
 
 # One translation unit builds several times faster than its files do apart.
-$(FUZZ)/compiler: $(FUZZ_SOURCES) $(wildcard tools/compiler/*.hpp)
+$(FUZZ)/compiler: $(FUZZ_SOURCES) $(wildcard tools/compiler/*.hpp tools/compiler/*/*.hpp)
 	@mkdir -p $(@D)/corpus
 	@printf '#include "%s"\n' $(FUZZ_SOURCES) >$@.cpp
 	$(FUZZ_CXX) $(FUZZ_FLAGS) $@.cpp -o $@

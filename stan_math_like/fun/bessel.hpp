@@ -55,6 +55,10 @@ struct modified_bessel_second_kind_row : bessel_slopes<modified_bessel_second_ki
   static sym value(sym order, sym x);
 };
 
+STANFUSE_IN_STAN("E E > each", log_modified_bessel_first_kind_row);
+STANFUSE_IN_STAN("i* E > each", bessel_first_kind_row, bessel_second_kind_row, modified_bessel_first_kind_row,
+                 modified_bessel_second_kind_row);
+
 }  // namespace detail
 
 auto bessel_first_kind(const operand auto& v, const operand auto& z) {

@@ -207,6 +207,16 @@ struct lmultiply_row : multiply_log_row {
 /// a log(1 - b), which is 0 where a is 0 and b is 1.
 inline sym multiply_log1m(sym a, sym b) { return select(a == 0.0 && b == 1.0, 0.0, a * log_one_plus(-b)); }
 
+STANFUSE_IN_STAN("E > each", cbrt_row, ceil_row, exp2_row, expm1_row, inv_row, inv_sqrt_row, inv_square_row, log10_row,
+                 log1m_row, log1p_row, log2_row, round_row, trunc_row, floor_row);
+STANFUSE_IN_STAN("E E > each", fdim_row, fmax_row, fmin_row, fmod_row, hypot_row, lmultiply_row, pow_row);
+STANFUSE_IN_STAN("E i* > each", ldexp_row);
+STANFUSE_IN_STAN("i*/r* > each_int", to_int_row);
+STANFUSE_IN_STAN("r/v/w/m r/v/w/m r/v/w/m > each", fma_row);
+STANFUSE_IN_STAN("r > each", step_row);
+STANFUSE_IN_STAN("r > each_int", int_step_row, is_inf_row, is_nan_row);
+STANFUSE_IN_STAN("i* > same | E > each", abs_row);
+
 }  // namespace detail
 
 auto abs(const operand auto& x) { return elementwise<detail::abs_row>(x); }

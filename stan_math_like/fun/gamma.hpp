@@ -122,6 +122,12 @@ struct log_falling_factorial_row : log_rising_factorial_row {
   static sym value(sym x, sym n) { return -log_rising_factorial_row::value(x + 1.0, -n); }
 };
 
+STANFUSE_IN_STAN("E > each", digamma_row, lgamma_row, tgamma_row, trigamma_row);
+STANFUSE_IN_STAN("E E > each", beta_row, lbeta_row, lchoose_row, log_falling_factorial_row, log_rising_factorial_row);
+STANFUSE_IN_STAN("i* E > each", lmgamma_row);
+STANFUSE_IN_STAN("i* i* > each_int | E i* > each", falling_factorial_row, rising_factorial_row);
+STANFUSE_IN_STAN("i* i* > each_int", choose_row);
+
 }  // namespace detail
 
 auto lgamma(const operand auto& x) { return elementwise<detail::lgamma_row>(x); }

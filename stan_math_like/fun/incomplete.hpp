@@ -49,6 +49,9 @@ struct inv_inc_beta_row {
   static std::tuple<sym, sym, sym> partials(sym a, sym b, sym p, sym result);
 };
 
+STANFUSE_IN_STAN("E E > each", gamma_p_row, gamma_q_row);
+STANFUSE_IN_STAN("r r r > each", inc_beta_row, inv_inc_beta_row);
+
 }  // namespace detail
 
 auto gamma_p(const operand auto& a, const operand auto& x) { return elementwise<detail::gamma_p_row>(a, x); }

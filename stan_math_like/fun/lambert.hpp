@@ -27,6 +27,8 @@ struct lambert_wm1_row : lambert_w0_row {
   static auto partials(sym x, sym w) { return std::tuple{-fabs(1.0 / (x + x / w))}; }
 };
 
+STANFUSE_IN_STAN("E > each", lambert_w0_row, lambert_wm1_row);
+
 }  // namespace detail
 
 auto lambert_w0(const operand auto& x) { return elementwise<detail::lambert_w0_row>(x); }

@@ -140,6 +140,12 @@ struct binary_log_loss_row {
   static sym value(sym y, sym estimate) { return -select(y == 0.0, log1m(estimate), log(estimate)); }
 };
 
+STANFUSE_IN_STAN("E > each", inv_cloglog_row, inv_logit_row, log1m_exp_row, log1m_inv_logit_row, log1p_exp_row,
+                 log_inv_logit_row, logit_row);
+STANFUSE_IN_STAN("E E > each", log_diff_exp_row, log_inv_logit_diff_row, log_sum_exp_row);
+STANFUSE_IN_STAN("i* E > each", binary_log_loss_row);
+STANFUSE_IN_STAN("r r r > each", log_mix_row);
+
 }  // namespace detail
 
 auto inv_logit(const operand auto& x) { return elementwise<detail::inv_logit_row>(x); }

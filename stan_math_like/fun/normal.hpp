@@ -71,6 +71,10 @@ struct owens_t_row {
   static std::tuple<sym, sym> partials(sym h, sym a, sym result);
 };
 
+STANFUSE_IN_STAN("E > each", Phi_row, Phi_approx_row, erf_row, erfc_row, inv_Phi_row, inv_erfc_row,
+                 std_normal_log_qf_row, std_normal_qf_row);
+STANFUSE_IN_STAN("E E > each", owens_t_row);
+
 }  // namespace detail
 
 auto owens_t(const operand auto& h, const operand auto& a) { return elementwise<detail::owens_t_row>(h, a); }

@@ -8,6 +8,7 @@
 #include <numbers>
 #include <vector>
 
+#include "stan_math_like/fun/in_stan.hpp"
 #include "stan_math_like/rev/elementwise.hpp"
 
 namespace stan_math_like::detail {

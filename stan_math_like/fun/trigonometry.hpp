@@ -138,6 +138,10 @@ struct atanh_row {
   static auto partials(sym x, sym /*result*/) { return std::tuple{1.0 / ((1.0 - x) * (1.0 + x))}; }
 };
 
+STANFUSE_IN_STAN("E > each", acos_row, acosh_row, asin_row, asinh_row, atan_row, atanh_row, cos_row, cosh_row, sin_row,
+                 sinh_row, tan_row, tanh_row);
+STANFUSE_IN_STAN("E E > each", atan2_row);
+
 }  // namespace detail
 
 auto sin(const operand auto& x) { return elementwise<detail::sin_row>(x); }

@@ -123,3 +123,15 @@ struct discrete_range_family : on_counts {
 };
 
 }  // namespace stan_math_like::detail
+
+namespace stan_math_like {
+
+STANFUSE_DISTRIBUTION(bernoulli, _lpmf, "I R");
+STANFUSE_DISTRIBUTION(binomial, _lpmf, "I I R");
+STANFUSE_DISTRIBUTION(beta_binomial, _lpmf, "I I R R");
+STANFUSE_DISTRIBUTION(discrete_range, _lpmf, "I I I");
+STANFUSE_WITHOUT_CDFS(bernoulli_logit, _lpmf, "I R", true);
+STANFUSE_WITHOUT_CDFS(hypergeometric, _lpmf, "I I I I", true);
+STANFUSE_WITHOUT_CDFS(binomial_logit, _lpmf, "I I R", false);
+
+}  // namespace stan_math_like

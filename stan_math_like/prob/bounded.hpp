@@ -81,3 +81,12 @@ struct von_mises_family : on_real_line {
 };
 
 }  // namespace stan_math_like::detail
+
+namespace stan_math_like {
+
+STANFUSE_DISTRIBUTION(uniform, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(beta, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(beta_proportion, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(von_mises, _lpdf, "R R R");
+
+}  // namespace stan_math_like

@@ -146,3 +146,15 @@ struct yule_simon_family : on_counts {
 };
 
 }  // namespace stan_math_like::detail
+
+namespace stan_math_like {
+
+STANFUSE_DISTRIBUTION(poisson, _lpmf, "I R");
+STANFUSE_DISTRIBUTION(neg_binomial, _lpmf, "I R R");
+STANFUSE_DISTRIBUTION(neg_binomial_2, _lpmf, "I R R");
+STANFUSE_DISTRIBUTION(beta_neg_binomial, _lpmf, "I R R R");
+STANFUSE_DISTRIBUTION(yule_simon, _lpmf, "I R");
+STANFUSE_WITHOUT_CDFS(poisson_log, _lpmf, "I R", true);
+STANFUSE_WITHOUT_CDFS(neg_binomial_2_log, _lpmf, "I R R", true);
+
+}  // namespace stan_math_like

@@ -214,4 +214,21 @@ auto draw_from(T&&... parameters_then_source) {
   (std::make_index_sequence<count>{});
 }
 
+// These give `detail::NAME_family` its functions in C++ and in Stan. `types` are the variate's, then the parameters'.
+#define STANFUSE_DENSITY_AND_RNG(name, suffix)                   \
+  template <bool Propto = false>                                 \
+  auto name##suffix(const operand auto&... x) {                  \
+    return sum_log_density<detail::name##_family, Propto>(x...); \
+  }                                                              \
+  auto name##_rng(auto&&... x) { return draw_from<detail::name##_family>(x...); }
+#define STANFUSE_WITHOUT_CDFS(name, suffix, types, has_rng_in_stan) \
+  STANFUSE_DENSITY_AND_RNG(name, suffix)                            \
+  STANFUSE_FAMILY_IN_STAN(name, types, false, has_rng_in_stan)
+#define STANFUSE_DISTRIBUTION(name, suffix, types)                                                  \
+  STANFUSE_DENSITY_AND_RNG(name, suffix)                                                            \
+  auto name##_cdf(const operand auto&... x) { return product_of_cdf<detail::name##_family>(x...); } \
+  auto name##_lcdf(const operand auto&... x) { return sum_log_cdf<detail::name##_family>(x...); }   \
+  auto name##_lccdf(const operand auto&... x) { return sum_log_ccdf<detail::name##_family>(x...); } \
+  STANFUSE_FAMILY_IN_STAN(name, types, true, true)
+
 }  // namespace stan_math_like

@@ -181,3 +181,21 @@ struct pareto_type_2_family : on_real_line {
 };
 
 }  // namespace stan_math_like::detail
+
+namespace stan_math_like {
+
+STANFUSE_DISTRIBUTION(lognormal, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(exponential, _lpdf, "R R");
+STANFUSE_DISTRIBUTION(gamma, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(inv_gamma, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(chi_square, _lpdf, "R R");
+STANFUSE_DISTRIBUTION(inv_chi_square, _lpdf, "R R");
+STANFUSE_DISTRIBUTION(scaled_inv_chi_square, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(weibull, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(frechet, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(rayleigh, _lpdf, "R R");
+STANFUSE_DISTRIBUTION(loglogistic, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(pareto, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(pareto_type_2, _lpdf, "R R R R");
+
+}  // namespace stan_math_like

@@ -180,3 +180,18 @@ struct skew_normal_family : on_real_line {
 };
 
 }  // namespace stan_math_like::detail
+
+namespace stan_math_like {
+
+STANFUSE_DISTRIBUTION(normal, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(std_normal, _lpdf, "R");
+STANFUSE_DISTRIBUTION(student_t, _lpdf, "R R R R");
+STANFUSE_DISTRIBUTION(cauchy, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(logistic, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(double_exponential, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(skew_double_exponential, _lpdf, "R R R R");
+STANFUSE_DISTRIBUTION(gumbel, _lpdf, "R R R");
+STANFUSE_DISTRIBUTION(exp_mod_normal, _lpdf, "R R R R");
+STANFUSE_DISTRIBUTION(skew_normal, _lpdf, "R R R R");
+
+}  // namespace stan_math_like

@@ -24,7 +24,11 @@ inline std::string messages_for(const std::string& text, const options& settings
   }
 }
 
+/// Also verifies the form after each pass.
 inline translation translated(const std::string& text, const options& settings = {}) {
+  program form;
+  analyze(form, {"m.stan", "m.stan", text}, settings);
+  run_verified_passes(form);
   return translate(source_file{"m.stan", "m.stan", text}, settings);
 }
 

@@ -46,15 +46,18 @@ const std::vector<std::set<std::string>> layers{{"support"},
                                                 {"cmdstan"},
                                                 {"bridgestan"},
                                                 {"stan_math_like"},
+                                                {"form"},
+                                                {"front", "passes", "cpp"},
                                                 {"compiler"},
                                                 {"cli", "fuzz"}};
 
 /// They only lead to a header's present place.
 const std::set<fs::path> former_paths{"stan_math_like/infer/bridgestan.hpp", "stan_math_like/model/generated.hpp"};
 
-/// A folder's subfolders are part of it. `fun` and `linalg` count as one, since `*` is a product and a solve uses
-/// `log`.
+/// But for the compiler's, a folder's subfolders are part of it. `fun` and `linalg` count as one, since `*` is a
+/// product and a solve uses `log`.
 std::string folder_of(const fs::path& file) {
+  if (file.parent_path().parent_path() == "tools/compiler") return file.parent_path().filename();
   const std::string name = file.parent_path().has_parent_path() ? *std::next(file.begin()) : *file.begin();
   return name == "linalg" ? "fun" : name;
 }

@@ -91,25 +91,29 @@ def against_exact(text: str, data: dict[str, Any], points: Table, got: Table | s
 
 
 def judge(batch: Batch, which: int, model: Path, source: random.Random) -> Verdict:
-    """Tries the program on a short, a middling and a long set of data; or, without stanli, on the first two."""
-    kinds = []
+    """Tries the program on a short, a middling and a long set of data. Where stanli cannot, on one short set."""
+    agreements = 0
+    sizes = [(source.choice(rows), source.choice(COLUMNS if rows[0] < 10 else COLUMNS[:6])) for rows in ROWS]
     with multiprocessing.get_context("fork").Pool(1) as apart:
-        for rows in [source.choice(sizes) for sizes in ROWS]:
-            data = random_data(source, which, rows, source.choice(COLUMNS if rows < 40 else COLUMNS[:6]))
-            points = random_points(source, batch, data)
-            got, wanted = ours(model, data, points), None
-            if EXACT not in kinds:
-                with contextlib.suppress(RuntimeError, multiprocessing.TimeoutError):
-                    wanted = apart.apply_async(theirs, (batch.alone(which, True), data, points)).get(PATIENCE)
-            if wanted is not None and not disagreement(got, wanted):
-                kinds.append(AGREES)
-                continue
-            if wanted is None and (rows in ROWS[2] or data["K"] > 5) and kinds:
+        for rows, columns in sizes:
+            data = random_data(source, which, rows, columns)
+            points, wanted = random_points(source, batch, data), None
+            with contextlib.suppress(RuntimeError, multiprocessing.TimeoutError):
+                wanted = apart.apply_async(theirs, (batch.alone(which, True), data, points)).get(PATIENCE)
+            if wanted is None and agreements:
                 break
-            if fault := against_exact(batch.meaning(which), data, points, got):
-                return Verdict(DIFFERS, f"with N = {rows} and K = {data['K']}, {fault}\n{batch.alone(which, False)}")
-            kinds.append(EXACT if wanted is None else OVERRULED)
-    return Verdict(OVERRULED if OVERRULED in kinds else kinds[0], sizes=len(kinds))
+            if wanted is None:
+                data = random_data(source, which, source.randint(17, 20), source.randint(2, 3))
+                points = random_points(source, batch, data)
+            got = ours(model, data, points)
+            if wanted is not None and not disagreement(got, wanted):
+                agreements += 1
+            elif fault := against_exact(batch.meaning(which), data, points, got):
+                place = f"with N = {data['N']} and K = {data['K']}"
+                return Verdict(DIFFERS, f"{place}, {fault}\n{batch.alone(which, False)}")
+            else:
+                return Verdict(EXACT if wanted is None else OVERRULED, sizes=agreements + 1)
+    return Verdict(AGREES, sizes=agreements)
 
 
 def judge_batch(stanfuse: Path, count: int, seed: int) -> list[Verdict]:

@@ -63,7 +63,8 @@ def constrain(keyword: str, sizes: list[int], rules: dict[str, Any], free: Itera
         case "sum_to_zero_vector":
             return helmert(k) @ take(free, k - 1), 0
         case "sum_to_zero_matrix":
-            return helmert(k) @ take(free, k - 1, k - 1) @ helmert(k).T, 0
+            basis = np.roll(helmert(k), -1, axis=0)
+            return basis @ take(free, k - 1, k - 1) @ basis.T, 0
         case "unit_vector":
             x = take(free, k)
             return over(x, mp.sqrt(x @ x)), -(x @ x) / 2

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "test/prob/tables.hpp"
-#include "tools/compiler/signatures.hpp"
+#include "tools/compiler/form/registry.hpp"
 
 namespace stan_math_like::testing {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "test/programs/built_model.hpp"
 #include "tools/compiler/front_end.hpp"
-#include "tools/compiler/signatures.hpp"
+#include "tools/compiler/form/registry.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "stan_math_like/support/rng.hpp"
-#include "tools/compiler/source.hpp"
+#include "tools/compiler/form/source.hpp"
 
 namespace stan_math_like::detail::compiler {
 

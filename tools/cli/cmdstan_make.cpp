@@ -10,7 +10,7 @@
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/builder.hpp"
 #include "tools/cli/stanc.hpp"
-#include "tools/compiler/source.hpp"
+#include "tools/compiler/form/source.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/support/text.hpp"
-#include "tools/compiler/source.hpp"
+#include "tools/compiler/form/source.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {

@@ -18,7 +18,7 @@
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/fit.hpp"
 #include "tools/cli/summary.hpp"
-#include "tools/compiler/source.hpp"
+#include "tools/compiler/form/source.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {

@@ -1,16 +1,17 @@
-// Runs the passes in order.
+// Takes a program through the front end, the passes and the printer.
 #include "tools/compiler/compiler.hpp"
 
 #include <rapidjson/prettywriter.h>
 
 #include <set>
 
-#include "tools/compiler/checker.hpp"
-#include "tools/compiler/dependence.hpp"
-#include "tools/compiler/emitter.hpp"
+#include "tools/compiler/cpp/printer.hpp"
+#include "tools/compiler/form/listing.hpp"
+#include "tools/compiler/form/verify.hpp"
+#include "tools/compiler/front/checker.hpp"
+#include "tools/compiler/front/parser.hpp"
 #include "tools/compiler/front_end.hpp"
-#include "tools/compiler/parser.hpp"
-#include "tools/compiler/ragged.hpp"
+#include "tools/compiler/passes/passes.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {
@@ -47,7 +48,7 @@ void write_calls(json_writer& json, const program& checked) {
   std::set<std::string> functions, distributions;
   const auto note_call = [&](const expr& e) {
     if (e.kind == expr_kind::call && !e.callee && e.symbol.empty()) {
-      (is_conditional(e.name) ? distributions : functions).insert(e.name);
+      (e.has(trait::takes_bar) ? distributions : functions).insert(e.name);
     }
     return false;
   };
@@ -67,14 +68,27 @@ void analyze(program& result, source_file main, const options& settings) {
   checker(result).check_program();
 }
 
+void run_verified_passes(program& form) {
+  verify(form);
+  for (const pass& next : all_passes()) {
+    next.run(form);
+    verify(form);
+  }
+}
+
 translation translate(source_file main, const options& settings) {
   program checked;
   analyze(checked, std::move(main), settings);
-  mark_ragged_arrays(checked);
-  trace_dependence(checked);
-  translation result = emitter(checked, settings).emit_program();
-  result.warnings = checked.files.warnings();
-  return result;
+  run_passes(checked, settings.lift);
+  return {print_cpp(checked, settings.model_name, settings.stand_in_data), checked.files.warnings(),
+          checked.notes.render(checked.files), std::move(checked.sections)};
+}
+
+std::string list_form(const std::string& path, const options& settings) {
+  program checked;
+  analyze(checked, load(path, settings), settings);
+  run_passes(checked, settings.lift);
+  return listing(checked);
 }
 
 translation translate(const std::string& path, const options& settings) {

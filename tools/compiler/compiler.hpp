@@ -1,11 +1,12 @@
 // Turns a Stan program into C++. This is all that the command knows of the compiler.
 //
-// The passes, in order: lexer.hpp, parser.hpp, checker.hpp, emitter.hpp (which calls lift.hpp for each loop).
+// front/ reads and checks the text, which gives the program form of form/; passes/ improve it; cpp/ prints it.
 #pragma once
 
-#include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "tools/compiler/form/explanation.hpp"
 
 namespace stan_math_like::detail::compiler {
 
@@ -22,14 +23,6 @@ struct options {
   bool stand_in_data = false;
 };
 
-/// Where a section lies: a `profile` block, or one that the compiler placed. The name is the one in its profile.
-struct section_source {
-  std::string name;
-  std::string file;
-  int first_line;
-  int last_line;
-};
-
 struct translation {
   /// Includes only "stan_math_like/generated.hpp", and defines `make_model`.
   std::string cpp;
@@ -40,14 +33,11 @@ struct translation {
   std::vector<section_source> sections = {};
 };
 
-/// A fault in the program. `what()` is the finished message: the place, the cause, the source line and a caret.
-class error : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 /// Throws `error` if the program is wrong, or needs something that is not supported.
 translation translate(const std::string& path, const options& settings);
+
+/// The program form after the last pass, as text. Throws as `translate` does.
+std::string list_form(const std::string& path, const options& settings);
 
 /// Parses and type-checks only, and returns the warnings. Throws `error` if the program is wrong.
 std::vector<std::string> check(const std::string& path, const options& settings);

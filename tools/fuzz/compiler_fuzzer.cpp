@@ -1,6 +1,7 @@
 // The libFuzzer target of `make fuzz`: any bytes must be translated or refused with a message.
 #include <cstdint>
 
+#include "tools/compiler/cpp/printer.hpp"
 #include "tools/compiler/front_end.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
@@ -9,7 +10,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   // An include would have the fuzzer open whatever file it happens to name.
   if (text.find("#include") != std::string::npos) return 0;
   try {
-    compiler::translate(compiler::source_file{"fuzz.stan", "fuzz.stan", text}, {});
+    compiler::program form;
+    compiler::analyze(form, {"fuzz.stan", "fuzz.stan", text}, {});
+    compiler::run_verified_passes(form);
+    compiler::print_cpp(form, "", false);
   } catch (const compiler::error&) {
     return 0;
   }

@@ -1,0 +1,72 @@
+// Spells names, types, strings and operators.
+#include "tools/compiler/cpp/spelling.hpp"
+
+namespace stan_math_like::detail::compiler {
+
+std::string cpp_name(const variable& v) {
+  if (v.kept_as != storage::plain) return v.name + "_lanes";
+  return v.name.ends_with("__") ? v.name.substr(0, v.name.size() - 2) : v.name + '_';
+}
+
+std::string cpp_type(const type& of, int outer_dims) {
+  if (of.is_void()) return "void";
+  if (of.base != base_type::tuple) return of.rank() + outer_dims > 0 ? "tensor" : of.is_int() ? "int" : "real";
+  std::vector<std::string> parts;
+  parts.reserve(of.parts.size());
+  for (const type& part : of.parts) parts.push_back(cpp_type(part, outer_dims + of.dims));
+  return concat("std::tuple<", join(parts), '>');
+}
+
+std::string quoted(std::string_view text) {
+  std::string result = "\"";
+  for (const unsigned char byte : text) {
+    if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '?') {
+      result += static_cast<char>(byte);
+    } else {
+      result += concat('\\', byte >> 6, (byte >> 3) & 7, byte & 7);
+    }
+  }
+  return result + '"';
+}
+
+std::string call_of(std::string_view function, const std::vector<std::string>& arguments) {
+  return concat(function, '(', join(arguments), ')');
+}
+
+std::string braced(const std::vector<std::string>& items) { return concat('{', join(items), '}'); }
+
+int precedence_of(const expr& e) {
+  if (e.kind == expr_kind::promote || e.calls(op::plus) || e.calls(op::transpose)) return precedence_of(e.args[0]);
+  const scalar_operator* found = operator_of(e);
+  return found ? found->precedence : tightest;
+}
+
+std::string grouped_for(int least, const expr& e, const std::string& code) {
+  return precedence_of(e) < least ? concat('(', code, ')') : code;
+}
+
+std::string operation(const expr& e, const std::vector<std::string>& operands) {
+  const auto [symbol, precedence] = *operator_of(e);
+  if (operands.size() == 1) return concat(symbol, grouped_for(tightest, e.args[0], operands[0]));
+  return concat(grouped_for(precedence, e.args[0], operands[0]), ' ', symbol, ' ',
+                grouped_for(precedence + 1, e.args[1], operands[1]));
+}
+
+std::string primitive_for(const expr& call) {
+  if (!call.calls_family()) return concat("primitive_of<", call.name, "_row>");
+  return concat("primitive_of<", call.builtin->part_of_family, "_row<", call.builtin->family, "_family>>");
+}
+
+std::string kept_terms_of(const expr& density) {
+  if (!density.kept) return "all_terms";
+  std::string bits;
+  for (std::size_t i = density.args.size(); i-- > 0;) bits += (*density.kept >> i & 1) != 0 ? '1' : '0';
+  return concat("c.kept(0b", bits, ')');
+}
+
+std::string name_in_errors(const expr& e) {
+  if (e.kind == expr_kind::remembered) return name_in_errors(e.args[0]);
+  return quoted(e.var ? e.name : e.kind == expr_kind::call ? e.name + "(...)" : "a value");
+}
+
+}  // namespace stan_math_like::detail::compiler

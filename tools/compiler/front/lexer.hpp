@@ -1,0 +1,20 @@
+// Splits a program into tokens, with each `#include` replaced by its file's.
+#pragma once
+
+#include "tools/compiler/form/source.hpp"
+
+namespace stan_math_like::detail::compiler {
+
+enum class token_kind { word, integer, real, string, symbol, end };
+
+struct token {
+  token_kind kind;
+  /// Points into the source. A string keeps its quotes.
+  std::string_view text;
+  location at;
+};
+
+/// The tokens of file 0, closed by an `end`. Included files are added to `files`.
+std::vector<token> tokenize(sources& files, const std::vector<std::string>& include_paths);
+
+}  // namespace stan_math_like::detail::compiler

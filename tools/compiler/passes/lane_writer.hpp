@@ -1,0 +1,83 @@
+// Rewrites the body of a loop, or a function that it calls, for lanes. What has no form on lanes throws `obstacle`.
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "tools/compiler/passes/independence.hpp"
+
+namespace stan_math_like::detail::compiler {
+
+/// What all the attempts on one program share.
+struct lifting_state {
+  /// A function, and which of its arguments are lanes.
+  using call_kind = std::pair<const function*, std::vector<bool>>;
+
+  program& form;
+  std::map<call_kind, const function*> copies = {};
+  std::map<call_kind, obstacle> refused = {};
+  /// The functions that are being rewritten, outermost first.
+  std::vector<const function*> inlining = {};
+  /// Expressions tried so far, in attempts that were dropped too.
+  int work = 0;
+};
+
+class lane_writer {
+ public:
+  lane_writer(lifting_state& state, const lane_scope& scope) : state_(state), scope_(scope) {}
+
+  /// The block that runs all iterations of one loop, or of two, at once.
+  statement loop_body(const std::vector<const statement*>& loops);
+
+  /// What `explain` should say inside the loop if it is lifted.
+  std::vector<std::pair<location, std::string>> notes;
+
+ private:
+  // lift_statements.cpp
+  const function* copy_on_lanes(const expr& call);
+  const variable* twin_of(const variable* v, storage kept_as = storage::lane);
+  statement name_lane(const variable* v, expr value, storage kept_as = storage::lane);
+  std::vector<statement> rewrite(const std::vector<const statement*>& statements);
+  statement rewrite(const statement& s);
+  statement uniform(const statement& s);
+  statement declaration(const statement& s);
+  statement assignment(const statement& s);
+  statement inner_loop(const statement& s);
+
+  // lift_expressions.cpp
+  bool varies(const expr& e) const { return scope_.varies(e); }
+  expr lane(const expr& e);
+  expr uniform(const expr& e);
+  expr on_lane_operands(const expr& e);
+  expr measure(const expr& e);
+  expr indexed(const expr& like, const expr& container, const std::vector<const expr*>& indices);
+  std::vector<expr> subscripts(const std::vector<const expr*>& indices);
+  expr element(const expr& e);
+  const expr* varying_extent(const expr& e) const;
+  expr length_of(const expr& extent) const;
+  expr for_each_length(const expr& e);
+  expr call(const expr& e);
+  expr user_call(const expr& e);
+  std::optional<expr> product(const expr& e);
+  std::optional<expr> selection(const expr& e);
+  std::optional<expr> prefix_sum(const expr& e);
+  std::optional<expr> multi_normal(const expr& e);
+
+  lifting_state& state_;
+  const lane_scope& scope_;
+  bool in_function_ = false;
+  int inner_loops_ = 0;
+  /// What stands for a variable here: its lane, or the argument of the function's copy.
+  std::map<const variable*, const variable*> twins_;
+  /// The ranges and sizes that vary, each with the int that holds its length in the iterations now running.
+  std::map<const expr*, const variable*> lengths_;
+};
+
+expr make_step(step_kind step, const type& of, location at, std::vector<expr> operands);
+/// A call of the library whose operands are rewritten already.
+expr make_lane_call(std::string_view name, const type& of, location at, std::vector<expr> operands);
+
+/// The arguments of a call, or the indices of an access, from position `first` on.
+std::vector<const expr*> arguments_of(const expr& e, std::size_t first);
+
+}  // namespace stan_math_like::detail::compiler
