@@ -1,9 +1,6 @@
 // Like `main`, this has an object of its own in the library, which only a shared model asks the linker for.
 #include "stan_math_like/bridgestan/bridgestan.hpp"
 
-#include <dlfcn.h>
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -19,6 +16,8 @@
 #include "stan_math_like/model/model.hpp"
 #include "stan_math_like/model/objective.hpp"
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/process.hpp"
+#include "stan_math_like/platform/shared_library.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "stan_math_like/values/messages.hpp"
@@ -70,11 +69,11 @@ namespace stan_math_like::detail {
 namespace {
 
 std::atomic<bool> just_forked{false};
-[[maybe_unused]] const int fork_handler = ::pthread_atfork(nullptr, nullptr, [] { just_forked = true; });
+[[maybe_unused]] const bool watches_forks = in_forked_children([] { just_forked = true; });
 
 /// A driver's threads stay behind in the parent, so a launch in the child would never end.
 void leave_inherited_driver() {
-  if (::dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr) {
+  if (shared_library::is_loaded("libOpenCL.so.1")) {
     report_device_failure("OpenCL was opened before this process was forked");
   }
   just_forked = false;

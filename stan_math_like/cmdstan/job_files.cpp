@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -49,7 +50,7 @@ std::string job_files::own_output(std::string_view argument) const {
   const std::filesystem::path path = own(argument);
   std::error_code ignored;
   const bool is_taken =
-      std::filesystem::is_directory(path, ignored) || std::filesystem::equivalent(path, "/proc/self/exe", ignored);
+      std::filesystem::is_directory(path, ignored) || std::filesystem::equivalent(path, own_executable, ignored);
   const bool is_bare = path.has_filename() && !path.has_extension() && !path.string().ends_with('.');
   return is_bare && is_taken ? path.string() + ".csv" : path.string();
 }

@@ -1,8 +1,6 @@
 // The `main` of a built model. It has an object of its own in the library, so a program with another `main` leaves
 // it out.
-#include <sys/prctl.h>
 
-#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -10,15 +8,16 @@
 #include <vector>
 
 #include "stan_math_like/cmdstan/on_ranks.hpp"
-#include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/output_file.hpp"
+#include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/support/text.hpp"
 
 int main(int count, char** words) {
   namespace detail = stan_math_like::detail;
   detail::finish_writes_before_stopping();
   // `stanfuse` cannot pass on a SIGKILL, and a run that outlived it would hold the files that are to be resumed.
-  if (detail::environment("STANFUSE_STOP_WITH_PARENT") == "1") ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (detail::environment("STANFUSE_STOP_WITH_PARENT") == "1") detail::stop_with_parent();
   // One call of the C library is one locked write, so the lines of chains do not mix.
   const auto print_line = [](std::string_view text) {
     std::fputs(detail::concat(text, '\n').c_str(), stdout);

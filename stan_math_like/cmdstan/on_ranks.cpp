@@ -2,13 +2,13 @@
 
 #include <bit>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/arguments.hpp"
 #include "stan_math_like/mpi/ranks.hpp"
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/files.hpp"
+#include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/runtime/cold_data.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "stan_math_like/values/messages.hpp"
@@ -19,20 +19,10 @@ namespace {
 model_factory make_own_model = nullptr;
 std::span<const std::string> own_words;
 
-constexpr const char* own_executable = "/proc/self/exe";
 std::string own_data_file() { return arguments(own_words).text("data.file"); }
 
 /// A hash of the content that a double holds exactly. A pipe cannot be read again, and gives 0.
-double fingerprint(const std::string& path) {
-  if (!std::filesystem::is_regular_file(path)) return 0;
-  std::ifstream file(path, std::ios::binary);
-  std::uint64_t hash = 0;
-  for (std::string block(std::size_t{1} << 16, '\0'); file;) {
-    file.read(block.data(), static_cast<std::streamsize>(block.size()));
-    hash = 31 * hash + std::hash<std::string_view>{}(std::string_view(block).substr(0, file.gcount()));
-  }
-  return static_cast<double>(hash >> 11);
-}
+double fingerprint(const std::string& path) { return static_cast<double>(hash_of_file(path).value_or(0) >> 11); }
 
 std::unique_ptr<model> load_on_this_rank(data_source& data, std::uint64_t seed) {
   const setting_data_aside big_arrays;

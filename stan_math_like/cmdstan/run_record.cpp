@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "stan_math_like/cmdstan/json_document.hpp"
-#include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/mpi/rank_mark.hpp"
 #include "stan_math_like/support/text.hpp"
 

@@ -9,13 +9,10 @@
 #include <string_view>
 #include <vector>
 
+#include "stan_math_like/platform/output_file.hpp"
 #include "stan_math_like/support/csv_field.hpp"
 
 namespace stan_math_like::detail {
-
-/// Makes the signals that stop a run wait for the writes under way, and a file size limit an error. For a program's
-/// `main`.
-void finish_writes_before_stopping();
 
 /// Each call throws std::runtime_error, naming the file, if it cannot be written.
 class csv_writer {
@@ -24,17 +21,13 @@ class csv_writer {
     empty,
     /// Leaves the content until `cut_to`, and refuses a file that another writer holds in this way.
     hold,
-    /// As `empty`, for a small file that bears no rank's mark.
-    replace,
   };
 
   /// Creates the file if need be. Numbers get `digits` significant digits. A lone rank holds each of its files, and
   /// refuses those of the other ranks.
-  csv_writer(std::string path, int digits, opening how = opening::empty);
+  csv_writer(const std::string& path, int digits, opening how = opening::empty);
   /// Saves what it can without throwing. Only `close` tells whether all was written.
   ~csv_writer();
-  csv_writer(const csv_writer&) = delete;
-  csv_writer& operator=(const csv_writer&) = delete;
 
   /// Writes each line of `text` as a comment.
   void comment(std::string_view text);
@@ -54,23 +47,13 @@ class csv_writer {
   void close();
 
  private:
-  friend void write_text_file(const std::string& path, std::string_view text);
-
-  void close_file();
   char* room_for(std::size_t bytes);
-  /// Returns 0 or an errno.
-  int write_pending() noexcept;
 
-  std::string path_;
+  output_file file_;
   int digits_;
-  int descriptor_ = -1;
   std::vector<char> buffer_;
   std::size_t pending_ = 0;
-  std::size_t written_ = 0;
   std::chrono::steady_clock::time_point last_flush_;
 };
-
-/// Creates or replaces a small file.
-void write_text_file(const std::string& path, std::string_view text);
 
 }  // namespace stan_math_like::detail

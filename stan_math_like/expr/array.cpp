@@ -1,7 +1,5 @@
 #include "stan_math_like/expr/array.hpp"
 
-#include <sys/single_threaded.h>
-
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -12,6 +10,7 @@
 
 #include "stan_math_like/expr/dense_routine.hpp"
 #include "stan_math_like/platform/pool.hpp"
+#include "stan_math_like/platform/single_threaded.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -51,7 +50,7 @@ array new_scalar(node_kind kind, double value) {
 }
 
 /// Only stored nodes pass between threads. Atomic counts show in the time of a small model.
-bool may_be_shared(const node& n) { return n.kind == node_kind::stored && __libc_single_threaded == 0; }
+bool may_be_shared(const node& n) { return n.kind == node_kind::stored && !is_single_threaded(); }
 
 void add_operand(node& n, const array& operand) {
   if (may_be_shared(*operand.get())) {

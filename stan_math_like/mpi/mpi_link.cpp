@@ -1,12 +1,11 @@
 #include "stan_math_like/mpi/mpi_link.hpp"
 
-#include <dlfcn.h>
-
 #include <chrono>
 #include <limits>
 #include <stdexcept>
 #include <thread>
 
+#include "stan_math_like/platform/shared_library.hpp"
 #include "stan_math_like/support/text.hpp"
 
 #ifdef STANFUSE_HAS_MPI
@@ -19,10 +18,10 @@ namespace {
 
 void* mpi_symbol(const char* name) {
   // Global, since Open MPI's plug-ins look for its symbols. Versions 3.0 to 5.0 all have this name.
-  static void* const library = ::dlopen("libmpi.so.40", RTLD_NOW | RTLD_GLOBAL);
-  void* const symbol = library != nullptr ? ::dlsym(library, name) : nullptr;
-  if (symbol != nullptr) return symbol;
-  throw std::runtime_error(concat("mpirun started this model, but Open MPI cannot be loaded: ", ::dlerror()));
+  static const shared_library library("libmpi.so.40", true);
+  if (void* const symbol = library.find(name)) return symbol;
+  throw std::runtime_error(
+      concat("mpirun started this model, but Open MPI cannot be loaded: ", shared_library::last_error()));
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare.

@@ -1,7 +1,5 @@
 #include "stan_math_like/opencl/device.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -9,6 +7,7 @@
 
 #include "stan_math_like/opencl/device_timers.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
+#include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -71,7 +70,7 @@ opened_device::opened_device(int chosen, const device_entry& entry)
       largest_buffer(device.max_memory_alloc_size()),
       largest_group(largest_group_of(device)) {
   std::atexit([] { process_is_ending = true; });
-  ::pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+  in_forked_children([] { is_forked_child = true; });
 }
 
 opened_device* opened_device::if_open(int index) {

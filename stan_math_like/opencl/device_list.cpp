@@ -1,7 +1,6 @@
 #include "stan_math_like/opencl/device_list.hpp"
 
 #include <CL/cl.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <atomic>
@@ -16,6 +15,7 @@
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/opencl/loader.hpp"
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/shared_library.hpp"
 #include "stan_math_like/platform/shared_slot.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -49,12 +49,10 @@ std::vector<Id> listed_by(auto query) {
 std::vector<cl_platform_id> unlisted_platforms(const std::filesystem::path& driver) {
   // The driver opens its compilers by name, and their folder need not be on the search path.
   for (const char* helper : {"libcuda.so.1", "libnvidia-ptxjitcompiler.so.1", "libnvidia-nvvm.so.4"}) {
-    ::dlopen((driver.parent_path() / helper).c_str(), RTLD_NOW);
+    [[maybe_unused]] const shared_library opened((driver.parent_path() / helper).c_str());
   }
-  void* const library = ::dlopen(driver.c_str(), RTLD_NOW);
-  const auto find = library == nullptr
-                        ? nullptr
-                        : reinterpret_cast<void* (*)(const char*)>(::dlsym(library, "clGetExtensionFunctionAddress"));
+  const auto find =
+      reinterpret_cast<void* (*)(const char*)>(shared_library(driver.c_str()).find("clGetExtensionFunctionAddress"));
   const auto query =
       find == nullptr ? nullptr : reinterpret_cast<decltype(&clGetPlatformIDs)>(find("clIcdGetPlatformIDsKHR"));
   return query == nullptr ? std::vector<cl_platform_id>() : listed_by<cl_platform_id>(query);

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "stan_math_like/platform/crash_mark.hpp"
+
 namespace stan_math_like::detail {
 
 /// Empty unless a binary was saved under exactly this key, and is whole.
@@ -16,16 +18,8 @@ std::string prepare_pocl_cache();
 
 /// POCL makes machine code at a kernel's first launch, and aborts the process if its cache is damaged. This leaves a
 /// mark for the next run to find.
-class first_launch_guard {
- public:
+struct first_launch_guard : crash_mark {
   first_launch_guard();
-  ~first_launch_guard();
-  first_launch_guard(const first_launch_guard&) = delete;
-  first_launch_guard& operator=(const first_launch_guard&) = delete;
-
- private:
-  std::string path_;
-  int file_;
 };
 
 }  // namespace stan_math_like::detail

@@ -1,7 +1,6 @@
 #include "stan_math_like/opencl/loader.hpp"
 
 #include <CL/cl.h>
-#include <dlfcn.h>
 
 #include <boost/callable_traits/args.hpp>
 #include <boost/callable_traits/return_type.hpp>
@@ -9,24 +8,24 @@
 #include <boost/preprocessor/repetition/enum_params.hpp>
 
 #include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/platform/shared_library.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-void* loader_handle() {
-  // Oclgrind preloads a library with the same functions, which must then serve in place of the loader.
-  static void* const handle =
-      ::dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr ? RTLD_NEXT : ::dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  return handle;
-}
-
 /// All that we call is in OpenCL 1.2.
-void* loader_entry(const char* name) { return ::dlsym(loader_handle(), name); }
+void* loader_entry(const char* name) {
+  // Oclgrind preloads a library with the same functions, which must then serve in place of the loader.
+  static const shared_library loader = shared_library::preloaded().find("clGetPlatformIDs") != nullptr
+                                           ? shared_library::preloaded()
+                                           : shared_library("libOpenCL.so.1");
+  return loader.find(name);
+}
 
 }  // namespace
 
 void open_loader() {
-  if (loader_handle() == nullptr || loader_entry("clRetainDevice") == nullptr) {
+  if (loader_entry("clRetainDevice") == nullptr) {
     throw device_error("no OpenCL platform was found (the loader, libOpenCL.so.1, is missing or older than 1.2)");
   }
 }

@@ -1,9 +1,9 @@
 #include "stan_math_like/plan/known_data.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
+
+#include "stan_math_like/platform/pages.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -61,7 +61,7 @@ std::shared_ptr<buffer> new_derived(std::size_t size, element_type type) {
 }
 
 bool derived_data_fits(std::size_t bytes) {
-  static const auto memory = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) * ::sysconf(_SC_PAGESIZE);
+  static const std::size_t memory = physical_memory_bytes();
   return derived_bytes + bytes <= memory / 4;
 }
 

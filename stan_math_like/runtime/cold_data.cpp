@@ -1,23 +1,14 @@
 #include "stan_math_like/runtime/cold_data.hpp"
 
-#include <fcntl.h>
-#include <malloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
-#include <filesystem>
 #include <map>
-#include <memory>
 #include <span>
-#include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "stan_math_like/mpi/ranks.hpp"
-#include "stan_math_like/support/text.hpp"
+#include "stan_math_like/platform/pages.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -43,44 +34,17 @@ cold_store& cold() {
 
 constinit thread_local bool is_setting_aside = false;
 
-std::span<char> whole_pages_of(const buffer& values) {
-  const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
-  void* first = values.memory;
-  std::size_t bytes = values.size * sizeof(double);
-  if (std::align(page, page, first, bytes) == nullptr) return {};
-  return {static_cast<char*>(first), bytes / page * page};
-}
-
-bool write_all(int file, std::span<char> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(file, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) bytes = bytes.subspan(count);
-  }
-  return true;
-}
-
 /// Where no file can be written, the values stay in memory.
 void move_to_file(const buffer& values) {
-  const std::span<char> pages = whole_pages_of(values);
+  const std::span<char> pages = whole_pages_in(values.memory, values.size * sizeof(double));
   if (pages.empty()) return;
-  std::error_code ignored;
-  std::string path = std::filesystem::temp_directory_path(ignored) / "stanfuse-data-XXXXXX";
-  const int file = ignored ? -1 : ::mkostemp(path.data(), O_CLOEXEC);
-  const bool written = file >= 0 && ::unlink(path.c_str()) == 0 && write_all(file, pages);
-  if (!written && !std::exchange(cold().has_warned, true)) {
+  const std::error_code error = move_pages_to_file(pages);
+  if (!error) cold().mapped.push_back(pages);
+  if (error && !std::exchange(cold().has_warned, true)) {
     std::fprintf(stderr, "Warning: rank %d keeps all data in memory, since it cannot write a file in TMPDIR: %s\n",
-                 this_rank(), ignored ? ignored.message().c_str() : std::strerror(errno));
+                 this_rank(), error.message().c_str());
   }
-  const bool lost = written && ::mmap(pages.data(), pages.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
-                                      0) == MAP_FAILED;
-  const int error = errno;
-  if (file >= 0) ::close(file);
-  if (lost) throw std::runtime_error(concat("cannot map data from a file in TMPDIR: ", std::strerror(error)));
-  if (written) cold().mapped.push_back(pages);
 }
-
-void release_pages(std::span<char> pages) { ::madvise(pages.data(), pages.size(), MADV_DONTNEED); }
 
 }  // namespace
 
@@ -111,7 +75,7 @@ array own_rows_of_data(const node& data, std::size_t rows) {
 
 void release_data_pages() {
   std::for_each(cold().mapped.begin(), cold().mapped.end(), release_pages);
-  ::malloc_trim(0);
+  release_free_memory();
 }
 
 }  // namespace stan_math_like::detail

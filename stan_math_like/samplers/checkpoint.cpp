@@ -5,10 +5,10 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 #include <stdexcept>
 
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -69,12 +69,10 @@ void checkpoint_file::refuse(std::string_view reason) const {
 }
 
 std::optional<state_archive> checkpoint_file::load() const {
-  std::ifstream file(path_, std::ios::binary);
-  if (!file && errno == ENOENT) return std::nullopt;
-  if (!file) refuse(std::strerror(errno));
-  std::ostringstream content;
-  content << file.rdbuf();
-  std::string_view rest = content.view();
+  const std::optional<std::string> content = read_file(path_);
+  if (!content && errno == ENOENT) return std::nullopt;
+  if (!content) refuse(std::strerror(errno));
+  std::string_view rest = *content;
 
   const std::string_view first = take_line_of(rest);
   const bool is_marked = first.starts_with(checkpoint_mark);

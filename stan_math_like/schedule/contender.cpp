@@ -1,7 +1,5 @@
 #include "stan_math_like/schedule/contender.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
@@ -11,6 +9,8 @@
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/platform/clock.hpp"
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/process.hpp"
+#include "stan_math_like/platform/shared_library.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -33,11 +33,9 @@ std::atomic<int> running_jobs{0};
 /// by its size, since `stanfuse` runs a new copy each time; a mistake only starts a job early.
 std::string warm_marker(std::string_view section) {
   static const std::uintmax_t program_size = [] {
-    Dl_info object{};
-    ::dladdr(&running_jobs, &object);
     std::error_code unknown;
-    const std::uintmax_t size = std::filesystem::file_size(object.dli_fname ? object.dli_fname : "", unknown);
-    return unknown ? std::filesystem::file_size("/proc/self/exe", unknown) : size;
+    const std::uintmax_t size = std::filesystem::file_size(own_binary(), unknown);
+    return unknown ? std::filesystem::file_size(own_executable, unknown) : size;
   }();
   return concat(cache_folder("opencl"), "/warm-", std::hash<std::string>{}(concat(program_size, ' ', section)));
 }

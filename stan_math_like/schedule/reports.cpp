@@ -1,7 +1,5 @@
 #include "stan_math_like/schedule/reports.hpp"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -12,6 +10,8 @@
 #include <vector>
 
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/files.hpp"
+#include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/schedule/profile.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -25,7 +25,7 @@ struct requested_report {
 
 struct report_requests {
   std::vector<requested_report> reports;
-  pid_t process = ::getpid();  // A forked child leaves them to its parent.
+  long process = process_id();  // A forked child leaves them to its parent.
 };
 
 /// A device or a pipe, such as /dev/stdout, is written to and not replaced.
@@ -42,7 +42,7 @@ void add_request(report_requests& requests, const char* variable, void (*write)(
         concat(variable, " is '", environment(variable), "', which cannot be written: ", cause));
   };
   if (std::filesystem::is_directory(path)) refuse("it is a folder");
-  if (!is_stream(path) && ::access(path.parent_path().c_str(), W_OK | X_OK) != 0) refuse(std::strerror(errno));
+  if (!is_stream(path) && !can_write_in(path.parent_path())) refuse(std::strerror(errno));
   requests.reports.push_back({path, write});
 }
 
@@ -59,7 +59,7 @@ struct reports_at_exit {
   report_requests requests = read_requests();
 
   ~reports_at_exit() {
-    if (requests.process != ::getpid()) return;
+    if (requests.process != process_id()) return;
     for (const requested_report& report : requests.reports) {
       try {
         report.write(report.path);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <regex>
 #include <set>
 #include <string>
 #include <vector>
@@ -91,6 +92,30 @@ TEST(Layout, IncludesPointDown) {
     }
   }
   EXPECT_GT(checked, 100);
+}
+
+/// Each line of code outside `folder` in which `pattern` occurs.
+std::string lines_outside(const std::string& folder, const std::regex& pattern) {
+  std::string found;
+  for (const fs::path& file : product_sources()) {
+    std::ifstream text(file);
+    for (std::string line; folder_of(file) != folder && std::getline(text, line);) {
+      if (std::regex_search(line.substr(0, line.find("//")), pattern)) found += file.string() + ": " + line + '\n';
+    }
+  }
+  return found;
+}
+
+// A header of C's manner is the system's, but for those of our libraries.
+TEST(Layout, OnlyThePlatformFolderKnowsTheOperatingSystem) {
+  const std::regex system(
+      R"(^#include <(csignal|(?!CL/|rapidjson/|cvodes/|nvector/|sun|tbb/|immintrin|mpi\.|getopt\.)[\w/]+\.h)>)"
+      R"(|"/(proc|sys)/|::(getenv|mk\w+temp|popen|system)\()");
+  EXPECT_EQ(lines_outside("platform", system), "");
+}
+
+TEST(Layout, OnlyTheMpiFolderKnowsMpiAndTheLaunchers) {
+  EXPECT_EQ(lines_outside("mpi", std::regex(R"(<mpi\.h>|mpi_link|\b(MPI|OMPI|PMIX?|SLURM)_|libmpi)")), "");
 }
 
 TEST(Layout, GeneratedCodeReachesOnlyOurHeadersAndTheStandardLibrary) {

@@ -6,11 +6,12 @@
 #include <stdexcept>
 #include <vector>
 
-#include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/files.hpp"
+#include "stan_math_like/platform/output_file.hpp"
+#include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/model_cache.hpp"
-#include "tools/cli/process.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {
@@ -110,7 +111,7 @@ void let_readers_run(const fs::path& file) {
   fs::permissions(file, static_cast<fs::perms>(readers >> 2), fs::perm_options::add);
 }
 
-fs::path command_path() { return fs::read_symlink("/proc/self/exe"); }
+fs::path command_path() { return fs::read_symlink(own_executable); }
 
 void build_model(const program_source& source, const fs::path& output, const build_settings& settings) {
   std::error_code missing;

@@ -7,9 +7,9 @@
 #include <filesystem>
 
 #include "stan_math_like/cmdstan/job_files.hpp"
-#include "stan_math_like/draws/csv_writer.hpp"
+#include "stan_math_like/platform/files.hpp"
+#include "stan_math_like/platform/output_file.hpp"
 #include "stan_math_like/support/text.hpp"
-#include "tools/cli/model_cache.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {

@@ -3,11 +3,11 @@
 #include <array>
 #include <stdexcept>
 
-#include "stan_math_like/draws/csv_writer.hpp"
+#include "stan_math_like/platform/files.hpp"
+#include "stan_math_like/platform/output_file.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/builder.hpp"
 #include "tools/cli/cmdstan_make.hpp"
-#include "tools/cli/model_cache.hpp"
 #include "tools/cli/stanc.hpp"
 #include "tools/cli/stansummary.hpp"
 

@@ -1,13 +1,12 @@
 // The `stanfuse` command: its list of commands, and its exit status.
-#include <csignal>
 #include <iostream>
 
+#include "stan_math_like/platform/process.hpp"
 #include "tools/cli/cmdstan_home.hpp"
 #include "tools/cli/options/build.hpp"
 #include "tools/cli/options/inspect.hpp"
 #include "tools/cli/options/sample.hpp"
 #include "tools/cli/options/summary.hpp"
-#include "tools/cli/process.hpp"
 #include "tools/cli/version.hpp"
 
 namespace stan_math_like::detail::cli {
@@ -51,8 +50,8 @@ int main(int count, char** words) {
     const int status = detail::cli::run_command_line(count, words);
     if (std::cout.flush()) return status;
     std::cerr << "Error: cannot write to standard output\n";
-  } catch (const detail::cli::interruption& stop) {
-    std::raise(stop.signal);
+  } catch (const detail::interruption& stop) {
+    detail::die_of(stop.signal);
   } catch (const detail::compiler::error& fault) {
     std::cerr << fault.what() << '\n';
   } catch (const std::exception& failure) {

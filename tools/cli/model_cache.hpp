@@ -28,21 +28,4 @@ class model_cache {
   std::uintmax_t most_bytes_;
 };
 
-/// A private folder in the cache, removed with this object. Making one clears those that killed processes left.
-class scratch_folder {
- public:
-  scratch_folder();
-  ~scratch_folder();
-  scratch_folder(const scratch_folder&) = delete;
-  scratch_folder& operator=(const scratch_folder&) = delete;
-
-  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
-
- private:
-  std::filesystem::path path_;
-};
-
-/// Empty if the file cannot be read.
-std::string file_content(const std::filesystem::path& path);
-
 }  // namespace stan_math_like::detail::cli

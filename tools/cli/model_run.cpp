@@ -1,19 +1,16 @@
 #include "tools/cli/model_run.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <iostream>
 #include <random>
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/arguments.hpp"
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/console.hpp"
-#include "tools/cli/process.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {
@@ -37,7 +34,7 @@ std::string between_commas(const std::vector<std::string>& names) {
 
 std::size_t bars_for(int chains) {
   constexpr int most_bars = 16;
-  return ::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb" ? std::min(chains, most_bars) : 0;
+  return errors_go_to_a_terminal() && environment("TERM") != "dumb" ? std::min(chains, most_bars) : 0;
 }
 
 void set_model_environment(const run_options& options, const run_folder& folder) {
@@ -120,8 +117,8 @@ bool run_built_model(const model_launch& launch, const run_request& request, con
   if (result.succeeded()) return true;
   if (!folder.discard_if_unused()) std::cerr << launch.after_failure << '\n';
   stop_if_interrupted();
-  if (result.signal == 0) return false;
-  throw std::runtime_error(concat("the model was stopped by a signal: ", ::strsignal(result.signal)));
+  result.refuse_signal("the model");
+  return false;
 }
 
 }  // namespace stan_math_like::detail::cli

@@ -4,11 +4,11 @@
 #include <iostream>
 
 #include "stan_math_like/optimizers/optimizer.hpp"
+#include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/client_files.hpp"
 #include "tools/cli/fit.hpp"
-#include "tools/cli/model_cache.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {

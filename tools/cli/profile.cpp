@@ -1,16 +1,15 @@
 #include "tools/cli/profile.hpp"
 
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <iostream>
 #include <stdexcept>
 
+#include "stan_math_like/platform/files.hpp"
+#include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/schedule/profile_file.hpp"
 #include "stan_math_like/schedule/reports.hpp"
 #include "stan_math_like/support/text.hpp"
-#include "tools/cli/model_cache.hpp"
-#include "tools/cli/process.hpp"
 #include "tools/cli/profile_page.hpp"
 
 namespace stan_math_like::detail::cli {
@@ -56,8 +55,7 @@ void take_short_run(const profile_request& request, const scratch_folder& scratc
     if (line.starts_with("Error") || !errors.empty()) errors += concat("\n  ", line);
   });
   stop_if_interrupted();
-  if (result.signal != 0)
-    throw std::runtime_error(concat("the model was stopped by a signal: ", ::strsignal(result.signal)));
+  result.refuse_signal("the model");
   if (!result.succeeded()) throw std::runtime_error(concat("the model did not run", errors));
   if (!std::filesystem::exists(scratch / "profile.json"))
     throw std::runtime_error("there is nothing to profile: the program has no parameters and no profile block");

@@ -3,31 +3,22 @@
 #include <rapidjson/document.h>
 #include <rapidjson/pointer.h>
 
-#include <fstream>
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/arguments.hpp"
 #include "stan_math_like/cmdstan/json_document.hpp"
-#include "stan_math_like/draws/csv_writer.hpp"
+#include "stan_math_like/platform/files.hpp"
+#include "stan_math_like/platform/output_file.hpp"
 #include "stan_math_like/support/text.hpp"
-#include "tools/cli/model_cache.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {
 
 constexpr int run_file_version = 1;
 
-/// Changes with the file's content. A pipe can be read only once, which is left to the model.
 std::string mark_of_file(const std::string& path) {
-  std::error_code missing;
-  if (!std::filesystem::is_regular_file(path, missing)) return "";
-  std::ifstream file(path, std::ios::binary);
-  std::string block(std::size_t{1} << 16, ' ');
-  std::size_t mark = 0;
-  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
-    mark = 31 * mark + std::hash<std::string_view>()(std::string_view(block).substr(0, file.gcount()));
-  }
-  return concat(mark);
+  const std::optional<std::size_t> hash = hash_of_file(path);
+  return hash ? concat(*hash) : "";
 }
 
 std::map<std::string, std::string> input_paths(const std::string& program, const run_options& options) {

@@ -5,11 +5,11 @@
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/arguments.hpp"
+#include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/platform/stopwatch.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/client_files.hpp"
-#include "tools/cli/model_cache.hpp"
 #include "tools/cli/run_file.hpp"
 #include "tools/cli/summary.hpp"
 

@@ -4,7 +4,7 @@
 #include <iostream>
 #include <stdexcept>
 
-#include "stan_math_like/draws/csv_writer.hpp"
+#include "stan_math_like/platform/output_file.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/compiler/form/source.hpp"
 

@@ -1,9 +1,8 @@
 // The lexer. `<-` is left as two tokens, since only the parser can tell the old assignment from `x < -1`.
 #include "tools/compiler/front/lexer.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <filesystem>
 
 #include "tools/compiler/compiler.hpp"
 
@@ -139,8 +138,9 @@ class scanner {
     for (const std::string& folder : stream_.include_paths) candidates.push_back(concat(folder, '/', name));
     if (name.starts_with('/')) candidates.push_back(name);
 
+    std::error_code unreadable;
     const auto found = std::find_if(candidates.begin(), candidates.end(),
-                                    [](const std::string& path) { return access(path.c_str(), F_OK) == 0; });
+                                    [&](const std::string& path) { return std::filesystem::exists(path, unreadable); });
     if (found == candidates.end()) {
       files_.fail(directive, concat("cannot find the included file '", name, "'"), "Tried: " + join(candidates));
     }

@@ -1,7 +1,9 @@
-#include "tools/cli/process.hpp"
+#include "stan_math_like/platform/process.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +18,7 @@
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
-namespace stan_math_like::detail::cli {
+namespace stan_math_like::detail {
 namespace {
 
 std::atomic<pid_t> running_child{0};
@@ -84,6 +86,20 @@ void read_lines(int descriptor, const std::function<void(std::string_view)>& on_
 
 }  // namespace
 
+long process_id() { return ::getpid(); }
+bool errors_go_to_a_terminal() { return ::isatty(STDERR_FILENO) != 0; }
+bool in_forked_children(void (*handler)()) { return ::pthread_atfork(nullptr, nullptr, handler) == 0; }
+void stop_with_parent() { ::prctl(PR_SET_PDEATHSIG, SIGTERM); }
+
+void die_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  ::kill(::getpid(), signal);
+}
+
+void process_result::refuse_signal(std::string_view what) const {
+  if (signal != 0) throw std::runtime_error(concat(what, " was stopped by a signal: ", ::strsignal(signal)));
+}
+
 process_result run_process(const std::vector<std::string>& words,
                            const std::function<void(std::string_view)>& on_line) {
   std::array<int, 2> ends{-1, -1};
@@ -114,4 +130,4 @@ bool is_on_path(std::string_view program) {
   return false;
 }
 
-}  // namespace stan_math_like::detail::cli
+}  // namespace stan_math_like::detail

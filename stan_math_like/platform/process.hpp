@@ -1,4 +1,4 @@
-// Runs another program, with no shell between, so that a word stays one word whatever it holds.
+// This process, and the programs that it runs. No shell stands between, so a word stays one word whatever it holds.
 #pragma once
 
 #include <functional>
@@ -6,7 +6,20 @@
 #include <string_view>
 #include <vector>
 
-namespace stan_math_like::detail::cli {
+namespace stan_math_like::detail {
+
+/// Opens the running executable, even once that has been replaced.
+inline constexpr const char* own_executable = "/proc/self/exe";
+
+long process_id();
+bool errors_go_to_a_terminal();
+
+/// From now on, a child calls `handler` as it is forked. False if that cannot be arranged.
+bool in_forked_children(void (*handler)());
+/// From now on, the parent's end stops this process too.
+void stop_with_parent();
+/// Ends the process as `signal` does when it has no handler.
+void die_of(int signal);
 
 struct process_result {
   int exit_code = 0;
@@ -14,6 +27,8 @@ struct process_result {
   int signal = 0;
 
   bool succeeded() const { return exit_code == 0 && signal == 0; }
+  /// Throws std::runtime_error if a signal ended `what`.
+  void refuse_signal(std::string_view what) const;
 };
 
 /// Runs `words`, looking the first one up in PATH, and hands over each line that it writes to either stream. While it
@@ -30,4 +45,4 @@ void stop_if_interrupted();
 
 bool is_on_path(std::string_view program);
 
-}  // namespace stan_math_like::detail::cli
+}  // namespace stan_math_like::detail
