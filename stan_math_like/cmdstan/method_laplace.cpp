@@ -3,13 +3,13 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "stan_math_like/cmdstan/json_document.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/draws/fitted_points.hpp"
 #include "stan_math_like/linalg/factorisations.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
 #include "stan_math_like/model/objective.hpp"
 #include "stan_math_like/model/vectors.hpp"
+#include "stan_math_like/support/json_writer.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -32,9 +32,9 @@ std::vector<double> read_mode(const method_context& context) {
 }
 
 void save_hessian(const std::string& path, const density_point& mode, const dense& hessian) {
-  json_document json;
-  json.number("lp_mode", mode.log_density);
-  json.numbers("gradient", mode.gradient);
+  json_writer json;
+  json.member("lp_mode", mode.log_density);
+  json.member("gradient", mode.gradient);
   json.matrix("Hessian", hessian);
   write_text_file(path_with_suffix(path, "", ".json"), json.finish());
 }

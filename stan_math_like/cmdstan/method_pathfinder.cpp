@@ -7,13 +7,13 @@
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/jobs.hpp"
-#include "stan_math_like/cmdstan/json_document.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/diagnostics/psis.hpp"
 #include "stan_math_like/model/vectors.hpp"
 #include "stan_math_like/optimizers/pathfinder.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/platform/stopwatch.hpp"
+#include "stan_math_like/support/json_writer.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -133,27 +133,26 @@ class path_run {
   void record_iterate(const optimizer& climber, std::size_t pairs, bool moved,
                       const std::optional<path_normal>& normal) {
     if (!record_) return;
-    json_document& json = *record_;
+    json_writer& json = *record_;
     const density_point& point = climber.current();
-    json.open(concat(climber.iterations()));
-    json.literal("iter", concat(climber.iterations()));
-    json.numbers("unconstrained_parameters", point.position);
-    json.numbers("grads", difference_of(std::vector<double>(point.gradient.size()), point.gradient));
-    if (climber.iterations() > 0) {
-      json.literal("history_size", concat(pairs));
-      json.literal("lbfgs_success", moved ? "true" : "false");
-      json.literal("pathfinder_success", normal ? "true" : "false");
-      json.text("lbfgs_note", climber.last_move().restarted ? "LS failed, Hessian reset" : "");
-    }
-    if (normal) {
-      json.numbers("x_center", normal->mean);
-      json.number("logDetCholHk", normal->log_spread);
+    json.object(concat(climber.iterations()), [&] {
+      json.member("iter", climber.iterations());
+      json.member("unconstrained_parameters", point.position);
+      json.member("grads", difference_of(std::vector<double>(point.gradient.size()), point.gradient));
+      if (climber.iterations() > 0) {
+        json.member("history_size", pairs);
+        json.member("lbfgs_success", moved);
+        json.member("pathfinder_success", normal.has_value());
+        json.member("lbfgs_note", climber.last_move().restarted ? "LS failed, Hessian reset" : "");
+      }
+      if (!normal) return;
+      json.member("x_center", normal->mean);
+      json.member("logDetCholHk", normal->log_spread);
       json.matrix("L_approx", normal->factor.transposed());
       json.matrix("Qk", normal->basis);
-      json.numbers("alpha", normal->diagonal);
-      json.literal("full", "false");
-    }
-    json.close();
+      json.member("alpha", normal->diagonal);
+      json.member("full", false);
+    });
   }
 
   const method_context& context_;
@@ -163,7 +162,7 @@ class path_run {
   rng random_;
   objective slope_;
   objective height_;
-  std::optional<json_document> record_;
+  std::optional<json_writer> record_;
   std::optional<path_normal> best_;
   double best_bound_ = no_bound;
 };

@@ -5,8 +5,8 @@
 #include <ctime>
 #include <utility>
 
-#include "stan_math_like/cmdstan/json_document.hpp"
 #include "stan_math_like/mpi/rank_mark.hpp"
+#include "stan_math_like/support/json_writer.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -23,16 +23,16 @@ std::string version_lines() {
   return lines;
 }
 
-void write_scope(json_document& json, const arguments& settings, std::string_view scope) {
+void write_scope(json_writer& json, const arguments& settings, std::string_view scope) {
   for (const argument_row* row : settings.rows_in_force()) {
     if (row->parent() != scope) continue;
     if (row->kind == argument_kind::text) {
-      json.text(row->name(), settings.text(row->path));
+      json.member(row->name(), settings.text(row->path));
     } else if (row->kind == argument_kind::group || row->kind == argument_kind::choice) {
-      json.open(row->name());
-      if (row->kind == argument_kind::choice) json.text("value", settings.text(row->path));
-      write_scope(json, settings, row->path);
-      json.close();
+      json.object(row->name(), [&] {
+        if (row->kind == argument_kind::choice) json.member("value", settings.text(row->path));
+        write_scope(json, settings, row->path);
+      });
     } else {
       json.literal(row->name(), settings.text(row->path));
     }
@@ -59,30 +59,30 @@ std::string run_record::preamble(const arguments& settings) const {
 }
 
 std::string run_record::config_json(const arguments& settings) const {
-  json_document json;
-  for (const auto& [part, number] : stan_version) json.text(concat("stan_", part, "_version"), number);
-  json.text("model_name", model_name_);
-  json.text("start_datetime", start_time_);
+  json_writer json;
+  for (const auto& [part, number] : stan_version) json.member(concat("stan_", part, "_version"), number);
+  json.member("model_name", model_name_);
+  json.member("start_datetime", start_time_);
   write_scope(json, settings, "");
-  json.literal("mpi_enabled", "false");
-  json.text("stanc_version", stanc_version);
-  json.text("stancflags", "");
+  json.member("mpi_enabled", false);
+  json.member("stanc_version", stanc_version);
+  json.member("stancflags", "");
   return json.finish();
 }
 
 std::string metric_json(const metric& geometry, std::string_view metric_name, double step_size) {
-  json_document json;
-  json.number("stepsize", step_size);
-  json.text("metric_type", metric_name);
+  json_writer json;
+  json.member("stepsize", step_size);
+  json.member("metric_type", metric_name);
   std::vector<double> inverse(geometry.inverse().begin(), geometry.inverse().end());
   if (geometry.kind() == metric_kind::dense) {
     const std::size_t size = geometry.dimension();
     json.matrix("inv_metric", {inverse.data(), size, size, size, 1});
   } else {
-    json.numbers("inv_metric", inverse);
+    json.member("inv_metric", inverse);
   }
   if (metric_correction correction = geometry.correction(); !correction.variances.empty()) {
-    json.numbers("variances", correction.variances);
+    json.member("variances", correction.variances);
     json.matrix("directions", {correction.directions.data(), correction.variances.size(), geometry.dimension(),
                                geometry.dimension(), 1});
   }

@@ -111,6 +111,15 @@ data_source data_source::from_text(std::string_view json) {
   return source;
 }
 
+void data_source::set(const std::string& name, std::vector<std::size_t> dims, std::vector<double> values) {
+  if (origin_.empty()) origin_ = "the given values";
+  if (values.size() != cells_in(dims))
+    refuse(name, concat("has ", values.size(), " values for ", extents_in_words(dims)));
+  data_entry& entry = entries_[name] = {};
+  entry.dims = std::move(dims);
+  entry.pieces.push_back(std::move(values));
+}
+
 bool data_source::contains(std::string_view name) const {
   if (entries_.contains(name)) return true;
   // A fault ends the reading of a tuple. Its parts count as given, so that taking one reports the fault.

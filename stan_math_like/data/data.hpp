@@ -33,6 +33,9 @@ class data_source {
   static data_source from_file(const std::string& path);
   static data_source from_text(std::string_view json);
 
+  /// Adds or replaces a variable. In `values`, the last index runs fastest.
+  void set(const std::string& name, std::vector<std::size_t> dims, std::vector<double> values);
+
   bool contains(std::string_view name) const;
   /// The variables that are not empty, with a tuple's parts in its place.
   std::vector<std::string> names() const;

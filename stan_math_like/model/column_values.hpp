@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,6 +10,14 @@
 #include "stan_math_like/data/data.hpp"
 
 namespace stan_math_like::detail {
+
+/// As a data file would place it: `t.3:1.2` is element {3, 2} of `t.1`.
+struct column_place {
+  explicit column_place(const std::string& column);
+
+  std::string variable;
+  std::vector<std::size_t> indices;
+};
 
 class column_values {
  public:
@@ -19,17 +28,8 @@ class column_values {
   data_source operator()(std::span<const double> row) const;
 
  private:
-  /// The JSON text that stands before a column's value.
-  struct slot {
-    std::string before;
-    std::size_t column;
-  };
-  struct name_tree;
-
-  void lay_out(const name_tree& tree);
-
-  std::vector<slot> slots_;
-  std::string ending_;
+  /// The columns of each variable, by their indices.
+  std::map<std::string, std::map<std::vector<std::size_t>, std::size_t>> variables_;
 };
 
 }  // namespace stan_math_like::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "stan_math_like/model/column_values.hpp"
 #include "stan_math_like/support/near_name.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -11,16 +12,9 @@ namespace {
 
 constexpr std::size_t most_names_shown = 8;
 
-/// As a file names them: the column `t.3:1.2` belongs to `t.1`.
 std::set<std::string> variables_in(const std::vector<std::string>& columns) {
   std::set<std::string> variables;
-  for (const std::string& column : columns) {
-    std::string name = column.substr(0, column.find_first_of(".:"));
-    for (std::size_t at = column.find(':'); at != std::string::npos; at = column.find(':', at + 1)) {
-      name += '.' + column.substr(at + 1, column.find_first_of(".:", at + 1) - at - 1);
-    }
-    variables.insert(std::move(name));
-  }
+  for (const std::string& column : columns) variables.insert(column_place(column).variable);
   return variables;
 }
 

@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "stan_math_like/schedule/json_file.hpp"
+#include "stan_math_like/schedule/json_reader.hpp"
+#include "stan_math_like/support/json_writer.hpp"
 
 namespace stan_math_like {
 namespace detail {

@@ -7,9 +7,10 @@
 
 #include "stan_math_like/opencl/group_tuning.hpp"
 #include "stan_math_like/platform/environment.hpp"
-#include "stan_math_like/schedule/json_file.hpp"
+#include "stan_math_like/schedule/json_reader.hpp"
 #include "stan_math_like/schedule/reports.hpp"
 #include "stan_math_like/schedule/section_record.hpp"
+#include "stan_math_like/support/json_writer.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "stan_math_like/schedule/json_file.hpp"
+#include "stan_math_like/support/json_writer.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like {
@@ -26,12 +26,12 @@ std::size_t track_of(const thread_record& thread, bool is_job) { return 2 * thre
 void write_event_head(json_writer& json, std::string_view phase, std::string_view name, std::size_t track) {
   json.member("ph", phase);
   json.member("name", name);
-  json.member("pid", std::size_t{1});
+  json.member("pid", 1);
   json.member("tid", track);
 }
 
 void write_track_name(json_writer& json, const thread_record& thread, bool is_job) {
-  json.object(nullptr, [&] {
+  json.object("", [&] {
     write_event_head(json, "M", "thread_name", track_of(thread, is_job));
     json.object("args", [&] { json.member("name", concat("thread ", thread.number, is_job ? ", background" : "")); });
   });
@@ -41,14 +41,14 @@ void write_event(json_writer& json, const thread_record& thread, const trace_eve
   constexpr std::string_view categories[] = {"forward", "reverse", "start-up"};
   const bool is_job = event.what == trace_event::kind::job;
   const double start = nanoseconds(event.started - origin);
-  json.object(nullptr, [&] {
+  json.object("", [&] {
     write_event_head(json, "X", event.section->name, track_of(thread, is_job));
     json.member("cat", categories[static_cast<int>(event.what)]);
     json.member("ts", start / 1000);
     json.member("dur", (nanoseconds(event.started + event.seconds - origin) - start) / 1000);
     json.object("args", [&] {
       json.member("on", event.section->place_name(event.place));
-      if (event.launches > 0) json.member("launches", std::size_t{event.launches});
+      if (event.launches > 0) json.member("launches", event.launches);
       if (event.bytes_moved > 0) json.member("bytes_moved", event.bytes_moved);
     });
   });
@@ -76,7 +76,7 @@ std::string chrome_trace() {
   }
   json_writer json(0);
   json.member("format", "stanfuse-trace");
-  json.member("version", std::size_t{1});
+  json.member("version", 1);
   json.member("displayTimeUnit", "ns");
   json.object("otherData", [&] { json.member("ended", trace_events < most_trace_events ? "with the run" : "full"); });
   json.list("traceEvents", [&] {

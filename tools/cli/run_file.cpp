@@ -5,10 +5,10 @@
 
 #include <stdexcept>
 
-#include "stan_math_like/cmdstan/arguments.hpp"
-#include "stan_math_like/cmdstan/json_document.hpp"
 #include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/platform/output_file.hpp"
+#include "stan_math_like/support/json_writer.hpp"
+#include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {
@@ -30,14 +30,14 @@ std::map<std::string, std::string> input_paths(const std::string& program, const
 }  // namespace
 
 void write_run_file(const std::string& path, const std::string& program, const run_options& options) {
-  json_document json;
-  json.literal("version", concat(run_file_version));
-  json.open("options");
-  for (const auto& [name, value] : options) json.text(name, value);
-  json.close();
-  json.open("marks");
-  for (const auto& [name, input] : input_paths(program, options)) json.text(name, mark_of_file(input));
-  json.close();
+  json_writer json;
+  json.member("version", run_file_version);
+  json.object("options", [&] {
+    for (const auto& [name, value] : options) json.member(name, value);
+  });
+  json.object("marks", [&] {
+    for (const auto& [name, input] : input_paths(program, options)) json.member(name, mark_of_file(input));
+  });
   write_text_file(path, json.finish());
 }
 

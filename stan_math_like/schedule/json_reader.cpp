@@ -1,4 +1,4 @@
-#include "stan_math_like/schedule/json_file.hpp"
+#include "stan_math_like/schedule/json_reader.hpp"
 
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/error/en.h>
@@ -7,46 +7,18 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <fstream>
-#include <sstream>
 #include <stdexcept>
 
+#include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 
-json_writer::json_writer(unsigned indent) {
-  writer_.SetIndent(' ', indent);
-  writer_.StartObject();
-}
-
-void json_writer::member(const char* key, std::string_view text) {
-  writer_.Key(key);
-  writer_.String(text.empty() ? "" : text.data(), static_cast<rapidjson::SizeType>(text.size()));
-}
-
-void json_writer::member(const char* key, double number) {
-  writer_.Key(key);
-  writer_.Double(number);
-}
-
-void json_writer::member(const char* key, std::size_t count) {
-  writer_.Key(key);
-  writer_.Uint64(count);
-}
-
-std::string json_writer::finish() {
-  writer_.EndObject();
-  return concat(std::string_view(buffer_.GetString(), buffer_.GetSize()), '\n');
-}
-
 json_reader::json_reader(std::string path, std::string kind, std::size_t newest_version)
     : path_(std::move(path)), kind_(std::move(kind)) {
-  std::ifstream file(path_, std::ios::binary);
-  if (!file) refuse(std::strerror(errno));
-  std::ostringstream content;
-  content << file.rdbuf();
-  const std::string all = content.str();
+  const std::optional<std::string> content = read_file(path_);
+  if (!content) refuse(std::strerror(errno));
+  const std::string& all = *content;
   // This form of `Parse` skips a byte-order mark.
   if (document_.Parse<rapidjson::kParseIterativeFlag>(all.data(), all.size()).HasParseError()) {
     const auto line = 1 + std::count(all.begin(), all.begin() + document_.GetErrorOffset(), '\n');
