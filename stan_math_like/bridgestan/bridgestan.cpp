@@ -46,7 +46,7 @@ struct bs_rng {
 };
 
 struct bs_model {
-  std::unique_ptr<const detail::model> target;
+  std::unique_ptr<const stan_math_like::model> target;
   std::size_t dimension = target->dimension();
   std::string name = target->name();
   std::string info = detail::concat("BridgeStan version: ", bs_major_version, '.', bs_minor_version, '.',
@@ -60,7 +60,7 @@ struct bs_model {
   detail::joined_names& columns(bool tp, bool gq) { return constrained[2 * tp + gq]; }
   const detail::joined_names& columns(bool tp, bool gq) const { return constrained[2 * tp + gq]; }
 
-  double density(const double* point, double* gradient, detail::density_terms terms) const {
+  double density(const double* point, double* gradient, stan_math_like::density_terms terms) const {
     return target->log_density({point, dimension}, {gradient, gradient == nullptr ? 0 : dimension}, terms);
   }
 };
@@ -173,7 +173,7 @@ const int bs_patch_version = 0;
 bs_model* bs_model_construct(const char* data, unsigned seed, char** error) {
   bs_model* result = nullptr;
   guarded_call(error, [&] {
-    detail::data_source values = detail::read_argument(data);
+    stan_math_like::data_source values = detail::read_argument(data);
     std::unique_ptr<bs_model> handle(new bs_model{detail::make_model(values, seed)});
     for (const bool tp : {false, true}) {
       for (const bool gq : {false, true}) {
@@ -263,8 +263,9 @@ int bs_log_density_hessian(const bs_model* handle, bool propto, bool jacobian, c
   return guarded_call(error, [&] {
     *density = handle->density(point, gradient, {propto, jacobian});
     const std::size_t size = handle->dimension;
-    const detail::dense found = detail::objective(*handle->target, {propto, jacobian})
-                                    .hessian({{point, point + size}, {gradient, gradient + size}, *density});
+    stan_math_like::objective slopes(*handle->target, {propto, jacobian});
+    const detail::dense found =
+        detail::hessian_of(slopes, {{point, point + size}, {gradient, gradient + size}, *density});
     for (std::size_t i = 0; i < size * size; ++i) hessian[i] = found(i % size, i / size);
   });
 }

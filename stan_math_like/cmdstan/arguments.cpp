@@ -117,7 +117,10 @@ void arguments::store(const argument_row& row, std::string_view value) {
   } else if (row.kind == argument_kind::integer || row.kind == argument_kind::real) {
     const double number = parse_number(value).value_or(std::nan(""));
     const bool whole_enough = row.kind == argument_kind::real || number == std::floor(number);
-    if (!(number >= row.range.least && number <= row.range.most && whole_enough)) refuse(row.range.in_words);
+    const std::string_view any = row.kind == argument_kind::real ? "a finite number" : "an integer";
+    if (!(number >= row.range.least && number <= row.range.most && whole_enough)) {
+      refuse(row.range.in_words.empty() ? any : row.range.in_words);
+    }
     stored = concat(number);
   }
   if (given(row.path) && text(row.path) != stored) refuse(concat("given once, and is already ", text(row.path)));
@@ -132,7 +135,9 @@ std::string arguments::text(std::string_view path) const {
 }
 
 double arguments::real(std::string_view path) const { return parse_number(text(path)).value(); }
-int arguments::integer(std::string_view path) const { return static_cast<int>(real(path)); }
+int arguments::integer(std::string_view path) const {
+  return static_cast<int>(std::clamp(real(path), -most_int_argument, most_int_argument));
+}
 bool arguments::flag(std::string_view path) const { return text(path) == "true"; }
 void arguments::settle(std::string_view path, std::string value) { values_[argument_at(path).path] = std::move(value); }
 

@@ -54,7 +54,7 @@ void laplace_method(const method_context& context) {
   if (!mode.usable()) throw std::runtime_error("The log density or its gradient is not finite at the mode.");
 
   tell("Calculating Hessian");
-  const dense hessian = density.hessian(mode);
+  const dense hessian = hessian_of(density, mode);
   if (const std::string path = job.own("output.diagnostic_file"); !path.empty()) save_hessian(path, mode, hessian);
   tell("Calculating inverse of Cholesky factor");
   dense factor(hessian.rows, hessian.cols);

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "stan_math_like/cmdstan/algorithms.hpp"
 #include "stan_math_like/cmdstan/jobs.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/diagnostics/psis.hpp"
@@ -75,11 +76,10 @@ class path_run {
   std::size_t evaluations() const { return slope_.evaluations() + height_.evaluations(); }
 
   void climb(std::vector<double> start) {
-    optimizer_settings settings = read_tolerances(given_, "method.pathfinder");
-    settings.most_iterations = given_.integer("method.pathfinder.max_lbfgs_iters");
+    const quasi_newton_settings settings = read_lbfgs({given_, job_, "method.pathfinder."});
     const int refresh = given_.integer("output.refresh");
     path_curvature curvature(start.size(), settings.history);
-    optimizer climber(slope_, settings, std::move(start));
+    quasi_newton climber({slope_, std::move(start), given_.integer("method.pathfinder.max_lbfgs_iters")}, settings);
     if (refresh > 0) {
       context_.say(concat(label_, "Initial log joint density = ", fixed_text(climber.current().log_density, 6)));
     }
@@ -118,7 +118,7 @@ class path_run {
     return sum / count;
   }
 
-  void show_progress(const optimizer& climber, double bound) const {
+  void show_progress(const quasi_newton& climber, double bound) const {
     const optimizer_move& move = climber.last_move();
     const auto figure = [](double value, std::size_t width) { return right_aligned(number_text(value, 4), width); };
     context_.say(concat(
@@ -130,7 +130,7 @@ class path_run {
   }
 
   /// CmdStan's members, in which the gradient is that of the negated density.
-  void record_iterate(const optimizer& climber, std::size_t pairs, bool moved,
+  void record_iterate(const quasi_newton& climber, std::size_t pairs, bool moved,
                       const std::optional<path_normal>& normal) {
     if (!record_) return;
     json_writer& json = *record_;

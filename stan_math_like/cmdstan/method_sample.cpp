@@ -1,7 +1,7 @@
 // `sample`: one or more chains, each on its own thread, with CmdStan's rules for naming their files.
 #include <optional>
-#include <stdexcept>
 
+#include "stan_math_like/cmdstan/algorithms.hpp"
 #include "stan_math_like/cmdstan/jobs.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/draws/draw_reader.hpp"
@@ -16,70 +16,13 @@ namespace {
 constexpr std::string_view basis_setting = "basis of sum_to_zero_matrix = Stan's";
 
 chain_settings read_chain_settings(const arguments& given) {
-  const std::string sample = "method.sample.";
-  const std::string adapt = sample + "adapt.";
-  const std::string hmc = sample + "algorithm.hmc.";
-  const chain_settings settings{
-      .warmup = given.integer(sample + "num_warmup"),
-      .draws = given.integer(sample + "num_samples"),
-      .thin = given.integer(sample + "thin"),
-      .save_warmup = given.flag(sample + "save_warmup"),
-      .fixed_parameters = given.text(sample + "algorithm") == "fixed_param",
-      .max_depth = given.integer(hmc + "engine.nuts.max_depth"),
-      .step_size = given.real(hmc + "stepsize"),
-      .step_size_jitter = given.real(hmc + "stepsize_jitter"),
-      .adaptation = {.engaged = given.flag(adapt + "engaged"),
-                     .gamma = given.real(adapt + "gamma"),
-                     .delta = given.real(adapt + "delta"),
-                     .kappa = given.real(adapt + "kappa"),
-                     .t0 = given.real(adapt + "t0"),
-                     .init_buffer = given.integer(adapt + "init_buffer"),
-                     .term_buffer = given.integer(adapt + "term_buffer"),
-                     .window = given.integer(adapt + "window"),
-                     .fisher = given.text(adapt + "scheme") == "fisher",
-                     .low_rank = given.flag(adapt + "scheme.fisher.low_rank")},
+  return {
+      .warmup = given.text("method.sample.algorithm") == "fixed_param" ? 0 : given.integer("method.sample.num_warmup"),
+      .draws = given.integer("method.sample.num_samples"),
+      .thin = given.integer("method.sample.thin"),
+      .save_warmup = given.flag("method.sample.save_warmup"),
       .refresh = given.integer("output.refresh"),
-      .checkpoint_seconds = given.real(sample + "checkpoint"),
-  };
-  if (settings.warmup == 0 && settings.adaptation.engaged && !settings.fixed_parameters) {
-    throw std::invalid_argument("num_warmup=0 leaves nothing to adapt on: add 'adapt engaged=0'");
-  }
-  if (!settings.adaptation.fisher) return settings;
-  if (given.text(hmc + "metric") != "diag_e") {
-    throw std::invalid_argument("scheme=fisher takes metric=diag_e; for correlated parameters add low_rank=1");
-  }
-  for (const char* size : {"init_buffer", "window", "term_buffer"}) {
-    if (given.given(adapt + size)) throw std::invalid_argument(concat("scheme=fisher has no ", size));
-  }
-  return settings;
-}
-
-metric read_metric(const arguments& settings, const job_files& files, std::size_t dimension) {
-  const std::string name = settings.text("method.sample.algorithm.hmc.metric");
-  const metric_kind kind = name == "unit_e"    ? metric_kind::unit
-                           : name == "dense_e" ? metric_kind::dense
-                                               : metric_kind::diagonal;
-  metric geometry(kind, dimension);
-  const std::string path = files.own_or_shared("method.sample.algorithm.hmc.metric_file");
-  if (path.empty()) return geometry;
-  if (kind == metric_kind::unit) throw std::invalid_argument("metric=unit_e takes no metric_file");
-  const std::vector<std::size_t> dims(kind == metric_kind::dense ? 2 : 1, dimension);
-  data_source file = data_source::from_file(path);
-  std::vector<double> inverse = file.take("inv_metric", dims, false);
-  metric_correction correction;
-  if (kind == metric_kind::diagonal && file.contains("variances")) {
-    const std::vector<std::size_t> found = file.dimensions("variances");
-    const std::size_t rank = found.empty() ? 1 : found[0];
-    correction = {file.take("variances", std::vector{rank}, false),
-                  file.take("directions", std::vector{rank, dimension}, false)};
-  }
-  try {
-    geometry.set_inverse(std::move(inverse));
-    geometry.set_correction(std::move(correction));
-  } catch (const std::invalid_argument& fault) {
-    throw std::invalid_argument(concat("in '", path, "', ", fault.what()));
-  }
-  return geometry;
+      .checkpoint_seconds = given.real("method.sample.checkpoint")};
 }
 
 /// A line for each setting on which the rest of a chain's file depends.
@@ -102,6 +45,7 @@ std::string checkpoint_path(const job_files& files) { return files.own_output("o
 
 /// Under CmdStan's name, and under that of the chain's own file.
 void save_metric(const job_files& files, const std::string& json) {
+  if (json.empty()) return;
   const std::string own = path_with_suffix(files.own("output.file"), "_metric", ".json");
   write_text_file(own, json);
   if (files.metric_path() != own) write_text_file(files.metric_path(), json);
@@ -114,10 +58,11 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
   const std::string label = files.one_of_several() ? concat("Chain [", files.id(), "] ") : "";
 
   // Inputs come first, so that a run which cannot start leaves an earlier run's files alone.
-  metric geometry = read_metric(context.settings, files, target.dimension());
-  draw_maker values = context.draws_of(files);
   rng random = context.random_for(files);
-  std::vector<double> start = find_initial_point(target, context.init_of(files), random, context.say);
+  const std::unique_ptr<sampler> moves =
+      make_chosen_sampler({target, random, plan.warmup, context.say}, context.settings, files);
+  draw_maker values = context.draws_of(files);
+  moves->move_to(find_initial_point(target, context.init_of(files), random, context.say));
 
   const arguments as_run = files.as_run();
   const std::string path = files.own_output("output.file");
@@ -146,12 +91,9 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
 
   const chain_output output{values,     draws,     diagnostics ? &*diagnostics : nullptr, context.say, label,
                             &cancelled, checkpoint};
-  const double step_size = run_chain(target, plan, std::move(start), geometry, random, output, std::move(saved));
+  run_chain(*moves, plan, random, output, std::move(saved));
   if (cancelled) return;
-  if (context.settings.flag("method.sample.adapt.save_metric") && !plan.fixed_parameters) {
-    const std::string name = context.settings.text("method.sample.algorithm.hmc.metric");
-    save_metric(files, metric_json(geometry, name, step_size));
-  }
+  if (context.settings.flag("method.sample.adapt.save_metric")) save_metric(files, moves->tuning_json());
   if (diagnostics) diagnostics->close();
   draws.close();
   checkpoint.remove();

@@ -10,9 +10,7 @@
 namespace stan_math_like::detail {
 namespace {
 
-rng stream_of(const arguments& settings, std::uint64_t stream) {
-  return rng(static_cast<std::uint64_t>(settings.real("random.seed")), stream);
-}
+std::uint64_t seed_of(const arguments& settings) { return static_cast<std::uint64_t>(settings.real("random.seed")); }
 
 }  // namespace
 
@@ -22,7 +20,7 @@ int method_context::digits() const {
   return asked < 0 ? usual_digits : std::max(1, asked);
 }
 
-rng method_context::random_for(const job_files& job) const { return stream_of(settings, job.id() + 1); }
+rng method_context::random_for(const job_files& job) const { return method_stream(seed_of(settings), job.id()); }
 
 init_settings method_context::init_of(const job_files& job) const {
   init_settings init = job.init();
@@ -35,13 +33,10 @@ init_settings method_context::init_of(const job_files& job) const {
 }
 
 draw_maker method_context::draws_of(const job_files& job) const {
-  // Ids stay below 2^32. `generate_quantities` has streams of its own, or with a chain's seed it would repeat the
-  // chain's random numbers.
   const bool standalone = settings.text("method") == "generate_quantities";
-  const std::uint64_t first_stream = std::uint64_t{standalone ? 2U : 1U} << 33;
   const variable_choice choice{split_at_commas(settings.text("output.keep")),
                                split_at_commas(settings.text("output.drop")), standalone};
-  return {target, choice, stream_of(settings, first_stream + job.id()), say};
+  return {target, choice, draw_stream(seed_of(settings), job.id(), standalone), say};
 }
 
 void method_context::refuse_choice_of_variables() const {

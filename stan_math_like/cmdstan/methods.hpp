@@ -46,10 +46,6 @@ class result_file : public csv_writer {
   result_file(const method_context& context, const job_files& job);
 };
 
-struct optimizer_settings;
-/// The tolerances below `scope`, which L-BFGS takes in two places and BFGS in one.
-optimizer_settings read_tolerances(const arguments& given, const std::string& scope);
-
 void sample_method(const method_context& context);
 void optimize_method(const method_context& context);
 void laplace_method(const method_context& context);

@@ -70,23 +70,4 @@ std::string run_record::config_json(const arguments& settings) const {
   return json.finish();
 }
 
-std::string metric_json(const metric& geometry, std::string_view metric_name, double step_size) {
-  json_writer json;
-  json.member("stepsize", step_size);
-  json.member("metric_type", metric_name);
-  std::vector<double> inverse(geometry.inverse().begin(), geometry.inverse().end());
-  if (geometry.kind() == metric_kind::dense) {
-    const std::size_t size = geometry.dimension();
-    json.matrix("inv_metric", {inverse.data(), size, size, size, 1});
-  } else {
-    json.member("inv_metric", inverse);
-  }
-  if (metric_correction correction = geometry.correction(); !correction.variances.empty()) {
-    json.member("variances", correction.variances);
-    json.matrix("directions", {correction.directions.data(), correction.variances.size(), geometry.dimension(),
-                               geometry.dimension(), 1});
-  }
-  return json.finish();
-}
-
 }  // namespace stan_math_like::detail

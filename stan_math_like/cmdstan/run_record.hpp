@@ -1,12 +1,9 @@
 // What a run writes about itself beside its results, in the forms that CmdStan's clients read.
 #pragma once
 
-#include <span>
 #include <string>
-#include <string_view>
 
 #include "stan_math_like/cmdstan/arguments.hpp"
-#include "stan_math_like/samplers/metric.hpp"
 
 namespace stan_math_like::detail {
 
@@ -27,8 +24,5 @@ class run_record {
   std::string model_name_;
   std::string start_time_;
 };
-
-/// The content of OUTPUT_metric.json, which `metric_file` reads back.
-std::string metric_json(const metric& geometry, std::string_view metric_name, double step_size);
 
 }  // namespace stan_math_like::detail

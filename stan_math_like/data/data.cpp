@@ -16,7 +16,8 @@
 #include "stan_math_like/data/foreign_files.hpp"
 #include "stan_math_like/support/text.hpp"
 
-namespace stan_math_like::detail {
+namespace stan_math_like {
+namespace detail {
 namespace {
 
 using extents = std::span<const std::size_t>;
@@ -77,6 +78,10 @@ std::string element_place(extents dims, std::size_t flat) {
   for (std::size_t i = dims.size(); i-- > 0; flat /= dims[i]) place[i] = flat % dims[i] + 1;
   return bracketed(place);
 }
+
+}  // namespace detail
+
+using namespace detail;
 
 data_source data_source::from_file(const std::string& path) {
   data_source source;
@@ -182,4 +187,4 @@ std::vector<double> data_source::take(std::string_view name, extents dims, bool 
   return values;
 }
 
-}  // namespace stan_math_like::detail
+}  // namespace stan_math_like

@@ -11,7 +11,8 @@
 #include <string_view>
 #include <vector>
 
-namespace stan_math_like::detail {
+namespace stan_math_like {
+namespace detail {
 
 /// A variable, or one part of a tuple, as a reader found it.
 struct data_entry {
@@ -24,6 +25,11 @@ struct data_entry {
 };
 
 using data_entries = std::map<std::string, data_entry, std::less<>>;
+
+/// The place of element `flat` of an array with these dimensions, as `[2, 1]`; empty for a scalar.
+std::string element_place(std::span<const std::size_t> dims, std::size_t flat);
+
+}  // namespace detail
 
 class data_source {
  public:
@@ -52,14 +58,11 @@ class data_source {
  private:
   [[noreturn]] void refuse(std::string_view name, std::string_view reason) const;
   /// Null if the variable is missing; throws if it, or the tuple that it is part of, is faulty.
-  const data_entry* find_sound(std::string_view name) const;
+  const detail::data_entry* find_sound(std::string_view name) const;
   [[noreturn]] void refuse_missing(std::string_view name) const;
 
   std::string origin_;
-  data_entries entries_;
+  detail::data_entries entries_;
 };
 
-/// The place of element `flat` of an array with these dimensions, as `[2, 1]`; empty for a scalar.
-std::string element_place(std::span<const std::size_t> dims, std::size_t flat);
-
-}  // namespace stan_math_like::detail
+}  // namespace stan_math_like

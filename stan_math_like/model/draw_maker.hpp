@@ -11,6 +11,14 @@
 
 namespace stan_math_like::detail {
 
+/// The stream of chain or path `id`, which is below 2^32.
+inline rng method_stream(std::uint64_t seed, std::uint64_t id) { return rng(seed, id + 1); }
+
+/// That of its generated quantities. A `standalone` run with a chain's seed must not repeat the chain's numbers.
+inline rng draw_stream(std::uint64_t seed, std::uint64_t id, bool standalone) {
+  return rng(seed, (std::uint64_t{standalone ? 2U : 1U} << 33) + id);
+}
+
 /// Names of whole variables. With both empty, all are written.
 struct variable_choice {
   std::vector<std::string> keep;

@@ -1,17 +1,12 @@
 // Finds a point from which a method can start.
 #pragma once
 
-#include <functional>
-#include <string_view>
 #include <vector>
 
 #include "stan_math_like/model/model.hpp"
 #include "stan_math_like/model/rounding.hpp"
 
 namespace stan_math_like::detail {
-
-/// Takes whole lines for the user, without the last line's end. Chains call it at the same time.
-using message_sink = std::function<void(std::string_view)>;
 
 struct init_settings {
   /// Parameters that `values` leaves out are drawn from (-radius, radius), on the unconstrained scale.

@@ -5,15 +5,30 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "stan_math_like/data/data.hpp"
 #include "stan_math_like/support/rng.hpp"
 
-namespace stan_math_like::detail {
+namespace stan_math_like {
+namespace detail {
+
+/// One `sum_to_zero_matrix` among the parameters.
+struct zero_sum_block {
+  std::size_t free_rows;
+  /// Where its free values lie in the point, column by column.
+  std::vector<std::size_t> places;
+};
+
+}  // namespace detail
+
+/// Takes whole lines for the user, without the last line's end. Chains call it at the same time.
+using message_sink = std::function<void(std::string_view)>;
 
 /// Which terms a log density holds: `propto` drops constants, `jacobian` adds the transforms' adjustments.
 struct density_terms {
@@ -27,13 +42,7 @@ struct draw_parts {
   bool generated_quantities = true;
 };
 
-/// One `sum_to_zero_matrix` among the parameters.
-struct zero_sum_block {
-  std::size_t free_rows;
-  /// Where its free values lie in the point, column by column.
-  std::vector<std::size_t> places;
-};
-
+/// A model that leaves the last six as they are has one unconstrained vector, `x`.
 class model {
  public:
   virtual ~model() = default;
@@ -42,33 +51,39 @@ class model {
 
   /// The number of unconstrained parameters.
   virtual std::size_t dimension() const = 0;
-  /// Their names, as in CmdStan's `g_` columns.
-  virtual std::vector<std::string> unconstrained_names() const = 0;
-  /// The columns of a draw, spelt and ordered as in Stan's CSV.
-  virtual std::vector<std::string> column_names(draw_parts parts) const = 0;
-
-  /// Those that have free values.
-  virtual std::vector<zero_sum_block> zero_sum_matrices() const { return {}; }
 
   /// The log density at an unconstrained point. Fills `gradient` unless it is empty.
   virtual double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const = 0;
+
+  /// The unconstrained parameters, as in CmdStan's `g_` columns.
+  virtual std::vector<std::string> unconstrained_names() const;
+  /// The columns of a draw, spelt and ordered as in Stan's CSV.
+  virtual std::vector<std::string> column_names(draw_parts /*parts*/) const { return unconstrained_names(); }
+
+  /// Those that have free values.
+  virtual std::vector<detail::zero_sum_block> zero_sum_matrices() const { return {}; }
 
   /// A sentence that says where the log density at `point` stops being finite; empty if the model cannot tell.
   virtual std::string find_infinite_term(std::span<const double> /*point*/) const { return ""; }
 
   /// Fills `draw`, one value for each of `column_names(parts)`. After an exception the rest of it is NaN.
-  virtual void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts,
-                          rng& random) const = 0;
+  virtual void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const;
 
   /// Overwrites the entries of `point` for each parameter that `values` gives. With `require_all`, a missing one is
   /// an error. Returns whether all were given.
-  virtual bool unconstrain(data_source values, std::span<double> point, bool require_all) const = 0;
+  virtual bool unconstrain(data_source values, std::span<double> point, bool require_all) const;
 };
 
 /// Reads the data and runs the transformed data block, whose random draws follow `seed`.
 using model_factory = std::unique_ptr<model> (*)(data_source& data, std::uint64_t seed);
 
+namespace detail {
+
+// Generated code spells it so.
+using stan_math_like::model;
+
 /// Defined by each generated model.
 std::unique_ptr<model> make_model(data_source& data, std::uint64_t seed);
 
-}  // namespace stan_math_like::detail
+}  // namespace detail
+}  // namespace stan_math_like

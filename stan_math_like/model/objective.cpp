@@ -9,7 +9,9 @@
 #include "stan_math_like/model/vectors.hpp"
 #include "stan_math_like/support/text.hpp"
 
-namespace stan_math_like::detail {
+namespace stan_math_like {
+
+using namespace detail;
 
 bool density_point::usable() const { return std::isfinite(log_density); }
 
@@ -35,7 +37,7 @@ density_point objective::at(std::vector<double> position) {
 
 double objective::log_density(std::span<const double> position) { return evaluate(position, {}); }
 
-dense objective::hessian(const density_point& centre) {
+dense detail::hessian_of(objective& density, const density_point& centre) {
   // This step balances the error of truncation against that of rounding.
   const double relative_step = std::cbrt(std::numeric_limits<double>::epsilon());
   const std::size_t size = centre.position.size();
@@ -44,7 +46,7 @@ dense objective::hessian(const density_point& centre) {
     const auto beside = [&](double sign) {
       std::vector<double> moved = centre.position;
       moved[j] += sign * relative_step * std::max(1.0, std::fabs(moved[j]));
-      const density_point near = at(std::move(moved));
+      const density_point near = density.at(std::move(moved));
       return near.usable() ? near : centre;
     };
     const density_point above = beside(1);
@@ -52,7 +54,7 @@ dense objective::hessian(const density_point& centre) {
     const double width = above.position[j] - below.position[j];
     if (width == 0) {
       throw std::runtime_error(concat("The Hessian cannot be found: the density is not finite after a small step in ",
-                                      target_.unconstrained_names()[j], '.'));
+                                      density.target().unconstrained_names()[j], '.'));
     }
     for (std::size_t i = 0; i < size; ++i) {
       const double half = (above.gradient[i] - below.gradient[i]) / (2 * width);
@@ -63,4 +65,4 @@ dense objective::hessian(const density_point& centre) {
   return result;
 }
 
-}  // namespace stan_math_like::detail
+}  // namespace stan_math_like

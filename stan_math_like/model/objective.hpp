@@ -6,10 +6,9 @@
 #include <vector>
 
 #include "stan_math_like/linalg/dense.hpp"
-#include "stan_math_like/model/initialize.hpp"
 #include "stan_math_like/model/model.hpp"
 
-namespace stan_math_like::detail {
+namespace stan_math_like {
 
 struct density_point {
   std::vector<double> position;
@@ -29,9 +28,7 @@ class objective {
   /// The same without the gradient.
   double log_density(std::span<const double> position);
 
-  /// By differences of the gradient: central, or one-sided at the edge of the support.
-  dense hessian(const density_point& centre);
-
+  const model& target() const { return target_; }
   std::size_t evaluations() const { return evaluations_; }
 
  private:
@@ -43,4 +40,10 @@ class objective {
   std::size_t evaluations_ = 0;
 };
 
-}  // namespace stan_math_like::detail
+namespace detail {
+
+/// By differences of the gradient: central, or one-sided at the edge of the support.
+dense hessian_of(objective& density, const density_point& centre);
+
+}  // namespace detail
+}  // namespace stan_math_like

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "stan_math_like/optimizers/optimizer.hpp"
+#include "stan_math_like/optimizers/quasi_newton.hpp"
 #include "stan_math_like/support/rng.hpp"
 
 namespace stan_math_like::detail {

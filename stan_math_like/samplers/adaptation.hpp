@@ -8,7 +8,7 @@
 #include "stan_math_like/samplers/checkpoint.hpp"
 #include "stan_math_like/samplers/metric.hpp"
 
-namespace stan_math_like::detail {
+namespace stan_math_like {
 
 struct adaptation_settings {
   bool engaged = true;
@@ -23,6 +23,8 @@ struct adaptation_settings {
   bool fisher = false;
   bool low_rank = false;
 };
+
+namespace detail {
 
 /// Nesterov's dual averaging, as in Hoffman and Gelman (2014), section 3.2.
 class step_size_tuner {
@@ -74,4 +76,5 @@ class metric_estimator {
   std::vector<double> products_;
 };
 
-}  // namespace stan_math_like::detail
+}  // namespace detail
+}  // namespace stan_math_like

@@ -8,10 +8,7 @@
 
 #include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/model/draw_maker.hpp"
-#include "stan_math_like/model/initialize.hpp"
-#include "stan_math_like/model/model.hpp"
-#include "stan_math_like/samplers/adaptation.hpp"
-#include "stan_math_like/samplers/metric.hpp"
+#include "stan_math_like/samplers/sampler.hpp"
 
 namespace stan_math_like::detail {
 
@@ -20,12 +17,6 @@ struct chain_settings {
   int draws = 1000;
   int thin = 1;
   bool save_warmup = false;
-  /// Keep the parameters where they start, and run only the generated quantities.
-  bool fixed_parameters = false;
-  int max_depth = 10;
-  double step_size = 1;
-  double step_size_jitter = 0;
-  adaptation_settings adaptation;
   /// Iterations between progress lines; 0 for none.
   int refresh = 100;
   /// 0 for no checkpoints.
@@ -46,9 +37,9 @@ struct chain_output {
   const checkpoint_file& checkpoint;
 };
 
-/// Writes the header, the draws and the closing comments. Starts from `geometry` and leaves the adapted metric in it.
-/// With `saved`, it goes on from that state, and cuts the files back to match. Returns the final step size.
-double run_chain(const model& target, const chain_settings& settings, std::vector<double> start, metric& geometry,
-                 rng& random, const chain_output& output, std::optional<state_archive> saved);
+/// Writes the header, the draws and the closing comments. `moves` stands at the first point, and draws from `random`.
+/// With `saved`, it goes on from that state, and cuts the files back to match.
+void run_chain(sampler& moves, const chain_settings& settings, rng& random, const chain_output& output,
+               std::optional<state_archive> saved);
 
 }  // namespace stan_math_like::detail

@@ -11,7 +11,8 @@
 #include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/support/text.hpp"
 
-namespace stan_math_like::detail {
+namespace stan_math_like {
+namespace detail {
 namespace {
 
 constexpr std::string_view checkpoint_mark = "stanfuse checkpoint ";
@@ -36,22 +37,6 @@ std::string_view take_line_of(std::string_view& text) {
 }
 
 }  // namespace
-
-std::size_t state_archive::exchange_length(std::uint64_t length, std::size_t element_bytes) {
-  exchange(length);
-  if (restoring_ && length > (bytes_.size() - next_) / element_bytes) refuse_short_state();
-  return length;
-}
-
-void state_archive::exchange_bytes(void* value, std::size_t size) {
-  auto* const place = static_cast<char*>(value);
-  if (!restoring_) {
-    bytes_.append(place, place + size);
-    return;
-  }
-  if (size > bytes_.size() - next_) refuse_short_state();
-  next_ += bytes_.copy(place, size, next_);
-}
 
 bool checkpoint_lacks(const std::string& path, std::string_view line) {
   std::ifstream file(path, std::ios::binary);
@@ -100,4 +85,22 @@ void checkpoint_file::save(const state_archive& state) const {
 
 void checkpoint_file::remove() const { std::remove(path_.c_str()); }
 
-}  // namespace stan_math_like::detail
+}  // namespace detail
+
+std::size_t state_archive::exchange_length(std::uint64_t length, std::size_t element_bytes) {
+  exchange(length);
+  if (restoring_ && length > (bytes_.size() - next_) / element_bytes) detail::refuse_short_state();
+  return length;
+}
+
+void state_archive::exchange_bytes(void* value, std::size_t size) {
+  auto* const place = static_cast<char*>(value);
+  if (!restoring_) {
+    bytes_.append(place, place + size);
+    return;
+  }
+  if (size > bytes_.size() - next_) detail::refuse_short_state();
+  next_ += bytes_.copy(place, size, next_);
+}
+
+}  // namespace stan_math_like

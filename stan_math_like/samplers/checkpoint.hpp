@@ -11,8 +11,9 @@
 #include <utility>
 #include <vector>
 
-namespace stan_math_like::detail {
+namespace stan_math_like {
 
+/// Takes values that can be copied as bytes, vectors of them, and objects with an `exchange(state_archive&)`.
 class state_archive {
  public:
   /// Collects the values that it is shown.
@@ -48,6 +49,8 @@ class state_archive {
   bool restoring_ = false;
 };
 
+namespace detail {
+
 /// Whether there is a checkpoint at `path`, and `line` is not among its settings.
 bool checkpoint_lacks(const std::string& path, std::string_view line);
 
@@ -70,4 +73,5 @@ class checkpoint_file {
   std::string settings_;
 };
 
-}  // namespace stan_math_like::detail
+}  // namespace detail
+}  // namespace stan_math_like

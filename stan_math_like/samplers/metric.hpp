@@ -12,9 +12,11 @@
 #include "stan_math_like/samplers/checkpoint.hpp"
 #include "stan_math_like/samplers/sweeps.hpp"
 
-namespace stan_math_like::detail {
+namespace stan_math_like {
 
 enum class metric_kind { unit, diagonal, dense };
+
+namespace detail {
 
 /// Turns a diagonal inverse metric S S into S (I + U (diag(variances) - I) U') S.
 struct metric_correction {
@@ -67,4 +69,5 @@ class metric {
   std::vector<double> stretches_;  // The square root of each variance, less 1.
 };
 
-}  // namespace stan_math_like::detail
+}  // namespace detail
+}  // namespace stan_math_like

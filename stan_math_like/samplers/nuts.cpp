@@ -20,17 +20,14 @@ constexpr double largest_step_size = 1e7;
 
 }  // namespace
 
-nuts::nuts(const model& target, const metric& geometry, rng& random, std::span<const double> start,
-           rejection_listener on_rejection)
+nuts::nuts(const model& target, const metric& geometry, rng& random, rejection_listener on_rejection)
     : target_(target),
       geometry_(geometry),
       random_(random),
       on_rejection_(std::move(on_rejection)),
       current_(fresh_point()),
-      trajectory_sum_(start.size()),
-      extension_sum_(start.size()) {
-  move_to(start);
-}
+      trajectory_sum_(geometry.dimension()),
+      extension_sum_(geometry.dimension()) {}
 
 void nuts::move_to(std::span<const double> position) {
   std::copy(position.begin(), position.end(), current_->position.begin());

@@ -33,15 +33,15 @@ class nuts {
   /// Hears why the model rejected a point.
   using rejection_listener = std::function<void(std::string_view)>;
 
-  /// `start` must have a finite density and gradient. `geometry` may change between transitions.
-  nuts(const model& target, const metric& geometry, rng& random, std::span<const double> start,
-       rejection_listener on_rejection);
+  /// `geometry` may change between transitions.
+  nuts(const model& target, const metric& geometry, rng& random, rejection_listener on_rejection);
   nuts(const nuts&) = delete;
   nuts& operator=(const nuts&) = delete;
 
   const model& target() const { return target_; }
   const phase_point& current() const { return *current_; }
 
+  /// Comes before the first transition. The density and the gradient must be finite there.
   void move_to(std::span<const double> position);
 
   transition_report transition(double step_size, int max_depth);

@@ -9,7 +9,7 @@
 #include <limits>
 #include <utility>
 
-#include "stan_math_like/optimizers/optimizer.hpp"
+#include "stan_math_like/optimizers/quasi_newton.hpp"
 #include "stan_math_like/samplers/fisher_metric.hpp"
 #include "stan_math_like/samplers/warm_up.hpp"
 
@@ -21,7 +21,7 @@ namespace {
 std::vector<double> out_of_the_depths(const model& target, std::span<const double> start) {
   constexpr double floor = -1e12;
   objective density(target, {});
-  optimizer climber(density, {.least_step = 0}, {start.begin(), start.end()});
+  quasi_newton climber({density, {start.begin(), start.end()}}, {.least_step = 0});
   while (climber.current().log_density < floor && climber.step() == optimizer_status::running) continue;
   return climber.current().position;
 }

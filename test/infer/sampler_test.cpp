@@ -189,7 +189,8 @@ TEST(Nuts, ReusesAFewPointsHoweverManyStepsItTakes) {
   const watched_model target(data);
   const metric geometry(metric_kind::diagonal, 1);
   rng random(9);
-  nuts sampler(target, geometry, random, std::vector{0.0}, {});
+  nuts sampler(target, geometry, random, {});
+  sampler.move_to(std::vector{0.0});
   for (int i = 0; i < 20; ++i) EXPECT_EQ(sampler.transition(1e-7, 8).leapfrog_steps, 255);
   EXPECT_LE(target.buffers.size(), 3 * 8 + 1);
 }

@@ -28,12 +28,6 @@ class toy_model : public model {
   std::string name() const override { return "toy_model"; }
   std::size_t dimension() const override { return sd_.size(); }
 
-  std::vector<std::string> unconstrained_names() const override {
-    std::vector<std::string> names(sd_.size());
-    for (std::size_t i = 0; i < names.size(); ++i) names[i] = concat("x.", i + 1);
-    return names;
-  }
-
   std::vector<std::string> column_names(draw_parts parts) const override {
     std::vector<std::string> names = unconstrained_names();
     if (parts.generated_quantities) names.emplace_back("u");
@@ -57,13 +51,6 @@ class toy_model : public model {
   void write_draw(std::span<const double> x, std::span<double> draw, draw_parts parts, rng& random) const override {
     std::copy(x.begin(), x.end(), draw.begin());
     if (parts.generated_quantities) draw.back() = random.uniform();
-  }
-
-  bool unconstrain(data_source values, std::span<double> point, bool require_all) const override {
-    if (!require_all && !values.contains("x")) return false;
-    const std::vector<double> x = values.take("x", std::vector{sd_.size()}, false);
-    std::copy(x.begin(), x.end(), point.begin());
-    return true;
   }
 
  private:

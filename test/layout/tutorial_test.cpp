@@ -1,4 +1,4 @@
-// The tutorial's listings are those of a program that builds and gives what they say.
+// The manual's listings are those of programs that build and give what they say.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -12,13 +12,14 @@ std::string unindented(const std::string& line) {
   return line.substr(std::min(line.size(), line.find_first_not_of(' '))) + '\n';
 }
 
-TEST(Tutorial, EveryListingStandsInTheExample) {
+/// Returns the text of the program.
+std::string expect_listings_in(const char* program, const char* manual) {
   std::string example;
-  std::ifstream source("examples/tutorial.cpp");
+  std::ifstream source(program);
   for (std::string line; std::getline(source, line);) example += unindented(line);
 
   int listings = 0;
-  std::ifstream page("doc/tutorial.md");
+  std::ifstream page(manual);
   for (std::string line; std::getline(page, line);) {
     if (line != "```cpp") continue;
     std::string listing;
@@ -27,6 +28,14 @@ TEST(Tutorial, EveryListingStandsInTheExample) {
     ++listings;
   }
   EXPECT_GE(listings, 4);
+  return example;
+}
+
+TEST(Tutorial, EveryListingStandsInTheExample) { expect_listings_in("examples/tutorial.cpp", "doc/tutorial.md"); }
+
+TEST(InferencePage, EveryListingStandsInATestOfPublicNames) {
+  EXPECT_THAT(expect_listings_in("test/infer/public_names_test.cpp", "doc/inference.md"),
+              testing::Not(testing::HasSubstr("detail")));
 }
 
 TEST(Tutorial, ExamplePrintsWhatItsCommentsSay) {

@@ -1,0 +1,88 @@
+#include "stan_math_like/cmdstan/hmc_arguments.hpp"
+
+#include <stdexcept>
+
+#include "stan_math_like/samplers/nuts_sampler.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+metric read_metric(const std::string& path, metric_kind kind, std::size_t dimension) {
+  metric geometry(kind, dimension);
+  if (path.empty()) return geometry;
+  if (kind == metric_kind::unit) throw std::invalid_argument("metric=unit_e takes no metric_file");
+  const std::vector<std::size_t> dims(kind == metric_kind::dense ? 2 : 1, dimension);
+  data_source file = data_source::from_file(path);
+  std::vector<double> inverse = file.take("inv_metric", dims, false);
+  metric_correction correction;
+  if (kind == metric_kind::diagonal && file.contains("variances")) {
+    const std::vector<std::size_t> found = file.dimensions("variances");
+    const std::size_t rank = found.empty() ? 1 : found[0];
+    correction = {file.take("variances", std::vector{rank}, false),
+                  file.take("directions", std::vector{rank, dimension}, false)};
+  }
+  try {
+    geometry.set_inverse(std::move(inverse));
+    geometry.set_correction(std::move(correction));
+  } catch (const std::invalid_argument& fault) {
+    throw std::invalid_argument(concat("in '", path, "', ", fault.what()));
+  }
+  return geometry;
+}
+
+}  // namespace
+
+std::vector<argument_row> hmc_arguments() {
+  using enum argument_kind;
+  constexpr argument_range depth{1, 30, "an integer from 1 to 30"};
+  constexpr argument_range fraction{0, 1, "a number from 0 to 1"};
+  return {
+      {"engine", choice, "nuts", "how long a trajectory runs"},
+      {"engine.nuts", group, "", "until it turns back"},
+      {"engine.nuts.max_depth", integer, "10", "most doublings of a trajectory", depth},
+      {"engine.static", unsupported, "", ""},
+      {"metric", choice, "diag_e", "the form of the metric"},
+      {"metric.unit_e", group, "", "the identity"},
+      {"metric.diag_e", group, "", "diagonal"},
+      {"metric.dense_e", group, "", "dense"},
+      {"metric_file", text, "", "JSON file whose inv_metric is the starting metric"},
+      {"stepsize", real, "1", "starting step size", above_zero},
+      {"stepsize_jitter", real, "0", "random relative change of the step size", fraction},
+  };
+}
+
+std::unique_ptr<sampler> make_hmc(const sampler_setup& setup, const algorithm_arguments& given) {
+  const arguments& all = given.all;
+  const std::string adapt = "method.sample.adapt.";
+  const std::string form = given.text("metric");
+  const nuts_settings settings{
+      .metric = form == "unit_e"    ? metric_kind::unit
+                : form == "dense_e" ? metric_kind::dense
+                                    : metric_kind::diagonal,
+      .max_depth = given.integer("engine.nuts.max_depth"),
+      .step_size = given.real("stepsize"),
+      .step_size_jitter = given.real("stepsize_jitter"),
+      .adaptation = {.engaged = all.flag(adapt + "engaged"),
+                     .gamma = all.real(adapt + "gamma"),
+                     .delta = all.real(adapt + "delta"),
+                     .kappa = all.real(adapt + "kappa"),
+                     .t0 = all.real(adapt + "t0"),
+                     .init_buffer = all.integer(adapt + "init_buffer"),
+                     .term_buffer = all.integer(adapt + "term_buffer"),
+                     .window = all.integer(adapt + "window"),
+                     .fisher = all.text(adapt + "scheme") == "fisher",
+                     .low_rank = all.flag(adapt + "scheme.fisher.low_rank")},
+  };
+  if (setup.warmup == 0 && settings.adaptation.engaged) {
+    throw std::invalid_argument("num_warmup=0 leaves nothing to adapt on: add 'adapt engaged=0'");
+  }
+  for (const char* size : {"init_buffer", "window", "term_buffer"}) {
+    if (settings.adaptation.fisher && all.given(adapt + size))
+      throw std::invalid_argument(concat("scheme=fisher has no ", size));
+  }
+  const std::string path = given.job.own_or_shared(given.scope + "metric_file");
+  return make_nuts_from(read_metric(path, settings.metric, setup.target.dimension()), setup, settings);
+}
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,4 @@
+// A former path, which programs may still include.
+#pragma once
+
+#include "stan_math_like/values/tensor.hpp"

@@ -1,0 +1,28 @@
+// NUTS with its warm-up, as a sampler. nuts.hpp has the trajectories.
+#pragma once
+
+#include <memory>
+
+#include "stan_math_like/samplers/adaptation.hpp"
+#include "stan_math_like/samplers/sampler.hpp"
+
+namespace stan_math_like {
+
+/// The defaults are Stan's.
+struct nuts_settings {
+  metric_kind metric = metric_kind::diagonal;
+  int max_depth = 10;
+  double step_size = 1;
+  double step_size_jitter = 0;
+  adaptation_settings adaptation{};
+};
+
+std::unique_ptr<sampler> make_nuts(const sampler_setup& setup, const nuts_settings& settings = {});
+
+namespace detail {
+
+std::unique_ptr<sampler> make_nuts_from(metric start, const sampler_setup& setup, const nuts_settings& settings);
+
+}  // namespace detail
+
+}  // namespace stan_math_like
