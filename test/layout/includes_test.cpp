@@ -74,7 +74,7 @@ std::ptrdiff_t layer_of(const fs::path& file) {
 std::vector<fs::path> product_sources() {
   std::vector<fs::path> files;
   for (const char* root : {"stan_math_like", "tools"}) {
-    for (const fs::path file : fs::recursive_directory_iterator(root)) {
+    for (const fs::path& file : fs::recursive_directory_iterator(root)) {
       if (file.extension() == ".cpp" || file.extension() == ".hpp") files.push_back(file);
     }
   }
