@@ -1,7 +1,6 @@
 #include "stan_math_like/cmdstan/arguments.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <sstream>
 #include <stdexcept>

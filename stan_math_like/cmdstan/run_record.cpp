@@ -1,6 +1,5 @@
 #include "stan_math_like/cmdstan/run_record.hpp"
 
-#include <algorithm>
 #include <array>
 #include <ctime>
 #include <utility>
