@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_CXX ?= clang++
 FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -std=c++20 -I. -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
-FUZZ_SOURCES := $(call sources_in,tools/compiler tools/fuzz) stan_math_like/support/text.cpp stan_math_like/support/near_name.cpp
+FUZZ_SOURCES := $(call sources_in,tools/compiler tools/fuzz) $(addprefix stan_math_like/support/,text.cpp near_name.cpp json_writer.cpp)
 
 .PHONY: fuzz
 

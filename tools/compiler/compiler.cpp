@@ -1,10 +1,9 @@
 // Takes a program through the front end, the passes and the printer.
 #include "tools/compiler/compiler.hpp"
 
-#include <rapidjson/prettywriter.h>
-
 #include <set>
 
+#include "stan_math_like/support/json_writer.hpp"
 #include "tools/compiler/cpp/printer.hpp"
 #include "tools/compiler/form/listing.hpp"
 #include "tools/compiler/form/verify.hpp"
@@ -16,32 +15,23 @@
 namespace stan_math_like::detail::compiler {
 namespace {
 
-using json_writer = rapidjson::PrettyWriter<rapidjson::StringBuffer>;
-
 source_file load(const std::string& path, const options& settings) {
   return {path, settings.name_in_messages.empty() ? path : settings.name_in_messages, read_source(path)};
 }
 
 void write_type(json_writer& json, const type& of) {
-  json.StartObject();
-  json.Key("type");
   if (of.base == base_type::tuple) {
-    json.StartArray();
-    for (const type& part : of.parts) write_type(json, part);
-    json.EndArray();
+    json.objects("type", of.parts, [&](const type& part) { write_type(json, part); });
   } else {
-    json.String(of.holds_ints() ? "int" : "real");
+    json.member("type", of.holds_ints() ? "int" : "real");
   }
-  json.Key("dimensions");
-  json.Int(of.rank());
-  json.EndObject();
+  json.member("dimensions", of.rank());
 }
 
 void write_names(json_writer& json, const char* key, const std::set<std::string>& names) {
-  json.Key(key);
-  json.StartArray();
-  for (const std::string& name : names) json.String(name.c_str());
-  json.EndArray();
+  json.list(key, [&] {
+    for (const std::string& name : names) json.member("", name);
+  });
 }
 
 void write_calls(json_writer& json, const program& checked) {
@@ -105,26 +95,20 @@ std::string describe(const std::string& path, const options& settings) {
   program checked;
   analyze(checked, load(path, settings), settings);
 
-  rapidjson::StringBuffer text;
-  json_writer json(text);
-  json.StartObject();
+  json_writer json(4);
   for (const block_kind block : {block_kind::data, block_kind::parameters, block_kind::transformed_parameters,
                                  block_kind::generated_quantities}) {
-    json.Key(block == block_kind::data ? "inputs" : block_names[static_cast<int>(block)].data());
-    json.StartObject();
-    for (const statement& s : checked[block]) {
-      if (s.kind != statement_kind::declare) continue;
-      json.Key(s.name.c_str());
-      write_type(json, s.var->of);
-    }
-    json.EndObject();
+    json.object(block == block_kind::data ? "inputs" : block_names[static_cast<int>(block)], [&] {
+      for (const statement& s : checked[block]) {
+        if (s.kind == statement_kind::declare) json.object(s.name, [&] { write_type(json, s.var->of); });
+      }
+    });
   }
   write_calls(json, checked);
   std::set<std::string> included;
   for (int file = 1; file < checked.files.size(); ++file) included.insert(checked.files[file].path);
   write_names(json, "included_files", included);
-  json.EndObject();
-  return concat(text.GetString(), '\n');
+  return json.finish();
 }
 
 }  // namespace stan_math_like::detail::compiler
