@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "tools/compiler/compiler.hpp"
+#include "tools/compiler/form/source.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {
@@ -138,9 +138,9 @@ class scanner {
     for (const std::string& folder : stream_.include_paths) candidates.push_back(concat(folder, '/', name));
     if (name.starts_with('/')) candidates.push_back(name);
 
-    std::error_code unreadable;
+    std::error_code ignored;
     const auto found = std::find_if(candidates.begin(), candidates.end(),
-                                    [&](const std::string& path) { return std::filesystem::exists(path, unreadable); });
+                                    [&](const std::string& path) { return std::filesystem::exists(path, ignored); });
     if (found == candidates.end()) {
       files_.fail(directive, concat("cannot find the included file '", name, "'"), "Tried: " + join(candidates));
     }
