@@ -53,17 +53,29 @@ class signal_forwarding {
   std::array<struct sigaction, signals.size()> before_{};
 };
 
+std::vector<std::string> environment_with(const child_variables& variables) {
+  std::vector<std::string> entries;
+  for (char** next = environ; *next != nullptr; ++next) {
+    if (!variables.contains({*next, std::strcspn(*next, "=")})) entries.emplace_back(*next);
+  }
+  for (const auto& [name, value] : variables) entries.push_back(concat(name, '=', value));
+  return entries;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  for (std::size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
+  return pointers;
+}
+
 /// Returns 0 or an errno.
-int spawn_writing_to(int descriptor, std::vector<std::string> words, pid_t& child) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
+int spawn_writing_to(int descriptor, std::vector<std::string> words, std::vector<std::string> entries, pid_t& child) {
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
     ::posix_spawn_file_actions_adddup2(&actions, descriptor, stream);
-  const int error = ::posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
+  const int error = ::posix_spawnp(&child, words[0].c_str(), &actions, nullptr, pointers_to(words).data(),
+                                   pointers_to(entries).data());
   ::posix_spawn_file_actions_destroy(&actions);
   return error;
 }
@@ -100,11 +112,13 @@ void process_result::refuse_signal(std::string_view what) const {
   if (signal != 0) throw std::runtime_error(concat(what, " was stopped by a signal: ", ::strsignal(signal)));
 }
 
-process_result run_process(const std::vector<std::string>& words,
-                           const std::function<void(std::string_view)>& on_line) {
+process_result run_process(const std::vector<std::string>& words, const std::function<void(std::string_view)>& on_line,
+                           const child_variables& variables) {
   std::array<int, 2> ends{-1, -1};
   pid_t child = 0;
-  const int error = ::pipe2(ends.data(), O_CLOEXEC) != 0 ? errno : spawn_writing_to(ends[1], words, child);
+  const int error = ::pipe2(ends.data(), O_CLOEXEC) != 0
+                        ? errno
+                        : spawn_writing_to(ends[1], words, environment_with(variables), child);
   ::close(ends[1]);
   if (error != 0) {
     ::close(ends[0]);

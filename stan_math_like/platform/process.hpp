@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,9 +32,13 @@ struct process_result {
   void refuse_signal(std::string_view what) const;
 };
 
+/// Variables that a child gets in place of ours, or beside them.
+using child_variables = std::map<std::string, std::string>;
+
 /// Runs `words`, looking the first one up in PATH, and hands over each line that it writes to either stream. While it
 /// runs, Ctrl-C and SIGTERM go to it instead of ending us. Throws std::runtime_error if it cannot be started.
-process_result run_process(const std::vector<std::string>& words, const std::function<void(std::string_view)>& on_line);
+process_result run_process(const std::vector<std::string>& words, const std::function<void(std::string_view)>& on_line,
+                           const child_variables& variables = {});
 
 /// Thrown once a child has stopped at the user's signal, so that temporary files are removed before we stop too.
 struct interruption {

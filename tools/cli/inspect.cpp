@@ -1,6 +1,5 @@
 #include "tools/cli/inspect.hpp"
 
-#include <cstdlib>
 #include <fstream>
 #include <ostream>
 #include <set>
@@ -39,8 +38,6 @@ void print_plans(program_source source, const std::string& data, bool with_kerne
   const scratch_folder scratch;
   source.options.stand_in_data = data.empty();
   build_model(source, scratch / "model");
-  ::setenv("STANFUSE_KERNEL_DIR", (scratch / "plans").c_str(), 1);
-  ::setenv("STANFUSE_DEVICE", "host", 1);
   std::string errors;
   const process_result result = run_process(
       {scratch / "model", "sample", "num_warmup=0", "num_samples=1", "adapt", "engaged=0", "algorithm=hmc",
@@ -48,7 +45,8 @@ void print_plans(program_source source, const std::string& data, bool with_kerne
        concat("file=", (scratch / "draws.csv").string()), concat("profile_file=", (scratch / "profile.csv").string())},
       [&](std::string_view line) {
         if (line.starts_with("Error") || !errors.empty()) errors += concat("\n  ", line);
-      });
+      },
+      {{"STANFUSE_KERNEL_DIR", scratch / "plans"}, {"STANFUSE_DEVICE", "host"}});
   stop_if_interrupted();
 
   std::error_code ignored;

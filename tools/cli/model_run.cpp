@@ -37,14 +37,16 @@ std::size_t bars_for(int chains) {
   return errors_go_to_a_terminal() && environment("TERM") != "dumb" ? std::min(chains, most_bars) : 0;
 }
 
-void set_model_environment(const run_options& options, const run_folder& folder) {
+child_variables model_variables(const run_request& request, const run_options& options, const run_folder& folder) {
+  child_variables variables{{"STANFUSE_STOP_WITH_PARENT", "1"}};
   const std::string& device = options.at("device");
   const bool names_a_device = device.find(':') != std::string::npos;
-  if (names_a_device) ::setenv("STANFUSE_OPENCL_DEVICE", device.c_str(), 1);
-  if (!device.empty()) ::setenv("STANFUSE_DEVICE", names_a_device ? "opencl" : device.c_str(), 1);
-  if (!options.at("schedule").empty()) ::setenv("STANFUSE_SCHEDULE", options.at("schedule").c_str(), 1);
-  ::setenv("STANFUSE_SCHEDULE_TO", (folder / "schedule.json").c_str(), 0);
-  ::setenv("STANFUSE_STOP_WITH_PARENT", "1", 1);
+  if (names_a_device) variables["STANFUSE_OPENCL_DEVICE"] = device;
+  if (!device.empty()) variables["STANFUSE_DEVICE"] = names_a_device ? "opencl" : device;
+  if (!options.at("schedule").empty()) variables["STANFUSE_SCHEDULE"] = options.at("schedule");
+  if (std::getenv("STANFUSE_SCHEDULE_TO") == nullptr) variables["STANFUSE_SCHEDULE_TO"] = folder / "schedule.json";
+  if (request.profile) variables["STANFUSE_PROFILE"] = "1";
+  return variables;
 }
 
 }  // namespace
@@ -108,11 +110,10 @@ bool run_built_model(const model_launch& launch, const run_request& request, con
     if (!options.at(choice).empty()) words.push_back(concat(choice, '=', options.at(choice)));
   }
   if (request.threads > 0) words.push_back(concat("num_threads=", request.threads));
-  if (request.profile) ::setenv("STANFUSE_PROFILE", "1", 1);
-  set_model_environment(options, folder);
 
   run_console console(std::cout, std::cerr, bars_for(launch.chains));
-  const process_result result = run_process(words, [&](std::string_view line) { console.take_line(line); });
+  const process_result result = run_process(
+      words, [&](std::string_view line) { console.take_line(line); }, model_variables(request, options, folder));
   console.finish();
   if (result.succeeded()) return true;
   if (!folder.discard_if_unused()) std::cerr << launch.after_failure << '\n';

@@ -1,6 +1,5 @@
 #include "tools/cli/profile.hpp"
 
-#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 #include <stdexcept>
@@ -15,15 +14,16 @@
 namespace stan_math_like::detail::cli {
 namespace {
 
-void ask_for_reports(const profile_request& request, const scratch_folder& scratch) {
-  ::setenv("STANFUSE_TRIALS", "all", 1);
-  ::setenv("STANFUSE_SECTIONS", "all", 1);
-  ::setenv("STANFUSE_PROFILE_TO", (scratch / "profile.json").c_str(), 1);
-  ::setenv("STANFUSE_TRACE_TO", (scratch / "trace.json").c_str(), 1);
-  ::setenv("STANFUSE_SCHEDULE_TO", (scratch / "schedule.json").c_str(), 1);
-  if (request.device.empty()) return;
-  ::setenv("STANFUSE_DEVICE", request.device == "host" ? "host" : "auto", 1);
-  if (request.device != "host") ::setenv("STANFUSE_OPENCL_DEVICE", request.device.c_str(), 1);
+child_variables asking_for_reports(const profile_request& request, const scratch_folder& scratch) {
+  child_variables variables{{"STANFUSE_TRIALS", "all"},
+                            {"STANFUSE_SECTIONS", "all"},
+                            {"STANFUSE_PROFILE_TO", scratch / "profile.json"},
+                            {"STANFUSE_TRACE_TO", scratch / "trace.json"},
+                            {"STANFUSE_SCHEDULE_TO", scratch / "schedule.json"}};
+  if (request.device.empty()) return variables;
+  variables["STANFUSE_DEVICE"] = request.device == "host" ? "host" : "auto";
+  if (request.device != "host") variables["STANFUSE_OPENCL_DEVICE"] = request.device;
+  return variables;
 }
 
 /// One chain, whose trajectories have at most 15 steps.
@@ -50,10 +50,12 @@ std::vector<std::string> short_run_words(const profile_request& request, const s
 
 void take_short_run(const profile_request& request, const scratch_folder& scratch) {
   std::string errors;
-  const process_result result = run_process(short_run_words(request, scratch), [&](std::string_view line) {
+  const auto on_line = [&](std::string_view line) {
     if (line.starts_with("stanfuse: ")) std::cerr << line << '\n';
     if (line.starts_with("Error") || !errors.empty()) errors += concat("\n  ", line);
-  });
+  };
+  const process_result result =
+      run_process(short_run_words(request, scratch), on_line, asking_for_reports(request, scratch));
   stop_if_interrupted();
   result.refuse_signal("the model");
   if (!result.succeeded()) throw std::runtime_error(concat("the model did not run", errors));
@@ -67,7 +69,6 @@ void run_profile(const profile_request& request, std::ostream& out) {
   namespace fs = std::filesystem;
   const scratch_folder scratch;
   build_model(request.source, scratch / "model");
-  ask_for_reports(request, scratch);
   take_short_run(request, scratch);
   const profile_report report =
       make_profile_report(request.source.path, read_profile(scratch / "profile.json"),
