@@ -17,5 +17,6 @@
 #include "stan_math_like/prob/random.hpp"
 #include "stan_math_like/rev/extension.hpp"
 #include "stan_math_like/runtime/opencl_context.hpp"
+#include "stan_math_like/schedule/context.hpp"
 #include "stan_math_like/schedule/profile.hpp"
 #include "stan_math_like/schedule/section.hpp"

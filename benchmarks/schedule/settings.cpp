@@ -16,8 +16,9 @@
 
 #include "stan_math_like/model/model.hpp"
 #include "stan_math_like/platform/clock.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/runtime/placement.hpp"
+#include "stan_math_like/schedule/context.hpp"
 #include "stan_math_like/schedule/profile.hpp"
 #include "stan_math_like/schedule/section.hpp"
 #include "stan_math_like/schedule/trajectory.hpp"
@@ -50,11 +51,10 @@ void move_this_thread_to(int core) {
 
 class timed_chain {
  public:
-  timed_chain(const model& target, device_setting setting) : target_(target), setting_(setting) {
+  timed_chain(const model& target, device_setting setting) : target_(target), context_({.device = setting}) {
     rng random(1);
     for (double& x : point_) x = 0.2 * random.uniform() - 0.1;
     run_for(0);
-    thread_ = section_profiles().back().thread;
   }
   ~timed_chain() {
     seconds_wanted_ = -1;
@@ -63,7 +63,6 @@ class timed_chain {
 
   /// Returns the seconds per step of its trajectories, spare gradients and all.
   double run_for(double seconds) {
-    request_device(setting_);
     seconds_wanted_ = seconds;
     go_.release();
     done_.acquire();
@@ -71,9 +70,8 @@ class timed_chain {
   }
 
   std::vector<section_profile> sections() const {
-    std::vector<section_profile> own = section_profiles();
-    std::erase_if(own, [&](const section_profile& section) { return section.thread != thread_; });
-    return own;
+    const context_scope entered(context_);
+    return section_profiles();
   }
 
   double all_seconds = 0;
@@ -101,15 +99,15 @@ class timed_chain {
   }
 
   const model& target_;
-  device_setting setting_;
+  evaluation_context context_;
   std::vector<double> point_ = std::vector<double>(target_.dimension());
   std::vector<double> gradient_ = point_;
-  std::size_t thread_ = 0;
   double seconds_wanted_ = 0;
   double seconds_per_step_ = 0;
   std::binary_semaphore go_{0};
   std::binary_semaphore done_{0};
   std::jthread worker_{[this] {
+    const context_scope entered(context_);
     for (go_.acquire(); seconds_wanted_ >= 0; go_.acquire()) {
       take_turn();
       done_.release();

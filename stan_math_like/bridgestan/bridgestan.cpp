@@ -15,7 +15,7 @@
 #include "stan_math_like/model/column_values.hpp"
 #include "stan_math_like/model/model.hpp"
 #include "stan_math_like/model/objective.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/platform/shared_library.hpp"
 #include "stan_math_like/runtime/device_status.hpp"

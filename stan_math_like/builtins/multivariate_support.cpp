@@ -7,11 +7,11 @@
 
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/linalg/resident.hpp"
+#include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/prob/distributions.hpp"
 #include "stan_math_like/support/text.hpp"
 
-namespace stan_math_like::detail::lang::multivariate {
-namespace {
+namespace stan_math_like::detail::lang {
 
 /// Holding `matrix` keeps its node from being reused or written in place, so an equal address means equal values.
 struct known_factor {
@@ -19,8 +19,13 @@ struct known_factor {
   array factor;
 };
 
-thread_local known_factor last_data_factor;
-thread_local known_factor last_variable_factor;
+struct known_factors {
+  known_factor of_data;
+  known_factor of_variables;
+};
+
+namespace multivariate {
+namespace {
 
 std::size_t vector_size(const tensor& x) { return x.dim(x.type().rank - 1); }
 
@@ -56,7 +61,8 @@ vector_pairs::vector_pairs(std::string_view function, const tensor& y, std::stri
 
 array factor_of(argument_name name, const tensor& matrix) {
   const array& elements = matrix.elements();
-  known_factor& known = elements.is_differentiable() ? last_variable_factor : last_data_factor;
+  known_factors& last = this_thread.factors.get();
+  known_factor& known = elements.is_differentiable() ? last.of_variables : last.of_data;
   if (known.matrix.get() == elements.get() && matrix.rows() == matrix.cols()) return known.factor;
 
   array factor = cholesky(name.function, name.argument, matrix.as_matrix());
@@ -64,8 +70,8 @@ array factor_of(argument_name name, const tensor& matrix) {
   known = {elements, factor};
   if (elements.is_differentiable()) {
     // The factor's variables go with the tape, which destroys this callback at the same time.
-    const auto forget = [](known_factor* entry) { *entry = {}; };
-    reverse_pass_callback([guard = std::unique_ptr<known_factor, decltype(forget)>(&known)] {});
+    const auto forget = [](thread_state* thread) { thread->factors.get().of_variables = {}; };
+    reverse_pass_callback([guard = std::unique_ptr<thread_state, decltype(forget)>(&this_thread)] {});
   }
   return factor;
 }
@@ -130,4 +136,5 @@ int draw_binomial(rng& source, int trials, double chance) {
   return static_cast<int>(draw<binomial_family>(source, std::array{static_cast<double>(trials), chance}));
 }
 
-}  // namespace stan_math_like::detail::lang::multivariate
+}  // namespace multivariate
+}  // namespace stan_math_like::detail::lang

@@ -5,7 +5,8 @@
 #include <thread>
 #include <vector>
 
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/platform/cores.hpp"
 
 namespace stan_math_like::detail {
 
@@ -14,7 +15,9 @@ void run_jobs(std::size_t count, int threads, const std::function<void(std::size
   std::atomic<bool> failed{false};
   if (count == 1) return job(0, failed);  // A process with one thread needs no atomic counts of owners.
   std::exception_ptr failure;
+  context_state& callers = current_context();
   const auto work = [&] {
+    const context_switch entered(callers);
     try {
       for (std::size_t index = next++; index < count && !failed; index = next++) job(index, failed);
     } catch (...) {
@@ -30,8 +33,7 @@ void run_jobs(std::size_t count, int threads, const std::function<void(std::size
 /// Four chains on three cores end sooner together than in turns, so only the user's word holds them back.
 int jobs_at_once() {
   constexpr int usual_chains = 4;
-  const std::string_view limit = environment("STAN_NUM_THREADS");
-  return limit.empty() || limit == "-1" ? std::max(usual_chains, thread_limit()) : thread_limit();
+  return current_settings().threads == 0 ? std::max(usual_chains, thread_limit()) : thread_limit();
 }
 
 }  // namespace stan_math_like::detail

@@ -4,12 +4,13 @@
 #include "stan_math_like/cmdstan/jobs.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/draws/fitted_points.hpp"
-#include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/platform/stopwatch.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
 #include <filesystem>
+
+#include "stan_math_like/platform/cores.hpp"
 
 namespace stan_math_like::detail {
 namespace {

@@ -12,7 +12,7 @@
 #include "stan_math_like/diagnostics/psis.hpp"
 #include "stan_math_like/model/vectors.hpp"
 #include "stan_math_like/optimizers/pathfinder.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/stopwatch.hpp"
 #include "stan_math_like/support/json_writer.hpp"
 #include "stan_math_like/support/number_text.hpp"

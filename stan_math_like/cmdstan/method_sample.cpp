@@ -5,7 +5,7 @@
 #include "stan_math_like/cmdstan/jobs.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/draws/draw_reader.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/samplers/chain.hpp"
 #include "stan_math_like/samplers/old_basis.hpp"
 #include "stan_math_like/support/text.hpp"

@@ -1,40 +1,42 @@
 #include "stan_math_like/cmdstan/model_command.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <random>
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/mpi/rank_mark.hpp"
+#include "stan_math_like/mpi/ranks.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/runtime/opencl_context.hpp"
+#include "stan_math_like/schedule/context.hpp"
 #include "stan_math_like/schedule/profile.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-void settle_seed_and_threads(arguments& settings) {
+void settle_seed(arguments& settings) {
   if (settings.flag("method.sample.resume") && settings.real("random.seed") < 0) {
     throw std::invalid_argument("resume=1 needs the run's 'random seed=', which its CSV files give");
   }
   // R reads a seed back as a signed integer.
   if (settings.real("random.seed") < 0) settings.settle("random.seed", concat(std::random_device()() >> 1));
-  const int threads = settings.integer("num_threads");
-  if (threads == 0) throw std::invalid_argument("'num_threads=0': num_threads must be 1 or more, or -1");
-  if (settings.given("num_threads")) ::setenv("STAN_NUM_THREADS", concat(threads).c_str(), 1);
-  if (threads < 0) settings.settle("num_threads", concat(thread_limit()));
 }
 
-void settle_device(const arguments& settings) {
+/// What the arguments leave open comes from the environment.
+evaluation_settings settings_of_run(const arguments& settings) {
+  const int threads = settings.integer("num_threads");
+  if (threads == 0) throw std::invalid_argument("'num_threads=0': num_threads must be 1 or more, or -1");
   const int platform = settings.integer("opencl.platform");
   const int device = settings.integer("opencl.device");
   if ((platform < 0) != (device < 0)) throw std::invalid_argument("opencl needs both platform= and device=");
-  if (platform < 0) return;
-  opencl_context.select_device(platform, device);
-  opencl_context.device_name();  // A device that is named must exist.
+  evaluation_settings run{.opencl_device = platform < 0 ? "" : concat(platform, ':', device),
+                          .threads = settings.given("num_threads") ? std::max(threads, 0) : threads_of_environment()};
+  if (this_rank() != 0) run.kernel_dir.clear();
+  return run;
 }
 
 /// The file's numbers are freed before the method starts.
@@ -63,8 +65,11 @@ void run_model_command(std::string_view program, std::span<const std::string> wo
   if (!settings.given("method")) {
     throw std::invalid_argument(concat("no method was given. Try '", program, " sample' or '", program, " help'."));
   }
-  settle_seed_and_threads(settings);
-  settle_device(settings);
+  settle_seed(settings);
+  const evaluation_context context(settings_of_run(settings));
+  const context_scope entered(context);
+  if (settings.integer("num_threads") < 0) settings.settle("num_threads", concat(thread_limit()));
+  if (!context.settings().opencl_device.empty()) opencl_context.device_name();  // A device that is named must exist.
   say(settings.listing());
   if (const std::string warning = lone_rank_warning(); !warning.empty()) say(warning);
 

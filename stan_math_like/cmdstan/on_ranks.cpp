@@ -6,7 +6,7 @@
 
 #include "stan_math_like/cmdstan/arguments.hpp"
 #include "stan_math_like/mpi/ranks.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/runtime/cold_data.hpp"
@@ -48,8 +48,7 @@ class leading_model final : public model {
   explicit leading_model(std::unique_ptr<model> own) : own_(std::move(own)) {}
 
   double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const override {
-    thread_local packet order;
-    order.assign({1.0 * terms.propto, 1.0 * terms.jacobian, static_cast<double>(gradient.size())});
+    packet order{1.0 * terms.propto, 1.0 * terms.jacobian, static_cast<double>(gradient.size())};
     pack(order, point);
     double density = 0;
     give_order(order, [&] { density = density_in_step(*own_, point, gradient, terms); });
@@ -132,10 +131,7 @@ void run_model_command_on_ranks(std::string_view program, std::span<const std::s
   make_own_model = make;
   own_words = words;
   const bool leads = this_rank() == 0;
-  if (!leads) {
-    lang::redirect_prints([](const char*, std::size_t) {});
-    ::unsetenv("STANFUSE_KERNEL_DIR");
-  }
+  if (!leads) lang::redirect_prints([](const char*, std::size_t) {});
 
   std::exception_ptr failure;
   try {

@@ -6,10 +6,10 @@
 #include <tuple>
 #include <utility>
 
+#include "stan_math_like/platform/thread_state.hpp"
+
 namespace stan_math_like::detail {
 namespace {
-
-constinit thread_local graph* graph_being_built = nullptr;
 
 bool is_stated(op code) { return code == op::stated || code == op::stated_array; }
 
@@ -102,12 +102,13 @@ bool operator==(const graph& a, const graph& b) {
   return std::equal(a.nodes_.begin(), a.nodes_.end(), b.nodes_.begin(), b.nodes_.end(), same_instruction);
 }
 
-building::building(graph& target) : outer_(std::exchange(graph_being_built, &target)) {}
-building::~building() { graph_being_built = outer_; }
+building::building(graph& target) : outer_(std::exchange(this_thread.graph_being_built, &target)) {}
+building::~building() { this_thread.graph_being_built = outer_; }
 
 graph& current_graph() {
-  if (graph_being_built == nullptr) throw std::logic_error("a sym can be used only inside the text of a row");
-  return *graph_being_built;
+  if (this_thread.graph_being_built == nullptr)
+    throw std::logic_error("a sym can be used only inside the text of a row");
+  return *this_thread.graph_being_built;
 }
 
 graph_copier::graph_copier(const graph& from, graph& to, bool keep_markers, replacer replace)

@@ -6,14 +6,18 @@
 #include <unordered_map>
 
 #include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/platform/thread_state.hpp"
 
 namespace stan_math_like::detail {
-namespace {
 
 struct value_range {
   double least = -HUGE_VAL;
   double greatest = HUGE_VAL;
 };
+
+struct data_ranges : std::unordered_map<std::uint64_t, value_range> {};
+
+namespace {
 
 value_range range_of_stored(const node& x) {
   const double* values = x.storage.values();
@@ -27,7 +31,7 @@ value_range range_of_stored(const node& x) {
 /// Data is read once in each thread.
 value_range range_of_data(const node& x) {
   constexpr std::size_t most_remembered = 4096;
-  thread_local std::unordered_map<std::uint64_t, value_range> known;
+  data_ranges& known = this_thread.ranges.get();
   if (const auto found = known.find(x.data_id); found != known.end()) return found->second;
   if (known.size() == most_remembered) known.clear();
   return known[x.data_id] = range_of_stored(x);

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/platform/pool.hpp"
 
@@ -47,7 +48,7 @@ class borrowed_arena {
  private:
   struct arenas {
     std::mutex lock;
-    std::vector<std::vector<std::unique_ptr<tbb::task_arena>>> idle{static_cast<std::size_t>(thread_limit() + 1)};
+    std::vector<std::vector<std::unique_ptr<tbb::task_arena>>> idle{static_cast<std::size_t>(usable_cores() + 1)};
   };
 
   /// Never destroyed, since workers may outlive `main`.
@@ -91,7 +92,9 @@ void run_team(std::size_t count, void (*member)(const void*, index_source&), con
     stretches[k].next.store(k * count / stretches.size(), std::memory_order_relaxed);
     stretches[k].end = (k + 1) * count / stretches.size();
   }
+  context_state& callers = current_context();
   const auto from_seat = [&](int seat) {
+    const context_switch entered(callers);
     index_source indices(stretches, seat);
     member(context, indices);
   };

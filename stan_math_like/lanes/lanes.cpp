@@ -1,12 +1,18 @@
 // Runs a lifted loop, and keeps the mask of the iterations that control flow has reached.
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/program/map_reduce.hpp"
 #include "stan_math_like/program/program.hpp"
 
-namespace stan_math_like::detail::lang::lanes {
+namespace stan_math_like::detail::lang {
+
+/// For each loop, the number of iterations at which the thread's last attempt was given up.
+struct loop_refusals : std::map<const lanes::site*, std::int64_t> {};
+
+namespace lanes {
 namespace {
 
 constexpr int most_nodes = 4000;
@@ -15,17 +21,6 @@ constexpr std::int64_t longest_unrolled = 128;
 /// Inside a scalar loop, each pass has its own offsets, and so its own plan.
 constexpr std::int64_t least_repeated_count = 128;
 constexpr std::int64_t most_iterations = std::int64_t{1} << 30;
-
-constinit thread_local loop_state* running = nullptr;
-
-class running_loop {
- public:
-  explicit running_loop(loop_state& loop) : outer_(std::exchange(running, &loop)) {}
-  ~running_loop() { running = outer_; }
-
- private:
-  loop_state* outer_;
-};
 
 std::int64_t iterations(bounds range) { return std::max<std::int64_t>(0, std::int64_t{range.last} - range.first + 1); }
 
@@ -51,13 +46,13 @@ void add_sums(std::vector<std::pair<Total*, array>>& sums, const auto& add) {
   }
 }
 
-bool attempt(site& place, loop_state loop, statements body) {
-  const running_loop entered(loop);
+bool attempt(const site& place, loop_state loop, statements body) {
+  const scoped_value entered(this_thread.lifted_loop, &loop);
   try {
     const speculation_scope speculation;
     speculate(body);
   } catch (const cannot_lift&) {
-    place.refused_at = static_cast<std::int64_t>(loop.count());
+    this_thread.refusals.get()[&place] = static_cast<std::int64_t>(loop.count());
     return false;
   }
   commit_writes(loop);
@@ -68,8 +63,11 @@ bool attempt(site& place, loop_state loop, statements body) {
 }
 
 bool worth_trying(const site& place, std::int64_t count) {
-  if (count == 0 || count > most_iterations || count == place.refused_at) return false;
-  return (!place.repeated || count >= least_repeated_count) && should_lift(static_cast<int>(count));
+  if (count > most_iterations || (place.repeated && count < least_repeated_count)) return false;
+  if (!should_lift(static_cast<int>(count))) return false;
+  const loop_refusals& refusals = this_thread.refusals.get();
+  const auto refused = refusals.find(&place);
+  return refused == refusals.end() || refused->second != count;
 }
 
 /// 1 where `x` is not zero, else 0.
@@ -112,23 +110,23 @@ double outermost(const lane& x, double sign) {
 
 }  // namespace
 
-loop_state& state() { return *running; }
+loop_state& state() { return *this_thread.lifted_loop; }
 
 void count_node() {
-  if (++running->nodes > most_nodes) throw cannot_lift{};
+  if (++state().nodes > most_nodes) throw cannot_lift{};
 }
 
 void require_short(std::int64_t size) {
-  const auto count = static_cast<std::int64_t>(running->count());
+  const auto count = static_cast<std::int64_t>(state().count());
   if (size > std::clamp(count, always_short, longest_unrolled)) throw cannot_lift{};
 }
 
-bool run(site& loop, bounds range, statements body) {
+bool run(const site& loop, bounds range, statements body) {
   const std::int64_t count = iterations(range);
   return worth_trying(loop, count) && attempt(loop, {static_cast<std::size_t>(count), 1, {{range.first, 1, 0}}}, body);
 }
 
-bool run(site& loop, bounds outer, function_ref<bounds()> inner, statements body) {
+bool run(const site& loop, bounds outer, function_ref<bounds()> inner, statements body) {
   if (iterations(outer) == 0 || !should_lift(std::numeric_limits<int>::max())) return false;
   bounds range{};
   speculate([&] { range = inner(); });
@@ -139,7 +137,8 @@ bool run(site& loop, bounds outer, function_ref<bounds()> inner, statements body
 }
 
 bool run_split(bounds range, statements halves) {
-  if (!worth_trying({}, iterations(range))) return false;
+  const std::int64_t count = iterations(range);
+  if (count > most_iterations || !should_lift(static_cast<int>(count))) return false;
   speculate(halves);
   return true;
 }
@@ -149,7 +148,7 @@ void run_unlifted(statements loop) {
   loop();
 }
 
-lane counter(int level) { return linear(running->counters[level]); }
+lane counter(int level) { return linear(state().counters[level]); }
 
 void branch(const lane& condition, statements then) { split_on(condition, then, nullptr); }
 
@@ -209,15 +208,15 @@ lane for_each_value(const lane& integer, function_ref<lane(int)> body) {
 }
 
 void leave() {
-  running->none_left = true;
-  ++running->exits;
+  state().none_left = true;
+  ++state().exits;
 }
 
-bool any_left() { return !running->none_left; }
+bool any_left() { return !state().none_left; }
 
 void reject() { require(0); }
 
-call_frame::call_frame() : mask_(running->mask), exits_(running->exits) {}
+call_frame::call_frame() : mask_(state().mask), exits_(state().exits) {}
 
 call_frame::~call_frame() = default;
 
@@ -228,16 +227,17 @@ void call_frame::give(const lane& value) {
 }
 
 lane call_frame::result() {
-  running->mask = mask_;
-  running->exits = exits_;
-  running->none_left = false;
+  state().mask = mask_;
+  state().exits = exits_;
+  state().none_left = false;
   return result_;
 }
 
-void increment(running_sum& target, const lane& term) { running->terms.emplace_back(&target, contribution(sum(term))); }
+void increment(running_sum& target, const lane& term) { state().terms.emplace_back(&target, contribution(sum(term))); }
 
-void accumulate(real& total, const lane& term) { running->real_sums.emplace_back(&total, contribution(term)); }
+void accumulate(real& total, const lane& term) { state().real_sums.emplace_back(&total, contribution(term)); }
 
-void accumulate(int& total, const lane& term) { running->int_sums.emplace_back(&total, contribution(term)); }
+void accumulate(int& total, const lane& term) { state().int_sums.emplace_back(&total, contribution(term)); }
 
-}  // namespace stan_math_like::detail::lang::lanes
+}  // namespace lanes
+}  // namespace stan_math_like::detail::lang

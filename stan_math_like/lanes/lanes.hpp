@@ -48,20 +48,18 @@ struct bounds {
   int first, last;
 };
 
-/// What one thread remembers of one loop in the source.
+/// One loop in the source, which is known by this object's address.
 struct site {
   /// Whether it lies inside a scalar loop.
   bool repeated = false;
-  /// The number of iterations at which the last attempt was given up.
-  std::int64_t refused_at = -1;
 };
 
 using statements = function_ref<void()>;
 
 /// Returns false, having changed nothing, if the scalar loop must run instead.
-bool run(site& loop, bounds range, statements body);
+bool run(const site& loop, bounds range, statements body);
 /// The same for two nested loops.
-bool run(site& loop, bounds outer, function_ref<bounds()> inner, statements body);
+bool run(const site& loop, bounds outer, function_ref<bounds()> inner, statements body);
 /// Runs a loop that was split in two, unless it is short or an error has to be traced.
 bool run_split(bounds range, statements halves);
 

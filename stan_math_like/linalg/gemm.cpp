@@ -10,7 +10,7 @@
 
 #include "stan_math_like/host/parallel.hpp"
 #include "stan_math_like/linalg/resident.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/pool.hpp"
 
 namespace stan_math_like::detail {

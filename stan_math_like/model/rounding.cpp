@@ -5,11 +5,10 @@
 #include <limits>
 #include <utility>
 
+#include "stan_math_like/platform/thread_state.hpp"
+
 namespace stan_math_like::detail {
 namespace {
-
-constinit thread_local rounded rounding_level = rounded::nothing;
-constinit thread_local double rounding_share = 0;
 
 /// Half a unit in the last digit, doubled for a square, and again for a bound that comes from rounded values.
 double share_lost_at(int digits) { return 2 * std::pow(10.0, 1 - digits); }
@@ -17,19 +16,19 @@ double share_lost_at(int digits) { return 2 * std::pow(10.0, 1 - digits); }
 }  // namespace
 
 rounding_allowance::rounding_allowance(rounded level, int digits)
-    : outer_level_(std::exchange(rounding_level, level)),
-      outer_share_(std::exchange(rounding_share, share_lost_at(digits))) {}
+    : outer_level_(std::exchange(this_thread.rounding_level, level)),
+      outer_share_(std::exchange(this_thread.rounding_share, share_lost_at(digits))) {}
 
 rounding_allowance::~rounding_allowance() {
-  rounding_level = outer_level_;
-  rounding_share = outer_share_;
+  this_thread.rounding_level = outer_level_;
+  this_thread.rounding_share = outer_share_;
 }
 
-bool rounding_explains(rounded level) { return rounding_level >= level; }
+bool rounding_explains(rounded level) { return this_thread.rounding_level >= level; }
 
 double rounding_tolerance(double magnitude) {
   const double least = rounding_explains(rounded::draws) ? 1e-4 : 1e-8;
-  return std::isfinite(magnitude) ? std::max(least, rounding_share * magnitude) : least;
+  return std::isfinite(magnitude) ? std::max(least, this_thread.rounding_share * magnitude) : least;
 }
 
 double least_step_from(double x) {

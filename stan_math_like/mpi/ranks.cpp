@@ -9,6 +9,7 @@
 
 #include "stan_math_like/mpi/mpi_link.hpp"
 #include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -26,9 +27,6 @@ packet from_child;
 packet reports;
 bool has_given_up = false;  // On the current order.
 bool has_given_an_order = false;
-
-constinit thread_local bool is_in_step = false;
-constinit thread_local double seconds_waited = 0;
 
 /// Children lie at each power of two below this distance.
 int reach() {
@@ -77,7 +75,8 @@ void exchange(step_kind kind, packet& words, double mark) {
     } else {
       has_given_up = hear_from_parent(words) == out_of_step;
     }
-    seconds_waited += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    this_thread.seconds_waited_for_ranks +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
   if (has_given_up) throw std::domain_error(out_of_step_text);
 }
@@ -159,14 +158,14 @@ void leave_ranks() {
   mpi::finish();
 }
 
-bool ranks_in_step() { return is_in_step; }
+bool ranks_in_step() { return this_thread.is_in_step; }
 
-in_step_scope::in_step_scope(bool in_step) : outer_(std::exchange(is_in_step, in_step)) {}
-in_step_scope::~in_step_scope() { is_in_step = outer_; }
+in_step_scope::in_step_scope(bool in_step) : outer_(std::exchange(this_thread.is_in_step, in_step)) {}
+in_step_scope::~in_step_scope() { this_thread.is_in_step = outer_; }
 
 void add_over_ranks(packet& numbers, double mark) { exchange(adding, numbers, mark); }
 void gather_over_ranks(packet& words, double mark) { exchange(gathering, words, mark); }
 
-double seconds_waiting_for_ranks() { return seconds_waited; }
+double seconds_waiting_for_ranks() { return this_thread.seconds_waited_for_ranks; }
 
 }  // namespace stan_math_like::detail

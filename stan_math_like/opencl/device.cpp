@@ -59,6 +59,10 @@ class borrowed_queue {
 
 }  // namespace
 
+struct borrowed_queues {
+  std::map<int, borrowed_queue> by_device;
+};
+
 opened_device::opened_device(int chosen, const device_entry& entry)
     : index(chosen),
       device(static_cast<cl_device_id>(entry.id)),
@@ -94,8 +98,7 @@ opened_device& opened_device::get() {
 }
 
 checked_queue& opened_device::queue() const {
-  thread_local std::map<int, borrowed_queue> mine;
-  return mine.try_emplace(index, *this).first->second.get();
+  return this_thread.queues.get().by_device.try_emplace(index, *this).first->second.get();
 }
 
 const compute_api::program& opened_device::program_for(const std::string& source) {
@@ -145,7 +148,7 @@ compute_api::program opened_device::build(const std::string& source) const {
 }
 
 kernel_shape shape_for(const opened_device& open) {
-  if (gpu_shape_is_forced() || open.is_gpu) return {.gpu = true, .most_items = open.largest_group};
+  if (this_thread.forces_gpu_shape || open.is_gpu) return {.gpu = true, .most_items = open.largest_group};
   // Four native vectors at a time give the processor independent work while it waits on an exp or a division.
   const auto native = static_cast<int>(open.device.get_info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE));
   return {false, native < 2 ? 1 : std::min(4 * native, 16)};

@@ -46,14 +46,18 @@ algebra_fit find_algebra_fit(opened_device& open, bool gpu_shape) {
           std::min({largest_element_group, limit("copy"), limit("add_slices"), limit("add_runs"), limit("scan_runs")})};
 }
 
-algebra_fit algebra_fit_of(opened_device& open, bool gpu_shape) {
-  thread_local std::map<std::pair<int, bool>, algebra_fit> known;
-  const std::pair key{open.index, gpu_shape};
-  if (!known.contains(key)) known.emplace(key, find_algebra_fit(open, gpu_shape));
-  return known.at(key);
-}
-
 }  // namespace
+
+struct algebra_notes {
+  algebra_fit fit_of(opened_device& open, bool gpu_shape) {
+    const std::pair key{open.index, gpu_shape};
+    if (!fits.contains(key)) fits.emplace(key, find_algebra_fit(open, gpu_shape));
+    return fits.at(key);
+  }
+
+  std::map<std::pair<int, bool>, algebra_fit> fits;
+  std::set<std::pair<cl_program, std::string_view>> launched;
+};
 
 class algebra_kernels {
  public:
@@ -62,7 +66,7 @@ class algebra_kernels {
         queue_(open_.queue()),
         gpu_shape(shape_for(open_).gpu),
         groups_at_once(gpu_shape ? groups_per_unit * open_.device.compute_units() : 1),
-        element_group_size_(algebra_fit_of(open_, gpu_shape).element_group_size),
+        element_group_size_(this_thread.algebra.get().fit_of(open_, gpu_shape).element_group_size),
         program_(algebra_program(open_, gpu_shape)) {}
   /// Nothing may still be using the host's memory when its owner frees it.
   ~algebra_kernels() { queue_.abandon(); }
@@ -75,7 +79,8 @@ class algebra_kernels {
     if (is_new) kernel = compute_api::kernel(program_, std::string(name));
     std::size_t next = 0;
     (pass(kernel, next, arguments), ...);
-    if (!is_new || !launched().emplace(program_.get(), name).second) return enqueue(kernel, groups, group_size);
+    if (!is_new || !this_thread.algebra.get().launched.emplace(program_.get(), name).second)
+      return enqueue(kernel, groups, group_size);
     finish();
     const start_up_timer timer;
     const first_launch_guard guard;
@@ -107,11 +112,6 @@ class algebra_kernels {
   }
 
  private:
-  static std::set<std::pair<cl_program, std::string_view>>& launched() {
-    thread_local std::set<std::pair<cl_program, std::string_view>> kernels;
-    return kernels;
-  }
-
   static void pass(compute_api::kernel& kernel, std::size_t& next, double x) { kernel.set_arg(next++, x); }
   static void pass(compute_api::kernel& kernel, std::size_t& next, std::integral auto x) {
     kernel.set_arg(next++, static_cast<cl_int>(x));
@@ -201,7 +201,7 @@ struct panel {
 
 bool device_runs_algebra() try {
   opened_device& open = opened_device::get();
-  return device_has_doubles() && algebra_fit_of(open, shape_for(open).gpu).has_room;
+  return device_has_doubles() && this_thread.algebra.get().fit_of(open, shape_for(open).gpu).has_room;
 } catch (const compute_api::opencl_error& error) {
   check_status(error.error_code(), "preparing a kernel");
   throw;

@@ -14,12 +14,19 @@
 #include "stan_math_like/opencl/discovery.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/opencl/loader.hpp"
+#include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/platform/shared_library.hpp"
 #include "stan_math_like/platform/shared_slot.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
+
+struct device_seats {
+  std::map<int, shared_slot> by_first_device;
+};
+
 namespace {
 
 std::atomic<bool> listing_is_done{false};
@@ -29,7 +36,7 @@ std::string& preferred_device() {
   return *choice;
 }
 
-/// POCL reads these when it is loaded. A user's own settings stand.
+/// POCL takes these only from the environment, when it is loaded. A user's own settings stand.
 void configure_pocl() {
   ::setenv("POCL_CACHE_DIR", prepare_pocl_cache().c_str(), 0);
   ::setenv("POCL_MAX_PTHREAD_COUNT", concat(thread_limit()).c_str(), 0);
@@ -108,9 +115,9 @@ std::vector<device_entry> find_devices() {
   return all;
 }
 
-std::vector<int> preferred_among(const std::vector<device_entry>& all) {
+std::vector<int> preferred_among(const std::vector<device_entry>& all, const std::string& preferred) {
   std::vector<int> found;
-  std::istringstream addresses(preferred_device());
+  std::istringstream addresses(preferred);
   for (std::string wanted; std::getline(addresses, wanted, ',');) {
     const auto entry = std::find_if(all.begin(), all.end(), [&](const auto& one) { return one.address() == wanted; });
     if (entry == all.end())
@@ -136,8 +143,10 @@ std::vector<int> best_among(const std::vector<device_entry>& all) {
 std::vector<device_kind> find_kinds() {
   const std::vector<device_entry>& all = list_devices();
   if (all.empty()) throw device_error("no OpenCL platform was found");
+  const std::string& named = current_settings().opencl_device;
+  const std::string& preferred = named.empty() ? preferred_device() : named;
   std::vector<device_kind> kinds;
-  for (const int k : preferred_device().empty() ? best_among(all) : preferred_among(all)) {
+  for (const int k : preferred.empty() ? best_among(all) : preferred_among(all, preferred)) {
     if (!all[k].why_unusable.empty())
       throw device_error(concat("the OpenCL device ", all[k].name, " cannot be used: ", all[k].why_unusable));
     const auto same = std::find_if(kinds.begin(), kinds.end(),
@@ -165,19 +174,25 @@ void configure_drivers() {
 void prefer_device(int platform, int device) { preferred_device() = concat(platform, ':', device); }
 
 const std::vector<device_kind>& device_kinds() {
-  static const auto* const kinds = new std::vector(find_kinds());
-  return *kinds;
+  context_state& context = current_context();
+  if (!context.knows_device_kinds) {
+    std::vector<device_kind> kinds = find_kinds();
+    const std::lock_guard hold(context.lock);
+    if (!context.knows_device_kinds) context.device_kinds = std::move(kinds);
+    context.knows_device_kinds = true;
+  }
+  return context.device_kinds;
 }
 
 int own_device(std::size_t kind) {
   const device_kind& devices = device_kinds()[kind];
   if (devices.size() == 1) return devices[0];
-  thread_local std::map<std::size_t, shared_slot> seats;
-  const shared_slot& seat = seats.try_emplace(kind, list_devices()[devices[0]].label()).first->second;
+  std::map<int, shared_slot>& seats = this_thread.seats.get().by_first_device;
+  const shared_slot& seat = seats.try_emplace(devices[0], list_devices()[devices[0]].label()).first->second;
   return devices[seat.number() % devices.size()];
 }
 
-int chosen_index() { return current_device() == default_device ? own_device(0) : current_device(); }
+int chosen_index() { return this_thread.at.device == default_device ? own_device(0) : this_thread.at.device; }
 
 const device_entry& chosen_device() {
   const int index = chosen_index();

@@ -27,7 +27,7 @@ void launch_over_no_rows(opened_device& open, const kernel_text& text) {
 bool device_is_open(int device) { return opened_device::if_open(device) != nullptr; }
 
 void open_device(int device) {
-  const device_scope there(device);
+  const scoped_value there(this_thread.at.device, device);
   opened_device::get();
 }
 
@@ -38,7 +38,7 @@ std::optional<kernel_text> kernel_for(const plan& whole, const stage& sweep) {
 }
 
 void build_kernels(int device, std::span<const kernel_text> kernels) try {
-  const device_scope there(device);
+  const scoped_value there(this_thread.at.device, device);
   opened_device& open = opened_device::get();
   for (const kernel_text& text : kernels) {
     open.program_for(text.source);

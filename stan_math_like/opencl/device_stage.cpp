@@ -21,9 +21,6 @@ constexpr std::size_t most_partials_read = 8192;
 /// A shorter sweep waits on its launch, however many work-groups it has.
 constexpr std::size_t least_rows_tuned = std::size_t{1} << 18;
 
-constinit thread_local bool force_gpu_shape = false;
-constinit thread_local bool hide_doubles = false;
-
 std::size_t usual_groups_per_unit(const kernel_text& text) { return text.group_size == 128 ? 2 : 8; }
 
 std::size_t group_count(const opened_device& open, const stage& sweep, const kernel_text& text, std::size_t per_unit) {
@@ -191,14 +188,8 @@ std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& 
   });
 }
 
-bool device_has_doubles() { return !hide_doubles && opened_device::get().has_doubles; }
+bool device_has_doubles() { return !this_thread.hides_doubles && opened_device::get().has_doubles; }
 
-bool& gpu_shape_is_forced() { return force_gpu_shape; }
-bool& doubles_are_hidden() { return hide_doubles; }
-
-device_usage& device_usage_so_far() {
-  constinit thread_local device_usage usage;
-  return usage;
-}
+device_usage& device_usage_so_far() { return this_thread.usage.get(); }
 
 }  // namespace stan_math_like::detail

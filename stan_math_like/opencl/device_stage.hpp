@@ -35,11 +35,6 @@ bool device_has_doubles();
 /// device lacks.
 std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& sweep);
 
-/// For tests: while set, this thread's new stages take the GPU shape on any device.
-bool& gpu_shape_is_forced();
-/// For tests: while set, this thread takes the device for one without double precision.
-bool& doubles_are_hidden();
-
 /// What this thread has asked of the device so far.
 struct device_usage {
   std::size_t launches = 0;

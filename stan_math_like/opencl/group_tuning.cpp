@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "stan_math_like/opencl/device_timers.hpp"
+#include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -19,16 +20,8 @@ constexpr int timed_runs = 5;
 /// Another number must take less than this share of the usual one's time.
 constexpr double least_gain = 0.97;
 
-struct tuning_table {
-  std::mutex lock;  // Held while measuring, so that chains agree and do not disturb one another.
-  group_counts counts;
-  bool is_pinned = false;
-};
-
-tuning_table& tuning() {
-  static auto* const table = new tuning_table;
-  return *table;
-}
+/// Held while measuring, so that chains agree and do not disturb one another.
+std::mutex tuning_lock;
 
 class tuned_stage : public device_stage {
  public:
@@ -38,19 +31,22 @@ class tuned_stage : public device_stage {
       : key_(concat(std::hash<std::string>{}(description))), usual_(usual), make_(std::move(make)) {}
 
   bool run(const frame& state, double* totals) override {
-    if (!chosen_) {
+    if (chosen_in_.lock().get() != &current_context()) {
       const start_up_timer timer;
-      chosen_ = make_(count_for(state, totals));
+      const std::size_t count = count_for(state, totals);
+      if (count != count_) chosen_ = make_(count);
+      count_ = count;
+      chosen_in_ = current_context().weak_from_this();
     }
     return chosen_->run(state, totals);
   }
 
  private:
   std::size_t count_for(const frame& state, double* totals) const {
-    tuning_table& table = tuning();
-    const std::lock_guard hold(table.lock);
-    if (const auto found = table.counts.find(key_); found != table.counts.end()) return found->second;
-    if (table.is_pinned) return usual_;
+    context_state& context = current_context();
+    const std::lock_guard hold(tuning_lock);
+    if (const auto found = context.group_counts.find(key_); found != context.group_counts.end()) return found->second;
+    if (context.group_counts_are_pinned) return usual_;
     const std::string path = concat(cache_folder("opencl"), '/', key_, ".groups");
     std::size_t count = 0;
     std::ifstream(path) >> count;
@@ -58,7 +54,7 @@ class tuned_stage : public device_stage {
       count = fastest_count(state, totals);
       write_atomically(path, concat(count, '\n'));
     }
-    return table.counts[key_] = count;
+    return context.group_counts[key_] = count;
   }
 
   std::size_t fastest_count(const frame& state, double* totals) const {
@@ -82,25 +78,27 @@ class tuned_stage : public device_stage {
   std::size_t usual_;
   maker make_;
   std::unique_ptr<device_stage> chosen_;
+  std::size_t count_ = 0;
+  std::weak_ptr<context_state> chosen_in_;  // Contexts share plans, and may pin different numbers.
 };
 
 }  // namespace
 
 group_counts group_counts_in_use() {
-  const std::lock_guard hold(tuning().lock);
-  return tuning().counts;
+  const std::lock_guard hold(tuning_lock);
+  return current_context().group_counts;
 }
 
 void pin_group_counts(const group_counts& counts) {
-  const std::lock_guard hold(tuning().lock);
-  tuning().counts = counts;
-  tuning().is_pinned = true;
+  const std::lock_guard hold(tuning_lock);
+  current_context().group_counts = counts;
+  current_context().group_counts_are_pinned = true;
 }
 
 void resume_group_tuning() {
-  const std::lock_guard hold(tuning().lock);
-  tuning().counts.clear();
-  tuning().is_pinned = false;
+  const std::lock_guard hold(tuning_lock);
+  current_context().group_counts.clear();
+  current_context().group_counts_are_pinned = false;
 }
 
 std::unique_ptr<device_stage> make_tuned_stage(const std::string& description, std::size_t usual,

@@ -95,7 +95,7 @@ void reside_as_zeros(const buffer& array) {
 }
 
 void fetch_resident(const buffer& array) {
-  const device_scope there(home_of(array));
+  const scoped_value there(this_thread.at.device, home_of(array));
   checked_queue& queue = opened_device::get().queue();
   queue.finish();
   const transfer_timer timer;

@@ -1,12 +1,10 @@
 #include "stan_math_like/platform/environment.hpp"
 
-#include <pthread.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -20,12 +18,6 @@ namespace stan_math_like::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::atomic<int> claimed_cores{0};
-std::atomic<int> lent_cores{0};
-std::atomic<bool> chains_take_turns{false};
-
-int cores_without_a_chain() { return thread_limit() - (chains_take_turns ? 1 : std::max(1, claimed_cores.load())); }
 
 /// Caches hold code that we run, so a folder that belongs to someone else is never used.
 bool make_private(const fs::path& folder) {
@@ -68,17 +60,6 @@ int tighter(int a, int b) { return a == 0 || b == 0 ? a + b : std::min(a, b); }
 int cores_allowed_to(pid_t process) {
   cpu_set_t allowed;
   return ::sched_getaffinity(process, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
-
-/// STAN_NUM_THREADS, or 0 for no limit.
-int requested_threads() {
-  const std::string_view text = environment("STAN_NUM_THREADS");
-  if (text.empty() || text == "-1") return 0;
-  int count = 0;
-  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1) {
-    throw std::invalid_argument(concat("STAN_NUM_THREADS is '", text, "', but must be a positive integer or -1"));
-  }
-  return count;
 }
 
 }  // namespace
@@ -131,37 +112,15 @@ int quota_cores(const std::string& root) {
   return cores;
 }
 
-int thread_limit() {
+int usable_cores() {
   static const int limit = [] {
     // `mpirun` binds each rank to a part of the cores that it has itself, and the parts may overlap.
     const int ranks = ranks_on_this_machine();
     const int own = cores_allowed_to(0);
     const int machine = tighter(ranks > 1 ? std::max(own, cores_allowed_to(::getppid())) : own, quota_cores());
-    return tighter(std::clamp(machine / ranks, 1, own), requested_threads());
+    return std::clamp(machine / ranks, 1, own);
   }();
   return limit;
-}
-
-core_claim::core_claim() { ++claimed_cores; }
-core_claim::~core_claim() { --claimed_cores; }
-int core_claim::count() { return claimed_cores; }
-bool core_claim::any_free() { return cores_without_a_chain() > 0; }
-void core_claim::take_turns() { chains_take_turns = true; }
-
-core_loan::core_loan(int wanted) {
-  const int free = cores_without_a_chain();
-  static bool is_forked = ::pthread_atfork(nullptr, nullptr, [] { is_forked = true; }) != 0;
-  if (free <= 0 || is_forked) return;
-  const int chains = thread_limit() - free;
-  share_ = (free + chains - 1) / chains;
-  int lent = lent_cores.load();
-  do {
-    cores_ = std::max(0, std::min({wanted, share_, free - lent}));
-  } while (cores_ > 0 && !lent_cores.compare_exchange_weak(lent, lent + cores_));
-}
-
-core_loan::~core_loan() {
-  if (cores_ > 0) lent_cores -= cores_;
 }
 
 }  // namespace stan_math_like::detail

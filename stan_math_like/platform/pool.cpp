@@ -2,16 +2,35 @@
 
 #include <sys/mman.h>
 
-#include <array>
 #include <bit>
 #include <cstdlib>
 #include <new>
+
+#include "stan_math_like/platform/thread_state.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
 
 namespace stan_math_like::detail {
+
+struct idle_block {
+  idle_block* next;
+};
+
+struct pool_owner {
+  pool_owner() { this_thread.pool.open = true; }
+  ~pool_owner() {
+    this_thread.pool.open = false;
+    for (idle_block*& head : this_thread.pool.heads) {
+      while (idle_block* block = head) {
+        head = block->next;
+        std::free(block);
+      }
+    }
+  }
+};
+
 namespace {
 
 constexpr std::size_t block_alignment = 128;  // What POCL asks of memory that it shares with the host.
@@ -20,10 +39,6 @@ constexpr std::size_t most_idle_bytes = std::size_t{512} << 20;
 constexpr std::size_t large_block = std::size_t{1} << 20;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr unsigned requests_to_keep_large = 4;
-
-struct idle_block {
-  idle_block* next;
-};
 
 /// Lets AddressSanitizer see a use of an idle block, or of the slack after one in use.
 void expose_only([[maybe_unused]] void* block, [[maybe_unused]] std::size_t used, [[maybe_unused]] std::size_t bytes) {
@@ -46,32 +61,9 @@ size_class class_of(std::size_t bytes) {
   return {static_cast<std::size_t>(shift - 7) * 8 + steps, (steps + 1) << shift};
 }
 
-constexpr std::size_t class_count = 448;
-
-struct free_lists {
-  std::array<idle_block*, class_count> heads;
-  std::array<unsigned char, class_count> requests;
-  std::size_t idle_bytes;
-  std::size_t misses;
-  bool open;  // False before the thread's first allocation, and once it is ending.
-};
-constinit thread_local free_lists lists{};
-
-struct list_owner {
-  list_owner() { lists.open = true; }
-  ~list_owner() {
-    lists.open = false;
-    for (idle_block*& head : lists.heads) {
-      while (idle_block* block = head) {
-        head = block->next;
-        std::free(block);
-      }
-    }
-  }
-};
-
 [[gnu::noinline]] void* allocate_from_system(size_class size) {
-  thread_local const list_owner owner;
+  free_lists& lists = this_thread.pool;
+  lists.owner.get();
   ++lists.misses;
   if (lists.requests[size.index] < requests_to_keep_large) ++lists.requests[size.index];
   const bool huge = size.bytes >= 2 * huge_page;
@@ -85,6 +77,7 @@ struct list_owner {
 }  // namespace
 
 void* pool_allocate(std::size_t bytes) {
+  free_lists& lists = this_thread.pool;
   const size_class size = class_of(bytes);
   idle_block* block = lists.heads[size.index];
   if (block == nullptr) return allocate_from_system(size);
@@ -96,6 +89,7 @@ void* pool_allocate(std::size_t bytes) {
 
 void pool_free(void* block, std::size_t bytes) noexcept {
   if (block == nullptr) return;
+  free_lists& lists = this_thread.pool;
   const size_class size = class_of(bytes);
   const bool wanted = size.bytes < large_block || lists.requests[size.index] >= requests_to_keep_large;
   if (!lists.open || !wanted || lists.idle_bytes + size.bytes > most_idle_bytes) {
@@ -107,6 +101,6 @@ void pool_free(void* block, std::size_t bytes) noexcept {
   lists.idle_bytes += size.bytes;
 }
 
-std::size_t pool_misses() { return lists.misses; }
+std::size_t pool_misses() { return this_thread.pool.misses; }
 
 }  // namespace stan_math_like::detail

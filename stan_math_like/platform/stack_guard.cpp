@@ -31,11 +31,9 @@ std::uintptr_t lowest_safe_address() {
 
 }  // namespace
 
-constinit thread_local std::uintptr_t stack_guard::floor_ = unmeasured;
-
 void stack_guard::look_closer(const char* function) {
-  if (floor_ == unmeasured) floor_ = lowest_safe_address();
-  if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) >= floor_) return;
+  if (this_thread.stack_floor == unmeasured) this_thread.stack_floor = lowest_safe_address();
+  if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) >= this_thread.stack_floor) return;
   throw std::runtime_error(
       concat("function '", function, "' recursed until the stack was full; does the recursion end?"));
 }

@@ -3,13 +3,15 @@
 
 #include <cstdint>
 
+#include "stan_math_like/platform/thread_state.hpp"
+
 namespace stan_math_like::detail {
 
 /// The first local of a function that may recurse. Throws std::runtime_error if little of the stack is left.
 class stack_guard {
  public:
   explicit stack_guard(const char* function) {
-    if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < floor_) [[unlikely]] {
+    if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < this_thread.stack_floor) [[unlikely]] {
       look_closer(function);
     }
   }
@@ -18,9 +20,6 @@ class stack_guard {
 
  private:
   static void look_closer(const char* function);
-
-  /// The highest address until the thread's stack has been measured.
-  static constinit thread_local std::uintptr_t floor_;
 };
 
 }  // namespace stan_math_like::detail

@@ -14,22 +14,11 @@ namespace {
 constexpr std::size_t least_size_to_view = 1024;
 
 struct loop_stays_scalar {};
-constinit thread_local bool counts_on_lifting = false;
-
-class flag_scope {
- public:
-  flag_scope(bool& flag, bool value) : flag_(flag), outer_(std::exchange(flag, value)) {}
-  ~flag_scope() { flag_ = outer_; }
-
- private:
-  bool& flag_;
-  bool outer_;
-};
 
 /// Nothing if a loop turns out to stay scalar. That depends on sizes, not on threads or on earlier runs.
 std::optional<real> fused_sum(int items, function_ref<real(int, int)> sum) {
   if (!should_lift(items)) return std::nullopt;
-  const flag_scope hoping(counts_on_lifting, true);
+  const scoped_value hoping(this_thread.counts_on_lifting, true);
   try {
     return sum(1, items);
   } catch (const loop_stays_scalar&) {
@@ -71,7 +60,7 @@ tensor entries_of(const tensor& x, int first, int last) {
 }
 
 void leave_for_slices_if_wanted() {
-  if (counts_on_lifting && !slices_run_in_place()) throw loop_stays_scalar{};
+  if (this_thread.counts_on_lifting && !slices_run_in_place()) throw loop_stays_scalar{};
 }
 
 real sum_in_slices(slicing how, int grain_size, std::span<const arg> sliced, std::span<const arg> shared,
@@ -96,8 +85,8 @@ real sum_in_slices(slicing how, int grain_size, std::span<const arg> sliced, std
     for (const arg& leaf : sliced) add_inputs_of_entries(work, leaf.container(), border(slice), border(slice + 1));
     work.end_inputs();
   }
-  const auto run = [&, failed = lifting_failed](std::size_t slice, pooled_vector<var>& results) {
-    const flag_scope as_in_caller(lifting_failed, failed);
+  const auto run = [&, failed = this_thread.lifting_failed](std::size_t slice, pooled_vector<var>& results) {
+    const scoped_value as_in_caller(this_thread.lifting_failed, failed);
     results.push_back(sum(border(slice) + 1, border(slice + 1)));
   };
   work.run = std::cref(run);
@@ -115,8 +104,9 @@ tensor map_rect(std::function<tensor(const tensor&, const tensor&, const tensor&
     fail("map_rect", "the three arrays have ", jobs, ", ", x_r.dim(0), " and ", x_i.dim(0), " jobs; these must match");
   }
   sliced_work work{.print = print_line, .may_run_again = true};
-  work.run = [=, f = std::move(f), failed = lifting_failed](std::size_t index, pooled_vector<var>& results) {
-    const flag_scope as_in_caller(lifting_failed, failed);
+  work.run = [=, f = std::move(f), failed = this_thread.lifting_failed](std::size_t index,
+                                                                        pooled_vector<var>& results) {
+    const scoped_value as_in_caller(this_thread.lifting_failed, failed);
     const int job = static_cast<int>(index) + 1;
     const tensor part = f(shared, job_of(own, job), job_of(x_r, job), job_of(x_i, job));
     for (std::size_t i = 0; i < part.size(); ++i) results.push_back(part[i]);

@@ -6,7 +6,7 @@
 #include <limits>
 #include <new>
 
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/program/layout.hpp"
 #include "stan_math_like/values/elements.hpp"
 #include "stan_math_like/values/indexing.hpp"
@@ -24,10 +24,10 @@ using location_table = std::span<const char* const>;
 
 /// Rethrows the exception in flight, as the standard type that it is, with the current location.
 [[noreturn]] void rethrow_located(location_table locations) {
-  const bool known = current_location > 0 && current_location < static_cast<int>(locations.size());
+  const bool known = this_thread.location > 0 && this_thread.location < static_cast<int>(locations.size());
   if (!known) throw;
   const auto located = [&](const std::exception& error) {
-    return concat(error.what(), " (in ", locations[current_location], ')');
+    return concat(error.what(), " (in ", locations[this_thread.location], ')');
   };
   try {
     throw;
@@ -46,30 +46,30 @@ using location_table = std::span<const char* const>;
 
 void attempt(const auto& body) {
   const tape_scope tape;
-  current_location = 0;
+  this_thread.location = 0;
   try {
     body();
     settle_checks();
   } catch (const speculation_failed&) {
     throw;
   } catch (...) {
-    const int thrown_at = current_location;
+    const int thrown_at = this_thread.location;
     settle_checks();
-    current_location = thrown_at;
+    this_thread.location = thrown_at;
     throw;
   }
 }
 
 /// Runs `body`, which must be safe to start again, so that its error is the one that plain loops would meet first.
 void run_guarded(location_table locations, const auto& body) {
-  prints = {};
-  lifting_failed = false;
+  this_thread.lines_printed = this_thread.lines_shown = 0;
+  this_thread.lifting_failed = false;
   try {
     try {
       attempt(body);
     } catch (const speculation_failed&) {
-      prints = {0, prints.printed};
-      lifting_failed = true;
+      this_thread.lines_shown = std::exchange(this_thread.lines_printed, 0);
+      this_thread.lifting_failed = true;
       attempt(body);
     }
   } catch (const std::exception&) {
@@ -235,11 +235,8 @@ void check_length(const char* what, std::size_t given, std::size_t wanted) {
 
 }  // namespace
 
-constinit thread_local bool lifting_failed = false;
-
 bool should_lift(int count) {
-  static const bool allowed = environment("STANFUSE_LIFT") != "0";
-  return allowed && !lifting_failed && count > 0 && prefers_graph(count);
+  return count > 0 && prefers_graph(count) && current_settings().lift && !this_thread.lifting_failed;
 }
 
 void context::blame(statement_site site, std::initializer_list<loop_counter> counters) {
@@ -283,7 +280,8 @@ struct program::state {
   std::vector<placed_variable> variables = {};
   std::array<std::size_t, 3> columns = {};
   std::size_t dimension = 0;
-  bool opens_sections = false;
+  bool has_sections = false;
+  bool sections_repay = false;
 
   std::span<placed_variable> block(program_block which) {
     const auto end_of = [&](const auto& before) {
@@ -323,7 +321,8 @@ void program::declare_variable(const variable& declared) {
 void program::declare_sections(std::initializer_list<const tensor*> data) {
   std::size_t elements = state_->dimension;
   for (const tensor* x : data) elements += x->size();
-  state_->opens_sections = elements >= least_elements_for_sections || environment("STANFUSE_SECTIONS") == "all";
+  state_->has_sections = true;
+  state_->sections_repay = elements >= least_elements_for_sections;
 }
 
 std::string program::name() const { return state_->name; }
@@ -366,7 +365,7 @@ double program::log_density(std::span<const double> point, std::span<double> gra
     c.propto = terms.propto;
     c.jacobian = terms.jacobian;
     c.wants_transformed_parameters = c.wants_model = true;
-    c.opens_sections = state_->opens_sections;
+    c.opens_sections = state_->has_sections && (state_->sections_repay || current_settings().all_sections);
     var total;
     if (c.opens_sections) {
       const profile timed(whole_model);
@@ -390,8 +389,8 @@ std::string program::find_infinite_term(std::span<const double> point) const {
   check_length("the point", point.size(), state_->dimension);
   culprit_search search(state_->locations);
   run_guarded(state_->locations, [&] {
-    lifting_failed = true;
-    prints.shown = std::numeric_limits<std::size_t>::max();
+    this_thread.lifting_failed = true;
+    this_thread.lines_shown = std::numeric_limits<std::size_t>::max();
     culprit_context c(state_->variables.data(), point, 0);
     c.propto = c.jacobian = c.wants_transformed_parameters = c.wants_model = true;
     c.culprit = &search;

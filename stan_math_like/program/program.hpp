@@ -21,9 +21,6 @@
 
 namespace stan_math_like::detail::lang {
 
-/// Set while a run starts again, unlifted.
-extern constinit thread_local bool lifting_failed;
-
 /// Whether a loop of `count` iterations should run as array expressions.
 bool should_lift(int count);
 
@@ -109,7 +106,7 @@ class program : public model {
   bool unconstrain(data_source values, std::span<double> point, bool require_all) const final;
 
  protected:
-  /// `locations[current_location]` reads "'model.stan', line 3, column 2". Entry 0 stands for no place.
+  /// `locations[this_thread.location]` reads "'model.stan', line 3, column 2". Entry 0 stands for no place.
   program(const char* name, std::span<const char* const> locations);
 
   /// For `declare_variables`, in the program's order.

@@ -7,10 +7,6 @@
 #include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail {
-namespace {
-
-/// Bounds the size of a plan where a scalar loop adds a lazy term in each step.
-constexpr std::size_t most_pending_terms = 64;
 
 struct pending_term {
   running_sum* owner;
@@ -18,12 +14,16 @@ struct pending_term {
   array term;
 };
 
-constinit thread_local std::size_t terms_collected = 0;
+struct collected_terms {
+  std::vector<pending_term> pending;
+};
 
-std::vector<pending_term>& collected() {
-  thread_local std::vector<pending_term> terms;
-  return terms;
-}
+namespace {
+
+/// Bounds the size of a plan where a scalar loop adds a lazy term in each step.
+constexpr std::size_t most_pending_terms = 64;
+
+std::vector<pending_term>& collected() { return this_thread.terms.get().pending; }
 
 /// Runs the owner's terms from number `first` on.
 void run_terms_of(running_sum* owner, std::size_t first) {
@@ -56,7 +56,7 @@ void running_sum::add(var term) {
 
 void running_sum::add(const array& term) {
   if (collected().size() >= most_pending_terms) run_pending_terms(0);
-  collected().push_back({this, terms_collected++, term.is_scalar() ? term : sum_all(term)});
+  collected().push_back({this, this_thread.terms_collected++, term.is_scalar() ? term : sum_all(term)});
 }
 
 var running_sum::total() {
@@ -66,7 +66,7 @@ var running_sum::total() {
   return {value_, id_};
 }
 
-std::size_t pending_terms() { return terms_collected; }
+std::size_t pending_terms() { return this_thread.terms_collected; }
 
 void run_pending_terms(std::size_t first) {
   while (!collected().empty() && collected().back().number >= first) run_terms_of(collected().back().owner, first);

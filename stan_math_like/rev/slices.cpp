@@ -13,15 +13,8 @@
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/placement.hpp"
-#include "stan_math_like/runtime/repeatable_plans.hpp"
 
 namespace stan_math_like::detail {
-namespace {
-
-constexpr std::size_t most_slices = 256;
-/// A slice with many results takes a sweep for each. Past this many steps, running it again for one sweep costs less.
-constexpr std::size_t most_jacobian_steps = std::size_t{1} << 17;
-constexpr std::size_t few_results = 3;
 
 struct slice_outcome {
   std::vector<double> values;
@@ -49,19 +42,28 @@ struct slice_outcome {
   }
 };
 
+struct slice_outcomes {
+  std::vector<slice_outcome> reused;
+};
+
+namespace {
+
+constexpr std::size_t most_slices = 256;
+/// A slice with many results takes a sweep for each. Past this many steps, running it again for one sweep costs less.
+constexpr std::size_t most_jacobian_steps = std::size_t{1} << 17;
+constexpr std::size_t few_results = 3;
+
 /// One slice to run. With `weights`, the partial derivatives are those of the weighted sum of its results.
 struct slice_task {
   std::size_t slice;
   const double* weights = nullptr;
 };
 
-constinit thread_local slice_outcome* outcome_being_made = nullptr;
-
 /// What a slice takes over from the calling thread.
 struct caller_state {
   tape_id variables = new_variables(0);
   placement where = current_placement();
-  int location = current_location;
+  int location = this_thread.location;
 };
 
 /// Readies a thread for slices. The adjoints that they add to start from zero, and get their old values back.
@@ -92,7 +94,7 @@ class slice_seat {
   const sliced_work& work_;
   side_scope side_;
   in_step_scope alone_{false};
-  repeatable_plans plans_;
+  scoped_value<bool> plans_{this_thread.wants_repeatable_plans, true};
   pooled_vector<double> kept_;
 };
 
@@ -134,24 +136,23 @@ void differentiate_slice(const sliced_work& work, slice_task task, slice_outcome
 
 void run_slice(const sliced_work& work, slice_task task, slice_outcome& outcome) {
   const tape_scope own;
-  outcome_being_made = &outcome;
+  const scoped_value making(this_thread.outcome_being_made, &outcome);
   try {
     try {
       differentiate_slice(work, task, outcome);
     } catch (...) {
       // A check that is still pending came first.
-      const int thrown_at = current_location;
+      const int thrown_at = this_thread.location;
       settle_checks();
-      current_location = thrown_at;
+      this_thread.location = thrown_at;
       throw;
     }
   } catch (const speculation_failed&) {
     outcome.must_unlift = true;
   } catch (...) {
     outcome.failure = std::current_exception();
-    outcome.location = current_location;
+    outcome.location = this_thread.location;
   }
-  outcome_being_made = nullptr;
 }
 
 /// Tasks after one that has failed may be skipped.
@@ -165,7 +166,7 @@ void run_on_threads(const sliced_work& work, std::span<const slice_task> tasks, 
     const slice_seat seat(work, caller);
     for (; i; i = indices.next()) {
       if (*i > failed_at) continue;
-      current_location = caller.location;
+      this_thread.location = caller.location;
       run_slice(work, tasks[*i], outcomes[*i]);
       if (!outcomes[*i].failed()) continue;
       // A sweep that was cut short leaves adjoints behind.
@@ -174,7 +175,7 @@ void run_on_threads(const sliced_work& work, std::span<const slice_task> tasks, 
     }
     if (seat.has_stray_adjoints()) strayed = true;
   });
-  current_location = caller.location;
+  this_thread.location = caller.location;
   if (strayed && failed_at == tasks.size()) {
     throw std::logic_error(
         "reduce_sum or map_rect: the function uses a var that it captured; pass it as an argument instead");
@@ -214,7 +215,7 @@ void gather_outcomes(std::span<slice_outcome> outcomes) {
 /// The outcomes hold until the thread's next call.
 std::span<const slice_outcome> run_slices(const sliced_work& work, std::span<const slice_task> tasks) {
   settle_checks();
-  thread_local std::vector<slice_outcome> reused;
+  std::vector<slice_outcome>& reused = this_thread.outcomes.get().reused;
   if (reused.size() < tasks.size()) reused.resize(tasks.size());
   const std::span<slice_outcome> outcomes(reused.data(), tasks.size());
   for (slice_outcome& outcome : outcomes) outcome.clear();
@@ -233,7 +234,7 @@ std::span<const slice_outcome> run_slices(const sliced_work& work, std::span<con
     }
     if (outcomes[i].must_unlift) throw speculation_failed();
     if (!outcomes[i].failure) continue;
-    current_location = outcomes[i].location;
+    this_thread.location = outcomes[i].location;
     std::rethrow_exception(outcomes[i].failure);
   }
   return outcomes;
@@ -316,12 +317,12 @@ pooled_vector<var> join_slices(sliced_work work) {
 }
 
 bool slices_run_in_place() {
-  return outcome_being_made != nullptr || speculation_scope::active() || mask_scope::current();
+  return this_thread.outcome_being_made != nullptr || speculation_scope::active() || mask_scope::current();
 }
 
 bool hold_print(const std::string& text) {
-  if (outcome_being_made != nullptr) outcome_being_made->prints.push_back(text);
-  return outcome_being_made != nullptr;
+  if (this_thread.outcome_being_made != nullptr) this_thread.outcome_being_made->prints.push_back(text);
+  return this_thread.outcome_being_made != nullptr;
 }
 
 }  // namespace stan_math_like::detail

@@ -6,7 +6,7 @@ namespace stan_math_like::detail {
 
 sum_over_ranks combine_shares(const row_share& rows, const finished_run& own) {
   const plan& program = own.program();
-  thread_local packet totals;
+  static packet totals;  // One thread at a time is in step with the other ranks.
   totals.assign({own.results().scalar(program.failures) != 0 ? 1.0 : 0.0, own.results().scalar(program.value)});
   pooled_vector<tape_id> variables;
   for (std::size_t k = 0; k < program.leaves.size(); ++k) {

@@ -11,7 +11,6 @@
 
 namespace stan_math_like {
 namespace detail {
-namespace {
 
 struct tape_callback {
   std::size_t edges_before;
@@ -19,14 +18,6 @@ struct tape_callback {
   void (*release)(void*);
   void* state;
 };
-
-/// What each operation touches. It has no constructor, so reaching it costs no test for first use.
-struct tape_head {
-  edge* next = nullptr;
-  edge* end = nullptr;
-  tape_id variables = 1;
-};
-constinit thread_local tape_head head;
 
 struct tape_storage {
   std::vector<edge> edges;
@@ -39,10 +30,11 @@ struct tape_storage {
 
   ~tape_storage() {
     release_callbacks(0);
-    head = {};
+    this_thread.next_edge = this_thread.end_of_edges = nullptr;
+    this_thread.variables = 1;
   }
 
-  std::size_t edge_count() const { return head.next - edges.data(); }
+  std::size_t edge_count() const { return this_thread.next_edge - edges.data(); }
 
   void release_callbacks(std::size_t keep) {
     for (; callbacks.size() > keep; callbacks.pop_back()) callbacks.back().release(callbacks.back().state);
@@ -51,23 +43,22 @@ struct tape_storage {
   void rewind() {
     discard_checks_from(scope.checks);
     release_callbacks(scope.callbacks);
-    head.next = edges.data() + scope.edges;
-    head.variables = scope.variables;
+    this_thread.next_edge = edges.data() + scope.edges;
+    this_thread.variables = scope.variables;
     cleared = std::min<std::size_t>(cleared, scope.variables);
   }
 };
 
-tape_storage& storage() {
-  thread_local tape_storage tape;
-  return tape;
-}
+namespace {
+
+tape_storage& storage() { return this_thread.tape.get(); }
 
 [[gnu::noinline]] void grow_edges() {
   tape_storage& tape = storage();
   const std::size_t count = tape.edge_count();
   tape.edges.resize(std::max<std::size_t>(1024, 2 * tape.edges.size()));
-  head.next = tape.edges.data() + count;
-  head.end = tape.edges.data() + tape.edges.size();
+  this_thread.next_edge = tape.edges.data() + count;
+  this_thread.end_of_edges = tape.edges.data() + tape.edges.size();
 }
 
 [[noreturn, gnu::noinline]] void refuse_more_variables() {
@@ -75,9 +66,9 @@ tape_storage& storage() {
 }
 
 [[gnu::always_inline]] inline tape_id record_edges(std::span<const tape_id> operands, const double* partials) {
-  while (static_cast<std::size_t>(head.end - head.next) < operands.size()) grow_edges();
-  const tape_id result = head.variables;
-  edge* const first = head.next;
+  while (static_cast<std::size_t>(this_thread.end_of_edges - this_thread.next_edge) < operands.size()) grow_edges();
+  const tape_id result = this_thread.variables;
+  edge* const first = this_thread.next_edge;
   edge* next = first;
 #pragma GCC unroll 2
   for (std::size_t k = 0; k < operands.size(); ++k) {
@@ -85,8 +76,8 @@ tape_storage& storage() {
   }
   if (next == first) return 0;
   if (result == std::numeric_limits<tape_id>::max()) refuse_more_variables();
-  head.next = next;
-  head.variables = result + 1;
+  this_thread.next_edge = next;
+  this_thread.variables = result + 1;
   return result;
 }
 
@@ -117,19 +108,19 @@ void sweep_edges(const edge* first, const edge* last, double* adjoint) {
 }  // namespace
 
 tape_id new_variables(std::size_t count) {
-  if (count > std::numeric_limits<tape_id>::max() - head.variables) refuse_more_variables();
-  return std::exchange(head.variables, head.variables + static_cast<tape_id>(count));
+  if (count > std::numeric_limits<tape_id>::max() - this_thread.variables) refuse_more_variables();
+  return std::exchange(this_thread.variables, this_thread.variables + static_cast<tape_id>(count));
 }
 
 void add_edge(tape_id to, tape_id from, double partial) {
   if (from == 0) return;
-  if (head.next == head.end) grow_edges();
-  *head.next++ = {partial, from, to};
+  if (this_thread.next_edge == this_thread.end_of_edges) grow_edges();
+  *this_thread.next_edge++ = {partial, from, to};
 }
 
 edge* append_edges(std::size_t count) {
-  while (static_cast<std::size_t>(head.end - head.next) < count) grow_edges();
-  return std::exchange(head.next, head.next + count);
+  while (static_cast<std::size_t>(this_thread.end_of_edges - this_thread.next_edge) < count) grow_edges();
+  return std::exchange(this_thread.next_edge, this_thread.next_edge + count);
 }
 
 tape_id record(tape_id a, double by_a) { return record_edges({&a, 1}, &by_a); }
@@ -144,10 +135,10 @@ tape_id record(std::span<const tape_id> operands, const double* partials) { retu
 
 double* adjoints() {
   tape_storage& tape = storage();
-  if (tape.cleared < head.variables) {
-    if (tape.adjoints.size() < head.variables) tape.adjoints.resize(head.variables);
-    std::fill(tape.adjoints.data() + tape.cleared, tape.adjoints.data() + head.variables, 0.0);
-    tape.cleared = head.variables;
+  if (tape.cleared < this_thread.variables) {
+    if (tape.adjoints.size() < this_thread.variables) tape.adjoints.resize(this_thread.variables);
+    std::fill(tape.adjoints.data() + tape.cleared, tape.adjoints.data() + this_thread.variables, 0.0);
+    tape.cleared = this_thread.variables;
   }
   tape.adjoints[0] = 0;
   return tape.adjoints.data();
@@ -183,8 +174,8 @@ void add_callback(void (*run)(void*), void (*release)(void*), void* state) {
 
 tape_scope::tape_scope() {
   detail::tape_storage& tape = detail::storage();
-  outer_ = std::exchange(tape.scope,
-                         {tape.edge_count(), tape.callbacks.size(), detail::checks_deferred(), detail::head.variables});
+  outer_ = std::exchange(
+      tape.scope, {tape.edge_count(), tape.callbacks.size(), detail::checks_deferred(), detail::this_thread.variables});
   ++tape.depth;
 }
 

@@ -8,26 +8,11 @@
 #include "stan_math_like/expr/arithmetic.hpp"
 #include "stan_math_like/platform/pool.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
-#include "stan_math_like/runtime/repeatable_plans.hpp"
 #include "stan_math_like/runtime/row_share.hpp"
 #include "stan_math_like/runtime/scalar_call.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
-
-constinit thread_local int current_location = 0;
-
-namespace {
-
-/// Bounds the size of a plan, and the memory that pending checks keep alive.
-constexpr std::size_t most_pending_checks = 256;
-
-struct index_check_row {
-  static constexpr std::string_view name = "index";
-  static constexpr std::tuple arguments{argument{"index", rules::anything}, argument{"size", rules::anything}};
-  static sym value(sym index, sym /*size*/) { return index; }
-  static std::vector<relation> relations(sym index, sym size) { return {{0, "in range", index >= 1 && index <= size}}; }
-};
 
 struct check_site {
   check_wording wording;
@@ -42,14 +27,19 @@ struct check_list {
   array mask;
 };
 
-check_list& deferred() {
-  thread_local check_list list;
-  return list;
-}
+namespace {
 
-constinit thread_local std::size_t ever_deferred = 0;
-constinit thread_local std::size_t pending_count = 0;
-constinit thread_local int speculation_depth = 0;
+/// Bounds the size of a plan, and the memory that pending checks keep alive.
+constexpr std::size_t most_pending_checks = 256;
+
+struct index_check_row {
+  static constexpr std::string_view name = "index";
+  static constexpr std::tuple arguments{argument{"index", rules::anything}, argument{"size", rules::anything}};
+  static sym value(sym index, sym /*size*/) { return index; }
+  static std::vector<relation> relations(sym index, sym size) { return {{0, "in range", index >= 1 && index <= size}}; }
+};
+
+check_list& deferred() { return this_thread.checks.get(); }
 
 pooled_vector<array> operands_of(const array& applied) {
   pooled_vector<array> operands;
@@ -58,7 +48,7 @@ pooled_vector<array> operands_of(const array& applied) {
 }
 
 std::vector<double> values_on_host(const array& x) {
-  const repeatable_plans no_copies_of_data;
+  const scoped_value no_copies_of_data(this_thread.wants_repeatable_plans, true);
   const finished_run run({.outputs = {&x, 1}}, side::host);
   const double* const values = run.results().assembled(run.program().outputs[0]).values();
   return {values, values + x.size()};
@@ -85,7 +75,7 @@ void throw_if_failed(const check_request& check, const check_site& site) {
   if (!at) return;
   if (site.speculative) throw speculation_failed();
 
-  current_location = site.location;
+  this_thread.location = site.location;
   std::vector<double> values;
   values.reserve(operands.size());
   for (const array& operand : operands) values.push_back(values_on_host(operand)[operand.is_scalar() ? 0 : *at]);
@@ -111,12 +101,12 @@ void defer_check(const array& applied, check_wording wording) {
 
 // The check has a node of its own, since storing a node puts its values in place of its operands.
 void defer_check(const primitive& row, std::span<const array> operands, check_wording wording) {
-  if (pending_count == most_pending_checks) settle_checks();
+  if (this_thread.checks_pending == most_pending_checks) settle_checks();
   check_list& list = deferred();
   list.requests.push_back({build::apply(row, operands), list.mask});
-  list.sites.push_back({wording, current_location, speculation_depth > 0});
-  ++ever_deferred;
-  ++pending_count;
+  list.sites.push_back({wording, this_thread.location, this_thread.speculation_depth > 0});
+  ++this_thread.checks_ever_deferred;
+  ++this_thread.checks_pending;
 }
 
 void defer_index_check(const array& indices, std::size_t size, std::string_view variable) {
@@ -134,25 +124,27 @@ void finish_checks(bool some_may_have_failed) {
 }
 
 void settle_checks() {
-  if (pending_count == 0) return;
+  if (this_thread.checks_pending == 0) return;
   finish_checks(some_check_may_fail(pending_checks()));
 }
 
-std::size_t checks_deferred() { return ever_deferred; }
+std::size_t checks_deferred() { return this_thread.checks_ever_deferred; }
 
 void discard_checks_from(std::size_t count) noexcept {
-  if (pending_count == 0) return;
+  if (this_thread.checks_pending == 0) return;
   check_list& list = deferred();
-  for (; pending_count > 0 && ever_deferred > count; --pending_count, --ever_deferred) {
+  while (this_thread.checks_pending > 0 && this_thread.checks_ever_deferred > count) {
+    --this_thread.checks_pending;
+    --this_thread.checks_ever_deferred;
     list.requests.pop_back();
     list.sites.pop_back();
   }
 }
 
 void discard_checks() noexcept {
-  const std::size_t count = ever_deferred;
+  const std::size_t count = this_thread.checks_ever_deferred;
   discard_checks_from(0);
-  ever_deferred = count;
+  this_thread.checks_ever_deferred = count;
 }
 
 mask_scope::mask_scope(const array& condition) : outer_(deferred().mask) {
@@ -164,8 +156,8 @@ mask_scope::~mask_scope() { deferred().mask = std::move(outer_); }
 
 const array& mask_scope::current() { return deferred().mask; }
 
-speculation_scope::speculation_scope() { ++speculation_depth; }
-speculation_scope::~speculation_scope() { --speculation_depth; }
-bool speculation_scope::active() { return speculation_depth > 0; }
+speculation_scope::speculation_scope() { ++this_thread.speculation_depth; }
+speculation_scope::~speculation_scope() { --this_thread.speculation_depth; }
+bool speculation_scope::active() { return this_thread.speculation_depth > 0; }
 
 }  // namespace stan_math_like::detail

@@ -7,11 +7,9 @@
 
 #include "stan_math_like/expr/array.hpp"
 #include "stan_math_like/plan/request.hpp"
+#include "stan_math_like/platform/thread_state.hpp"
 
 namespace stan_math_like::detail {
-
-/// Where the running program is, in its own numbering. A deferred check notes it, and puts it back before it throws.
-extern constinit thread_local int current_location;
 
 /// How a failure reads: "<function>: <argument>[i] is <value>, but must be <must_be>". Each empty part comes from the
 /// row. The texts must outlive the check.

@@ -9,6 +9,7 @@
 
 #include "stan_math_like/mpi/ranks.hpp"
 #include "stan_math_like/platform/pages.hpp"
+#include "stan_math_like/platform/thread_state.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -32,8 +33,6 @@ cold_store& cold() {
   return *store;
 }
 
-constinit thread_local bool is_setting_aside = false;
-
 /// Where no file can be written, the values stay in memory.
 void move_to_file(const buffer& values) {
   const std::span<char> pages = whole_pages_in(values.memory, values.size * sizeof(double));
@@ -48,11 +47,11 @@ void move_to_file(const buffer& values) {
 
 }  // namespace
 
-setting_data_aside::setting_data_aside() { is_setting_aside = true; }
-setting_data_aside::~setting_data_aside() { is_setting_aside = false; }
+setting_data_aside::setting_data_aside() { this_thread.is_setting_data_aside = true; }
+setting_data_aside::~setting_data_aside() { this_thread.is_setting_data_aside = false; }
 
 void set_aside_if_wanted(const array& data) {
-  if (!is_setting_aside || data.size() < least_size_to_set_aside) return;
+  if (!this_thread.is_setting_data_aside || data.size() < least_size_to_set_aside) return;
   if (cold().arrays.emplace(data.get(), cold_array{data}).second) move_to_file(data->storage);
 }
 

@@ -5,10 +5,10 @@
 
 namespace stan_math_like::detail {
 
-/// False from the first failure on: for the section in which it happened, or for all if it happened outside any.
+/// False from the first failure on: for the section in which it happened, or for the context if outside any.
 bool device_is_usable();
 
-/// Throws std::runtime_error if the user demanded the device. Otherwise the work moves to the host, and the process
+/// Throws std::runtime_error if the user demanded the device. Otherwise the work moves to the host, and the context
 /// warns once.
 void report_device_failure(std::string_view cause);
 

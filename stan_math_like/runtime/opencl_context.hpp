@@ -1,4 +1,4 @@
-// Which OpenCL device the process uses.
+// Which OpenCL device the process uses, in the contexts that name none.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@ namespace stan_math_like {
 struct opencl_settings {
   /// Both count from 0. Call it before anything has run on a device.
   void select_device(int platform, int device) const;
-  /// Throws std::runtime_error if no device is usable.
+  /// That of the current context. Throws std::runtime_error if no device is usable.
   std::string device_name() const;
 };
 

@@ -9,14 +9,11 @@
 #include "stan_math_like/plan/lower.hpp"
 #include "stan_math_like/plan/passes.hpp"
 #include "stan_math_like/runtime/plan_text.hpp"
-#include "stan_math_like/runtime/repeatable_plans.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
 constexpr std::size_t most_cached_plans = 4096;
-
-constinit thread_local std::size_t plans_made_here = 0;
 
 std::uint64_t bits_of(const node* number) { return std::bit_cast<std::uint64_t>(number->number); }
 
@@ -24,7 +21,7 @@ std::uint64_t bits_of(const node* number) { return std::bit_cast<std::uint64_t>(
 std::vector<bool> presumed_fixed(const signature& leaves) {
   std::vector<bool> fixed;
   for (const node* number : leaves.numbers())
-    fixed.push_back(leaves.has_data() && number->first_id == 0 && !repeatable_plans::wanted());
+    fixed.push_back(leaves.has_data() && number->first_id == 0 && !this_thread.wants_repeatable_plans);
   return fixed;
 }
 
@@ -41,7 +38,7 @@ std::vector<shared_buffer> run_for_planner(plan derivation, std::span<node* cons
 }
 
 plan new_plan(const request& asked, const signature& leaves, const std::vector<bool>& fixed, bool use_data) {
-  ++plans_made_here;
+  ++this_thread.plans_made;
   const data_access access{leaves.inputs(),
                            [&](plan derivation) { return run_for_planner(std::move(derivation), leaves.inputs()); }};
   return make_plan(lower_request(asked, leaves, fixed), use_data ? &access : nullptr);
@@ -68,7 +65,7 @@ struct cached_plan {
   std::vector<std::uint64_t> data_ids;
   std::vector<bool> fixed;
   std::vector<std::pair<std::size_t, std::uint64_t>> assumed{};  // The fixed numbers, with their values.
-  bool is_repeatable = repeatable_plans::wanted();
+  bool is_repeatable = this_thread.wants_repeatable_plans;
   bool is_final = false;
   std::size_t last_use = 0;
   std::unique_ptr<plan_runner> runner{};
@@ -85,6 +82,8 @@ orphanage& orphans() {
   static auto* const all = new orphanage;
   return *all;
 }
+
+}  // namespace
 
 class thread_cache {
  public:
@@ -114,7 +113,7 @@ class thread_cache {
   cached_plan& find() {
     const std::span<const std::uint64_t> key = leaves.key();
     for (auto [at, end] = entries_.equal_range(leaves.hash()); at != end; ++at) {
-      if (at->second.is_repeatable != repeatable_plans::wanted()) continue;
+      if (at->second.is_repeatable != this_thread.wants_repeatable_plans) continue;
       if (std::equal(key.begin(), key.end(), at->second.key.begin(), at->second.key.end())) return at->second;
     }
     make_room();
@@ -160,15 +159,8 @@ class thread_cache {
   std::size_t next_purge_ = 0;
 };
 
-thread_cache& this_threads_cache() {
-  thread_local thread_cache cache;
-  return cache;
-}
-
-}  // namespace
-
 finished_run::finished_run(const request& asked, side where)
-    : leaves_(this_threads_cache().leaves), runner_(&this_threads_cache().runner_for(asked)) {
+    : leaves_(this_thread.plans.get().leaves), runner_(&this_thread.plans.get().runner_for(asked)) {
   runner_->run(leaves_.inputs(), leaves_.numbers(), where);
 }
 
@@ -182,6 +174,6 @@ plan plan_for(const request& asked) {
   return new_plan(asked, leaves, presumed_fixed(leaves), leaves.has_data());
 }
 
-std::size_t plans_made() { return plans_made_here; }
+std::size_t plans_made() { return this_thread.plans_made; }
 
 }  // namespace stan_math_like::detail

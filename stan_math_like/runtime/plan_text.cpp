@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/opencl/kernel_source.hpp"
+#include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/runtime/plan_runner.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -31,7 +32,7 @@ std::string plan_text(const plan& whole) {
 }
 
 void write_kernels_if_asked(const plan& whole) {
-  static const std::string folder(environment("STANFUSE_KERNEL_DIR"));
+  const std::string& folder = current_settings().kernel_dir;
   if (folder.empty()) return;
   std::uint32_t longest = 0;
   for (const plan_step& step : whole.steps) longest = std::max(longest, step.sweep.length);
@@ -40,7 +41,9 @@ void write_kernels_if_asked(const plan& whole) {
   std::filesystem::create_directories(folder);
   const std::string path = concat(folder, whole.leaves.empty() ? "/values-" : "/gradient-", longest, "-rows-",
                                   std::hash<std::string>{}(text) % 1000000, ".cl");
-  if (!write_atomically(path, text)) throw std::runtime_error(concat("cannot write ", path, " (STANFUSE_KERNEL_DIR)"));
+  if (!write_atomically(path, text))
+    throw std::runtime_error(
+        concat("cannot write ", path, " (", name_of_setting("STANFUSE_KERNEL_DIR", "kernel_dir", folder), ')'));
 }
 
 }  // namespace stan_math_like::detail

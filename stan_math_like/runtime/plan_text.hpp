@@ -11,7 +11,7 @@ namespace stan_math_like::detail {
 /// and what the planner made of the data. It needs no device.
 std::string plan_text(const plan& whole);
 
-/// If STANFUSE_KERNEL_DIR names a folder, writes the text there, in a file named after its longest sweep and its hash.
+/// If the context has a `kernel_dir`, writes the text there, in a file named after its longest sweep and its hash.
 void write_kernels_if_asked(const plan& whole);
 
 }  // namespace stan_math_like::detail

@@ -13,6 +13,23 @@
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
+
+struct scalar_programs {
+  struct recent_program {
+    const primitive* row;
+    std::uint64_t mix;
+    scalar_program* program;
+  };
+  struct copies {
+    scalar_program unused;
+    std::map<int, scalar_program> by_location;
+  };
+  static constexpr int recent_bits = 9;
+
+  std::array<recent_program, 1 << recent_bits> recent{};
+  std::map<std::tuple<const primitive*, kept_terms, unsigned>, copies> all;
+};
+
 namespace {
 
 /// What the roots need. A node's operands depend on some of its own arguments, so no group needs a later one.
@@ -63,24 +80,13 @@ scalar_program compile_scalar(const primitive& row, kept_terms kept, unsigned ac
   return program;
 }
 
-struct recent_program {
-  const primitive* row;
-  std::uint64_t mix;
-  scalar_program* program;
-};
-constexpr int recent_bits = 9;
-constinit thread_local std::array<recent_program, 1 << recent_bits> recent_programs{};
-
 [[gnu::noinline]] scalar_program* find_program(const primitive& row, kept_terms kept, unsigned active) {
-  struct copies {
-    scalar_program unused;
-    std::map<int, scalar_program> by_location;
-  };
-  thread_local std::map<std::tuple<const primitive*, kept_terms, unsigned>, copies> programs;
+  auto& programs = this_thread.programs.get().all;
   const std::tuple key{&row, kept, active};
   auto found = programs.find(key);
-  if (found == programs.end()) found = programs.emplace(key, copies{compile_scalar(row, kept, active), {}}).first;
-  return &found->second.by_location.try_emplace(current_location, found->second.unused).first->second;
+  if (found == programs.end())
+    found = programs.emplace(key, scalar_programs::copies{compile_scalar(row, kept, active), {}}).first;
+  return &found->second.by_location.try_emplace(this_thread.location, found->second.unused).first->second;
 }
 
 [[noreturn, gnu::noinline]] void refuse_argument(const primitive& row, std::size_t i, std::string_view must_be,
@@ -106,9 +112,9 @@ const std::vector<flat_step>& scalar_program::new_schedule(unsigned changed) {
 }
 
 scalar_program& program_for(const primitive& row, kept_terms kept, unsigned active) {
-  const std::uint64_t mix = static_cast<std::uint64_t>(current_location) << 32 | active << 16 | kept;
+  const std::uint64_t mix = static_cast<std::uint64_t>(this_thread.location) << 32 | active << 16 | kept;
   const std::uint64_t hash = (reinterpret_cast<std::uintptr_t>(&row) + mix) * 0x9e3779b97f4a7c15;
-  recent_program& recent = recent_programs[hash >> (64 - recent_bits)];
+  auto& recent = this_thread.programs.get().recent[hash >> (64 - scalar_programs::recent_bits)];
   if (recent.row != &row || recent.mix != mix) recent = {&row, mix, find_program(row, kept, active)};
   return *recent.program;
 }

@@ -73,7 +73,7 @@ std::vector<section_profile> totals_by_name() {
 
 std::vector<section_profile> section_profiles() {
   std::vector<section_profile> all;
-  for (const detail::thread_record* thread : detail::thread_records()) {
+  for (const auto& thread : detail::thread_records()) {
     for (const detail::section_record& section : thread->sections)
       all.push_back(section_summary(section, thread->number));
   }

@@ -1,6 +1,6 @@
-// What the sections have cost so far, and where they run. doc/profiling.md has the formats.
+// What the current context's sections have cost so far, and where they run. doc/profiling.md has the formats.
 //
-// Call these while no other thread is inside a section.
+// Call these while no other thread is inside one of its sections.
 #pragma once
 
 #include <cstddef>

@@ -1,13 +1,18 @@
-// The files that STANFUSE_SCHEDULE_TO, STANFUSE_PROFILE_TO and STANFUSE_TRACE_TO ask of any program with sections.
+// The files that a context's `schedule_to`, `profile_to` and `trace_to` ask for.
 #pragma once
 
 #include <string>
 #include <string_view>
 
+#include "stan_math_like/platform/thread_state.hpp"
+
 namespace stan_math_like::detail {
 
-/// Has them written when the process exits. Throws std::invalid_argument now if one of them has no folder to go to.
+/// For the current context. Throws std::invalid_argument now if one of them has no folder to go to. Those of the
+/// default context are written when the process exits.
 void arrange_requested_reports();
+/// Those that were arranged. A failure is only a warning.
+void write_requested_reports(context_state& context);
 
 /// Replaces a file whole, or leaves it as it was and throws std::runtime_error.
 void write_report(const std::string& path, std::string_view content);

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/opencl/group_tuning.hpp"
+#include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/schedule/json_reader.hpp"
 #include "stan_math_like/schedule/reports.hpp"
@@ -21,21 +22,6 @@ constexpr std::size_t schedule_version = 1;
 constexpr std::size_t most_groups_per_unit = 64;
 
 using section_key = std::pair<std::string, int>;  // The name and the size class.
-
-struct given_schedule {
-  std::map<section_key, std::string> labels;
-  bool is_pinned = false;
-};
-
-struct schedule_store {
-  std::mutex lock;
-  std::optional<given_schedule> given;
-};
-
-schedule_store& store() {
-  static auto* const only = new schedule_store;
-  return *only;
-}
 
 given_schedule read_schedule(const std::string& path, bool pins) {
   const json_reader file(path, "schedule", schedule_version);
@@ -61,24 +47,27 @@ given_schedule read_schedule(const std::string& path, bool pins) {
   return read;
 }
 
-given_schedule schedule_of_the_environment() {
-  const std::string pinned(environment("STANFUSE_SCHEDULE"));
-  const std::string loaded(environment("STANFUSE_SCHEDULE_FROM"));
-  if (!pinned.empty() && !loaded.empty())
-    throw std::invalid_argument("STANFUSE_SCHEDULE and STANFUSE_SCHEDULE_FROM are both set: give one schedule");
+given_schedule schedule_of_the_settings() {
+  const std::string& pinned = current_settings().schedule;
+  const std::string& loaded = current_settings().schedule_from;
+  if (!pinned.empty() && !loaded.empty()) {
+    throw std::invalid_argument(concat(name_of_setting("STANFUSE_SCHEDULE", "schedule", pinned), " and ",
+                                       name_of_setting("STANFUSE_SCHEDULE_FROM", "schedule_from", loaded),
+                                       " are both set: give one schedule"));
+  }
   if (pinned.empty() && loaded.empty()) return {};
   return read_schedule(pinned + loaded, !pinned.empty());
 }
 
 void give_schedule(given_schedule next) {
-  const std::lock_guard hold(store().lock);
-  store().given = std::move(next);
+  const std::lock_guard hold(current_context().lock);
+  current_context().schedule = std::move(next);
 }
 
 /// Where the threads differ, the place that most of them have wins; the host, in a tie.
 std::map<section_key, std::string> present_labels() {
   std::map<section_key, std::map<std::string, int>> votes;
-  for (const thread_record* thread : thread_records()) {
+  for (const auto& thread : thread_records()) {
     for (const section_record& section : thread->sections) {
       for (const auto& [size_class, sized] : section.sizes) {
         const device_entry* const device = section.device_at(sized.choice.times().current());
@@ -98,9 +87,9 @@ std::map<section_key, std::string> present_labels() {
 }  // namespace
 
 given_choice given_choice_for(const std::string& section, int size_class) {
-  const std::lock_guard hold(store().lock);
-  std::optional<given_schedule>& given = store().given;
-  if (!given) given = schedule_of_the_environment();
+  const std::lock_guard hold(current_context().lock);
+  std::optional<given_schedule>& given = current_context().schedule;
+  if (!given) given = schedule_of_the_settings();
   const auto found = given->labels.find({section, size_class});
   return {given->is_pinned, found == given->labels.end() ? std::nullopt : std::optional(found->second)};
 }

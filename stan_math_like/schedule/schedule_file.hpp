@@ -1,4 +1,4 @@
-// The schedule that a run was given: by `load_schedule` or `pin_schedule`, or else through the environment.
+// The schedule that a context was given: by `load_schedule` or `pin_schedule`, or else in its settings.
 #pragma once
 
 #include <optional>
@@ -12,7 +12,7 @@ struct given_choice {
   std::optional<std::string> label;
 };
 
-/// The first call reads the file that STANFUSE_SCHEDULE or STANFUSE_SCHEDULE_FROM names, and throws if it cannot.
+/// The first call reads the file that the settings name, and throws if it cannot.
 given_choice given_choice_for(const std::string& section, int size_class);
 
 /// For tests: as if none had been given.

@@ -13,12 +13,6 @@
 
 namespace stan_math_like {
 namespace detail {
-namespace {
-
-/// Four readings of the clock would show in a run shorter than this, so only one such run in `timing_period` is timed.
-constexpr double shortest_always_timed = 8e-6;
-/// A prime, so that it falls out of step with a sampler's doublings.
-constexpr std::size_t timing_period = 31;
 
 /// Belongs to its opening marker.
 struct section_run {
@@ -26,6 +20,7 @@ struct section_run {
   sized_section* sized;  // Null for a `profile`, which makes no choice.
   run_site site;
   bool has_own_branch;  // The user's code knows the side, and may use a device in ways that we cannot count.
+  thread_record& thread = this_threads_record();
   place_profile& costs = section.costs_at(site.place);
   placement outer = current_placement();
   std::size_t first_term = pending_terms();
@@ -37,9 +32,18 @@ struct section_run {
   stopwatch watch{};
 };
 
-// These have no destructors, since the tape may release a run at any point of a thread's end.
-constinit thread_local section_run* innermost = nullptr;
-constinit thread_local std::size_t open_count = 0;
+namespace {
+
+/// Four readings of the clock would show in a run shorter than this, so only one such run in `timing_period` is timed.
+constexpr double shortest_always_timed = 8e-6;
+/// A prime, so that it falls out of step with a sampler's doublings.
+constexpr std::size_t timing_period = 31;
+
+/// Null if no section is open, or the innermost is another context's.
+const section_run* innermost_in_context() {
+  const section_run* const run = this_thread.innermost_section;
+  return run != nullptr && run->site.at.context == this_thread.at.context ? run : nullptr;
+}
 
 sized_section& sized_part(section_record& section, int size_class) {
   return section.sizes.try_emplace(size_class, this_threads_record().schedule, section.name, size_class).first->second;
@@ -77,14 +81,10 @@ void report_to_choice(section_run& run, bool has_gradient) {
                                       run.has_own_branch || run.watch.saw_a_launch()});
 }
 
-void close_down_to(std::size_t depth) {
-  for (; open_count > depth; --open_count, innermost = innermost->enclosing) set_placement(innermost->outer);
-}
-
 void enter_in_reverse(void* state) {
   section_run& run = *static_cast<section_run*>(state);
   run.outer = current_placement();
-  set_placement(run.site.at);
+  this_thread.at = run.site.at;
   if (run.is_timed) run.watch.start();
 }
 
@@ -92,7 +92,7 @@ void leave_in_reverse(void* state) {
   section_run& run = *static_cast<section_run*>(state);
   if (!run.is_finished) return;
   end_pass(run, trace_event::kind::reverse);
-  set_placement(run.outer);
+  this_thread.at = run.outer;
   report_to_choice(run, true);
 }
 
@@ -101,31 +101,36 @@ void release_run(void* state) {
   if (run.is_finished) {
     report_to_choice(run, false);
   } else {
-    std::size_t depth = open_count;
-    const section_run* open = innermost;
+    std::size_t depth = this_thread.open_sections;
+    const section_run* open = this_thread.innermost_section;
     for (; open != nullptr && open != &run; open = open->enclosing) --depth;
     if (open != nullptr) close_down_to(depth - 1);
   }
+  --run.thread.runs_on_tape;
   pool_free(state, sizeof(section_run));
 }
 
 void open_section(section_record& section, sized_section* sized, const run_site& site, bool has_own_branch) {
   auto* const run = new (pool_allocate(sizeof(section_run))) section_run{section, sized, site, has_own_branch};
   add_callback(leave_in_reverse, release_run, run);
-  if (run->costs.runs == 0 && innermost != nullptr && section.parent.empty() && &innermost->section != &section)
-    section.parent = innermost->section.name;
+  ++run->thread.runs_on_tape;
+  if (run->costs.runs == 0 && section.parent.empty()) {
+    const section_run* const outer = innermost_in_context();
+    if (outer != nullptr && &outer->section != &section) section.parent = outer->section.name;
+  }
   if (site.place != host_place) section.devices[site.place] = site.at.device;
   run->tape_at_start = tape_size();
-  run->enclosing = std::exchange(innermost, run);
-  ++open_count;
-  set_placement(site.at);
+  run->enclosing = std::exchange(this_thread.innermost_section, run);
+  ++this_thread.open_sections;
+  this_thread.at = site.at;
   run->is_timed = needs_timing(*run);
   if (run->is_timed) run->watch.start();
 }
 
 void open_in_place(std::string_view name) {
   const placement at = current_placement();
-  const std::size_t outer_place = innermost != nullptr ? innermost->site.place : host_place;
+  const section_run* const outer = innermost_in_context();
+  const std::size_t outer_place = outer != nullptr ? outer->site.place : host_place;
   const std::size_t place = at.where == side::host ? host_place : std::max<std::size_t>(outer_place, 1);
   open_section(this_threads_record().section_named(name), nullptr, {place, at}, false);
 }
@@ -146,10 +151,10 @@ bool select_for(std::string_view name, int size_class) {
 }
 
 void record_and_close() {
-  section_run& run = *innermost;
+  section_run& run = *this_thread.innermost_section;
   end_pass(run, trace_event::kind::forward);
   run.is_finished = true;
-  close_down_to(open_count - 1);
+  close_down_to(this_thread.open_sections - 1);
 
   const std::size_t entries = tape_size() - run.tape_at_start;
   run.costs.tape_entries += entries;
@@ -160,10 +165,10 @@ void record_and_close() {
 
 void close_section() {
   try {
-    run_pending_terms(innermost->first_term);
+    run_pending_terms(this_thread.innermost_section->first_term);
     settle_checks();
   } catch (...) {
-    close_down_to(open_count - 1);
+    close_down_to(this_thread.open_sections - 1);
     throw;
   }
   record_and_close();
@@ -171,27 +176,34 @@ void close_section() {
 
 }  // namespace
 
-section_scope::section_scope(std::string_view name) : depth_(open_count) { open_chosen(name, 0); }
+void close_down_to(std::size_t depth) {
+  for (; this_thread.open_sections > depth; --this_thread.open_sections) {
+    this_thread.at = this_thread.innermost_section->outer;
+    this_thread.innermost_section = this_thread.innermost_section->enclosing;
+  }
+}
 
-section_scope::section_scope(std::string_view name, std::size_t size) : depth_(open_count) {
+section_scope::section_scope(std::string_view name) : depth_(this_thread.open_sections) { open_chosen(name, 0); }
+
+section_scope::section_scope(std::string_view name, std::size_t size) : depth_(this_thread.open_sections) {
   open_chosen(name, size_class_of(size));
 }
 
 section_scope::~section_scope() { close_down_to(depth_); }
 
 void section_scope::end() {
-  if (open_count != depth_ + 1)
+  if (this_thread.open_sections != depth_ + 1)
     throw std::logic_error("in_section: the body did not end just the sections that it started");
   close_section();
 }
 
 }  // namespace detail
 
-profile::profile(std::string_view name) : depth_(detail::open_count) { detail::open_in_place(name); }
+profile::profile(std::string_view name) : depth_(detail::this_thread.open_sections) { detail::open_in_place(name); }
 
 profile::~profile() {
   detail::close_down_to(depth_ + 1);
-  if (detail::open_count > depth_) detail::record_and_close();
+  if (detail::this_thread.open_sections > depth_) detail::record_and_close();
 }
 
 bool select_device(std::string_view name) { return detail::select_for(name, 0); }
@@ -213,9 +225,9 @@ void start_profile_section(std::string_view name, bool use_opencl) {
 
 void end_profile_section(std::string_view name) {
   using detail::concat;
-  if (detail::open_count == 0)
-    throw std::logic_error(concat("end_profile_section(\"", name, "\"): no section is open"));
-  if (const std::string& open = detail::innermost->section.name; open != name) {
+  const detail::section_run* const run = detail::innermost_in_context();
+  if (run == nullptr) throw std::logic_error(concat("end_profile_section(\"", name, "\"): no section is open"));
+  if (const std::string& open = run->section.name; open != name) {
     throw std::logic_error(concat("end_profile_section(\"", name, "\"): the innermost open section is \"", open, '"'));
   }
   detail::close_section();

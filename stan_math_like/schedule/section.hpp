@@ -9,8 +9,8 @@
 
 namespace stan_math_like {
 
-/// Whether the next run of the section should use the OpenCL device. STANFUSE_DEVICE (auto, host or opencl) overrides
-/// the measurements; under `opencl` it throws if there is no usable device.
+/// Whether the next run of the section should use the OpenCL device. The context's `device` (STANFUSE_DEVICE)
+/// overrides the measurements; under `opencl` it throws if there is no usable device.
 bool select_device(std::string_view name);
 /// The same for a section whose size changes from run to run. Each size class, a factor of two wide, has its own
 /// measurements and its own choice.
@@ -37,6 +37,9 @@ class profile {
 };
 
 namespace detail {
+
+/// Drops the open sections past the first `depth`, and runs nothing.
+void close_down_to(std::size_t depth);
 
 /// A section on the side that the scheduler picks. Without a call of `end`, it is dropped and nothing runs.
 class section_scope {

@@ -8,6 +8,8 @@
 #include "stan_math_like/opencl/device_preparation.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/opencl/discovery.hpp"
+#include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
 #include "stan_math_like/schedule/schedule_file.hpp"
@@ -45,16 +47,14 @@ std::string ratio_text(double ratio) {
   return concat(ratio < 10 ? std::round(10 * ratio) / 10 : std::round(ratio), " times as long");
 }
 
-}  // namespace
+/// Whether every section tries every device at once, however short it is.
+bool tries_everything() { return current_settings().all_trials; }
 
-bool tries_everything() {
-  static const bool all = [] {
-    const std::string_view text = environment("STANFUSE_TRIALS");
-    if (text.empty() || text == "auto" || text == "all") return text == "all";
-    throw std::invalid_argument(concat("STANFUSE_TRIALS is '", text, "', but must be auto or all"));
-  }();
-  return all;
+std::string device_is(std::string_view value) {
+  return concat(name_of_setting("STANFUSE_DEVICE", "device", value), " is ", value);
 }
+
+}  // namespace
 
 void thread_schedule::close() {
   for (section_choice* choice : choices) choice->close();
@@ -64,16 +64,16 @@ section_choice::section_choice(thread_schedule& thread, const std::string& name,
     : thread_(thread), name_(name), size_class_(size_class) {
   const given_choice given = given_choice_for(name, size_class);
   hint_ = given.label;
-  if (requested_device() == device_setting::host) {
-    fix_at(host_place, "STANFUSE_DEVICE is host");
-  } else if (requested_device() == device_setting::opencl) {
+  if (current_settings().device == device_setting::host) {
+    fix_at(host_place, device_is("host"));
+  } else if (current_settings().device == device_setting::opencl) {
     try {
       contender_at(1).device = own_device(0);
     } catch (const device_error& error) {
       report_device_failure(error.what());
     }
     note_kernels_are_cached(name);
-    fix_at(1, "STANFUSE_DEVICE is opencl");
+    fix_at(1, device_is("opencl"));
   } else if (given.is_pinned) {
     obey_pin();
   } else if (!survey_drivers().any) {
@@ -121,13 +121,13 @@ std::size_t section_choice::place_outside_trajectories() const {
 
 run_site section_choice::site_of(std::size_t place) {
   const std::size_t prepared = place == host_place ? rehearsed_place_ : place;
-  if (prepared == host_place) return {host_place, {side::host, current_device(), nullptr}};
+  if (prepared == host_place) return {host_place, {side::host, this_thread.at.device, nullptr}};
   contender& device = contenders_[prepared - 1];
   return {place, {place == host_place ? side::host : side::device, device.device, &device.notes}};
 }
 
 run_site section_choice::on_side(side where) {
-  if (where == side::host) return {host_place, {side::host, current_device(), nullptr}};
+  if (where == side::host) return {host_place, {side::host, this_thread.at.device, nullptr}};
   const std::size_t place = std::max<std::size_t>(times_.current(), 1);
   try {
     if (contender_at(place).device == default_device) contender_at(place).device = own_device(place - 1);

@@ -48,9 +48,6 @@ struct run_report {
   bool may_have_used_device;
 };
 
-/// STANFUSE_TRIALS=all: every section tries every device at once, however short it is.
-bool tries_everything();
-
 class section_choice {
  public:
   /// Throws if the settings or the pinned schedule ask for a device that cannot be used.

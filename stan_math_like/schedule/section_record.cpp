@@ -1,37 +1,38 @@
 #include "stan_math_like/schedule/section_record.hpp"
 
 #include <bit>
+#include <list>
 #include <mutex>
 
 #include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/rev/tape.hpp"
 #include "stan_math_like/schedule/reports.hpp"
 #include "stan_math_like/schedule/trace.hpp"
 
 namespace stan_math_like::detail {
+
+/// A thread's hold on its record in one context, and so on that context.
+struct held_record {
+  /// The main thread's destructors run before any static one, and so before a driver's.
+  ~held_record() {
+    while (record->runs_on_tape > 0) retract_callback();
+    record->schedule.close();
+    this_thread.last_record = nullptr;
+  }
+
+  std::shared_ptr<context_state> context = current_context().shared_from_this();
+  std::shared_ptr<thread_record> record = std::make_shared<thread_record>();
+};
+
+struct record_shelf {
+  std::list<held_record> held;
+};
+
 namespace {
 
-struct record_list {
-  std::mutex lock;
-  std::vector<const thread_record*> threads;
-};
-
-record_list& all_records() {
-  static auto* const list = new record_list;  // Threads may outlive `main`.
-  return *list;
-}
-
-constinit thread_local thread_record* own_record = nullptr;
-
-/// The main thread's destructors run before any static one, and so before a driver's.
-struct record_closer {
-  ~record_closer() {
-    own_record->schedule.close();
-    if (own_record->sections.empty()) delete std::exchange(own_record, nullptr);
-  }
-};
-
 void note_job(const std::string& name, std::size_t place, const job_report& job) {
-  section_record& section = own_record->section_named(name);
+  section_record& section = this_threads_record().section_named(name);
   // Listing the devices is for all of them, and goes to the first.
   place_profile& costs = section.costs_at(std::max<std::size_t>(place, 1));
   costs.compile_seconds += job.compile_seconds;
@@ -39,6 +40,17 @@ void note_job(const std::string& name, std::size_t place, const job_report& job)
   if (is_tracing())
     add_trace_event(
         {&section, job.started, job.seconds, 0, 0, static_cast<std::uint16_t>(place), trace_event::kind::job});
+}
+
+[[gnu::noinline]] thread_record* find_record() {
+  drop_ended_records();
+  std::list<held_record>& held = this_thread.records.get().held;
+  for (const held_record& next : held) {
+    if (next.context.get() == &current_context()) return next.record.get();
+  }
+  thread_record* const record = held.emplace_back().record.get();
+  record->schedule.on_job = note_job;
+  return record;
 }
 
 }  // namespace
@@ -74,9 +86,10 @@ section_record& thread_record::section_named(std::string_view name) {
   if (const auto found = by_name.find(name); found != by_name.end()) return *(last_named = found->second);
   if (sections.empty()) {
     arrange_requested_reports();
-    const std::lock_guard hold(all_records().lock);
-    number = all_records().threads.size();
-    all_records().threads.push_back(this);
+    context_state& shared = current_context();
+    const std::lock_guard hold(shared.lock);
+    number = shared.records.size();
+    shared.records.push_back(shared_from_this());
   }
   section_record& section = sections.emplace_back();
   section.name = name;
@@ -84,17 +97,19 @@ section_record& thread_record::section_named(std::string_view name) {
 }
 
 thread_record& this_threads_record() {
-  if (own_record == nullptr) {
-    own_record = new thread_record;
-    own_record->schedule.on_job = note_job;
-    thread_local const record_closer closer;
-  }
-  return *own_record;
+  const thread_record* const last = this_thread.last_record;
+  if (last == nullptr || last->context != this_thread.at.context) this_thread.last_record = find_record();
+  return *this_thread.last_record;
 }
 
-std::vector<const thread_record*> thread_records() {
-  const std::lock_guard hold(all_records().lock);
-  return all_records().threads;
+void drop_ended_records() {
+  this_thread.records.get().held.remove_if(
+      [](const held_record& next) { return next.context->has_ended && next.record->runs_on_tape == 0; });
+}
+
+std::vector<std::shared_ptr<const thread_record>> thread_records() {
+  const std::lock_guard hold(current_context().lock);
+  return current_context().records;
 }
 
 }  // namespace stan_math_like::detail

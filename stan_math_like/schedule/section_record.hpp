@@ -1,8 +1,10 @@
-// What each thread keeps about its sections. Records outlast their threads, since reports are made at the end.
+// What each thread keeps about its sections in each context. Records outlast their threads, since reports are made
+// at the end.
 #pragma once
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,7 +36,7 @@ struct section_record {
   std::string name;
   std::string parent;  // The section inside which it first ran.
   std::deque<place_profile> places;
-  std::vector<int> devices;  // By place, as `current_device` holds them.
+  std::vector<int> devices;  // By place, as `placement` holds them.
   std::map<int, sized_section> sizes;
 
   // What `select_device` answered, until a run starts.
@@ -66,7 +68,9 @@ struct trace_event {
   kind what;
 };
 
-struct thread_record {
+struct thread_record : std::enable_shared_from_this<thread_record> {
+  const context_state* context = &current_context();
+  std::size_t runs_on_tape = 0;  // They point into the record and the context.
   std::size_t number = 0;
   std::deque<section_record> sections;
   std::map<std::string_view, section_record*> by_name;
@@ -77,9 +81,13 @@ struct thread_record {
   section_record& section_named(std::string_view name);
 };
 
+/// For the current context.
 thread_record& this_threads_record();
 
-/// Those of the threads that have run a section, in the order of their first ones.
-std::vector<const thread_record*> thread_records();
+/// Lets go of this thread's records in the contexts that have ended, unless its tape still needs them.
+void drop_ended_records();
+
+/// Those of the threads that have run a section in the current context, in the order of their first ones.
+std::vector<std::shared_ptr<const thread_record>> thread_records();
 
 }  // namespace stan_math_like::detail

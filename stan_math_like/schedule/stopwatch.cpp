@@ -11,16 +11,9 @@ namespace stan_math_like::detail {
 
 stopwatch::reading stopwatch::read() {
   const device_usage& usage = device_usage_so_far();
-  return {seconds_now(),
-          own_total_,
-          work_total_,
-          start_up_total_,
-          usage.start_up_seconds,
-          usage.compile_seconds,
-          usage.transfer_seconds,
-          usage.launches,
-          usage.bytes_moved,
-          seconds_waiting_for_ranks()};
+  return {seconds_now(),          this_thread.own_seconds,    this_thread.work_seconds, this_thread.start_up_seconds,
+          usage.start_up_seconds, usage.compile_seconds,      usage.transfer_seconds,   usage.launches,
+          usage.bytes_moved,      seconds_waiting_for_ranks()};
 }
 
 void stopwatch::start() { before_ = read(); }
@@ -42,7 +35,7 @@ pass_times stopwatch::stop(section_record& section, std::size_t place, trace_eve
   costs.bytes_moved += bytes;
   const double own_start_up = start_up - (now.start_up_total - before_.start_up_total);
   start_up_ += own_start_up;
-  if (!section.sizes.empty()) start_up_total_ += own_start_up;
+  if (!section.sizes.empty()) this_thread.start_up_seconds += own_start_up;
   saw_a_launch_ = saw_a_launch_ || launches > 0;
   if (is_tracing()) {
     add_trace_event({&section, before_.time, now.time - before_.time, bytes, static_cast<std::uint32_t>(launches),

@@ -16,8 +16,8 @@ class stopwatch {
   pass_times stop(section_record& section, std::size_t place, trace_event::kind pass);
   /// Follows each pass, timed or not, so that the enclosing sections can leave it out.
   void count(const pass_times& times, bool chooses_its_place) {
-    own_total_ += times.own;
-    if (chooses_its_place) work_total_ += times.work;
+    this_thread.own_seconds += times.own;
+    if (chooses_its_place) this_thread.work_seconds += times.work;
     work_ += times.work;
   }
 
@@ -40,11 +40,6 @@ class stopwatch {
     double waiting_seconds;
   };
   static reading read();
-
-  // The sums of `pass_times` over the thread's passes. What they grow by in a pass belongs to the sections inside it.
-  static inline constinit thread_local double own_total_ = 0;
-  static inline constinit thread_local double work_total_ = 0;
-  static inline constinit thread_local double start_up_total_ = 0;
 
   reading before_;
   double work_;

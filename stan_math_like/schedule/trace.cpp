@@ -1,10 +1,10 @@
 #include "stan_math_like/schedule/trace.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <limits>
 
+#include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/support/json_writer.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -13,9 +13,6 @@ namespace detail {
 namespace {
 
 constexpr std::size_t most_trace_events = 1'000'000;
-
-std::atomic<bool> tracing{false};
-std::atomic<std::size_t> trace_events{0};
 
 /// Whole nanoseconds, so that rounding never makes a pass end after the one that encloses it.
 double nanoseconds(double seconds) { return std::round(1e9 * seconds); }
@@ -56,31 +53,35 @@ void write_event(json_writer& json, const thread_record& thread, const trace_eve
 
 }  // namespace
 
-bool is_tracing() { return tracing.load(std::memory_order_relaxed); }
+bool is_tracing() { return current_context().is_tracing.load(std::memory_order_relaxed); }
 
 void add_trace_event(const trace_event& event) {
-  if (++trace_events >= most_trace_events) tracing = false;
+  if (++current_context().trace_events >= most_trace_events) current_context().is_tracing = false;
   this_threads_record().events.push_back(event);
 }
 
 }  // namespace detail
 
-void start_trace() { detail::tracing = detail::trace_events < detail::most_trace_events; }
+void start_trace() {
+  detail::context_state& context = detail::current_context();
+  context.is_tracing = context.trace_events < detail::most_trace_events;
+}
 
 std::string chrome_trace() {
   using namespace detail;
-  const std::vector<const thread_record*> threads = thread_records();
+  const auto threads = thread_records();
+  const bool is_full = current_context().trace_events >= most_trace_events;
   double origin = std::numeric_limits<double>::infinity();
-  for (const thread_record* thread : threads) {
+  for (const auto& thread : threads) {
     for (const trace_event& event : thread->events) origin = std::min(origin, event.started);
   }
   json_writer json(0);
   json.member("format", "stanfuse-trace");
   json.member("version", 1);
   json.member("displayTimeUnit", "ns");
-  json.object("otherData", [&] { json.member("ended", trace_events < most_trace_events ? "with the run" : "full"); });
+  json.object("otherData", [&] { json.member("ended", is_full ? "full" : "with the run"); });
   json.list("traceEvents", [&] {
-    for (const thread_record* thread : threads) {
+    for (const auto& thread : threads) {
       const auto is_job = [](const trace_event& event) { return event.what == trace_event::kind::job; };
       write_track_name(json, *thread, false);
       if (std::any_of(thread->events.begin(), thread->events.end(), is_job)) write_track_name(json, *thread, true);

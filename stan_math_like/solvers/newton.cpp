@@ -80,7 +80,7 @@ class newton_iteration {
 
   /// False if the function rejects `trial`, which a shorter step may avoid.
   bool evaluate_at(const dense& trial) {
-    const int caller = current_location;
+    const int caller = this_thread.location;
     try {
       local_.find_value(residual_, trial.data);
       return true;

@@ -15,7 +15,7 @@ real integrate(function_ref<real(real, real)> integrand, real from, real to, dou
   if (!(from <= to) || (from == to && std::isinf(from.val()))) {
     fail<std::domain_error>("integrate_1d", "cannot integrate from ", from.val(), " to ", to.val());
   }
-  const int caller = current_location;
+  const int caller = this_thread.location;
   // The integrand's value, then its derivative by each input.
   const auto sample = [&](double x, double distance, double* values) {
     const tape_scope inner;

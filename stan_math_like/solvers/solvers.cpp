@@ -35,7 +35,7 @@ linearization::linearization(const char* name, const shape& type, const dependen
       inputs_(inputs) {}
 
 tensor linearization::checked_call(function_ref<tensor(const tensor&)> f, const tensor& point) {
-  const int caller = current_location;
+  const int caller = this_thread.location;
   tensor result = back_at(caller, f(point));
   if (result.size() != size) fail(name_, "the function returned ", result.size(), " values, but must return ", size);
   std::copy_n(result.values(), size, value.begin());

@@ -9,10 +9,10 @@
 
 namespace stan_math_like::detail::lang {
 
-constinit thread_local culprit_search* culprit_search::current_ = nullptr;
-
-culprit_search::culprit_search(std::span<const char* const> locations) : locations_(locations) { current_ = this; }
-culprit_search::~culprit_search() { current_ = nullptr; }
+culprit_search::culprit_search(std::span<const char* const> locations) : locations_(locations) {
+  this_thread.culprit = this;
+}
+culprit_search::~culprit_search() { this_thread.culprit = nullptr; }
 
 void culprit_search::look_at_rows(const array& terms) {
   if (row_ != 0 || !finding_.empty() || terms.is_scalar()) return;
@@ -20,7 +20,7 @@ void culprit_search::look_at_rows(const array& terms) {
   const auto found = std::ranges::find_if(rows, [](double term) { return !std::isfinite(term); });
   if (found == rows.end()) return;
   row_ = found - rows.begin() + 1;
-  row_location_ = current_location;
+  row_location_ = this_thread.location;
 }
 
 void culprit_search::look_after_statement(double target, statement_site site,
@@ -29,11 +29,11 @@ void culprit_search::look_after_statement(double target, statement_site site,
   if (std::isfinite(target) || is_complete_ || (site == in_function && !finding_.empty())) return;
   const bool is_first = finding_.empty();
   finding_ += concat(is_first ? "The first term that is not finite is added in " : ", called from ",
-                     locations_[current_location]);
+                     locations_[this_thread.location]);
   for (const loop_counter& counter : counters) finding_ += concat(", ", counter.label, ' ', counter.value);
   if (is_first && row_ != 0) {
     finding_ += concat(", row ", row_);
-    if (row_location_ != current_location) finding_ += concat(" of the sum in ", locations_[row_location_]);
+    if (row_location_ != this_thread.location) finding_ += concat(" of the sum in ", locations_[row_location_]);
   }
   is_complete_ = site == in_block;
 }

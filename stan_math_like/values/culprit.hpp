@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/rev/accumulator.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -26,7 +27,7 @@ class culprit_search {
   culprit_search(const culprit_search&) = delete;
   culprit_search& operator=(const culprit_search&) = delete;
 
-  static culprit_search* current() { return current_; }
+  static culprit_search* current() { return this_thread.culprit; }
 
   void look_at_rows(const array& terms);
   void look_after_statement(double target, statement_site site, std::initializer_list<loop_counter> counters);
@@ -36,8 +37,6 @@ class culprit_search {
   std::string finding() const { return finding_.empty() ? finding_ : finding_ + '.'; }
 
  private:
-  static constinit thread_local culprit_search* current_;
-
   std::span<const char* const> locations_;
   std::string finding_;
   /// The first row that was not finite since the last statement, from 1, and where it was computed.

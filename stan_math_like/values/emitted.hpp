@@ -8,10 +8,15 @@
 
 namespace stan_math_like::detail::lang {
 
+/// `current_location = N` names the statement that runs next.
+inline constexpr struct location_setter {
+  void operator=(int location) const { this_thread.location = location; }
+} current_location;
+
 /// The result of a user's function, after which errors belong to the caller's line again.
 template <typename T>
 T back_at(int location, T result) {
-  current_location = location;
+  this_thread.location = location;
   return result;
 }
 

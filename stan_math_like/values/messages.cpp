@@ -36,8 +36,6 @@ void write_entries(std::string& text, const tensor& x, int d, std::size_t start)
 
 }  // namespace
 
-constinit thread_local print_count prints;
-
 void write(std::string& text, arg part) { write_within(text, part, {}); }
 
 void write_within(std::string& text, arg value, outer_indices outer) {
@@ -59,7 +57,7 @@ void write_array(std::string& text, arg sizes, outer_indices outer, int rank, fu
 
 void print_line(std::string line) {
   settle_checks();
-  if (hold_print(line) || prints.printed++ < prints.shown) return;
+  if (hold_print(line) || this_thread.lines_printed++ < this_thread.lines_shown) return;
   line += '\n';
   if (const auto sink = print_sink.load()) return sink(line.c_str(), line.size());
   std::fwrite(line.data(), 1, line.size(), stdout);

@@ -46,11 +46,4 @@ void print(const auto&... parts) { print_line(message(parts...)); }
 /// Sends every printed line, with its line end, to `sink`; or to standard output if that is null.
 void redirect_prints(void (*sink)(const char* text, std::size_t size));
 
-/// How many lines this thread's run has printed, and how many of them an abandoned attempt has shown already.
-struct print_count {
-  std::size_t printed = 0;
-  std::size_t shown = 0;
-};
-extern constinit thread_local print_count prints;
-
 }  // namespace stan_math_like::detail::lang

@@ -59,9 +59,9 @@ std::string message_of(auto body) {
 /// While one lives, arrays run on the device. A fall back to the host fails the test.
 class on_device {
  public:
-  explicit on_device(bool gpu_shape = false) { detail::gpu_shape_is_forced() = gpu_shape; }
+  explicit on_device(bool gpu_shape = false) { detail::this_thread.forces_gpu_shape = gpu_shape; }
   ~on_device() {
-    detail::gpu_shape_is_forced() = false;
+    detail::this_thread.forces_gpu_shape = false;
     EXPECT_TRUE(detail::device_is_usable());
   }
   on_device(const on_device&) = delete;

@@ -117,7 +117,7 @@ TEST_F(Driver, GroupsFitEachKernelsLimit) {
   EXPECT_EQ(expect_the_hosts(sweep, true), 1U);
   std::jthread([&] {
     const on_device device;
-    detail::doubles_are_hidden() = true;
+    detail::this_thread.hides_doubles = true;
     EXPECT_EQ(sum(to_matrix_cl(std::vector(40000, 0.5F)) + 1.0F), 60000);
   }).join();
   EXPECT_EQ(mock.largest_group_launched, 8U);

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "stan_math_like/host/host_stage.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "test/common/arrays.hpp"
 
 namespace stan_math_like::test {

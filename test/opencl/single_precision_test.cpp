@@ -19,7 +19,7 @@ std::size_t launches_without_doubles(const std::function<void()>& body) {
   std::size_t launches = 0;
   std::jthread([&] {
     const on_device device;
-    detail::doubles_are_hidden() = true;
+    detail::this_thread.hides_doubles = true;
     EXPECT_NO_THROW(body());
     launches = detail::device_usage_so_far().launches;
   }).join();

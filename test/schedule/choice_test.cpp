@@ -8,7 +8,7 @@
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/opencl/device_timers.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/shared_slot.hpp"
 #include "stan_math_like/schedule/contender.hpp"
 #include "stan_math_like/schedule/section.hpp"

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "stan_math_like/fun/elementary.hpp"
 #include "stan_math_like/fun/operators.hpp"
@@ -11,6 +12,7 @@
 #include "stan_math_like/opencl/resident.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/rev/stored.hpp"
+#include "stan_math_like/schedule/context.hpp"
 #include "stan_math_like/schedule/schedule_file.hpp"
 #include "stan_math_like/schedule/section.hpp"
 #include "test/common/arrays.hpp"
@@ -167,6 +169,68 @@ TEST_F(Devices, AnArrayThatResidesOnOneDeviceIsReadOnAnother) {
     detail::bring_home(again->storage);
     EXPECT_EQ(doubles(again->storage.values(), again->storage.values() + again.size()), values_of(x));
     EXPECT_EQ(values_of(matrix_cl<double>(negated)), expected);
+  }
+}
+
+TEST_F(Devices, ContextsKeepToTheirOwnDevicesAndSchedules) {
+  set_rows(1000);
+  const std::string gpu_label = detail::list_devices()[0].label();
+  std::ofstream(scratch_path("own.json")) << R"({"format": "stanfuse-schedule", "version": 1, "sections": [)"
+                                          << R"({"name": "shared", "on": ")" << gpu_label << "\"}]}";
+  const std::vector<std::pair<evaluation_context, std::string>> told{
+      {evaluation_context({.device = device_setting::opencl, .opencl_device = "0:2"}), "0:2"},
+      {evaluation_context({.device = device_setting::opencl, .opencl_device = "0:1"}), "0:1"},
+      {evaluation_context({.schedule = scratch_path("own.json")}), "0:0"},
+      {evaluation_context(), "host"}};
+  const auto take_turns = [&] {
+    for (int run = 0; run < 3; ++run) {
+      for (const auto& entry : told) {
+        const context_scope entered(entry.first);
+        checked_slope("shared");
+      }
+    }
+  };
+  {
+    const std::jthread first(take_turns);
+    const std::jthread second(take_turns);
+  }
+  for (const auto& [context, place] : told) {
+    const context_scope entered(context);
+    ASSERT_THAT(section_profiles(), testing::SizeIs(2));
+    for (const section_profile& section : section_profiles()) {
+      ASSERT_THAT(section.places, testing::SizeIs(1));
+      EXPECT_EQ(section.places[0].place, place);
+      EXPECT_EQ(section.places[0].runs, 3U);
+      EXPECT_EQ(section.launches >= 3, place != "host");
+    }
+  }
+}
+
+TEST_F(Devices, ContextsThatShareAPlanKeepTheirOwnWorkGroups) {
+  set_rows(std::size_t{1} << 18);
+  static std::size_t most_groups = 0;
+  driver.launch_seconds = [](std::size_t groups) {
+    most_groups = std::max(most_groups, groups);
+    return groups == 3 ? 1.0 : 2.0;
+  };
+  const auto groups_in = [&](const evaluation_context& context) {
+    const context_scope entered(context);
+    most_groups = 0;
+    checked_slope("grouped");
+    return most_groups;
+  };
+  const evaluation_context tuned({.device = device_setting::opencl, .opencl_device = "0:0"});
+  const evaluation_context pinned(tuned.settings());
+  groups_in(tuned);
+  {
+    const context_scope outer(tuned);
+    const std::string key = detail::group_counts_in_use().begin()->first;
+    const context_scope inner(pinned);
+    detail::pin_group_counts({{key, 5}});
+  }
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_EQ(groups_in(pinned), 5U);
+    EXPECT_EQ(groups_in(tuned), 3U);
   }
 }
 

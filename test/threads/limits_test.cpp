@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "stan_math_like/host/parallel.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/runtime/opencl_context.hpp"
 #include "stan_math_like/support/text.hpp"

@@ -6,7 +6,7 @@
 
 #include "stan_math_like/fun/operators.hpp"
 #include "stan_math_like/map_reduce.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "test/common/arrays.hpp"
 
 namespace stan_math_like::test {

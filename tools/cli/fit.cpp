@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/jobs.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {

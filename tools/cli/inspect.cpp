@@ -7,7 +7,7 @@
 
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/support/text.hpp"

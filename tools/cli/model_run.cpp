@@ -44,7 +44,7 @@ child_variables model_variables(const run_request& request, const run_options& o
   if (names_a_device) variables["STANFUSE_OPENCL_DEVICE"] = device;
   if (!device.empty()) variables["STANFUSE_DEVICE"] = names_a_device ? "opencl" : device;
   if (!options.at("schedule").empty()) variables["STANFUSE_SCHEDULE"] = options.at("schedule");
-  if (std::getenv("STANFUSE_SCHEDULE_TO") == nullptr) variables["STANFUSE_SCHEDULE_TO"] = folder / "schedule.json";
+  if (environment("STANFUSE_SCHEDULE_TO").empty()) variables["STANFUSE_SCHEDULE_TO"] = folder / "schedule.json";
   if (request.profile) variables["STANFUSE_PROFILE"] = "1";
   return variables;
 }

@@ -13,7 +13,7 @@
 #include "stan_math_like/cmdstan/arguments.hpp"
 #include "stan_math_like/cmdstan/jobs.hpp"
 #include "stan_math_like/draws/csv_writer.hpp"
-#include "stan_math_like/platform/environment.hpp"
+#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/fit.hpp"

@@ -1,0 +1,50 @@
+// What an evaluation context is told. doc/contexts.md describes each member.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "stan_math_like/platform/environment.hpp"
+
+namespace stan_math_like {
+
+enum class device_setting : std::uint8_t { automatic, host, opencl };
+
+namespace detail {
+
+// These throw std::invalid_argument if their variable has a value that it may not have.
+device_setting device_of_environment();
+int threads_of_environment();
+bool trials_of_environment();
+
+/// For a message: the variable if the value came from there, and else the member.
+std::string name_of_setting(const char* variable, std::string_view member, std::string_view value);
+
+}  // namespace detail
+
+/// A member that is not given takes the value of its environment variable.
+struct evaluation_settings {
+  device_setting device = detail::device_of_environment();
+  /// "PLATFORM:DEVICE", or several such between commas. Empty for those of `opencl_context`.
+  std::string opencl_device{};
+  /// The most threads to keep busy, or 0 for all that the machine allows.
+  int threads = detail::threads_of_environment();
+
+  bool lift = detail::environment("STANFUSE_LIFT") != "0";
+  bool all_sections = detail::environment("STANFUSE_SECTIONS") == "all";
+  bool all_trials = detail::trials_of_environment();
+
+  /// A schedule to keep to, or one to start from.
+  std::string schedule{detail::environment("STANFUSE_SCHEDULE")};
+  std::string schedule_from{detail::environment("STANFUSE_SCHEDULE_FROM")};
+
+  /// Files to write when the context ends, if it has run a section.
+  std::string schedule_to{detail::environment("STANFUSE_SCHEDULE_TO")};
+  std::string profile_to{detail::environment("STANFUSE_PROFILE_TO")};
+  std::string trace_to{detail::environment("STANFUSE_TRACE_TO")};
+  /// A folder for the text of each new plan.
+  std::string kernel_dir{detail::environment("STANFUSE_KERNEL_DIR")};
+};
+
+}  // namespace stan_math_like
