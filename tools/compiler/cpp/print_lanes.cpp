@@ -15,7 +15,7 @@ void printer::print_lifted_loop(const statement& s) {
     open(concat("if (!lanes::run_split(", bounds, ", [&]"));
   } else {
     const std::string site = concat("loop", ++temporaries_);
-    line(concat("static thread_local lanes::site ", site, s.repeated ? "{.repeated = true};" : ";"));
+    line(concat("static lanes::site ", site, s.repeated ? "{.repeated = true};" : ";"));
     const std::string inner = s.args.size() == 2 ? ""
                                                  : concat(", [&] { return lanes::bounds",
                                                           braced({value(s.args[2]), value(s.args[3])}), "; }");
