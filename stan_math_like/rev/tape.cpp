@@ -12,6 +12,13 @@
 namespace stan_math_like {
 namespace detail {
 
+struct tape_mark {
+  std::size_t edges;
+  std::size_t callbacks;
+  std::size_t checks;
+  tape_id variables;
+};
+
 struct tape_callback {
   std::size_t edges_before;
   void (*run)(void*);
@@ -26,7 +33,7 @@ struct tape_storage {
   std::vector<std::pair<void (*)(void*), void*>> undo_after_sweep;
   std::size_t cleared = 0;  // Adjoints from here on are left over from freed variables.
   tape_mark scope{0, 0, 0, 1};
-  int depth = 0;
+  std::vector<tape_mark> outer_scopes;
 
   ~tape_storage() {
     release_callbacks(0);
@@ -46,6 +53,12 @@ struct tape_storage {
     this_thread.next_edge = edges.data() + scope.edges;
     this_thread.variables = scope.variables;
     cleared = std::min<std::size_t>(cleared, scope.variables);
+  }
+
+  void end_scope() {
+    rewind();
+    scope = outer_scopes.back();
+    outer_scopes.pop_back();
   }
 };
 
@@ -95,6 +108,16 @@ class sweep_scope {
   std::size_t outer_;
   side_scope side_{current_side()};  // Sections switch sides as the sweep passes through them.
 };
+
+void settle_checks_and_always(void (tape_storage::*free_tape)()) {
+  try {
+    settle_checks();
+  } catch (...) {
+    (storage().*free_tape)();
+    throw;
+  }
+  (storage().*free_tape)();
+}
 
 void sweep_edges(const edge* first, const edge* last, double* adjoint) {
   while (last != first) {
@@ -172,23 +195,29 @@ void add_callback(void (*run)(void*), void (*release)(void*), void* state) {
 
 }  // namespace detail
 
-tape_scope::tape_scope() {
+void start_nested() {
   detail::tape_storage& tape = detail::storage();
-  outer_ = std::exchange(
-      tape.scope, {tape.edge_count(), tape.callbacks.size(), detail::checks_deferred(), detail::this_thread.variables});
-  ++tape.depth;
+  tape.outer_scopes.push_back(tape.scope);
+  tape.scope = {tape.edge_count(), tape.callbacks.size(), detail::checks_deferred(), detail::this_thread.variables};
 }
 
+tape_scope::tape_scope() : outer_scopes_(detail::storage().outer_scopes.size()) { start_nested(); }
+
+// An exception may have left scopes of `start_nested` open inside this one.
 tape_scope::~tape_scope() {
-  detail::tape_storage& tape = detail::storage();
-  tape.rewind();
-  tape.scope = outer_;
-  --tape.depth;
+  for (detail::tape_storage& tape = detail::storage(); tape.outer_scopes.size() > outer_scopes_; tape.end_scope()) {
+    detail::warn_of_failed_check(tape.scope.checks);
+  }
+}
+
+void recover_memory_nested() {
+  if (detail::storage().outer_scopes.empty()) throw std::logic_error("recover_memory_nested: no scope is open");
+  detail::settle_checks_and_always(&detail::tape_storage::end_scope);
 }
 
 void recover_memory() {
-  if (detail::storage().depth > 0) throw std::logic_error("recover_memory: a tape_scope is still open");
-  detail::storage().rewind();
+  if (!detail::storage().outer_scopes.empty()) throw std::logic_error("recover_memory: a tape_scope is still open");
+  detail::settle_checks_and_always(&detail::tape_storage::rewind);
 }
 
 void set_zero_all_adjoints() { detail::storage().cleared = 0; }

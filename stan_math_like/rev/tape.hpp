@@ -43,13 +43,6 @@ void after_sweep(void (*undo)(void*), void* state);
 /// Frees the last callback on the tape.
 void retract_callback();
 
-struct tape_mark {
-  std::size_t edges;
-  std::size_t callbacks;
-  std::size_t checks;
-  tape_id variables;
-};
-
 }  // namespace detail
 
 /// Runs `callback()` at this point of every reverse sweep. It is destroyed when the tape is freed.
@@ -64,7 +57,8 @@ void reverse_pass_callback(Callback callback) {
                        new (detail::pool_allocate(sizeof(Callback))) Callback(std::move(callback)));
 }
 
-/// Frees, on return or throw, all that was put on the tape in its lifetime, and drops checks that are still pending.
+/// Frees, on return or throw, all that was put on the tape in its lifetime. A destructor cannot throw, so on return it
+/// reports on the standard error stream a check of its own that is still pending and fails.
 /// Scopes nest: a gradient taken inside one sweeps only that scope, and adds to the adjoints of outer variables.
 class tape_scope {
  public:
@@ -74,10 +68,17 @@ class tape_scope {
   tape_scope& operator=(const tape_scope&) = delete;
 
  private:
-  detail::tape_mark outer_;
+  std::size_t outer_scopes_;
 };
 
-/// Frees the whole tape. Throws std::logic_error inside a `tape_scope`.
+/// Opens a scope by hand.
+void start_nested();
+
+// These throw a pending check that fails, after they have freed the tape.
+
+/// Ends the innermost scope. Throws std::logic_error outside any.
+void recover_memory_nested();
+/// Frees the whole tape. Throws std::logic_error inside a scope.
 void recover_memory();
 
 void set_zero_all_adjoints();

@@ -1,6 +1,7 @@
 #include "stan_math_like/runtime/checks.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <optional>
 #include <stdexcept>
 #include <vector>
@@ -25,6 +26,12 @@ struct check_list {
   std::vector<check_request> requests;
   std::vector<check_site> sites;
   array mask;
+
+  /// The thread ends.
+  ~check_list() {
+    warn_of_failed_check(0);
+    discard_checks();
+  }
 };
 
 namespace {
@@ -118,9 +125,10 @@ std::span<const check_request> pending_checks() { return deferred().requests; }
 
 void finish_checks(bool some_may_have_failed) {
   if (!some_may_have_failed) return discard_checks();
-  const check_list failed = deferred();
+  const std::vector<check_request> requests = deferred().requests;
+  const std::vector<check_site> sites = deferred().sites;
   discard_checks();
-  for (std::size_t k = 0; k < failed.requests.size(); ++k) throw_if_failed(failed.requests[k], failed.sites[k]);
+  for (std::size_t k = 0; k < requests.size(); ++k) throw_if_failed(requests[k], sites[k]);
 }
 
 void settle_checks() {
@@ -138,6 +146,19 @@ void discard_checks_from(std::size_t count) noexcept {
     --this_thread.checks_ever_deferred;
     list.requests.pop_back();
     list.sites.pop_back();
+  }
+}
+
+void warn_of_failed_check(std::size_t count) noexcept {
+  if (this_thread.checks_pending == 0 || checks_deferred() <= count || std::uncaught_exceptions() > 0) return;
+  const check_list& list = deferred();
+  const std::size_t size = list.requests.size();
+  try {
+    for (std::size_t k = size - std::min(size, checks_deferred() - count); k < size; ++k) {
+      if (!list.sites[k].speculative) throw_if_failed(list.requests[k], list.sites[k]);
+    }
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "stanfuse: a check failed, and nothing read its result: %s\n", failure.what());
   }
 }
 

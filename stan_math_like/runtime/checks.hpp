@@ -44,6 +44,8 @@ void finish_checks(bool some_may_have_failed);
 /// How many checks this thread has ever deferred, and a way to forget those from that point on.
 std::size_t checks_deferred();
 void discard_checks_from(std::size_t count) noexcept;
+/// For destructors: prints the first failure from that point on, unless an exception is under way.
+void warn_of_failed_check(std::size_t count) noexcept;
 
 /// While one lives, deferred checks apply only to the elements where `condition` is non-zero. Scopes nest. The checked
 /// arrays must have the condition's size, or be scalars.
