@@ -7,7 +7,8 @@
 #include <limits>
 #include <stdexcept>
 
-#include "stan_math_like/rev/matrix_cl.hpp"
+#include "stan_math_like/rev/adjoints.hpp"
+#include "stan_math_like/rev/conversions.hpp"
 #include "stan_math_like/support/text.hpp"
 
 template <>
@@ -95,6 +96,38 @@ struct host_copy<Eigen::Matrix<T, Rows, Cols, Options, MostRows, MostCols>> {
   }
 };
 
+template <std::floating_point T, int Rows, int Cols, int Options, int MostRows, int MostCols>
+struct variable_for<Eigen::Matrix<T, Rows, Cols, Options, MostRows, MostCols>>
+    : std::type_identity<Eigen::Matrix<var_value<T>, Rows, Cols, Options, MostRows, MostCols>> {};
+
+/// A copy of the adjoints of an Eigen matrix. Assignments to the whole write through.
+template <typename Values>
+class eigen_adjoints : public Values {
+ public:
+  explicit eigen_adjoints(const matrix_cl<var>& variables)
+      : Values(host_copy<Values>::from(adjoint_array(variables.graph()))), variables_(variables) {}
+  eigen_adjoints(const eigen_adjoints&) = default;
+
+  void operator=(const eigen_adjoints& b) const { variables_.adj() = to_matrix_cl(b); }
+  void operator=(const array_operand auto& b) const { variables_.adj() = to_matrix_cl(b); }
+  void operator+=(const array_operand auto& b) const { variables_.adj() += to_matrix_cl(b); }
+  void operator-=(const array_operand auto& b) const { variables_.adj() -= to_matrix_cl(b); }
+
+ private:
+  matrix_cl<var> variables_;
+};
+
+/// The results are const, so that a write to a part of one, which would be lost, does not compile.
+template <typename Matrix, typename Values>
+struct eigen_variables : Eigen::MatrixBase<Matrix> {
+  using Eigen::MatrixBase<Matrix>::operator=;
+
+  const Values val() const {
+    return this->unaryExpr([](var x) { return x.val(); });
+  }
+  const eigen_adjoints<Values> adj() const { return eigen_adjoints<Values>(to_matrix_cl(this->derived())); }
+};
+
 }  // namespace detail
 
 /// Runs `x` and the pending checks, and copies it into an Eigen matrix. The first parameter keeps the `Target` of the
@@ -105,3 +138,12 @@ Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> from_matrix_cl(const matrix_cl<
 }
 
 }  // namespace stan_math_like
+
+/// Gives a matrix of `var` its `val` and `adj`. Eigen's plugin macro would need this header to come before Eigen's own.
+template <int Rows, int Cols, int Options, int MostRows, int MostCols>
+struct Eigen::internal::dense_xpr_base<Eigen::Matrix<stan_math_like::var, Rows, Cols, Options, MostRows, MostCols>,
+                                       Eigen::MatrixXpr> {
+  template <typename T>
+  using matrix = Matrix<T, Rows, Cols, Options, MostRows, MostCols>;
+  using type = stan_math_like::detail::eigen_variables<matrix<stan_math_like::var>, matrix<double>>;
+};

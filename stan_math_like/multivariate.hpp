@@ -45,6 +45,15 @@ lang::tensor stan_vectors(std::string_view function, const T& x) {
   }
 }
 
+/// The same for a density, where a `matrix_cl` of several rows and columns holds one vector in each column.
+template <vectors_argument T>
+lang::tensor stan_columns(std::string_view function, const T& x) {
+  if constexpr (graph_handle<T>) {
+    if (x.rows() > 1 && x.cols() > 1) return {{lang::base::vector, {x.cols(), x.rows()}}, x.eval().graph()};
+  }
+  return stan_vectors(function, x);
+}
+
 lang::tensor stan_matrix(const dense_argument auto& x) { return lang::matrix_operand(lower(x)); }
 
 template <real_argument T>
@@ -89,7 +98,7 @@ inline std::vector<int> drawn_counts(const lang::tensor& draw) { return {draw.va
             detail::dense_argument Spread>                                                                          \
   auto name##_lpdf(const Y& y, const Mu& mu, const Spread& spread) {                                                \
     return detail::typed_density<Propto, Y, Mu, Spread>(                                                            \
-        detail::lang::name##_lpdf, detail::stan_vectors(#name "_lpdf", y), detail::stan_vectors(#name "_lpdf", mu), \
+        detail::lang::name##_lpdf, detail::stan_columns(#name "_lpdf", y), detail::stan_columns(#name "_lpdf", mu), \
         detail::stan_matrix(spread));                                                                               \
   }                                                                                                                 \
   template <detail::vectors_argument Mu>                                                                            \
@@ -108,8 +117,8 @@ STANFUSE_NORMAL(multi_normal_prec)
             detail::dense_argument Scale>                                                                           \
   auto name##_lpdf(const Y& y, const Nu& nu, const Mu& mu, const Scale& scale) {                                    \
     return detail::typed_density<Propto, Y, Nu, Mu, Scale>(                                                         \
-        detail::lang::name##_lpdf, detail::stan_vectors(#name "_lpdf", y), detail::stan_real(nu),                   \
-        detail::stan_vectors(#name "_lpdf", mu), detail::stan_matrix(scale));                                       \
+        detail::lang::name##_lpdf, detail::stan_columns(#name "_lpdf", y), detail::stan_real(nu),                   \
+        detail::stan_columns(#name "_lpdf", mu), detail::stan_matrix(scale));                                       \
   }                                                                                                                 \
   template <detail::vectors_argument Mu>                                                                            \
   auto name##_rng(double nu, const Mu& mu, const detail::dense_argument auto& scale, rng& source) {                 \
@@ -171,8 +180,8 @@ STANFUSE_WISHART(inv_wishart_cholesky)
 template <bool Propto = false, detail::vectors_argument Theta, detail::vectors_argument Alpha>
 auto dirichlet_lpdf(const Theta& theta, const Alpha& alpha) {
   return detail::typed_density<Propto, Theta, Alpha>(detail::lang::dirichlet_lpdf,
-                                                     detail::stan_vectors("dirichlet_lpdf", theta),
-                                                     detail::stan_vectors("dirichlet_lpdf", alpha));
+                                                     detail::stan_columns("dirichlet_lpdf", theta),
+                                                     detail::stan_columns("dirichlet_lpdf", alpha));
 }
 template <detail::dense_argument Alpha>
 Eigen::VectorXd dirichlet_rng(const Alpha& alpha, rng& source) {

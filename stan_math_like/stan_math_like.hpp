@@ -2,10 +2,12 @@
 #pragma once
 
 #include "stan_math_like/eigen.hpp"
+#include "stan_math_like/fun/argument_checks.hpp"
 #include "stan_math_like/fun/functions.hpp"
 #include "stan_math_like/fun/operators.hpp"
 #include "stan_math_like/fun/reductions.hpp"
 #include "stan_math_like/fun/results.hpp"
+#include "stan_math_like/fun/transforms.hpp"
 #include "stan_math_like/fun/views.hpp"
 #include "stan_math_like/functionals.hpp"
 #include "stan_math_like/linalg/functions.hpp"

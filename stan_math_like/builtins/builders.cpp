@@ -111,7 +111,7 @@ tensor identity_matrix(int n) { return diag_matrix(repeated("identity_matrix", b
 tensor diag_matrix(const tensor& diagonal) {
   const int n = static_cast<int>(diagonal.size());
   if (n >= least_lazy_square) {
-    return {{base::matrix, {n, n}}, plus_diagonal(array::number(0), diagonal.elements(), n)};
+    return {{base::matrix, {n, n}}, plus_diagonal(array::number(0), diagonal.elements(), n, n)};
   }
   tensor result = tensor::uninitialized({base::matrix, {n, n}});
   std::fill_n(result.writable_values(), result.size(), 0.0);
@@ -123,7 +123,7 @@ tensor add_diag(const tensor& x, arg diagonal) {
   const int n = std::min(x.rows(), x.cols());
   if (!diagonal.is_scalar()) check_diagonal("add_diag", diagonal.container(), n);
   if (x.rows() == x.cols() && !x.elements().is_stored()) {
-    return {x.type(), plus_diagonal(x.as_matrix(), diagonal.lowered(), n)};
+    return {x.type(), plus_diagonal(x.as_matrix(), diagonal.lowered(), n, n)};
   }
   tensor result = x;
   for (int i = 0; i < n; ++i) {

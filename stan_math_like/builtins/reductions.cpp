@@ -92,26 +92,12 @@ tensor dot_products(const char* function, axis along, const tensor& a, const ten
   });
 }
 
-/// The positions of the elements by rising value times `sign`; ties keep their order.
-pooled_vector<int> sorted_positions(const char* function, const tensor& x, double sign) {
-  const double* const values = x.values();
-  pooled_vector<int> positions(x.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  for (const int i : positions) {
-    if (std::isnan(values[i])) fail<std::domain_error>(function, "element ", i + 1, " is nan, but must be not nan");
-  }
-  std::sort(positions.begin(), positions.end(),
-            [&](int a, int b) { return values[a] == values[b] ? a < b : sign * values[a] < sign * values[b]; });
-  return positions;
-}
-
 tensor sorted(const char* function, const tensor& x, double sign) {
-  const pooled_vector<int> positions = sorted_positions(function, x, sign);
-  return generate(x.type(), [&](std::size_t i) { return x[positions[i]]; });
+  return {x.type(), detail::sorted(function, x.elements(), sign)};
 }
 
 tensor sorting_indices(const char* function, const tensor& x, double sign) {
-  const pooled_vector<int> positions = sorted_positions(function, x, sign);
+  const pooled_vector<int> positions = sorted_positions(function, x.elements(), sign);
   return generate(line_of(base::integer, x.size()), [&](std::size_t i) { return positions[i] + 1; });
 }
 
@@ -181,37 +167,8 @@ real log_sum_exp(const tensor& x) {
 }
 
 real log_mix(const tensor& weights, const tensor& log_densities) {
-  const std::size_t count = weights.size();
-  const bool many = log_densities.type().rank == 2;
-  if (log_densities.dim(many ? 1 : 0) != static_cast<int>(count)) {
-    fail("log_mix", describe(log_densities.type()), " must have one element for each of the ", count, " weights");
-  }
-  const reader theta(weights);
-  const reader lambda(log_densities);
-  for (std::size_t k = 0; k < count; ++k) {
-    if (rules::unit_interval.allows(theta.value(k))) continue;
-    fail<std::domain_error>("log_mix", "theta[", k + 1, "] is ", theta.value(k), ", but must be in [0, 1]");
-  }
-  scalar_node total;
-  for (std::size_t start = 0; start < log_densities.size(); start += count) {
-    double largest = -infinite;
-    for (std::size_t k = 0; k < count; ++k) {
-      const double x = lambda.value(start + k);
-      if (!std::isfinite(x)) fail<std::domain_error>("log_mix", "lambda[", k + 1, "] is ", x, ", but must be finite");
-      if (theta.value(k) > 0) largest = std::max(largest, x);
-    }
-    double mixed = 0;
-    for (std::size_t k = 0; k < count; ++k) {
-      if (theta.value(k) > 0) mixed += theta.value(k) * std::exp(lambda.value(start + k) - largest);
-    }
-    total.value += largest + std::log(mixed);
-    for (std::size_t k = 0; k < count; ++k) {
-      const double ratio = std::exp(lambda.value(start + k) - largest) / mixed;
-      total.depend_on(theta.id(k), ratio);
-      if (theta.value(k) > 0) total.depend_on(lambda.id(start + k), theta.value(k) * ratio);
-    }
-  }
-  return total.result();
+  const int count = log_densities.dim(log_densities.type().rank == 2 ? 1 : 0);
+  return log_mixture(weights.elements(), log_densities.elements(), count);
 }
 
 real min(const tensor& x) { return extreme("min", x, -1); }

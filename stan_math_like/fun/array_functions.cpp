@@ -1,11 +1,13 @@
 #include "stan_math_like/fun/array_functions.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
 
 #include "stan_math_like/linalg/resident.hpp"
-#include "stan_math_like/rev/stored.hpp"
+#include "stan_math_like/rev/matrix_cl.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -50,6 +52,11 @@ double count_along(const char* function, axis along, const array& x) {
 void check_sides_match(const char* function, const char* sides, std::size_t a, std::size_t b) {
   if (a != b)
     throw std::invalid_argument(concat(function, ": the numbers of ", sides, " (", a, " and ", b, ") must match"));
+}
+
+void check_element(const char* function, const char* name, std::size_t i, double x, const rule& allowed) {
+  if (allowed.allows(x)) return;
+  throw std::domain_error(concat(function, ": ", name, '[', i + 1, "] is ", x, ", but must be ", allowed.must_be));
 }
 
 }  // namespace
@@ -98,6 +105,49 @@ array cumulative_sum(const array& x) {
     for (std::size_t i = x.size(); i-- > 0;) adjoint[x->id_at(i)] += later += adjoint[first + i];
   });
   return sums;
+}
+
+var log_mixture(const array& weights, const array& log_densities, std::size_t count) {
+  check_sides_match("log_mix", "weights and of densities", weights.size(), count);
+  const double* const theta = values(weights);
+  for (std::size_t k = 0; k < count; ++k) check_element("log_mix", "theta", k, theta[k], rules::unit_interval);
+  const double* const all = values(log_densities);
+  const tape_id result = weights.is_differentiable() || log_densities.is_differentiable() ? new_variables(1) : 0;
+  double total = 0;
+  for (std::size_t start = 0; start < log_densities.size(); start += count) {
+    const double* const lambda = all + start;
+    double largest = -std::numeric_limits<double>::infinity();
+    for (std::size_t k = 0; k < count; ++k) {
+      check_element("log_mix", "lambda", k, lambda[k], rules::finite);
+      if (theta[k] > 0) largest = std::max(largest, lambda[k]);
+    }
+    double mixed = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      if (theta[k] > 0) mixed += theta[k] * std::exp(lambda[k] - largest);
+    }
+    total += largest + std::log(mixed);
+    for (std::size_t k = 0; k < count && result != 0; ++k) {
+      const double ratio = std::exp(lambda[k] - largest) / mixed;
+      add_edge(result, weights->id_at(k), ratio);
+      if (theta[k] > 0) add_edge(result, log_densities->id_at(start + k), theta[k] * ratio);
+    }
+  }
+  return {total, result};
+}
+
+pooled_vector<int> sorted_positions(const char* function, const array& x, double sign) {
+  const double* const keys = values(x);
+  pooled_vector<int> positions(x.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  for (const int i : positions) check_element(function, "x", i, keys[i], rules::not_nan);
+  std::sort(positions.begin(), positions.end(),
+            [&](int a, int b) { return keys[a] == keys[b] ? a < b : sign * keys[a] < sign * keys[b]; });
+  return positions;
+}
+
+array sorted(const char* function, const array& x, double sign) {
+  const pooled_vector<int> positions = sorted_positions(function, x, sign);
+  return collect(x.rows(), x.cols(), [&](std::size_t i) { return element(x, positions[i]); });
 }
 
 array append_col(const array& left, const array& right) {

@@ -1,5 +1,5 @@
-// Untyped functions of whole arrays, shared by `matrix_cl` and the run time of Stan programs. All but `cumulative_sum`
-// are compositions, and fuse with their neighbours.
+// Untyped functions of whole arrays, shared by `matrix_cl` and the run time of Stan programs. Most are compositions,
+// and fuse with their neighbours.
 #pragma once
 
 #include "stan_math_like/rev/operations.hpp"
@@ -17,8 +17,16 @@ array mean(axis along, const array& x);
 /// The sample variance; of one element, 0.
 array variance(axis along, const array& x);
 
-/// In column-major order. It forces `x`, and runs on the host.
+// These four force their arguments, and run on the host.
+
+/// In column-major order.
 array cumulative_sum(const array& x);
+/// The log density of a mixture, summed over observations, each of which has `count` consecutive `log_densities`.
+var log_mixture(const array& weights, const array& log_densities, std::size_t count);
+/// The positions of the elements by rising value times `sign`; ties keep their order. NaN is a std::domain_error.
+pooled_vector<int> sorted_positions(const char* function, const array& x, double sign);
+/// The elements in that order.
+array sorted(const char* function, const array& x, double sign);
 
 array append_row(const array& top, const array& bottom);
 array append_col(const array& left, const array& right);

@@ -4,23 +4,18 @@
 #include <concepts>
 #include <type_traits>
 
+#include "stan_math_like/fun/elementary.hpp"
 #include "stan_math_like/linalg/product.hpp"
+#include "stan_math_like/rev/adjoints.hpp"
+#include "stan_math_like/rev/conversions.hpp"
 #include "stan_math_like/rev/elementwise.hpp"
 
 namespace stan_math_like {
 namespace detail {
 
-template <typename T>
-concept graph_handle = operand<T> && requires(const T& x) {
-  x.graph();
-};
-
 /// The operators must leave alone the mixes that have their own: those of `var`, of `sym`, and of Eigen.
 template <typename A, typename B>
 concept lazy_operands = (graph_handle<A> || graph_handle<B>)&&operand<A>&& operand<B>;
-
-template <typename T>
-concept array_operand = operand<T> && has_form<operand_form::matrix, T>;
 
 template <typename Row, typename... T>
 auto arithmetic(const T&... x) {
@@ -69,11 +64,16 @@ requires(!detail::has_form<detail::operand_form::symbol, Condition, A, B>) auto 
   return detail::elementwise_as<detail::select_row, detail::promoted_element<A, B>>(condition, a, b);
 }
 
-/// The elements as `double`, `float` or `int`, with no gradient.
+/// The elements as another type of number, with no gradient.
 template <typename Element, detail::array_operand T>
-requires std::is_arithmetic_v<Element> matrix_cl<Element> cast(const T& x) {
-  using row = std::conditional_t<std::same_as<Element, int>, detail::to_whole_row, detail::value_of_row>;
-  return detail::elementwise_as<row, Element>(x);
+requires std::is_arithmetic_v<Element>
+auto cast(const T& x) {
+  if constexpr (std::same_as<Element, bool>) {
+    return detail::elementwise_as<detail::not_equal_row, bool>(x, 0);
+  } else {
+    using row = std::conditional_t<std::integral<Element>, detail::to_whole_row, detail::value_of_row>;
+    return detail::elementwise_as<row, Element>(x);
+  }
 }
 
 template <detail::array_operand T>
@@ -93,7 +93,28 @@ auto operator*(const A& a, const B& b) { return multiply(a, b); }
 template <typename A, typename B>
 requires detail::lazy_operands<A, B>
 auto operator/(const A& a, const B& b) { return divide(a, b); }
+template <typename A, typename B>
+requires detail::lazy_operands<A, B> && std::same_as < detail::promoted_element<A, B>,
+int > auto operator%(const A& a, const B& b) { return detail::arithmetic<detail::fmod_row>(a, b); }
 auto operator-(const detail::graph_handle auto& x) { return minus(x); }
+auto operator+(const detail::graph_handle auto& x) { return x; }
+
+template <typename T>
+lazy_scalar<T>& operator+=(lazy_scalar<T>& a, const operand auto& b) {
+  return a = a + b;
+}
+template <typename T>
+lazy_scalar<T>& operator-=(lazy_scalar<T>& a, const operand auto& b) {
+  return a = a - b;
+}
+template <typename T>
+lazy_scalar<T>& operator*=(lazy_scalar<T>& a, const operand auto& b) {
+  return a = a * b;
+}
+template <typename T>
+lazy_scalar<T>& operator/=(lazy_scalar<T>& a, const operand auto& b) {
+  return a = a / b;
+}
 
 // These give 0 or 1 in each element.
 template <typename A, typename B>
@@ -121,5 +142,18 @@ template <typename A, typename B>
 requires detail::lazy_operands<A, B>
 auto operator||(const A& a, const B& b) { return elementwise<detail::logical_or_row>(a, b); }
 auto operator!(const detail::graph_handle auto& x) { return x == 0; }
+
+// OpenCL's names. Plain numbers are left to the C library.
+auto isnan(const detail::graph_handle auto& x) { return is_nan(x); }
+auto isinf(const detail::graph_handle auto& x) { return is_inf(x); }
+auto isfinite(const detail::graph_handle auto& x) { return fabs(x) < detail::constants::infinity; }
+auto rsqrt(const detail::graph_handle auto& x) { return inv_sqrt(x); }
+/// Only the reciprocal tells -0 from 0.
+template <typename A, typename B>
+requires detail::lazy_operands<A, B>
+auto copysign(const A& a, const B& b) { return select(b < 0 || inv(b) < 0, -fabs(a), fabs(a)); }
+
+/// Of NaN it is 1, as in Stan Math.
+auto sign(const operand auto& x) { return select(x == 0, 0, select(x < 0, -1, 1)); }
 
 }  // namespace stan_math_like

@@ -3,6 +3,7 @@
 
 #include "stan_math_like/fun/array_functions.hpp"
 #include "stan_math_like/fun/operators.hpp"
+#include "stan_math_like/fun/views.hpp"
 
 namespace stan_math_like {
 namespace detail {
@@ -118,6 +119,52 @@ auto dot_product(const A& a, const B& b) {
 template <detail::array_operand T>
 auto cumulative_sum(const T& x) {
   return detail::typed<detail::element_of<T>, T>(detail::cumulative_sum(detail::lower(x)));
+}
+
+auto rows_dot_product(const detail::array_operand auto& a, const detail::array_operand auto& b) {
+  return rowwise_sum(elt_multiply(a, b));
+}
+auto columns_dot_product(const detail::array_operand auto& a, const detail::array_operand auto& b) {
+  return colwise_sum(elt_multiply(a, b));
+}
+auto rows_dot_self(const detail::array_operand auto& x) { return rows_dot_product(x, x); }
+auto columns_dot_self(const detail::array_operand auto& x) { return columns_dot_product(x, x); }
+auto squared_distance(const detail::array_operand auto& a, const detail::array_operand auto& b) {
+  return dot_self(to_vector(a) - to_vector(b));
+}
+auto distance(const detail::array_operand auto& a, const detail::array_operand auto& b) {
+  return sqrt(squared_distance(a, b));
+}
+auto trace(const detail::array_operand auto& x) { return sum(diagonal(x)); }
+
+// Stan Math leaves these partial, one element for each work-group. Here they are complete, and 1 by 1.
+auto sum_2d(const detail::array_operand auto& x) { return rep_matrix(sum(x), 1, 1); }
+auto prod_2d(const detail::array_operand auto& x) { return rep_matrix(prod(x), 1, 1); }
+auto min_2d(const detail::array_operand auto& x) { return rep_matrix(min(x), 1, 1); }
+auto max_2d(const detail::array_operand auto& x) { return rep_matrix(max(x), 1, 1); }
+
+/// Each column of `log_densities` is one observation, with an element for each weight; so is a single row.
+template <detail::array_operand Weights, detail::array_operand Densities>
+auto log_mix(const Weights& weights, const Densities& log_densities) {
+  const detail::array both[] = {detail::lower(weights), detail::lower(log_densities)};
+  detail::read_back(both);
+  const bool is_one = both[1].rows() == 1 && both[1].size() == both[0].size();
+  const var total = detail::log_mixture(both[0], both[1], is_one ? both[1].cols() : both[1].rows());
+  return detail::from_var<detail::real_element<Weights, Densities>>(total);
+}
+
+template <detail::array_operand T>
+auto sort_asc(const T& x) {
+  return detail::promoted_matrix<T>(detail::sorted("sort_asc", to_matrix_cl(x).eval().graph(), 1));
+}
+template <detail::array_operand T>
+auto sort_desc(const T& x) {
+  return detail::promoted_matrix<T>(detail::sorted("sort_desc", to_matrix_cl(x).eval().graph(), -1));
+}
+
+/// How many elements are less than the one at `index`.
+int rank(const detail::array_operand auto& x, int index) {
+  return sum(to_matrix_cl(x) < broadcast<true, true>(segment(x, index, 1)));
 }
 
 }  // namespace stan_math_like

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "stan_math_like/fun/open_matrix.hpp"
 #include "stan_math_like/fun/operators.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
@@ -40,6 +41,11 @@ struct expression_list {
   std::tuple<T...> each;
 };
 
+template <typename T>
+inline constexpr bool is_adjoint_view = false;
+template <typename T>
+inline constexpr bool is_adjoint_view<adjoint_view<T>> = true;
+
 template <typename... Target>
 class result_list {
  public:
@@ -47,11 +53,13 @@ class result_list {
 
   template <typename... T>
   void operator=(const expression_list<T...>& values) {
-    assign(values, std::index_sequence_for<T...>{}, [](auto& target, const auto& value) { target = value; });
+    assign(values, std::index_sequence_for<T...>{},
+           []<typename To>(To&& target, const auto& value) { std::forward<To>(target) = value; });
   }
   template <typename... T>
   void operator+=(const expression_list<T...>& values) {
-    assign(values, std::index_sequence_for<T...>{}, [](auto& target, const auto& value) { target += value; });
+    assign(values, std::index_sequence_for<T...>{},
+           []<typename To>(To&& target, const auto& value) { std::forward<To>(target) += value; });
   }
 
  private:
@@ -59,17 +67,45 @@ class result_list {
   void assign(const expression_list<T...>& values, std::index_sequence<I...> /*each*/, auto how) {
     static_assert(sizeof...(T) == sizeof...(Target), "there must be as many results as expressions");
     pooled_vector<array> wanted;
-    const auto assign_one = [&]<typename Value>(auto& target, const Value& value) {
+    const auto assign_one = [&]<typename To, typename Value>(To&& target, const Value& value) {
       if constexpr (!std::same_as<Value, skipped_expression>) {
-        how(target, value);
-        if constexpr (requires { target.graph(); }) wanted.push_back(target.graph());
+        const auto& written = target;
+        how(std::forward<To>(target), value);
+        if constexpr (requires { written.graph(); } && !is_adjoint_view<std::remove_cvref_t<To>>) {
+          wanted.push_back(written.graph());
+        }
       }
     };
-    (assign_one(std::get<I>(targets_), std::get<I>(values.each)), ...);
+    (assign_one(std::forward<Target>(std::get<I>(targets_)), std::get<I>(values.each)), ...);
     read_back(wanted);
   }
 
   std::tuple<Target...> targets_;
+};
+
+template <operand... Target>
+struct adjoint_list {
+  template <typename... T>
+  void operator+=(const expression_list<T...>& values) const {
+    static_assert(sizeof...(T) == sizeof...(Target), "there must be as many results as expressions");
+    pooled_vector<array> variables;
+    pooled_vector<array> increments;
+    const auto note = [&]<typename To, typename Value>(const To& target, const Value& value) {
+      if constexpr (is_variable<element_of<To>> && !std::same_as<Value, skipped_expression>) {
+        const array& to = variables.emplace_back(lower(target));
+        const array each = map<value_of_row>(lower_like(value, to));
+        increments.push_back(to.is_scalar() && !each.is_scalar() ? sum_all(each) : each);
+      }
+    };
+    const auto note_each = [&](const Target&... target) {
+      std::apply([&](const T&... value) { (note(target, value), ...); }, values.each);
+    };
+    std::apply(note_each, targets);
+    read_back(increments);
+    for (std::size_t k = 0; k < variables.size(); ++k) add_to_adjoint(variables[k], increments[k]);
+  }
+
+  std::tuple<const Target&...> targets;
 };
 
 std::string kernel_source_of(const array& x);
@@ -86,6 +122,13 @@ detail::user_check check_cl(const char* function, const char* name, const operan
 template <typename... Target>
 auto results(Target&&... targets) {
   return detail::result_list<Target...>(std::forward<Target>(targets)...);
+}
+
+/// `adjoint_results(a, b) += expressions(x, y)` adds to the adjoints of those that are variables, in one plan. A scalar
+/// takes the sum of its expression.
+template <operand... Target>
+detail::adjoint_list<Target...> adjoint_results(const Target&... targets) {
+  return {{targets...}};
 }
 
 template <typename... T>

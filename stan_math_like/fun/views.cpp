@@ -17,11 +17,6 @@ void check_stretch(const char* function, const char* what, std::int64_t first, i
 
 }  // namespace
 
-std::size_t as_extent(const char* function, int size) {
-  if (size < 0) throw std::invalid_argument(concat(function, ": a size is ", size, ", but must be nonnegative"));
-  return size;
-}
-
 region block_region(const char* function, const array& whole, int row, int col, int rows, int cols) {
   check_stretch(function, "row", row, rows, whole.rows());
   check_stretch(function, "column", col, cols, whole.cols());
@@ -37,6 +32,24 @@ region segment_region(const char* function, const array& whole, int first, int c
 
 region diagonal_region(const array& whole) {
   return {std::min(whole.rows(), whole.cols()), 1, {0, static_cast<std::int32_t>(whole.rows()) + 1, 0}};
+}
+
+std::vector<int> packed_positions(matrix_cl_view part, int rows) {
+  std::vector<int> positions;
+  for (int c = 0; c < rows; ++c) {
+    for (int r = 0; r < rows; ++r) {
+      if (part == matrix_cl_view::Lower ? r >= c : r <= c) positions.push_back(c * rows + r + 1);
+    }
+  }
+  return positions;
+}
+
+array elements_at(const array& x, const array& row, const array& col) {
+  const array indices[] = {row, col};
+  check_same_shape("indexing", indices);
+  defer_index_check(map<add_row>(row, array::literal(1)), x.rows(), "indexing (rows, counted from 1)");
+  defer_index_check(map<add_row>(col, array::literal(1)), x.cols(), "indexing (columns, counted from 1)");
+  return gather(x, map<add_row>(row, map<multiply_row>(col, array::literal(static_cast<double>(x.rows())))));
 }
 
 }  // namespace stan_math_like::detail

@@ -16,19 +16,20 @@ struct plus_on_diagonal_row {
 };
 
 template <typename Row>
-array map_with_diagonal(const array& square, const array& diagonal, std::size_t n) {
-  return map<Row>(square, diagonal.is_scalar() ? diagonal : view(diagonal, n, n, {0, 1, 0}), row_numbers(n, n),
-                  column_numbers(n, n));
+array map_with_diagonal(const array& x, const array& diagonal, std::size_t rows, std::size_t cols) {
+  const strides along_shorter_side = rows <= cols ? strides{0, 1, 0} : strides{0, 0, 1};
+  return map<Row>(x, diagonal.is_scalar() ? diagonal : view(diagonal, rows, cols, along_shorter_side),
+                  row_numbers(rows, cols), column_numbers(rows, cols));
 }
 
 }  // namespace
 
 array with_diagonal(const array& square, const array& diagonal) {
-  return map_with_diagonal<on_diagonal_row>(square, diagonal, square.rows());
+  return map_with_diagonal<on_diagonal_row>(square, diagonal, square.rows(), square.rows());
 }
 
-array plus_diagonal(const array& square, const array& added, std::size_t n) {
-  return map_with_diagonal<plus_on_diagonal_row>(square, added, n);
+array plus_diagonal(const array& x, const array& added, std::size_t rows, std::size_t cols) {
+  return map_with_diagonal<plus_on_diagonal_row>(x, added, rows, cols);
 }
 
 }  // namespace stan_math_like::detail

@@ -11,7 +11,7 @@ inline constexpr int least_lazy_square = 64;
 /// `square`, with the vector `diagonal` in place of its own.
 array with_diagonal(const array& square, const array& diagonal);
 
-/// `square`, which has `n` rows, with `added` added to its diagonal. Either may be a scalar.
-array plus_diagonal(const array& square, const array& added, std::size_t n);
+/// `x`, which is `rows` by `cols`, with `added` added to its diagonal. Either may be a scalar.
+array plus_diagonal(const array& x, const array& added, std::size_t rows, std::size_t cols);
 
 }  // namespace stan_math_like::detail

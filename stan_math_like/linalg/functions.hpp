@@ -4,8 +4,11 @@
 
 #include <tuple>
 
+#include "stan_math_like/fun/argument_checks.hpp"
+#include "stan_math_like/fun/views.hpp"
 #include "stan_math_like/linalg/algebra.hpp"
 #include "stan_math_like/linalg/covariance.hpp"
+#include "stan_math_like/linalg/diagonal.hpp"
 #include "stan_math_like/linalg/sparse.hpp"
 #include "stan_math_like/rev/elementwise.hpp"
 
@@ -13,7 +16,7 @@ namespace stan_math_like {
 namespace detail {
 
 template <typename T>
-concept dense_argument = operand<T> && has_form<operand_form::matrix, T>;
+concept dense_argument = array_operand<T>;
 template <typename T>
 concept scalar_argument = operand<T> && has_form<operand_form::scalar, T>;
 
@@ -69,9 +72,43 @@ auto divide_right(std::string_view function, const auto& b, const auto& a) {
 
 }  // namespace detail
 
+/// `added` is a scalar, or has one element for each of the diagonal.
+template <detail::dense_argument T, operand Added>
+auto add_diag(const T& x, const Added& added) {
+  const detail::array& all = detail::lower(x);
+  if constexpr (detail::dense_argument<Added>) {
+    check_size_match("add_diag", "the vector", added.size(), "the diagonal", std::min(all.rows(), all.cols()));
+  }
+  return detail::typed<detail::promoted_element<T, Added>, T>(
+      detail::plus_diagonal(all, detail::lower(added), all.rows(), all.cols()));
+}
+auto diag_matrix(const detail::dense_argument auto& x) { return add_diag(constant(0, x.size(), x.size()), x); }
+template <detail::graph_handle Matrix = matrix_cl<double>>
+Matrix identity_matrix(int size) {
+  return diag_matrix(rep_vector(1, size));
+}
+
+auto diag_pre_multiply(const detail::dense_argument auto& diagonal, const detail::dense_argument auto& x) {
+  check_vector("diag_pre_multiply", "m1", diagonal);
+  return elt_multiply(rowwise_broadcast(diagonal, cols(x)), x);
+}
+auto diag_post_multiply(const detail::dense_argument auto& x, const detail::dense_argument auto& diagonal) {
+  check_vector("diag_post_multiply", "m2", diagonal);
+  return elt_multiply(x, colwise_broadcast(diagonal, rows(x)));
+}
+/// Divides each column of `x`, in place, by a scalar or element by element by a vector.
+template <typename T, operand Divisor>
+void divide_columns(matrix_cl<T>& x, const Divisor& divisor) {
+  x = elt_divide(x, rowwise_broadcast(as_column_vector_or_scalar(divisor)));
+}
+
+auto matrix_vector_multiply(const detail::dense_argument auto& a, const detail::dense_argument auto& b) {
+  return multiply(a, b);
+}
 auto tcrossprod(const detail::dense_argument auto& a) {
   return detail::result_of(detail::self_product(detail::lower(a)), a);
 }
+auto multiply_transpose(const detail::dense_argument auto& a) { return tcrossprod(a); }
 auto crossprod(const detail::dense_argument auto& a) {
   return detail::result_of(detail::self_product(detail::transposed(detail::lower(a))), a);
 }
@@ -80,6 +117,10 @@ auto multiply_lower_tri_self_transpose(const detail::dense_argument auto& a) {
 }
 auto symmetrize_from_lower_tri(const detail::dense_argument auto& a) {
   return detail::result_of(detail::mirrored_lower(detail::lower(a)), a);
+}
+auto symmetrize_from_upper_tri(const detail::dense_argument auto& a) {
+  check_square("symmetrize_from_upper_tri", "m", a);
+  return symmetrize_from_lower_tri(transpose(a));
 }
 /// For a vector `b` this is a 1 by 1 matrix; `trace_quad_form` gives the scalar.
 auto quad_form(const detail::dense_argument auto& a, const detail::dense_argument auto& b) {
@@ -121,6 +162,9 @@ auto mdivide_right_spd(const detail::dense_argument auto& b, const detail::dense
 }
 auto mdivide_left_tri_low(const detail::dense_argument auto& a, const detail::dense_argument auto& b) {
   return detail::divide_left<detail::system_matrix::lower>("mdivide_left_tri_low", a, b);
+}
+auto mdivide_left_tri_low(const detail::dense_argument auto& a) {
+  return detail::result_of(detail::invert("mdivide_left_tri_low", detail::system_matrix::lower, detail::lower(a)), a);
 }
 auto mdivide_right_tri_low(const detail::dense_argument auto& b, const detail::dense_argument auto& a) {
   return detail::divide_right<detail::system_matrix::lower>("mdivide_right_tri_low", b, a);

@@ -17,6 +17,10 @@ namespace detail {
 template <typename Row>
 concept inlined_row = Row::inlined;
 
+/// See fun/open_matrix.hpp.
+template <typename T>
+concept open_operand = operand_traits<T>::is_open;
+
 template <typename Row>
 var apply_inline(var x) {
   const double result = Row::value(x.val());
@@ -54,6 +58,8 @@ auto elementwise_as(const T&... x) {
   if constexpr (has_form<operand_form::symbol, T...>) {
     const sym arguments[] = {sym(x)...};
     return call(primitive_of<Row>, arguments);
+  } else if constexpr ((open_operand<T> || ...)) {
+    return with_shared_extents([](const auto&... sized) { return elementwise_as<Row, Element>(sized...); }, x...);
   } else if constexpr (has_form<operand_form::matrix, T...> || has_form<operand_form::lazy_scalar, T...>) {
     const array operands[] = {lower(x)...};
     check_same_shape(Row::name, operands);

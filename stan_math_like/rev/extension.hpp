@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "stan_math_like/opencl/user_kernel.hpp"
-#include "stan_math_like/rev/matrix_cl.hpp"
+#include "stan_math_like/rev/adjoints.hpp"
 
 namespace stan_math_like {
 

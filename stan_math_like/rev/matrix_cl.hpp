@@ -17,14 +17,20 @@ namespace stan_math_like {
 namespace detail {
 
 template <typename T>
-concept matrix_element = std::same_as<T, double> || std::same_as<T, float> || std::same_as<T, int> || is_variable<T>;
+concept matrix_element = std::same_as<T, double> || std::same_as<T, float> || std::same_as<T, int> ||
+    std::same_as<T, char> || std::same_as<T, bool> || is_variable<T>;
+
+template <typename T>
+concept graph_handle = operand<T> && requires(const T& x) {
+  x.graph();
+};
+template <typename T>
+concept array_operand = operand<T> && has_form<operand_form::matrix, T>;
+template <typename T>
+concept host_matrix = array_operand<T> && !graph_handle<T>;
 
 /// Forces the arrays in one plan with the pending checks.
 void read_back(std::span<const array> arrays);
-/// A copy of the adjoints of `x`. If `x` was used as an expression, reading the copy throws std::logic_error.
-array adjoint_array(const array& x);
-/// Adds the values of `increments` to them.
-void add_to_adjoint(const array& x, const array& increments);
 
 template <typename T>
 T from_var(var x) {
@@ -42,7 +48,7 @@ array collect(std::size_t rows, std::size_t cols, auto at) {
   return result;
 }
 
-/// A specialisation gives `element_type` and `static Target from(const array& stored)`.
+/// A specialisation gives `static Target from(const array& stored)`, and `element_type` if the copy may be implicit.
 template <typename Target>
 struct host_copy;
 
@@ -51,10 +57,13 @@ concept holds_elements = std::same_as<typename host_copy<Target>::element_type, 
 
 }  // namespace detail
 
+/// The part of a matrix that may hold other numbers than zero.
+enum class matrix_cl_view { Diagonal, Lower, Upper, Entire };
+
 template <typename T>
 class matrix_cl {
   static_assert(detail::matrix_element<T>,
-                "the elements of a matrix_cl must be double, float, int, var or var_value<float>");
+                "the elements of a matrix_cl must be double, float, int, char, bool, var or var_value<float>");
 
  public:
   using Scalar = T;
@@ -67,21 +76,38 @@ class matrix_cl {
   /// Not for users.
   explicit matrix_cl(detail::array graph) : graph_(std::move(graph)) {}
 
-  /// Widens the elements. Where numbers become variables, those are new and independent.
+  /// Widens the elements, or changes one type of integer for another. Numbers become new, independent variables.
   template <typename U>
-  requires(!std::same_as<U, T> && std::same_as<detail::promoted_element<T, U>, T>) matrix_cl(const matrix_cl<U>& other)
-      : graph_(detail::is_variable<T> && !detail::is_variable<U> ? detail::make_variables(other.graph())
-                                                                 : other.graph()) {}
+  requires(!std::same_as<U, T> && (std::same_as<detail::promoted_element<T, U>, T> ||
+                                   (std::integral<T> && std::integral<U>))) matrix_cl(const matrix_cl<U>& other)
+      : graph_(other.graph()) {
+    if constexpr (detail::is_variable<T> && !detail::is_variable<U>) graph_ = detail::make_variables(graph_);
+    if constexpr (std::same_as<T, bool>) graph_ = detail::map<detail::not_equal_row>(graph_, detail::array::literal(0));
+  }
+
+  // These copy as `to_matrix_cl` does. The last two are in conversions.hpp.
+  template <detail::host_matrix Source>
+  explicit matrix_cl(const Source& x) : matrix_cl(matrix_cl<detail::element_of<Source>>(detail::lower(x))) {}
+  template <detail::host_matrix Column>
+  explicit matrix_cl(const std::vector<Column>& columns);
+  matrix_cl(const std::vector<T>& by_columns, std::size_t rows, std::size_t cols);
+
+  // Only a variable can be changed: a write to a temporary would be lost.
+  matrix_cl(const matrix_cl&) = default;
+  matrix_cl(matrix_cl&&) noexcept = default;
+  matrix_cl& operator=(const matrix_cl&) & = default;
+  matrix_cl& operator=(matrix_cl&&) & noexcept = default;
 
   int rows() const { return static_cast<int>(graph_.rows()); }
   int cols() const { return static_cast<int>(graph_.cols()); }
   int size() const { return static_cast<int>(graph_.size()); }
 
   /// Computes and keeps the values now. Expressions built afterwards read them, and so `adj` becomes available.
-  const matrix_cl& eval() const {
+  matrix_cl eval() const {
     detail::read_back({&graph_, 1});
     return *this;
   }
+  void wait_for_read_write_events() const { eval(); }
 
   /// Copies into an Eigen matrix or a std::vector with the same type of element.
   template <detail::holds_elements<T> Target>
@@ -92,13 +118,29 @@ class matrix_cl {
   auto val() const requires detail::is_variable<T> {
     return matrix_cl<detail::value_type_of<T>>(detail::map<detail::value_of_row>(graph_));
   }
-  /// The adjoints as they are now; `+=` and `-=` on the result change them.
+  /// The adjoints as they are now; `=`, `+=` and `-=` on the result change them. It is in adjoints.hpp.
   auto adj() const requires detail::is_variable<T>;
 
-  matrix_cl& operator+=(const operand auto& b) { return *this = *this + b; }
-  matrix_cl& operator-=(const operand auto& b) { return *this = *this - b; }
-  matrix_cl& operator*=(const operand auto& b) { return *this = *this * b; }
-  matrix_cl& operator/=(const operand auto& b) { return *this = *this / b; }
+  matrix_cl& operator+=(const operand auto& b) & { return *this = *this + b; }
+  matrix_cl& operator-=(const operand auto& b) & { return *this = *this - b; }
+  matrix_cl& operator*=(const operand auto& b) & { return *this = *this * b; }
+  matrix_cl& operator/=(const operand auto& b) & { return *this = *this / b; }
+  void setZero() & { *this = matrix_cl(rows(), cols()); }
+  /// Puts zeros outside `part`, for good.
+  void view(matrix_cl_view part) & {
+    if (part == matrix_cl_view::Lower || part == matrix_cl_view::Diagonal) *this = lower_triangle(*this);
+    if (part == matrix_cl_view::Upper || part == matrix_cl_view::Diagonal) *this = upper_triangle(*this);
+  }
+
+  /// Counts from 0.
+  matrix_cl block(int row, int col, int rows, int cols) const { return block_zero_based(*this, row, col, rows, cols); }
+  matrix_cl transpose() const { return matrix_cl(detail::transposed(graph_)); }
+  matrix_cl as_column_vector_or_scalar() const { return matrix_cl(detail::reshape(graph_, size(), 1)); }
+
+  void buffer() const {
+    static_assert(!detail::matrix_element<T>,
+                  "a lazy matrix_cl has no buffer; pass it to a kernel_cl, or write from_matrix_cl(x)");
+  }
 
   /// Not for users.
   const detail::array& graph() const { return graph_; }
@@ -106,24 +148,6 @@ class matrix_cl {
  private:
   detail::array graph_;
 };
-
-namespace detail {
-
-template <typename T>
-struct variable_for {};
-template <>
-struct variable_for<double> : std::type_identity<var> {};
-template <>
-struct variable_for<float> : std::type_identity<float_var> {};
-template <std::floating_point T>
-struct variable_for<matrix_cl<T>> : std::type_identity<matrix_cl<typename variable_for<T>::type>> {};
-
-}  // namespace detail
-
-/// Stan Math's spelling of a variable that holds a `double`, a `float` or a `matrix_cl` of either. So
-/// `var_value<matrix_cl<double>>` is `matrix_cl<var>`.
-template <typename T>
-using var_value = typename detail::variable_for<T>::type;
 
 /// What `sum` or a density of an array gives. It runs when it becomes a `var` or a number; until then it fuses with
 /// the expressions that use it.
@@ -147,23 +171,6 @@ class lazy_scalar {
 
 namespace detail {
 
-template <typename T>
-class adjoint_view : public matrix_cl<T> {
- public:
-  explicit adjoint_view(const array& variables)
-      : matrix_cl<T>(is_single<T> ? round_to_float(adjoint_array(variables)) : adjoint_array(variables)),
-        variables_(variables) {}
-  void operator=(const matrix_cl<T>&) = delete;
-  void operator+=(const matrix_cl<double>& b) const { add_to_adjoint(variables_, b.graph()); }
-  void operator-=(const matrix_cl<double>& b) const { add_to_adjoint(variables_, map<negate_row>(b.graph())); }
-
- private:
-  array variables_;
-};
-
-template <typename T>
-struct operand_traits<adjoint_view<T>> : operand_traits<matrix_cl<T>> {};
-
 template <matrix_element T>
 struct operand_traits<std::vector<T>> : operand_of<T, operand_form::matrix> {
   static array lower(const std::vector<T>& x) {
@@ -183,15 +190,11 @@ struct host_copy<std::vector<T>> {
 
 }  // namespace detail
 
-template <typename T>
-auto matrix_cl<T>::adj() const requires detail::is_variable<T> {
-  return detail::adjoint_view<detail::value_type_of<T>>(graph_);
-}
-
 /// Copies an Eigen matrix, or a std::vector as a column. Gradients flow back to elements of type `var`.
-template <operand T>
-requires detail::has_form<detail::operand_form::matrix, T>
-auto to_matrix_cl(const T& x) { return matrix_cl<detail::element_of<T>>(detail::lower(x)); }
+template <detail::array_operand T>
+auto to_matrix_cl(const T& x) {
+  return matrix_cl<detail::element_of<T>>(detail::lower(x));
+}
 
 /// Runs `x` and the pending checks, and copies it into a `Target`: an Eigen matrix or a std::vector.
 template <typename Target, typename T>

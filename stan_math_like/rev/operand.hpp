@@ -25,7 +25,7 @@ struct operand_traits;
 
 template <typename Element, operand_form Form>
 struct operand_of {
-  using element = Element;
+  using element = std::conditional_t<std::integral<Element>, int, Element>;
   static constexpr operand_form form = Form;
 };
 

@@ -11,7 +11,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/plan/differentiate.hpp"
-#include "stan_math_like/rev/matrix_cl.hpp"
+#include "stan_math_like/rev/adjoints.hpp"
 #include "stan_math_like/rev/sums_on_ranks.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/cold_data.hpp"
@@ -30,14 +30,16 @@ struct weighted_row {
   static sym value(sym weight, sym x) { return select(weight, weight * x, 0.0); }
 };
 
+[[noreturn]] void refuse_adjoint() {
+  throw std::logic_error(
+      "adj: this matrix_cl<var> was used as an expression, so it has no adjoint of its own; call eval() on it before "
+      "anything uses it");
+}
+
 /// Stands for an adjoint that can be added to, but not read.
 struct missing_adjoint_row {
   static constexpr std::string_view name = "adj";
-  static sym value(sym /*zero*/) {
-    throw std::logic_error(
-        "adj: this matrix_cl<var> was used as an expression, so it has no adjoint of its own; call eval() on it before "
-        "anything uses it");
-  }
+  static sym value(sym /*zero*/) { refuse_adjoint(); }
 };
 
 void add_scaled(const node& variables, double scale, const double* __restrict partials) {
@@ -312,8 +314,21 @@ void add_to_adjoint(const array& x, const array& increments) {
   const array both[] = {x, increments};
   check_same_shape("adj", both);
   store(increments);
-  if (x.is_stored()) return add_adjoints(x, values(increments));
+  if (x.is_stored() || x->kind == node_kind::number) return add_adjoints(x, values(increments));
   propagate(x, copy_of_values(increments));
+}
+
+void set_adjoint(const array& x, const array& replacement) {
+  if (x->used_while_lazy || x->kind == node_kind::view) refuse_adjoint();
+  store(replacement);
+  const array both[] = {x, replacement};
+  check_same_shape("adj", both);
+  // An expression that nothing has used has no adjoint yet.
+  if (x.is_stored()) {
+    double* const adjoint = adjoints();
+    for (std::size_t i = 0; i < x.size(); ++i) adjoint[x->id_at(i)] = 0;
+  }
+  add_to_adjoint(x, replacement);
 }
 
 }  // namespace stan_math_like::detail

@@ -9,11 +9,11 @@
 
 namespace stan_math_like {
 
-double& var::adj() const { return detail::adjoints()[id_]; }
+double& var::adj() const { return detail::adjoints()[vi_]; }
 
 void var::grad() const {
   detail::settle_checks();
-  detail::sweep(id_);
+  detail::sweep(vi_);
 }
 
 std::ostream& operator<<(std::ostream& out, var x) { return out << x.val(); }

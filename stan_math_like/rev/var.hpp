@@ -13,9 +13,9 @@ class var {
   /// The constant 0.
   var() = default;
   /// A new independent variable.
-  var(double value) : value_(value), id_(detail::new_variables(1)) {}
+  var(double value) : value_(value), vi_(detail::new_variables(1)) {}
   /// Not for users: a variable that is on the tape already, or a constant if `id` is 0.
-  constexpr var(double value, detail::tape_id id) : value_(value), id_(id) {}
+  constexpr var(double value, detail::tape_id id) : value_(value), vi_(id) {}
 
   double val() const { return value_; }
   /// The reference holds until the next variable is made.
@@ -23,28 +23,28 @@ class var {
   /// Runs the pending checks, then adds this variable's derivatives to the adjoints of all that it depends on.
   void grad() const;
 
-  detail::tape_id id() const { return id_; }
+  detail::tape_id id() const { return vi_; }
 
-  friend var operator+(var a, var b) { return {a.value_ + b.value_, detail::record(a.id_, 1, b.id_, 1)}; }
-  friend var operator+(var a, double b) { return {a.value_ + b, detail::record(a.id_, 1)}; }
+  friend var operator+(var a, var b) { return {a.value_ + b.value_, detail::record(a.vi_, 1, b.vi_, 1)}; }
+  friend var operator+(var a, double b) { return {a.value_ + b, detail::record(a.vi_, 1)}; }
   friend var operator+(double a, var b) { return b + a; }
   friend var operator+(var a) { return a; }
 
-  friend var operator-(var a, var b) { return {a.value_ - b.value_, detail::record(a.id_, 1, b.id_, -1)}; }
-  friend var operator-(var a, double b) { return {a.value_ - b, detail::record(a.id_, 1)}; }
-  friend var operator-(double a, var b) { return {a - b.value_, detail::record(b.id_, -1)}; }
-  friend var operator-(var a) { return {-a.value_, detail::record(a.id_, -1)}; }
+  friend var operator-(var a, var b) { return {a.value_ - b.value_, detail::record(a.vi_, 1, b.vi_, -1)}; }
+  friend var operator-(var a, double b) { return {a.value_ - b, detail::record(a.vi_, 1)}; }
+  friend var operator-(double a, var b) { return {a - b.value_, detail::record(b.vi_, -1)}; }
+  friend var operator-(var a) { return {-a.value_, detail::record(a.vi_, -1)}; }
 
-  friend var operator*(var a, var b) { return {a.value_ * b.value_, detail::record(a.id_, b.value_, b.id_, a.value_)}; }
-  friend var operator*(var a, double b) { return {a.value_ * b, detail::record(a.id_, b)}; }
+  friend var operator*(var a, var b) { return {a.value_ * b.value_, detail::record(a.vi_, b.value_, b.vi_, a.value_)}; }
+  friend var operator*(var a, double b) { return {a.value_ * b, detail::record(a.vi_, b)}; }
   friend var operator*(double a, var b) { return b * a; }
 
   friend var operator/(var a, var b) {
     const double quotient = a.value_ / b.value_;
     const double inverse = 1 / b.value_;
-    return {quotient, detail::record(a.id_, inverse, b.id_, -quotient * inverse)};
+    return {quotient, detail::record(a.vi_, inverse, b.vi_, -quotient * inverse)};
   }
-  friend var operator/(var a, double b) { return {a.value_ / b, detail::record(a.id_, 1 / b)}; }
+  friend var operator/(var a, double b) { return {a.value_ / b, detail::record(a.vi_, 1 / b)}; }
   friend var operator/(double a, var b) { return var(a, 0) / b; }
 
   var& operator+=(const auto& b) { return *this = *this + b; }
@@ -59,7 +59,10 @@ class var {
 
  private:
   double value_ = 0;
-  detail::tape_id id_ = 0;
+
+ public:
+  /// Public only for Stan Math's `grad(x.vi_)`.
+  detail::tape_id vi_ = 0;
 };
 
 std::ostream& operator<<(std::ostream& out, var x);

@@ -1,5 +1,6 @@
 // The element-wise constraints, and the loop that applies a structured one to each vector or matrix of an array.
 #include "stan_math_like/transforms/constraints.hpp"
+#include "stan_math_like/fun/transforms.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -96,28 +97,6 @@ var unconstrain_element(constraint rule, var y, var first, var second) {
   return second.val() == unbounded ? log(y - first) : log((y - first) / (second - y));
 }
 
-struct log_slope_row {
-  static constexpr std::string_view name = "lub_jacobian";
-  static sym value(sym x) { return -fabs(x) - 2.0 * log1p_exp(-fabs(x)); }
-  static auto partials(sym x, sym /*result*/) { return std::tuple{1.0 - 2.0 * inv_logit(x)}; }
-};
-
-array constrain_lazily(constraint rule, const array& x, var first, var second, running_sum* jacobian) {
-  check_limits(rule, first.val(), second.val());
-  const bool has_lower = first.val() != -unbounded;
-  const bool has_upper = second.val() != unbounded;
-  if (has_lower && has_upper) {
-    const bool scaled = rule == constraint::scaled;
-    const var width = scaled ? second : second - first;
-    if (jacobian != nullptr) jacobian->add(log(width) * static_cast<double>(x.size()));
-    if (jacobian != nullptr && !scaled) jacobian->add(map<log_slope_row>(x));
-    return map<add_row>(first, map<multiply_row>(width, scaled ? x : map<inv_logit_row>(x)));
-  }
-  if (!has_lower && !has_upper) return x;
-  if (jacobian != nullptr) jacobian->add(x);
-  return has_lower ? map<add_row>(first, map<exp_row>(x)) : map<subtract_row>(second, map<exp_row>(x));
-}
-
 struct within_bounds_row {
   static constexpr std::string_view name = "check";
   static constexpr std::tuple arguments{argument{"value", rules::anything}, argument{"lower", rules::anything},
@@ -204,7 +183,9 @@ tensor constrain(constraint rule, const shape& type, const tensor& free, const a
   }
   const limits bounds(rule, first, second, type);
   if (runs_lazily(free) && first.is_scalar() && second.is_scalar()) {
-    return {type, constrain_lazily(rule, free.elements(), bounds.first[0], bounds.second[0], jacobian)};
+    check_limits(rule, bounds.first[0].val(), bounds.second[0].val());
+    const auto lazily = rule == constraint::scaled ? rescaled : within_bounds;
+    return {type, lazily(free.elements(), bounds.first[0], bounds.second[0], jacobian)};
   }
   const reader from(free);
   return generate(type, [&](std::size_t i) {

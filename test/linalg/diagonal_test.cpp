@@ -20,7 +20,7 @@ TEST(Diagonal, ReplacedElementsGetNoGradient) {
 TEST(Diagonal, AddedToAScalarIsAMatrix) {
   const tape_scope tape;
   const matrix_cl<var> diagonal = matrix_of({5, 6}, 2, 1);
-  const matrix_cl<var> result(detail::plus_diagonal(detail::array::number(0), diagonal.graph(), 2));
+  const matrix_cl<var> result(detail::plus_diagonal(detail::array::number(0), diagonal.graph(), 2, 2));
   sum(elt_multiply(matrix_of({10, 20, 30, 40}, 2, 2), result)).grad();
   EXPECT_EQ(values_of(result.val()), doubles({5, 0, 0, 6}));
   EXPECT_EQ(values_of(diagonal.adj()), doubles({10, 40}));
