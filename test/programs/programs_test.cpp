@@ -1,11 +1,8 @@
-// Whole programs, built by the command and run. `--gtest_random_seed=N` gives other generated loops.
+// Whole programs, built by the command and run.
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "test/programs/built_model.hpp"
-#include "test/programs/loop_generator.hpp"
-#include "tools/compiler/compiler.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {
@@ -64,49 +61,6 @@ TEST(Language, ARunTimeErrorNamesTheVariableAndTheLine) {
   const outcome got = language_model().log_density(language_data(3), {0, 0, 0});
   EXPECT_FALSE(got.succeeded);
   EXPECT_THAT(got.output, AllOf(HasSubstr("errno"), HasSubstr("model.stan', line 33")));
-}
-
-void expect_same(const outcome& lifted, const outcome& scalar) {
-  ASSERT_EQ(lifted.succeeded, scalar.succeeded) << lifted.output << scalar.output;
-  if (!scalar.succeeded) {
-    EXPECT_EQ(lifted.output, scalar.output);
-  }
-  ASSERT_EQ(lifted.row.size(), scalar.row.size());
-  for (std::size_t i = 0; i < scalar.row.size(); ++i) {
-    ASSERT_THAT(lifted.row[i],
-                testing::NanSensitiveDoubleNear(scalar.row[i], 1e-9 * std::fmax(1, std::fabs(scalar.row[i]))))
-        << "column " << i;
-  }
-}
-
-TEST(Lifting, GivesTheScalarLoopsDensityGradientAndErrors) {
-  constexpr int written = 16, generated = 30;
-  loop_generator generator(testing::GTEST_FLAG(random_seed));
-  std::vector<std::string> loops(written + 1, "see loops.stan");
-  std::string text = read_source("test/programs/loops.stan");
-  while (loops.size() <= written + generated) {
-    loops.push_back(concat("if (which == ", loops.size(), ") ", generator.loop(), "\n  "));
-    text.insert(text.find("// GENERATED"), loops.back());
-  }
-  built_model model(text);
-  const std::string explanation = translate(model.source(), {}).explanation;
-  EXPECT_GE(count_of(explanation, "fused: one pass over all"), (written + generated) / 2);
-  EXPECT_GE(count_of(explanation, "scalar: "), 2);
-
-  std::vector<double> point(157);
-  for (std::size_t i = 0; i < point.size(); ++i) point[i] = 0.7 * std::sin(1 + 1.7 * static_cast<double>(i));
-  int failures = 0;
-  for (int which = 1; which <= written + generated; ++which) {
-    SCOPED_TRACE(concat(which, ": ", loops[which]));
-    const std::string data = concat("{\"which\": ", which, '}');
-    const outcome scalar = model.log_density(data, point, "STANFUSE_LIFT=0");
-    EXPECT_TRUE(scalar.succeeded || which > written) << scalar.output;
-    EXPECT_TRUE(which > written || std::isfinite(std::accumulate(scalar.row.begin(), scalar.row.end(), 0.0)));
-    failures += !scalar.succeeded;
-    expect_same(model.log_density(data, point), scalar);
-  }
-  EXPECT_GE(failures, 1);
-  EXPECT_LE(failures, generated / 2);
 }
 
 }  // namespace

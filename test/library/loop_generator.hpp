@@ -104,4 +104,16 @@ class loop_generator {
   int names_ = 0;
 };
 
+inline constexpr int written_loops = 16, all_loops = written_loops + 30;
+
+/// loops.stan, with generated loops for the values of `which` that it leaves.
+inline std::string loops_program() {
+  loop_generator generator(0);
+  std::string text = read_source("test/library/loops.stan");
+  for (int which = written_loops + 1; which <= all_loops; ++which) {
+    text.insert(text.find("// GENERATED"), concat("if (which == ", which, ") ", generator.loop(), "\n  "));
+  }
+  return text;
+}
+
 }  // namespace stan_math_like::detail::compiler

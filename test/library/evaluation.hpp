@@ -1,0 +1,47 @@
+// Evaluates the programs that make/library.mk compiles into this suite.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "stan_math_like/model/model.hpp"
+#include "stan_math_like/schedule/context.hpp"
+
+namespace stan_math_like::detail {
+
+std::unique_ptr<model> make_calls(data_source& data, std::uint64_t seed);
+std::unique_ptr<model> make_loops(data_source& data, std::uint64_t seed);
+
+struct evaluation {
+  /// The log density, then the gradient; empty after an error.
+  std::vector<double> row;
+  std::string error;
+  std::size_t lifts = 0;
+};
+
+inline evaluation evaluated(const evaluation_context& context, const model& target, const std::vector<double>& point) {
+  const context_scope entered(context);
+  evaluation result{std::vector<double>(point.size() + 1), "", 0};
+  const std::size_t before = this_thread.loops_lifted;
+  try {
+    result.row[0] = target.log_density(point, std::span(result.row).subspan(1), {});
+  } catch (const std::exception& error) {
+    result = {{}, error.what(), 0};
+  }
+  result.lifts = this_thread.loops_lifted - before;
+  return result;
+}
+
+inline void expect_same(const evaluation& got, const evaluation& wanted) {
+  ASSERT_EQ(got.error, wanted.error);
+  for (std::size_t i = 0; i < wanted.row.size(); ++i) {
+    ASSERT_THAT(got.row[i],
+                testing::NanSensitiveDoubleNear(wanted.row[i], 1e-9 * std::fmax(1, std::fabs(wanted.row[i]))))
+        << "column " << i;
+  }
+}
+
+}  // namespace stan_math_like::detail

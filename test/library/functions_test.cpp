@@ -1,0 +1,128 @@
+// Runs every function of the registry in each of its forms: its gradient against differences of its value, its lifted
+// form against its scalar one, and the device against the host. The arguments that a function takes are found by trial.
+#include <cstdlib>
+#include <numeric>
+#include <random>
+#include <set>
+
+#include "stan_math_like/schedule/profile.hpp"
+#include "test/library/calls.hpp"
+#include "test/library/evaluation.hpp"
+
+namespace stan_math_like::detail::compiler {
+namespace {
+
+/// Containers of the first size are worked on at once, and those of the second become graphs.
+constexpr int container_sizes[] = {3, 21};
+const std::vector<double> start_point(9, 0.1);
+
+std::string random_arguments(std::mt19937& source, int which, int n, bool is_first_try) {
+  const auto one_of = [&](auto... choices) { return std::array{choices...}[source() % sizeof...(choices)]; };
+  std::vector<std::string> reals, ints;
+  for (int slot = 0; slot < 9; ++slot) {
+    const double near = is_first_try ? 0.2 : one_of(0.05, 0.2, 0.2, 0.2, 0.55, 2.3, 2.3, 25.3, -0.35);
+    reals.push_back(concat(near + 0.031 * slot));
+    ints.push_back(concat(is_first_try ? 1 + (slot > 0) : one_of(0, 1, 1, 2, 3, 6, 7, n - 1, n, n + 1)));
+  }
+  const std::string kinds =
+      is_first_try ? "0, 0, 0" : concat(one_of(0, 0, 1, 2), ", ", one_of(0, 1, 2, 3, 4), ", ", one_of(0, 1));
+  return concat("{\"which\": ", which, ", \"n\": ", n, ", \"r\": [", join(reals), "], \"k\": [", join(ints),
+                "], \"kinds\": [", kinds, "]}");
+}
+
+class EachFunction : public testing::Test {
+ protected:
+  /// Or the last error.
+  std::string fault_of(const model& target, call_form form) const {
+    if (form != call_form::random) {
+      const evaluation got = evaluated(scalar, target, start_point);
+      return std::isfinite(std::accumulate(got.row.begin(), got.row.end(), 0.0)) ? got.error : "it is not finite";
+    }
+    std::vector<double> draw(target.dimension() + 1);
+    rng random(1, 1);
+    try {
+      const context_scope entered(scalar);
+      target.write_draw(start_point, draw, {.transformed_parameters = false}, random);
+    } catch (const std::exception& error) {
+      return error.what();
+    }
+    return std::isfinite(draw.back()) ? "" : "the draw is not finite";
+  }
+
+  /// Null, and a failure, if the call takes none of the arguments tried.
+  std::unique_ptr<model> with_valid_arguments(int which, int n) const {
+    std::mt19937 source(which);
+    std::string fault;
+    for (int attempt = 0; attempt < 2000; ++attempt) {
+      data_source data = data_source::from_text(random_arguments(source, which, n, attempt == 0));
+      const context_scope entered(scalar);
+      std::unique_ptr<model> target = make_calls(data, 1);
+      fault = fault_of(*target, cases[which].form);
+      if (fault.empty()) return target;
+    }
+    ADD_FAILURE() << "no arguments fit; last: " << fault;
+    return nullptr;
+  }
+
+  void expect_gradient_fits_differences(const model& target, const evaluation& here) const {
+    constexpr double step = 1e-3;
+    const auto direction = [](std::size_t i) { return std::cos(1.3 * static_cast<double>(i)); };
+    const auto moved = [&](double length) {
+      std::vector<double> point = start_point;
+      for (std::size_t i = 0; i < point.size(); ++i) point[i] += length * direction(i);
+      return evaluated(scalar, target, point).row.at(0);
+    };
+    double slope = 0;
+    for (std::size_t i = 0; i < start_point.size(); ++i) slope += here.row[i + 1] * direction(i);
+    EXPECT_NEAR(slope, (moved(step) - moved(-step)) / (2 * step), 1e-7 + 1e-5 * std::fabs(slope));
+  }
+
+  const std::vector<library_case> cases = library_cases();
+  const evaluation_context scalar{{.device = device_setting::host, .lift = false}};
+};
+
+TEST_F(EachFunction, HasACase) {
+  std::set<std::string> names;
+  for (const library_case& each : cases) names.insert(each.name);
+  for (const auto& [name, row] : registry()) EXPECT_TRUE(names.contains(name)) << name;
+}
+
+TEST_F(EachFunction, RunsOnTheHostInEachForm) {
+  const evaluation_context lifting({.device = device_setting::host, .lift = true});
+  for (int which = 0; which < static_cast<int>(cases.size()); ++which) {
+    for (const int n : container_sizes) {
+      SCOPED_TRACE(concat(cases[which].digest, " with n = ", n));
+      const std::unique_ptr<model> target = with_valid_arguments(which, n);
+      if (!target || cases[which].form == call_form::random) continue;
+      const evaluation here = evaluated(scalar, *target, start_point);
+      expect_gradient_fits_differences(*target, here);
+      if (cases[which].form != call_form::on_lanes) continue;
+      const evaluation lifted = evaluated(lifting, *target, start_point);
+      EXPECT_EQ(lifted.lifts, 1U);
+      expect_same(lifted, here);
+    }
+  }
+}
+
+// A kernel takes a good part of a second to build, so only `make test-full` runs them all.
+TEST_F(EachFunction, RunsOnTheDeviceAsOnTheHost) {
+  const evaluation_context device({.device = device_setting::opencl, .lift = true});
+  const auto launches = [&] {
+    const context_scope entered(device);
+    std::size_t count = 0;
+    for (const section_profile& section : section_profiles()) count += section.launches;
+    return count;
+  };
+  const int stride = std::getenv("STANFUSE_TEST_FULL") != nullptr ? 1 : 61;
+  for (int which = 0; which < static_cast<int>(cases.size()); which += stride) {
+    SCOPED_TRACE(cases[which].digest);
+    const std::unique_ptr<model> target = with_valid_arguments(which, container_sizes[0]);
+    if (!target || cases[which].form == call_form::random) continue;
+    const std::size_t before = launches();
+    expect_same(evaluated(device, *target, start_point), evaluated(scalar, *target, start_point));
+    EXPECT_GT(launches(), before);
+  }
+}
+
+}  // namespace
+}  // namespace stan_math_like::detail::compiler
