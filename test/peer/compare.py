@@ -19,9 +19,9 @@ from typing import Any
 
 import numpy as np
 import stanli
-from common.commands import run, succeed, write
 from numpy.typing import NDArray
 
+from common.commands import run, succeed, write
 from peer.exact import values_and_slopes
 from peer.programs import COLUMNS, ROWS, Batch, random_batch, random_data
 
@@ -76,7 +76,9 @@ def theirs(text: str, data: dict[str, Any], points: Table) -> Table | None:
 
 
 def random_points(source: random.Random, batch: Batch, data: dict[str, Any]) -> Table:
-    points = np.random.default_rng(source.getrandbits(32)).uniform(-1, 1, (POINTS, batch.dimension(data["N"], data["K"])))
+    points = np.random.default_rng(source.getrandbits(32)).uniform(
+        -1, 1, (POINTS, batch.dimension(data["N"], data["K"]))
+    )
     # A large correlation matrix is otherwise singular in doubles.
     points[:, data["K"] + 1 :] *= min(1, 4 / data["K"])
     return points

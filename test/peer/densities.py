@@ -84,7 +84,9 @@ def tilde(make: Expressions) -> tuple[str, str]:
     many = not make.in_long_loop and make.chance(0.6)
     variate = value_of(make, family.variate, "vector N" if many else "real")
     is_long = [many and make.chance(0.6) and (family.name, code) != ("mine", "+") for code in family.parameters]
-    given = [value_of(make, c, "vector N" if long else "real") for c, long in zip(family.parameters, is_long, strict=True)]
+    given = [
+        value_of(make, c, "vector N" if long else "real") for c, long in zip(family.parameters, is_long, strict=True)
+    ]
     statement = f"{variate} ~ {family.name}({', '.join(given)})"
     suffix = "lpmf" if family.variate in "nb" else "lpdf"
     meaning = f"target += {family.name}_{suffix}({variate} | {', '.join(given)});"

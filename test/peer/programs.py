@@ -12,7 +12,12 @@ DATA = """data {
 int<lower=1> N; int<lower=2> K; int which;
 array[N] int counts; array[N] int bits; array[N] int group; vector[N] y; vector[N] x; matrix[N, K] X; real c;
 }"""
-DATA_NAMES = [Name("y", "vector N", True), Name("x", "vector N", True), Name("X", "matrix N K", True), Name("c", "real", True)]
+DATA_NAMES = [
+    Name("y", "vector N", True),
+    Name("x", "vector N", True),
+    Name("X", "matrix N K", True),
+    Name("c", "real", True),
+]
 DATA_SIGNATURE = "int N, int K, array[] int counts, array[] int bits, array[] int group, data vector y"
 
 # On both sides of where short arrays turn lazy, tiles and chunks end, inner loops fuse, and sections open.
@@ -32,7 +37,10 @@ PARAMETERS = [
     ("array[N] real<upper=1>", "reals N"),
     ("row_vector<lower=0, upper=1>[K]", "row K"),
     *[(f"{name}[K]", "vector K") for name in "simplex unit_vector ordered positive_ordered sum_to_zero_vector".split()],
-    *[(f"{name}[K]", "matrix K K") for name in "cholesky_factor_corr cholesky_factor_cov corr_matrix cov_matrix".split()],
+    *[
+        (f"{name}[K]", "matrix K K")
+        for name in "cholesky_factor_corr cholesky_factor_cov corr_matrix cov_matrix".split()
+    ],
     *[(f"{name}_matrix[K, K]", "matrix K K") for name in "sum_to_zero row_stochastic column_stochastic".split()],
     ("matrix<lower=-1>[K, K]", "matrix K K"),
 ]
@@ -94,7 +102,16 @@ def random_head(source: random.Random, chosen: list[tuple[str, str]]) -> tuple[s
     type_, jacobian = make.word(["real", "vector K", "vector N"]), make.of("real", 2)
     transformed.append(f"{declared(type_, 'u')} = {make.of(type_, 1)}; <%jacobian += {jacobian};|||%>")
     terms.append(f"<%|||target += {jacobian};%>")
-    lines = [DATA, fixed, "parameters {", *parameters, "}\ntransformed parameters {", *transformed, "}\nmodel {", *terms]
+    lines = [
+        DATA,
+        fixed,
+        "parameters {",
+        *parameters,
+        "}\ntransformed parameters {",
+        *transformed,
+        "}\nmodel {",
+        *terms,
+    ]
     return "\n".join(lines), [*make.names, Name("u", type_)]
 
 

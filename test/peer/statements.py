@@ -100,7 +100,9 @@ class Statements:
         return f"{target} {'=' if type_.startswith('reals') else make.word('= = += -=')} {value};"
 
     def jump(self) -> str:
-        jumps = (["break", "continue"] if self.loops else []) + ([f"return {self.make.of(self.returns, 1)}"] if self.returns else [])
+        jumps = (["break", "continue"] if self.loops else []) + (
+            [f"return {self.make.of(self.returns, 1)}"] if self.returns else []
+        )
         return f"if ({self.make.of('bool', 1)}) {self.make.word(jumps)};"
 
     def branch(self) -> str:
