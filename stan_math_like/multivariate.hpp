@@ -8,7 +8,7 @@
 #include "stan_math_like/builtins/multivariate.hpp"
 #include "stan_math_like/builtins/multivariate_operands.hpp"
 #include "stan_math_like/eigen.hpp"
-#include "stan_math_like/linalg/functions.hpp"
+#include "stan_math_like/fun/matrix_functions.hpp"
 #include "stan_math_like/prob/family.hpp"
 
 namespace stan_math_like {

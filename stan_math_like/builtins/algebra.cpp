@@ -1,8 +1,8 @@
 #include "stan_math_like/builtins/algebra.hpp"
 
 #include "stan_math_like/builtins/algebra_types.hpp"
+#include "stan_math_like/fun/covariance.hpp"
 #include "stan_math_like/linalg/algebra.hpp"
-#include "stan_math_like/linalg/covariance.hpp"
 #include "stan_math_like/linalg/sparse.hpp"
 #include "stan_math_like/linalg/taped.hpp"
 #include "stan_math_like/support/text.hpp"

@@ -161,9 +161,6 @@ array append_row(const array& top, const array& bottom) {
   return transposed(append_col(transposed(top), transposed(bottom)));
 }
 
-array row_numbers(std::size_t rows, std::size_t cols) { return view(iota(rows), rows, cols, {0, 1, 0}); }
-array column_numbers(std::size_t rows, std::size_t cols) { return view(iota(cols), rows, cols, {0, 0, 1}); }
-
 array with_view_replaced(const array& whole, strides steps, const array& part) {
   const std::size_t size = part.size();
   if (size == 0) return whole;

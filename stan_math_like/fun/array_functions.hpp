@@ -2,6 +2,7 @@
 // and fuse with their neighbours.
 #pragma once
 
+#include "stan_math_like/linalg/diagonal.hpp"
 #include "stan_math_like/rev/operations.hpp"
 
 namespace stan_math_like::detail {
@@ -30,10 +31,6 @@ array sorted(const char* function, const array& x, double sign);
 
 array append_row(const array& top, const array& bottom);
 array append_col(const array& left, const array& right);
-
-/// The row, or the column, of each element of such a matrix.
-array row_numbers(std::size_t rows, std::size_t cols);
-array column_numbers(std::size_t rows, std::size_t cols);
 
 /// `whole`, with `part` in place of the elements of the view `steps`, which has the shape of `part`.
 array with_view_replaced(const array& whole, strides steps, const array& part);

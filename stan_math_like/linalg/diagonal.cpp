@@ -1,6 +1,6 @@
 #include "stan_math_like/linalg/diagonal.hpp"
 
-#include "stan_math_like/fun/array_functions.hpp"
+#include "stan_math_like/rev/operations.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -31,5 +31,8 @@ array with_diagonal(const array& square, const array& diagonal) {
 array plus_diagonal(const array& x, const array& added, std::size_t rows, std::size_t cols) {
   return map_with_diagonal<plus_on_diagonal_row>(x, added, rows, cols);
 }
+
+array row_numbers(std::size_t rows, std::size_t cols) { return view(iota(rows), rows, cols, {0, 1, 0}); }
+array column_numbers(std::size_t rows, std::size_t cols) { return view(iota(cols), rows, cols, {0, 0, 1}); }
 
 }  // namespace stan_math_like::detail

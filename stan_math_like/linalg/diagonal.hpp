@@ -14,4 +14,8 @@ array with_diagonal(const array& square, const array& diagonal);
 /// `x`, which is `rows` by `cols`, with `added` added to its diagonal. Either may be a scalar.
 array plus_diagonal(const array& x, const array& added, std::size_t rows, std::size_t cols);
 
+/// The row, or the column, of each element of such a matrix.
+array row_numbers(std::size_t rows, std::size_t cols);
+array column_numbers(std::size_t rows, std::size_t cols);
+
 }  // namespace stan_math_like::detail

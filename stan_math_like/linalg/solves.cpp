@@ -3,7 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "stan_math_like/fun/elementary.hpp"
 #include "stan_math_like/linalg/algebra.hpp"
 #include "stan_math_like/linalg/factorisations.hpp"
 #include "stan_math_like/linalg/gemm.hpp"

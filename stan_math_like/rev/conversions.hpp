@@ -11,24 +11,10 @@
 namespace stan_math_like {
 namespace detail {
 
-template <typename T>
-struct variable_for {};
-template <>
-struct variable_for<double> : std::type_identity<var> {};
-template <>
-struct variable_for<float> : std::type_identity<float_var> {};
-template <std::floating_point T>
-struct variable_for<matrix_cl<T>> : std::type_identity<matrix_cl<typename variable_for<T>::type>> {};
-
 /// A stored matrix with the elements of each stored array as a column. Their sizes must match.
 array side_by_side(std::span<const array> columns);
 
 }  // namespace detail
-
-/// Stan Math's spelling of a variable that holds a `double`, a `float` or a matrix of either. So
-/// `var_value<matrix_cl<double>>` is `matrix_cl<var>`.
-template <typename T>
-using var_value = typename detail::variable_for<T>::type;
 
 template <typename... T>
 using return_type_t = detail::promoted_element<double, std::remove_cvref_t<T>...>;

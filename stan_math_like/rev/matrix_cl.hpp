@@ -118,7 +118,7 @@ class matrix_cl {
   auto val() const requires detail::is_variable<T> {
     return matrix_cl<detail::value_type_of<T>>(detail::map<detail::value_of_row>(graph_));
   }
-  /// The adjoints as they are now; `=`, `+=` and `-=` on the result change them. It is in adjoints.hpp.
+  /// The adjoints as they are now; `=`, `+=` and `-=` on the result change them.
   auto adj() const requires detail::is_variable<T>;
 
   matrix_cl& operator+=(const operand auto& b) & { return *this = *this + b; }
@@ -189,6 +189,57 @@ struct host_copy<std::vector<T>> {
 };
 
 }  // namespace detail
+
+namespace detail {
+
+/// A copy of the adjoints of `x`. If `x` was used as an expression, reading the copy throws std::logic_error.
+array adjoint_array(const array& x);
+/// Adds the values of `increments` to them.
+void add_to_adjoint(const array& x, const array& increments);
+/// Replaces them. Throws std::logic_error if `x` was used as an expression.
+void set_adjoint(const array& x, const array& replacement);
+
+template <typename T>
+class adjoint_view : public matrix_cl<T> {
+ public:
+  explicit adjoint_view(const array& variables)
+      : matrix_cl<T>(is_single<T> ? round_to_float(adjoint_array(variables)) : adjoint_array(variables)),
+        variables_(variables) {}
+  adjoint_view(const adjoint_view&) = default;
+
+  void operator=(const adjoint_view& b) const { set_adjoint(variables_, b.graph()); }
+  void operator=(const matrix_cl<double>& b) const { set_adjoint(variables_, b.graph()); }
+  void operator+=(const matrix_cl<double>& b) const { add_to_adjoint(variables_, b.graph()); }
+  void operator-=(const matrix_cl<double>& b) const { add_to_adjoint(variables_, map<negate_row>(b.graph())); }
+  void setZero() const { *this = matrix_cl<double>(this->rows(), this->cols()); }
+
+ private:
+  array variables_;
+};
+
+template <typename T>
+struct operand_traits<adjoint_view<T>> : operand_traits<matrix_cl<T>> {};
+
+template <typename T>
+struct variable_for {};
+template <>
+struct variable_for<double> : std::type_identity<var> {};
+template <>
+struct variable_for<float> : std::type_identity<float_var> {};
+template <std::floating_point T>
+struct variable_for<matrix_cl<T>> : std::type_identity<matrix_cl<typename variable_for<T>::type>> {};
+
+}  // namespace detail
+
+template <typename T>
+auto matrix_cl<T>::adj() const requires detail::is_variable<T> {
+  return detail::adjoint_view<detail::value_type_of<T>>(graph_);
+}
+
+/// Stan Math's spelling of a variable that holds a `double`, a `float` or a matrix of either. So
+/// `var_value<matrix_cl<double>>` is `matrix_cl<var>`.
+template <typename T>
+using var_value = typename detail::variable_for<T>::type;
 
 /// Copies an Eigen matrix, or a std::vector as a column. Gradients flow back to elements of type `var`.
 template <detail::array_operand T>

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "stan_math_like/fun/functions.hpp"
-#include "stan_math_like/linalg/functions.hpp"
+#include "stan_math_like/fun/matrix_functions.hpp"
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/runtime/device_notes.hpp"
 #include "test/common/arrays.hpp"

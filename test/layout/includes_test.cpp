@@ -24,45 +24,30 @@ std::vector<std::string> includes_of(const fs::path& file) {
 }
 
 /// From the bottom up, as in doc/architecture.md. Folders in one row do not know each other.
-const std::vector<std::set<std::string>> layers{{"support"},
-                                                {"platform"},
-                                                {"mpi"},
-                                                {"expr"},
-                                                {"plan"},
-                                                {"host", "opencl"},
-                                                {"runtime"},
-                                                {"rev"},
-                                                {"schedule"},
-                                                {"fun"},
-                                                {"prob"},
-                                                {"data"},
-                                                {"model"},
-                                                {"values"},
-                                                {"transforms", "solvers"},
-                                                {"builtins"},
-                                                {"program"},
-                                                {"lanes"},
-                                                {"draws", "diagnostics", "optimizers"},
-                                                {"samplers"},
-                                                {"cmdstan"},
-                                                {"bridgestan"},
-                                                {"stan_math_like"},
-                                                {"form"},
-                                                {"front", "passes", "cpp"},
-                                                {"compiler"},
-                                                {"cli", "fuzz"}};
+const std::vector<std::set<std::string>> layers{{"support"},    {"platform"},
+                                                {"mpi"},        {"expr"},
+                                                {"plan"},       {"host", "opencl"},
+                                                {"runtime"},    {"rev"},
+                                                {"schedule"},   {"linalg"},
+                                                {"fun"},        {"prob"},
+                                                {"data"},       {"model"},
+                                                {"values"},     {"transforms", "solvers"},
+                                                {"builtins"},   {"program"},
+                                                {"lanes"},      {"draws", "diagnostics", "optimizers"},
+                                                {"samplers"},   {"cmdstan"},
+                                                {"bridgestan"}, {"stan_math_like"},
+                                                {"form"},       {"front", "passes", "cpp"},
+                                                {"compiler"},   {"cli", "fuzz"}};
 
 /// They only lead to a header's present place.
-const std::set<fs::path> former_paths{"stan_math_like/infer/bridgestan.hpp", "stan_math_like/infer/nuts.hpp",
-                                      "stan_math_like/model/generated.hpp", "stan_math_like/model/program.hpp",
-                                      "stan_math_like/model/tensor.hpp"};
+const std::set<fs::path> former_paths{"stan_math_like/linalg/functions.hpp", "stan_math_like/infer/bridgestan.hpp",
+                                      "stan_math_like/infer/nuts.hpp",       "stan_math_like/model/generated.hpp",
+                                      "stan_math_like/model/program.hpp",    "stan_math_like/model/tensor.hpp"};
 
-/// But for the compiler's, a folder's subfolders are part of it. `fun` and `linalg` count as one, since `*` is a
-/// product and a solve uses `log`.
+/// But for the compiler's, a folder's subfolders are part of it.
 std::string folder_of(const fs::path& file) {
   if (file.parent_path().parent_path() == "tools/compiler") return file.parent_path().filename();
-  const std::string name = file.parent_path().has_parent_path() ? *std::next(file.begin()) : *file.begin();
-  return name == "linalg" ? "fun" : name;
+  return file.parent_path().has_parent_path() ? *std::next(file.begin()) : *file.begin();
 }
 
 std::ptrdiff_t layer_of(const fs::path& file) {

@@ -1,6 +1,6 @@
 // Dense algebra: the kernels against plain loops, each function against its definition, and gradients against
 // differences.
-#include "stan_math_like/linalg/functions.hpp"
+#include "stan_math_like/fun/matrix_functions.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
 #include "test/linalg/gradient_check.hpp"
 

@@ -2,7 +2,7 @@
 #include "stan_math_like/builtins/algebra_types.hpp"
 #include "stan_math_like/builtins/builders.hpp"
 #include "stan_math_like/fun/functions.hpp"
-#include "stan_math_like/linalg/functions.hpp"
+#include "stan_math_like/fun/matrix_functions.hpp"
 #include "stan_math_like/multivariate.hpp"
 #include "test/common/arrays.hpp"
 

@@ -1,4 +1,4 @@
-#include "stan_math_like/linalg/covariance.hpp"
+#include "stan_math_like/fun/covariance.hpp"
 
 #include <numbers>
 #include <stdexcept>
