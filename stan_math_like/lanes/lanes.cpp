@@ -10,7 +10,10 @@
 namespace stan_math_like::detail::lang {
 
 /// For each loop, the number of iterations at which the thread's last attempt was given up.
-struct loop_refusals : std::map<const lanes::site*, std::int64_t> {};
+struct loop_refusals : std::map<const lanes::site*, std::int64_t> {
+  /// The attempts that were not.
+  std::size_t successes = 0;
+};
 
 namespace lanes {
 namespace {
@@ -55,6 +58,7 @@ bool attempt(const site& place, loop_state loop, statements body) {
     this_thread.refusals.get()[&place] = static_cast<std::int64_t>(loop.count());
     return false;
   }
+  ++this_thread.refusals.get().successes;
   commit_writes(loop);
   for (const auto& [target, term] : loop.terms) target->add(term);
   add_sums(loop.real_sums, [](real& total, var sum) { total = total + sum; });
@@ -142,6 +146,8 @@ bool run_split(bounds range, statements halves) {
   speculate(halves);
   return true;
 }
+
+std::size_t loops_lifted() { return this_thread.refusals.get().successes; }
 
 void run_unlifted(statements loop) {
   leave_for_slices_if_wanted();

@@ -63,6 +63,9 @@ bool run(const site& loop, bounds outer, function_ref<bounds()> inner, statement
 /// Runs a loop that was split in two, unless it is short or an error has to be traced.
 bool run_split(bounds range, statements halves);
 
+/// How many loops have ever run lifted on this thread.
+std::size_t loops_lifted();
+
 /// Only calls `loop`. As a function of its own it builds faster: g++ is slow on one long function.
 void run_unlifted(statements loop);
 

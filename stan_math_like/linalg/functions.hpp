@@ -1,4 +1,4 @@
-// A former path of this header.
+// A former path, which programs may still include.
 #pragma once
 
 #include "stan_math_like/fun/matrix_functions.hpp"

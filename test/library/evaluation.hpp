@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "stan_math_like/lanes/lanes.hpp"
 #include "stan_math_like/model/model.hpp"
 #include "stan_math_like/schedule/context.hpp"
 
@@ -25,13 +26,13 @@ struct evaluation {
 inline evaluation evaluated(const evaluation_context& context, const model& target, const std::vector<double>& point) {
   const context_scope entered(context);
   evaluation result{std::vector<double>(point.size() + 1), "", 0};
-  const std::size_t before = this_thread.loops_lifted;
+  const std::size_t before = lang::lanes::loops_lifted();
   try {
     result.row[0] = target.log_density(point, std::span(result.row).subspan(1), {});
   } catch (const std::exception& error) {
     result = {{}, error.what(), 0};
   }
-  result.lifts = this_thread.loops_lifted - before;
+  result.lifts = lang::lanes::loops_lifted() - before;
   return result;
 }
 
