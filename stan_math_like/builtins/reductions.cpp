@@ -102,13 +102,14 @@ tensor sorting_indices(const char* function, const tensor& x, double sign) {
 }
 
 /// Interpolates between order statistics, as R's default does.
-real quantile_of_sorted(const tensor& x, double p) {
-  if (!rules::unit_interval.allows(p)) fail<std::domain_error>("quantile", "p is ", p, ", but must be in [0, 1]");
+real quantile_of_sorted(const tensor& x, real p) {
+  if (!rules::unit_interval.allows(p.val()))
+    fail<std::domain_error>("quantile", "p is ", p.val(), ", but must be in [0, 1]");
   if (x.size() == 0) return 0;  // As in CmdStan.
-  const double place = static_cast<double>(x.size() - 1) * p;
-  const auto below = static_cast<std::size_t>(place);
-  const double share = place - std::floor(place);
-  return share == 0 ? x[below] : real(x[below] * (1 - share) + x[below + 1] * share);
+  const var place = p * static_cast<double>(x.size() - 1);
+  const auto below = static_cast<std::size_t>(place.val());
+  const var share = place - static_cast<double>(below);
+  return share.val() == 0 ? x[below] : real(x[below] * (1.0 - share) + x[below + 1] * share);
 }
 
 }  // namespace
@@ -242,12 +243,11 @@ int rank(const tensor& x, int index) {
   return static_cast<int>(std::count_if(x.values(), x.values() + x.size(), [&](double each) { return each < chosen; }));
 }
 
-real quantile(const tensor& x, real p) { return quantile_of_sorted(sorted("quantile", x, 1), p.val()); }
+real quantile(const tensor& x, real p) { return quantile_of_sorted(sorted("quantile", x, 1), p); }
 
 tensor quantile(const tensor& x, const tensor& p) {
   const tensor ordered = sorted("quantile", x, 1);
-  return generate(line_of(base::real, p.size()),
-                  [&](std::size_t i) { return quantile_of_sorted(ordered, p[i].val()); });
+  return generate(line_of(base::real, p.size()), [&](std::size_t i) { return quantile_of_sorted(ordered, p[i]); });
 }
 
 }  // namespace stan_math_like::detail::lang

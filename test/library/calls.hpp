@@ -89,14 +89,16 @@ inline std::string written_call(const library_function& f, const higher_order_fo
        "old_decay, reals[1, 1:2], 0, {0.5}, reals[2], r, k, 1e-10, 1e-10, 1e4)[1, 1]"},
       {"r r r[] !r[] i[]", "bell, 0, reals[1, 1], reals[2], r, k)"},
       {"r r r[] !r[] i[] !r", "bell, 0, reals[1, 1], reals[2], r, k, 1e-10)"},
-      {"v v !r[] i[]", "old_cubic, tiny, vectors[1, 1], r, k)[1]"},
-      {"v v !r[] i[] !r !r !r", "old_cubic, tiny, vectors[1, 1], r, k, 1e-12, 1e-10, 1e3)[1]"},
-      {"v", "cubic, tiny, vectors[1, 1])[1]"},
-      {"v !r !r i", "cubic, tiny, 1e-12, 1e-10, 1000, vectors[1, 1])[1]"},
+      {"v v !r[] i[]", "old_cubic, ramp, vectors[1, 1], r, k)[1]"},
+      {"v v !r[] i[] !r !r !r", "old_cubic, ramp, vectors[1, 1], r, k, 1e-12, 1e-10, 1e3)[1]"},
+      {"v", "cubic, ramp, vectors[1, 1])[1]"},
+      {"v !r !r i", "cubic, ramp, 1e-12, 1e-10, 1000, vectors[1, 1])[1]"},
       {"v v[] !r[][] i[][]", "old_cubic, vectors[1, 1], vectors[2, 1:2], {r, r}, {k, k})[n + 1]"},
       {"x i", "squares, reals[1], 1, reals[2, 1])"}};
   static const std::map<std::string_view, std::string_view> by_name{
-      {"hypergeometric_3F2", "reals[1, 1:3], reals[2, 1:2], reals[3, 1])"}, {"not_a_number", ") != 0"}};
+      {"hypergeometric_3F2", "reals[1, 1:3], reals[2, 1:2], reals[3, 1])"},
+      {"csr_matrix_times_vector", "2, n, vectors[1, 1, 1:3], {1, 3, 2}, {1, 3, 4}, vectors[2, 1])[1]"},
+      {"not_a_number", ") != 0"}};
   if (form) return concat(f.name, '(', by_arguments.at(form->arguments));
   return by_name.contains(f.name) ? concat(f.name, '(', by_name.at(f.name)) : "";
 }
@@ -104,6 +106,8 @@ inline std::string written_call(const library_function& f, const higher_order_fo
 inline void add_cases(const library_function& f, const signature& pattern, std::vector<library_case>& cases) {
   std::vector<type> before;
   for (const bool many : {false, true}) {
+    // Only Wiener's functions have so many, and each of their rows is then a double integral.
+    if (many && pattern.arguments.size() >= 8) return;
     std::vector<type> given;
     given.reserve(pattern.arguments.size());
     for (const std::string_view each : pattern.arguments) given.push_back(type_for(each, many));

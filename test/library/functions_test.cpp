@@ -16,7 +16,19 @@ namespace {
 constexpr int container_sizes[] = {3, 21};
 const std::vector<double> start_point(9, 0.1);
 
-std::string random_arguments(std::mt19937& source, int which, int n, bool is_first_try) {
+/// As JSON's members.
+std::string needs_of(const library_case& call) {
+  const auto has = [&](const std::string& part) { return call.digest.find(part) != std::string::npos; };
+  int slots = 9;
+  while (slots > 1 && !has(concat("s[", slots)) && !has(concat("of[", slots))) --slots;
+  const bool one_lane = call.form != call_form::on_lanes && !has(":");
+  return concat("\"S\": ", slots, ", \"J\": ", one_lane ? 1 : 24, ", \"has_matrices\": ", has("matrices") ? 1 : 0);
+}
+
+/// The same, for the values. Seed 0 gives those that most functions take.
+std::string random_arguments(unsigned seed, int n) {
+  std::mt19937 source(seed);
+  const bool is_first_try = seed == 0;
   const auto one_of = [&](auto... choices) { return std::array{choices...}[source() % sizeof...(choices)]; };
   std::vector<std::string> reals, ints;
   for (int slot = 0; slot < 9; ++slot) {
@@ -25,9 +37,8 @@ std::string random_arguments(std::mt19937& source, int which, int n, bool is_fir
     ints.push_back(concat(is_first_try ? 1 + (slot > 0) : one_of(0, 1, 1, 2, 3, 6, 7, n - 1, n, n + 1)));
   }
   const std::string kinds =
-      is_first_try ? "0, 0, 0" : concat(one_of(0, 0, 1, 2), ", ", one_of(0, 1, 2, 3, 4), ", ", one_of(0, 1));
-  return concat("{\"which\": ", which, ", \"n\": ", n, ", \"r\": [", join(reals), "], \"k\": [", join(ints),
-                "], \"kinds\": [", kinds, "]}");
+      is_first_try ? "0, 0, 0" : concat(one_of(0, 0, 1, 2, 3, 3, 3), ", ", one_of(0, 1, 2, 3, 4), ", ", one_of(0, 1));
+  return concat("\"n\": ", n, ", \"r\": [", join(reals), "], \"k\": [", join(ints), "], \"kinds\": [", kinds, ']');
 }
 
 class EachFunction : public testing::Test {
@@ -50,14 +61,17 @@ class EachFunction : public testing::Test {
   }
 
   /// Null, and a failure, if the call takes none of the arguments tried.
-  std::unique_ptr<model> with_valid_arguments(int which, int n) const {
-    std::mt19937 source(which);
+  std::unique_ptr<model> with_valid_arguments(int which, int n) {
     std::string fault;
-    for (int attempt = 0; attempt < 2000; ++attempt) {
-      data_source data = data_source::from_text(random_arguments(source, which, n, attempt == 0));
+    for (unsigned attempt = 0; attempt < 2000; ++attempt) {
+      // A function's neighbours often take what it takes.
+      const unsigned seed = attempt == 1 ? last_rare_seed : attempt;
+      data_source data = data_source::from_text(
+          concat("{\"which\": ", which, ", ", needs_of(cases[which]), ", ", random_arguments(seed, n), '}'));
       const context_scope entered(scalar);
       std::unique_ptr<model> target = make_calls(data, 1);
       fault = fault_of(*target, cases[which].form);
+      if (fault.empty() && seed != 0) last_rare_seed = seed;
       if (fault.empty()) return target;
     }
     ADD_FAILURE() << "no arguments fit; last: " << fault;
@@ -77,6 +91,7 @@ class EachFunction : public testing::Test {
     EXPECT_NEAR(slope, (moved(step) - moved(-step)) / (2 * step), 1e-7 + 1e-5 * std::fabs(slope));
   }
 
+  unsigned last_rare_seed = 1;
   const std::vector<library_case> cases = library_cases();
   const evaluation_context scalar{{.device = device_setting::host, .lift = false}};
 };

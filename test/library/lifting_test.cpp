@@ -12,7 +12,6 @@ TEST(Lifting, GivesTheScalarLoopsDensityGradientAndErrors) {
   std::vector<double> point(157);
   for (std::size_t i = 0; i < point.size(); ++i) point[i] = 0.7 * std::sin(1 + 1.7 * static_cast<double>(i));
   int failures = 0, lifted_ones = 0;
-  std::vector<std::size_t> written_lifts;
   for (int which = 1; which <= all_loops; ++which) {
     SCOPED_TRACE(concat("which = ", which));
     data_source data = data_source::from_text(concat("{\"which\": ", which, '}'));
@@ -27,10 +26,10 @@ TEST(Lifting, GivesTheScalarLoopsDensityGradientAndErrors) {
     }
     EXPECT_EQ(scalar.error, "");
     EXPECT_TRUE(std::isfinite(std::accumulate(scalar.row.begin(), scalar.row.end(), 0.0)));
-    written_lifts.push_back(lifted.lifts);
+    // The last of them holds no loop.
+    EXPECT_EQ(lifted.lifts, which < written_loops ? 1U : 0U);
   }
-  EXPECT_THAT(written_lifts, testing::ElementsAre(0));
-  EXPECT_GE(lifted_ones, 100);
+  EXPECT_GE(lifted_ones, (all_loops - written_loops) / 2);
   EXPECT_GE(failures, 1);
   EXPECT_LE(failures, (all_loops - written_loops) / 2);
 }

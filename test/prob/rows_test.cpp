@@ -136,12 +136,8 @@ TEST(Tables, HoldAllThatTheCompilerCallsByRow) {
     }
     if (entry.rows.draw != nullptr) names.insert(std::string(entry.rows.name) + "_rng");
   }
-  for (const auto& [name, signatures] : detail::compiler::library_signatures()) {
-    const std::size_t arity = signatures.front().arguments.size();
-    const bool by_family = (arity > 0 || name.ends_with("_rng")) && detail::compiler::is_univariate(name, arity) &&
-                           (name.ends_with("df") || name.ends_with("mf") || name.ends_with("_rng")) &&
-                           !name.starts_with("wiener");
-    if (by_family || detail::compiler::is_elementwise(name, arity)) {
+  for (const auto& [name, row] : detail::compiler::registry()) {
+    if (!row.family.empty() || row.is_elementwise(1) || row.is_elementwise(2) || row.is_elementwise(3)) {
       EXPECT_TRUE(names.contains(name)) << name;
     }
   }

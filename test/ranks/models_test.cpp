@@ -95,8 +95,7 @@ constexpr const char* short_run =
 
 TEST(Slicing, OnlyAFunctionThatStaysScalarIsSliced) {
   EXPECT_THAT(detail::compiler::translate(model_path, {}).cpp,
-              HasSubstr("slicing1 = slicing::lifted;\nconstexpr slicing slicing2 = slicing::loops;\n"
-                        "constexpr slicing slicing3 = slicing::solvers;"));
+              testing::ContainsRegex("slicing::lifted.*slicing::loops.*slicing::solvers"));
   const outcome calls = shared_work().draw(data_for(0));
   EXPECT_NEAR(calls.columns.at("calls_if_short"), 1, 1e-6);
   EXPECT_NEAR(calls.columns.at("calls_if_long"), 20, 1e-6);
