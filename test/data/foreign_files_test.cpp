@@ -1,5 +1,6 @@
 // Files that are given as data, and are something else.
 #include "stan_math_like/data/data.hpp"
+#include "stan_math_like/support/text.hpp"
 #include "test/infer/files.hpp"
 
 namespace stan_math_like::detail::test {
@@ -27,7 +28,7 @@ TEST(ForeignFiles, AreNamedForWhatTheyAre) {
       {"d.parquet", "PAR1\x15\x04", "a Parquet file"},
   };
   for (const auto& [name, content, kind] : files) {
-    EXPECT_THAT(refusal_of_file(name, content), testing::HasSubstr(name + "' is " + kind)) << content;
+    EXPECT_THAT(refusal_of_file(name, content), testing::HasSubstr(concat(name, "' is ", kind))) << content;
   }
 }
 
