@@ -57,4 +57,6 @@ model {
   if (which == 18) for (n in 1:3) observe_lp(y[n], 2 + a);
   if (which == 19) y ~ normal(a, 1) T[0, 2];
   if (which == 20) {1, 3, 2} ~ categorical(softmax([a, 0, negative_infinity()]'));
+  if (which == 21) (y + 800) ~ exponential(exp(a)) T[800, 803];
+  if (which == 22) (ramp / 20 + 40) ~ normal(a + 0 * ramp, 1) T[40, positive_infinity()];
 }

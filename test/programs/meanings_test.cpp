@@ -42,6 +42,8 @@ TEST(Meaning, TruncationCountsEachVariateOnceAndKeepsItsDigitsInTheTail) {
   expect_meaning(4, 0.25, -3.8510854802368682, 4.3184153085885431);
   expect_meaning(5, 0.25, -4.5616133733857269, 1.8124818869495482);
   expect_meaning(6, 0.25, -169.44345921276423, 4.42462353101206);
+  expect_meaning(21, 0.25, -4.9637214169984902, -3.028842184395521);
+  expect_meaning(22, 0.25, -1473.3377895035231, 39.994980413494133);
 }
 
 TEST(Meaning, ARecursiveReduceSumSplitsItsRange) { expect_meaning(7, 2, -55 * 4, -55 * 4); }

@@ -176,6 +176,8 @@ constexpr table_row function_rows[] = {
      "r[] r r > m | v[] r r/r[] > m | r[] r[] r r > m | v[] v[] r r/r[] > m"},
     {"gp_periodic_cov", "r[]/v[] r r r > m | r[] r[] r r r > m | v[] v[] r r r > m"},
 
+    {"normal_lcdf student_t_lcdf cauchy_lcdf logistic_lcdf double_exponential_lcdf", "", trait::symmetric},
+
     // Distributions that are not univariate
     {"bernoulli_logit_glm_lpmf poisson_log_glm_lpmf", "I m/w r/v v > r"},
     {"bernoulli_logit_glm_rng", "m/w v v > i[]"},

@@ -41,6 +41,8 @@ enum : set {
   sums_slices = 1 << 17,
   /// On integers it rounds toward zero, and fails on a zero.
   divides = 1 << 18,
+  /// Of a cdf: its distribution is symmetric about the last argument but one.
+  symmetric = 1 << 19,
 
   needs_context = draws | adds_to_target | adds_to_jacobian
 };

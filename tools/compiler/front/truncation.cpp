@@ -75,6 +75,18 @@ statement checker::subtract_mass(const statement& s, const std::string& family, 
   const expr below = discrete ? library_call("subtract", {lower, make_int(at, 1)}, at) : lower;
   if (!upper.given()) return subtract(tail("_lccdf", below));
 
+  // A lifted loop computes both sides of a choice, so mirroring the interval saves two cdfs in each row.
+  if (const library_function* cdf = find_function(family + "_lcdf");
+      cdf && (cdf->traits & trait::symmetric) != 0 && !functions_.contains(cdf->name)) {
+    const statement centre{statement_kind::let, at, fresh_name("centre"), {given[given.size() - 2]}};
+    const expr middle = make_name(at, centre.name), is_right = library_call("logical_gt", {lower, middle}, at);
+    const auto mirrored = [&](const expr& if_right, const expr& if_left) {
+      return expr{expr_kind::conditional, at, {}, {is_right, library_call("minus", {if_right}, at), if_left}};
+    };
+    expr to_end = tail("_lcdf", mirrored(lower, upper)), to_start = tail("_lcdf", mirrored(upper, lower));
+    to_end.args[given.size() - 1] = to_start.args[given.size() - 1] = mirrored(middle, middle);
+    return make_block(at, {centre, subtract(library_call("log_diff_exp", {to_end, to_start}, at))});
+  }
   const statement left{statement_kind::let, at, fresh_name("below"), {tail("_lcdf", below)}};
   expr mass = library_call("log_diff_exp", {tail("_lcdf", upper), make_name(at, left.name)}, at);
   std::vector<type> types;
