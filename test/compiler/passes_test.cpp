@@ -176,6 +176,12 @@ TEST(Formulas, AreMadeOfArithmeticThatRunsOften) {
                     HasSubstr("formula(add(multiply(exp(input(s)), constant(index(y, n))), input(sin(a))))")));
 }
 
+TEST(Formulas, TakeWhatAParameterReachesOnlyThroughIntegersAsConstant) {
+  const std::string form = after(
+      "dependence formulas", "int k = a > 0; real s; for (n in 1:N) { s = exp(0.5 * k); s = s * a * exp(0.5 * k); }");
+  EXPECT_THAT(form, AllOf(HasSubstr("assign s, exp(multiply(0.5, promote(k)))"), HasSubstr("constant(exp(multiply(")));
+}
+
 TEST(Unused, FunctionsLoseTheirBodies) {
   program form;
   analyze(form, {"m.stan", "m.stan", with_model("target += f();", "real f() { return 1; } real h() { return 2; }")},

@@ -21,7 +21,7 @@ import numpy as np
 import stanli
 from numpy.typing import NDArray
 
-from common.commands import run, succeed, write
+from common.commands import run, write
 from peer.exact import values_and_slopes
 from peer.programs import COLUMNS, ROWS, Batch, random_batch, random_data
 
@@ -122,7 +122,9 @@ def judge_batch(stanfuse: Path, count: int, seed: int) -> list[Verdict]:
     batch = random_batch(seed, count)
     with tempfile.TemporaryDirectory() as folder:
         program, model = write(Path(folder, "model.stan"), batch.as_one()), Path(folder, "model")
-        succeed(stanfuse, "build", program, "-o", model, STANFUSE_CACHE_DIR=folder)
+        built = run(stanfuse, "build", program, "-o", model, STANFUSE_CACHE_DIR=folder)
+        if built.returncode != 0:
+            return [Verdict(DIFFERS, f"Seed {seed} does not build: {built.stderr}")]
         verdicts = [judge(batch, which, model, random.Random(f"{seed} {which}")) for which in range(count)]
     return [replace(each, report=f"Seed {seed}, program {i}: {each.report}") for i, each in enumerate(verdicts)]
 

@@ -23,7 +23,8 @@ formula_size measure_formula(const expr& e) {
     const formula_size part = measure_formula(operand);
     size = {size.inputs + part.inputs, size.steps + part.steps};
   }
-  return size;
+  // A parameter may reach a value through integers alone, and then no derivative does.
+  return size.inputs == 0 ? formula_size{} : size;
 }
 
 void wrap(expr& e, expr_kind kind) {
@@ -36,12 +37,13 @@ void wrap(expr& e, expr_kind kind) {
 void find_formulas(expr& e);
 
 void mark_leaves(expr& e) {
-  if (has_derivative(e) && is_step(e)) {
+  const bool is_constant = measure_formula(e).inputs == 0;
+  if (!is_constant && is_step(e)) {
     for (expr& operand : e.args) mark_leaves(operand);
     return;
   }
   find_formulas(e);
-  wrap(e, has_derivative(e) ? expr_kind::formula_input : expr_kind::formula_constant);
+  wrap(e, is_constant ? expr_kind::formula_constant : expr_kind::formula_input);
 }
 
 void find_formulas(expr& e) {
