@@ -278,6 +278,16 @@ statement make_block(location at, std::vector<statement> body);
 /// `for (name in 1:last)`.
 statement count_up(location at, const std::string& name, expr last, std::vector<statement> body);
 
+/// Whether it is a loop of scalar code.
+inline bool is_loop(const statement& s) {
+  return s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop;
+}
+
+/// Whether `inner`, a part of `s`, is code on lanes.
+inline bool is_lifted_body(const statement& s, const statement& inner) {
+  return s.kind == statement_kind::lifted_loop && &inner == s.body.data();
+}
+
 /// The variable that an assignment to `target` writes.
 const expr& root_of(const expr& target);
 

@@ -132,10 +132,9 @@ class verifier {
     for (const declared_type& declared : s.declared) check(declared, where);
     for (const expr& e : s.args) check(e, where);
     if (s.var) visible_.insert(s.var);
-    where.in_loop |= s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop;
+    where.in_loop |= is_loop(s);
     for (const statement& inner : s.body) {
-      const bool is_lifted = s.kind == statement_kind::lifted_loop && &inner == s.body.data();
-      check(inner, is_lifted ? position{true, true} : where);
+      check(inner, is_lifted_body(s, inner) ? position{true, true} : where);
     }
     for (const statement& inner : s.body) visible_.erase(inner.var);
     if (!s.body.empty()) visible_.erase(s.var);

@@ -17,7 +17,7 @@ int deepest_rank(const type& of) {
 }
 
 bool breaks_out(const statement& s) {
-  if (s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop) return false;
+  if (is_loop(s)) return false;
   return s.kind == statement_kind::break_loop || std::any_of(s.body.begin(), s.body.end(), breaks_out);
 }
 
@@ -271,7 +271,7 @@ void checker::check_return(statement& s) {
 
 void checker::check_body(statement& s) {
   const scope locals(*this);
-  const bool loop = s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop;
+  const bool loop = is_loop(s);
   if (s.kind == statement_kind::for_range) s.var = declare(s, int_type, variable_role::read_only);
   loops_ += loop;
   for (statement& inner : s.body) check_statement(inner);

@@ -61,9 +61,8 @@ void find_formulas(expr& e) {
 void find_formulas(statement& s, bool runs_often) {
   if (s.kind == statement_kind::stand_in) return;
   for (std::size_t i = 0; runs_often && i < s.args.size(); ++i) find_formulas(s.args[i]);
-  const bool is_loop = s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop;
   for (statement& inner : s.body) {
-    if (!is_lifted_body(s, inner)) find_formulas(inner, runs_often || is_loop);
+    if (!is_lifted_body(s, inner)) find_formulas(inner, runs_often || is_loop(s));
   }
 }
 

@@ -13,13 +13,6 @@ constexpr std::size_t most_outer_variables = 100;
 
 using statement_list = std::vector<const statement*>;
 
-statement_list pointers_to(const std::vector<statement>& statements) {
-  statement_list result;
-  result.reserve(statements.size());
-  for (const statement& s : statements) result.push_back(&s);
-  return result;
-}
-
 void each_statement(const statement_list& statements, const auto& visit) {
   for (const statement* s : statements) {
     any_statement(*s, [&](const statement& each) {
@@ -127,13 +120,6 @@ bool is_written_first(const statement_list& body, const variable* v) {
   return written.value_or(false);
 }
 
-/// The indices of an access; none for a whole variable.
-std::vector<const expr*> indices_of(const expr& access) {
-  std::vector<const expr*> result;
-  for (std::size_t i = 1; i < access.args.size(); ++i) result.push_back(&access.args[i]);
-  return result;
-}
-
 /// For `counter`, `counter + 2` and `counter - 2`: the number added.
 std::optional<long> shift_from(const variable* counter, const expr& index) {
   if (index.var == counter) return 0;
@@ -152,6 +138,19 @@ bool is_final_at(const expr& read, const expr& write, const variable* counter) {
 }
 
 }  // namespace
+
+statement_list pointers_to(const std::vector<statement>& statements) {
+  statement_list result;
+  result.reserve(statements.size());
+  for (const statement& s : statements) result.push_back(&s);
+  return result;
+}
+
+std::vector<const expr*> indices_of(const expr& access) {
+  std::vector<const expr*> result;
+  for (std::size_t i = 1; i < access.args.size(); ++i) result.push_back(&access.args[i]);
+  return result;
+}
 
 const expr* added_term(const statement& s) {
   if (s.kind != statement_kind::assign) return nullptr;

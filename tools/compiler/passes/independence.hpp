@@ -70,6 +70,11 @@ class lane_scope {
   std::vector<outer_variable> written_;
 };
 
+std::vector<const statement*> pointers_to(const std::vector<statement>& statements);
+
+/// The indices of an access; none for a whole variable.
+std::vector<const expr*> indices_of(const expr& access);
+
 /// For `x += term` and `x = x - term`: the term. Else null.
 const expr* added_term(const statement& s);
 

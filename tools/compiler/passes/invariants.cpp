@@ -52,7 +52,7 @@ class invariant_finder {
 /// Outer loops go first, so that a value is kept for as long as it holds.
 void remember_in(program& form, std::vector<statement>& statements) {
   rewrite_each(statements, [&](statement& s, std::vector<statement>& into) {
-    if (s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop) {
+    if (is_loop(s)) {
       const invariant_finder finder(s);
       for (expr* e : finder.found) {
         const variable* memory = form.add_variable("invariant", e->of, e->at);

@@ -77,7 +77,4 @@ expr make_step(step_kind step, const type& of, location at, std::vector<expr> op
 /// A call of the library whose operands are rewritten already.
 expr make_lane_call(std::string_view name, const type& of, location at, std::vector<expr> operands);
 
-/// The arguments of a call, or the indices of an access, from position `first` on.
-std::vector<const expr*> arguments_of(const expr& e, std::size_t first);
-
 }  // namespace stan_math_like::detail::compiler

@@ -73,12 +73,6 @@ expr make_lane_call(std::string_view name, const type& of, location at, std::vec
           .lanes = lanes};
 }
 
-std::vector<const expr*> arguments_of(const expr& e, std::size_t first) {
-  std::vector<const expr*> result;
-  for (std::size_t i = first; i < e.args.size(); ++i) result.push_back(&e.args[i]);
-  return result;
-}
-
 expr lane_writer::uniform(const expr& e) {
   if (measures(e) && varies(e.args[0])) return measure(e);
   expr result = top_of(e);
@@ -125,7 +119,7 @@ expr lane_writer::indexed(const expr& like, const expr& container, const std::ve
 }
 
 expr lane_writer::element(const expr& e) {
-  std::vector<const expr*> indices = arguments_of(e, 1);
+  std::vector<const expr*> indices = indices_of(e);
   const bool own = scope_.use_of(e.args[0].var) == outer_use::own_elements;
   const expr* choosing = own ? scope_.choosing_index(e) : nullptr;
   if (!choosing) return indexed(e, e.args[0], indices);

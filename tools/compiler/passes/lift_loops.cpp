@@ -67,7 +67,7 @@ class loop_lifter {
   }
 
   statement scalar(const statement& s, position where) {
-    where.in_scalar_loop |= s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop;
+    where.in_scalar_loop |= is_loop(s);
     statement result{s.kind, s.at, s.name, s.args, {}, s.declared, s.var};
     for (const statement& inner : s.body) result.body.push_back(rewrite(inner, where));
     return result;

@@ -145,7 +145,7 @@ statement lane_writer::assignment(const statement& s) {
   const bool accumulates = scope_.use_of(v) == outer_use::accumulated;
   expr place = read_of(accumulates ? v : twins_.at(v), target.at);
   if (!target.var) {
-    std::vector<expr> parts = subscripts(arguments_of(target, 1));
+    std::vector<expr> parts = subscripts(indices_of(target));
     parts.insert(parts.begin(), std::move(place));
     place = {.kind = expr_kind::index, .at = target.at, .args = std::move(parts), .of = target.of, .lanes = true};
   }
@@ -190,12 +190,7 @@ statement lane_writer::rewrite(const statement& s) {
     case statement_kind::continue_loop:
       if (inner_loops_ > 0) throw obstacle{s.at, "an inner loop has a 'continue'"};
       return result;
-    case statement_kind::block: {
-      std::vector<const statement*> statements;
-      statements.reserve(s.body.size());
-      for (const statement& inner : s.body) statements.push_back(&inner);
-      return make_block(s.at, rewrite(statements));
-    }
+    case statement_kind::block: return make_block(s.at, rewrite(pointers_to(s.body)));
     case statement_kind::return_value:
       if (!in_function_) throw obstacle{s.at, "it may return before its last iteration"};
       [[fallthrough]];

@@ -62,11 +62,6 @@ inline bool has_fallback(const statement& s) {
   return s.kind == statement_kind::lifted_loop || s.kind == statement_kind::split_loop;
 }
 
-/// Whether `inner`, a part of `s`, is code on lanes.
-inline bool is_lifted_body(const statement& s, const statement& inner) {
-  return s.kind == statement_kind::lifted_loop && &inner == s.body.data();
-}
-
 /// Replaces each statement by those that `rewrite(statement, into)` appends.
 void rewrite_each(std::vector<statement>& statements, const auto& rewrite) {
   std::vector<statement> result;
@@ -83,12 +78,11 @@ void rewrite_scalar_code(std::vector<statement>& statements, std::vector<const s
     if (s.kind == statement_kind::block || s.kind == statement_kind::profile || s.kind == statement_kind::stand_in) {
       return rewrite_scalar_code(s.body, loops, rewrite);
     }
-    const bool is_loop = s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop;
-    if (is_loop) loops.push_back(&s);
+    if (is_loop(s)) loops.push_back(&s);
     for (statement& inner : s.body) {
       if (!is_lifted_body(s, inner)) rewrite_scalar_code(inner.body, loops, rewrite);
     }
-    if (is_loop) loops.pop_back();
+    if (is_loop(s)) loops.pop_back();
   };
   rewrite_each(statements, [&](statement& s, std::vector<statement>& into) {
     descend(s);

@@ -26,8 +26,6 @@ bool is_light(const expr& call) {
   return call.has(trait::light) || (call.has(trait::light_with_a_scalar) && std::ranges::any_of(call.args, is_scalar));
 }
 
-bool is_loop(const statement& s) { return s.kind == statement_kind::for_range || s.kind == statement_kind::while_loop; }
-
 /// What a step, or a group of steps, does.
 struct step_work {
   const expr* seed = nullptr;
