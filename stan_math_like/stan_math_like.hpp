@@ -17,6 +17,7 @@
 #include "stan_math_like/prob/distributions.hpp"
 #include "stan_math_like/prob/glm.hpp"
 #include "stan_math_like/prob/random.hpp"
+#include "stan_math_like/replay/recorded_function.hpp"
 #include "stan_math_like/rev/extension.hpp"
 #include "stan_math_like/runtime/opencl_context.hpp"
 #include "stan_math_like/schedule/context.hpp"

@@ -25,11 +25,23 @@ void check_same_length(const char* function, const tensor& a, const tensor& b) {
   if (a.size() != b.size()) fail(function, "the sizes ", a.size(), " and ", b.size(), " must match");
 }
 
+struct extreme_row {
+  static constexpr std::string_view name = "extreme";
+  static sym value(sym sign, sym best, sym next) {
+    return select(sign * next > sign * best || next != next, next, best);
+  }
+};
+
 /// The greatest element of `x` times `sign`, or NaN if there is one.
 real extreme(const char* function, const tensor& x, double sign) {
   if (x.type().kind == base::integer) check_not_empty(function, x);
   if (x.size() == 0) return -sign * infinite;
   const reader from(x);
+  if (has_traced(x)) {
+    var best = from[0];
+    for (std::size_t i = 1; i < x.size(); ++i) best = apply_to_scalars<extreme_row>(constant(sign), best, from[i]);
+    return best;
+  }
   std::size_t best = 0;
   for (std::size_t i = 1; i < x.size(); ++i) {
     if (sign * from.value(i) > sign * from.value(best) || std::isnan(from.value(i))) best = i;
@@ -137,28 +149,16 @@ real mean(const tensor& x) {
 real variance(const tensor& x) {
   check_not_empty("variance", x);
   if (x.size() == 1) return 0;
-  // The deviations sum to zero, so nothing flows through the mean.
-  const reader from(x);
-  const double centre = std::accumulate(x.values(), x.values() + x.size(), 0.0) / static_cast<double>(x.size());
-  const double scale = 1 / static_cast<double>(x.size() - 1);
-  scalar_node squares;
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const double deviation = from.value(i) - centre;
-    squares.value += deviation * deviation;
-    squares.depend_on(from.id(i), 2 * deviation * scale);
-  }
-  squares.value /= static_cast<double>(x.size() - 1);
-  return squares.result();
+  return evaluate(detail::variance(axis::all, x.elements()));
 }
 
 real sd(const tensor& x) {
   check_not_empty("sd", x);
-  const var spread = variance(x);
-  return spread.val() == 0 ? spread : sqrt(spread);
+  return sqrt(var(variance(x)));
 }
 
 real log_sum_exp(const tensor& x) {
-  if (x.size() != 0 && cheap_work_prefers_graph(x.size())) {
+  if (x.size() != 0 && (has_traced(x) || cheap_work_prefers_graph(x.size()))) {
     store(x.elements());  // The maximum and the sum would each compute it.
     return evaluate(detail::log_sum_exp(axis::all, x.elements()));
   }
@@ -178,6 +178,11 @@ real max(const tensor& x) { return extreme("max", x, 1); }
 summands dot_product(const tensor& a, const tensor& b) {
   check_same_length("dot_product", a, b);
   if (reduces_lazily(a) || reduces_lazily(b)) return {var(), map<multiply_row>(a.elements(), b.elements())};
+  if (this_thread.recorder != nullptr) {
+    var total;
+    for (std::size_t i = 0; i < a.size(); ++i) total += a[i] * b[i];
+    return {total, array()};
+  }
   const double value = std::transform_reduce(a.values(), a.values() + a.size(), b.values(), 0.0);
   const tape_id through_a = record_elements(a, b.values());
   const tape_id through_b = record_elements(b, a.values());
@@ -210,6 +215,7 @@ tensor columns_dot_self(const tensor& x) { return columns_dot_product(x, x); }
 tensor rows_dot_self(const tensor& x) { return rows_dot_product(x, x); }
 
 tensor softmax(const tensor& x) {
+  if (has_traced(x)) return {x.type(), detail::softmax(axis::all, x.elements())};
   const shifted_exponentials terms(x);
   const tape_id normalizer = terms.from.has_variables() ? terms.log_total().id() : 0;
   return generate(x.type(), [&](std::size_t i) {
@@ -220,6 +226,7 @@ tensor softmax(const tensor& x) {
 
 tensor log_softmax(const tensor& x) {
   check_not_empty("log_softmax", x);
+  if (has_traced(x)) return {x.type(), detail::log_softmax(axis::all, x.elements())};
   const shifted_exponentials terms(x);
   const var rest = terms.log_total();
   return generate(x.type(),
@@ -227,7 +234,8 @@ tensor log_softmax(const tensor& x) {
 }
 
 tensor cumulative_sum(const tensor& x) {
-  if (array sums = x.size() > 0 ? resident_cumulative_sum(x.elements()) : array()) return {x.type(), std::move(sums)};
+  if (array sums = x.size() > 0 && !has_traced(x) ? resident_cumulative_sum(x.elements()) : array())
+    return {x.type(), std::move(sums)};
   const reader from(x);
   var total;
   return generate(x.type(), [&](std::size_t i) { return total += from[i]; });

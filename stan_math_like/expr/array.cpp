@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <new>
+#include <set>
 #include <stdexcept>
 #include <unordered_set>
 
@@ -117,6 +118,12 @@ std::size_t describe_node(const node* n, std::map<const node*, std::size_t>& num
   return numbers[n] = number;
 }
 
+bool reaches_traced(const node& x, std::set<const node*>& seen) {
+  if (x.arity == 0) return x.ids != nullptr ? std::any_of(x.ids, x.ids + x.size(), is_traced) : is_traced(x.first_id);
+  return seen.insert(&x).second &&
+         std::any_of(x.operands, x.operands + x.arity, [&](const node* next) { return reaches_traced(*next, seen); });
+}
+
 }  // namespace
 
 // The recursion is as deep as the graph, which rev/operations.cpp bounds.
@@ -188,6 +195,11 @@ void unmark_as_data(node& stored) noexcept {
 bool is_live_data(std::uint64_t data_id) {
   const std::lock_guard hold(registry().lock);
   return registry().live.contains(data_id);
+}
+
+bool holds_traced(const node& x) {
+  std::set<const node*> seen;
+  return reaches_traced(x, seen);
 }
 
 std::string describe_graph(const array& root) {

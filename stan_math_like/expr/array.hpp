@@ -22,6 +22,10 @@ namespace stan_math_like::detail {
 /// Names a variable on the thread's tape. 0 is a constant.
 using tape_id = std::uint32_t;
 
+/// From here on an id names a variable of the thread's recording (record/recording.hpp), whose value reads as NaN.
+inline constexpr tape_id first_traced = tape_id{1} << 31;
+constexpr bool is_traced(tape_id id) { return id >= first_traced; }
+
 struct dense_rule;
 
 enum class node_kind : std::uint8_t {
@@ -173,6 +177,9 @@ void mark_as_data(node& stored);
 void unmark_as_data(node& stored) noexcept;
 /// Whether an array with this id still exists.
 bool is_live_data(std::uint64_t data_id);
+
+/// Whether a traced variable lies anywhere in `x`.
+bool holds_traced(const node& x);
 
 /// One line per node, operands first.
 std::string describe_graph(const array& root);

@@ -47,6 +47,8 @@ enum class op : std::uint8_t {
   copy,
   leave_unless,
   jump,
+  require,  // Ends the run as a failure unless a <= b.
+  each,     // One of exp, log and log1p on a run of registers, in place.
 
   // Sources.
   constant,

@@ -9,7 +9,7 @@ namespace stan_math_like {
 namespace detail {
 
 void check_now(argument_name name, const array& x, const rule& allowed) {
-  if (x->kind == node_kind::number) return check_scalar(name, x->number, allowed);
+  if (x->kind == node_kind::number && !is_traced(x)) return check_scalar(name, x->number, allowed);
   const matrix_cl<double> all(x);
   user_check({name.function, name.argument, allowed.must_be}, x) = allowed.least <= all && all <= allowed.greatest;
   settle_checks();

@@ -28,17 +28,30 @@ struct log_multiplier_row {
   static sym value(sym /*offset*/, sym multiplier) { return log(multiplier); }
 };
 
-struct vector_length_row {
-  static constexpr std::string_view name = "unit_vector_constrain";
-  static constexpr std::tuple arguments{argument{"norm", rules::positive_finite}};
-  static sym value(sym squares) { return sqrt(squares); }
-};
-
-array above_bound(const array& x, const auto& lower) { return map<add_row>(lower, map<exp_row>(x)); }
-array below_bound(const array& x, const auto& upper) { return map<subtract_row>(upper, map<exp_row>(x)); }
-array affine_image(const array& x, const auto& offset, const auto& multiplier) {
-  return map<add_row>(offset, map<multiply_row>(multiplier, x));
+template <typename Row>
+array applied(const array& x, const auto&... rest) {
+  return map<Row>(x, rest...);
 }
+template <typename Row>
+var applied(var x, const auto&... rest) {
+  return apply_to_scalars<Row>(x, rest...);
+}
+
+template <typename T>
+T above_bound(const T& x, const auto& lower) {
+  return applied<add_row>(applied<exp_row>(x), lower);
+}
+template <typename T>
+T below_bound(const T& x, const auto& upper) {
+  return applied<add_row>(applied<negate_row>(applied<exp_row>(x)), upper);
+}
+template <typename T>
+T affine_image(const T& x, const auto& offset, const auto& multiplier) {
+  return applied<add_row>(applied<multiply_row>(x, multiplier), offset);
+}
+
+double count_of(const array& x) { return static_cast<double>(x.size()); }
+double count_of(var /*x*/) { return 1; }
 
 void check_limit_shapes(std::string_view function, const array& x, const array& first, const array& second) {
   const array all[] = {x, first, second};
@@ -47,25 +60,33 @@ void check_limit_shapes(std::string_view function, const array& x, const array& 
 
 }  // namespace
 
-array rescaled(const array& x, var offset, var multiplier, running_sum* jacobian) {
-  if (jacobian != nullptr) jacobian->add(log(multiplier) * static_cast<double>(x.size()));
+template <typename T>
+T rescaled(const T& x, var offset, var multiplier, running_sum* jacobian) {
+  if (jacobian != nullptr) jacobian->add(log(multiplier) * count_of(x));
   return affine_image(x, offset, multiplier);
 }
 
-array within_bounds(const array& x, var lower, var upper, running_sum* jacobian) {
-  const bool has_lower = lower.val() != -constants::infinity;
-  const bool has_upper = upper.val() != constants::infinity;
+template <typename T>
+T within_bounds(const T& x, var lower, var upper, running_sum* jacobian) {
+  const bool has_lower = lower != -constants::infinity;
+  const bool has_upper = upper != constants::infinity;
   if (!has_lower && !has_upper) return x;
-  if (jacobian != nullptr) jacobian->add(has_lower && has_upper ? map<log_slope_row>(x) : x);
-  if (has_lower && has_upper) return rescaled(map<inv_logit_row>(x), lower, upper - lower, jacobian);
+  if (jacobian != nullptr) jacobian->add(has_lower && has_upper ? applied<log_slope_row>(x) : x);
+  if (has_lower && has_upper) return rescaled(applied<inv_logit_row>(x), lower, upper - lower, jacobian);
   return has_lower ? above_bound(x, lower) : below_bound(x, upper);
 }
+
+template array rescaled(const array&, var, var, running_sum*);
+template var rescaled(const var&, var, var, running_sum*);
+template array within_bounds(const array&, var, var, running_sum*);
+template var within_bounds(const var&, var, var, running_sum*);
 
 array within_each_bound(const array& x, const array& lower, const array& upper, running_sum* jacobian) {
   check_limit_shapes(bounds_width_row::name, x, lower, upper);
   if (lower->kind == node_kind::number && upper->kind == node_kind::number) {
-    elementwise<bounds_width_row>(lower->number, upper->number);  // For its check.
-    return within_bounds(x, {lower->number, lower->first_id}, {upper->number, upper->first_id}, jacobian);
+    const var least(lower->number, lower->first_id), greatest(upper->number, upper->first_id);
+    elementwise<bounds_width_row>(least, greatest);  // For its check.
+    return within_bounds(x, least, greatest, jacobian);
   }
   const array width = map<bounds_width_row>(lower, upper);
   const array has_lower = map<not_equal_row>(lower, array::literal(-constants::infinity));

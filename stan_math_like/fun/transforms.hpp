@@ -10,11 +10,19 @@
 namespace stan_math_like {
 namespace detail {
 
+struct vector_length_row {
+  static constexpr std::string_view name = "unit_vector_constrain";
+  static constexpr std::tuple arguments{argument{"norm", rules::positive_finite}};
+  static sym value(sym squares) { return sqrt(squares); }
+};
+
 // Each adds the log of the Jacobian's determinant to `jacobian`, unless that is null. An infinite bound is no bound.
 
 // The caller has checked the limits.
-array within_bounds(const array& x, var lower, var upper, running_sum* jacobian);
-array rescaled(const array& x, var offset, var multiplier, running_sum* jacobian);
+template <typename T>
+T within_bounds(const T& x, var lower, var upper, running_sum* jacobian);
+template <typename T>
+T rescaled(const T& x, var offset, var multiplier, running_sum* jacobian);
 
 // These check them, and take one for each element too.
 array within_each_bound(const array& x, const array& lower, const array& upper, running_sum* jacobian);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "stan_math_like/expr/scalar_ops.hpp"
+#include "stan_math_like/host/each.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -157,6 +158,7 @@ void flattener::emit_loop(scope& in, int node) {
 int operand_count(const flat_step& step) {
   switch (step.code) {
     case op::jump:
+    case op::each:
     case op::iota:
     case op::load:
     case op::dot: return 0;
@@ -164,6 +166,7 @@ int operand_count(const flat_step& step) {
     case op::subtract:
     case op::multiply:
     case op::divide:
+    case op::require:
     case op::sum:
     case op::scatter: return 2;
     case op::multiply_add:
@@ -174,7 +177,7 @@ int operand_count(const flat_step& step) {
   }
 }
 
-void run_scalar_code(const std::vector<flat_step>& steps, double* registers, const buffer* const* arrays) {
+bool run_scalar_code(const std::vector<flat_step>& steps, double* registers, const buffer* const* arrays) {
   const flat_step* const first = steps.data();
   const flat_step* const end = first + steps.size();
   for (const flat_step* next = first; next != end;) {
@@ -194,6 +197,10 @@ void run_scalar_code(const std::vector<flat_step>& steps, double* registers, con
       case op::copy: result = a; break;
       case op::leave_unless: next = a != 0 ? next : first + step.offset; break;
       case op::jump: next = first + step.offset; break;
+      case op::require:
+        if (!(a <= b)) return false;
+        break;
+      case op::each: routine_for_each(static_cast<op>(step.offset))(&result, step.width); break;
       case op::load: result = element_of(*arrays[step.array], step.offset); break;
       case op::gather: result = element_of(*arrays[step.array], static_cast<std::size_t>(a)); break;
       case op::store: arrays[step.array]->values()[step.offset] += a; break;
@@ -201,6 +208,7 @@ void run_scalar_code(const std::vector<flat_step>& steps, double* registers, con
       default: result = compute(step.code, a, b, registers[step.operands[2]], step.function);
     }
   }
+  return true;
 }
 
 }  // namespace stan_math_like::detail

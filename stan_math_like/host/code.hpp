@@ -9,7 +9,8 @@
 
 namespace stan_math_like::detail {
 
-/// Fields are as in `instruction`. A control step's `offset` is the step to go to.
+/// Fields are as in `instruction`. A control step's `offset` is the step to go to. `each` applies the operation
+/// `offset` to `width` registers from `result` on.
 struct flat_step {
   op code = op::copy;
   bool blocked = false;
@@ -57,9 +58,9 @@ class flattener {
 
 /// How many of a step's `operands` it reads.
 int operand_count(const flat_step& step);
-inline bool has_result(op code) { return !is_sink(code) && code != op::leave_unless && code != op::jump; }
+inline bool has_result(op code) { return !is_sink(code) && (code < op::leave_unless || code > op::each); }
 
-/// Runs code on scalars. `arrays` is indexed by node.
-void run_scalar_code(const std::vector<flat_step>& steps, double* registers, const buffer* const* arrays);
+/// Runs code on scalars. `arrays` is indexed by node. False if a `require` fails.
+bool run_scalar_code(const std::vector<flat_step>& steps, double* registers, const buffer* const* arrays);
 
 }  // namespace stan_math_like::detail

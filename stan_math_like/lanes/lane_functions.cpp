@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "stan_math_like/expr/sharp_form.hpp"
+#include "stan_math_like/fun/array_functions.hpp"
 #include "stan_math_like/fun/functions.hpp"
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/prob/categorical.hpp"
@@ -23,13 +24,6 @@ struct exponent_shift_row {
   static constexpr std::string_view name = "shift";
   static constexpr bool whole_valued = true;
   static sym value(sym greatest) { return select(make_sym(op::fabs, {greatest}) <= largest_double, greatest, 0.0); }
-};
-
-/// A NaN need not win, since it reaches the sum through its own exponential.
-struct greater_exponent_row {
-  static constexpr std::string_view name = "max";
-  static constexpr bool whole_valued = true;
-  static sym value(sym a, sym b) { return make_sym(op::maximum, {a, b}); }
 };
 
 template <typename Row>

@@ -6,6 +6,7 @@
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/program/map_reduce.hpp"
 #include "stan_math_like/program/program.hpp"
+#include "stan_math_like/record/cannot_record.hpp"
 
 namespace stan_math_like::detail::lang {
 
@@ -57,12 +58,16 @@ bool attempt(const site& place, loop_state loop, statements body) {
   } catch (const cannot_lift&) {
     this_thread.refusals.get()[&place] = static_cast<std::int64_t>(loop.count());
     return false;
+  } catch (const cannot_record& refusal) {
+    if (refusal.is_about_the_point) throw;
+    return false;
   }
   ++this_thread.refusals.get().successes;
   commit_writes(loop);
   for (const auto& [target, term] : loop.terms) target->add(term);
   add_sums(loop.real_sums, [](real& total, var sum) { total = total + sum; });
-  add_sums(loop.int_sums, [](int& total, var sum) { total += static_cast<int>(static_cast<std::int64_t>(sum.val())); });
+  add_sums(loop.int_sums,
+           [](int& total, var sum) { total += static_cast<int>(static_cast<std::int64_t>(fixed_value(sum))); });
   return true;
 }
 

@@ -256,7 +256,18 @@ class reverse_sweep {
   bool guarded_ = false;
 };
 
+/// An element that no adjoint reached is left out, since its derivatives may be NaN.
+struct weighted_row {
+  static constexpr std::string_view name = "weighted";
+  static sym value(sym weight, sym x) { return select(weight, weight * x, 0.0); }
+};
+
 }  // namespace
+
+array weighted_sum(const array& weights, const array& x) {
+  const array operands[] = {weights, x};
+  return build::reduce(reduction::sum, axis::all, build::apply(primitive_of<weighted_row>, operands));
+}
 
 std::vector<int> differentiate(graph& code, int root, const std::vector<int>& leaves) {
   const building adjoints(code);

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "stan_math_like/expr/array.hpp"
 #include "stan_math_like/expr/ir.hpp"
 #include "stan_math_like/expr/primitive.hpp"
 
@@ -18,6 +19,9 @@ struct guarded_row {
   static sym value(sym x) { return x; }
   static auto partials(sym /*x*/, sym /*result*/) { return std::tuple{1.0}; }
 };
+
+/// The sum of `weights` times `x`, whose gradient passes the adjoint `weights` down through `x`.
+array weighted_sum(const array& weights, const array& x);
 
 /// The derivative of the uniform `root` by each of `leaves`: a uniform value for an argument, an array for an input.
 std::vector<int> differentiate(graph& code, int root, const std::vector<int>& leaves);

@@ -77,9 +77,9 @@ void signature::read(const request& asked) {
   numbers_.clear();
   operations_.clear();
   dense_nodes_.clear();
-  write(asked.terms.size(), static_cast<std::uint32_t>(asked.outputs.size()));
+  write(2 * asked.terms.size() + (asked.wants_gradient ? 1 : 0), static_cast<std::uint32_t>(asked.outputs.size()));
   for (const array& term : asked.terms) {
-    has_gradient_ |= term.is_differentiable();
+    has_gradient_ |= term.is_differentiable() && asked.wants_gradient;
     visit(term.get());
   }
   for (const array& output : asked.outputs) visit(output.get());

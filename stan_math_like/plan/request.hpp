@@ -19,6 +19,7 @@ struct request {
   std::span<const array> terms{};    // Scalars to add up, with the gradient of their sum.
   std::span<const array> outputs{};  // Arrays to store.
   std::span<const check_request> checks{};
+  bool wants_gradient = true;
 };
 
 /// The `variant` of an `apply` that stands for its first broken condition: 1 for the first, and 0 if there is none.

@@ -45,6 +45,10 @@ struct evaluation_settings {
   std::string trace_to{detail::environment("STANFUSE_TRACE_TO")};
   /// A folder for the text of each new plan.
   std::string kernel_dir{detail::environment("STANFUSE_KERNEL_DIR")};
+
+  /// Whether functions are recorded once and then replayed; and if so, whether as machine code or as byte code.
+  bool replay = detail::environment("STANFUSE_REPLAY") != "0";
+  bool machine_code = detail::environment("STANFUSE_MACHINE_CODE") != "0";
 };
 
 }  // namespace stan_math_like

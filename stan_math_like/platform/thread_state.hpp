@@ -27,6 +27,8 @@ class graph;
 struct idle_block;
 struct pool_owner;
 struct record_shelf;
+class recording;
+struct replay_shelf;
 enum class rounded : std::uint8_t;
 struct scalar_programs;
 struct section_run;
@@ -35,6 +37,7 @@ struct slice_outcomes;
 struct tape_storage;
 class thread_cache;
 struct thread_record;
+struct unrolled_rows;
 
 namespace lang {
 class culprit_search;
@@ -53,6 +56,7 @@ template <typename T>
 class thread_part {
  public:
   T& get() { return part_ != nullptr ? *part_ : make(); }
+  T* if_made() const { return part_; }
 
  private:
   [[gnu::cold, gnu::noinline]] T& make() {
@@ -110,6 +114,13 @@ struct thread_state {
   edge* end_of_edges = nullptr;
   std::uint32_t variables = 1;
   thread_part<tape_storage> tape;
+
+  // record/recording.cpp, runtime/recorded_call.cpp and replay/replayer.cpp
+  recording* recorder = nullptr;
+  /// This run makes or checks a recording. It prints nothing, and counts in no profile.
+  bool runs_unseen = false;
+  thread_part<unrolled_rows> rows;
+  thread_part<replay_shelf> replays;
 
   // rev/accumulator.cpp
   std::size_t terms_collected = 0;

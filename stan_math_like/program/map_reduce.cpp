@@ -70,7 +70,8 @@ real sum_in_slices(slicing how, int grain_size, std::span<const arg> sliced, std
     const real left = sum(1, static_cast<int>(items / 2));
     return left + sum(static_cast<int>(items / 2) + 1, static_cast<int>(items));
   }
-  const bool stays_whole = how == slicing::halves || ragged::is_ragged(sliced[0].container());
+  const bool is_recorded = this_thread.recorder != nullptr && how != slicing::solvers;
+  const bool stays_whole = is_recorded || how == slicing::halves || ragged::is_ragged(sliced[0].container());
   if (stays_whole || slices_run_in_place() || culprit_search::current() != nullptr)
     return sum(1, static_cast<int>(items));
   if (how == slicing::lifted) {

@@ -8,6 +8,7 @@
 
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/program/layout.hpp"
+#include "stan_math_like/runtime/recorded_call.hpp"
 #include "stan_math_like/values/elements.hpp"
 #include "stan_math_like/values/indexing.hpp"
 #include "stan_math_like/values/messages.hpp"
@@ -112,13 +113,19 @@ class point_context : public context {
   const placed_variable* next_;
 
  private:
-  var free_value(std::size_t i) const { return {point_[i], first_id_ == 0 ? 0 : first_id_ + static_cast<tape_id>(i)}; }
+  var free_value(std::size_t i) const {
+    return {is_traced(first_id_) ? unset_real : point_[i], first_id_ == 0 ? 0 : first_id_ + static_cast<tape_id>(i)};
+  }
 
   tensor free_values(const placed_variable& v) const {
     if (!v.in_point.scattered.empty()) {
       return generate(v.free_type, [&](std::size_t i) { return free_value(v.in_point[i]); });
     }
     tensor result = tensor::uninitialized(v.free_type);
+    if (is_traced(first_id_)) {
+      const tape_id first = first_id_ + static_cast<tape_id>(v.in_point.first);
+      return {v.free_type, traced_array(first, result.elements().rows(), result.elements().cols())};
+    }
     std::copy_n(point_.data() + v.in_point.first, result.size(), result.writable_values());
     if (first_id_ != 0 && result.size() != 0) {
       result.elements()->first_id = first_id_ + static_cast<tape_id>(v.in_point.first);
@@ -282,6 +289,12 @@ struct program::state {
   std::size_t dimension = 0;
   bool has_sections = false;
   bool sections_repay = false;
+  /// For each choice of terms, without a gradient and with one.
+  std::array<replayer, 8> densities = {};
+
+  const replayer& density(density_terms terms, bool with_gradient) const {
+    return densities[(terms.propto ? 4 : 0) + (terms.jacobian ? 2 : 0) + (with_gradient ? 1 : 0)];
+  }
 
   std::span<placed_variable> block(program_block which) {
     const auto end_of = [&](const auto& before) {
@@ -358,32 +371,39 @@ std::vector<zero_sum_block> program::zero_sum_matrices() const {
 double program::log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const {
   check_length("the point", point.size(), state_->dimension);
   if (!gradient.empty()) check_length("the gradient", gradient.size(), state_->dimension);
-  double result = 0;
-  run_guarded(state_->locations, [&] {
-    const tape_id first = gradient.empty() ? 0 : new_variables(point.size());
+  const auto density = [&](tape_id first) {
     density_context c(state_->variables.data(), point, first);
     c.propto = terms.propto;
     c.jacobian = terms.jacobian;
     c.wants_transformed_parameters = c.wants_model = true;
     c.opens_sections = state_->has_sections && (state_->sections_repay || current_settings().all_sections);
-    var total;
     if (c.opens_sections) {
-      const profile timed(whole_model);
+      const profile timed(whole_model, section_origin::compiler);
       run(c);
-      total = c.target.total();
-    } else {
-      section_scope section(whole_model);
-      run(c);
-      section.end();
-      total = c.target.total();
+      return c.target.total();
     }
-    result = total.val();
-    if (gradient.empty()) return;
-    total.grad();
-    std::copy_n(adjoints() + first, gradient.size(), gradient.begin());
-  });
+    section_scope section(whole_model, section_origin::compiler);
+    run(c);
+    section.end();
+    return c.target.total();
+  };
+  const auto traced = [&](std::vector<var>& results) { results = {density(first_traced)}; };
+  const auto on_tape = [&](std::span<double> results, std::span<double> partials) {
+    run_guarded(state_->locations, [&] {
+      const tape_id first = partials.empty() ? 0 : new_variables(point.size());
+      const var total = density(first);
+      results[0] = total.val();
+      if (partials.empty()) return;
+      total.grad();
+      std::copy_n(adjoints() + first, partials.size(), partials.begin());
+    });
+  };
+  double result = 0;
+  state_->density(terms, !gradient.empty()).run({point, {&result, 1}, gradient, traced, on_tape});
   return result;
 }
+
+replay_report program::how_it_runs(density_terms terms) const { return state_->density(terms, true).report(); }
 
 std::string program::find_infinite_term(std::span<const double> point) const {
   check_length("the point", point.size(), state_->dimension);

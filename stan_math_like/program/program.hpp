@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "stan_math_like/model/model.hpp"
+#include "stan_math_like/replay/replayer.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/schedule/section.hpp"
 #include "stan_math_like/transforms/constraints.hpp"
@@ -75,7 +76,7 @@ class placed_section {
   explicit placed_section(const context& c) : opens_(c.opens_sections) {}
 
   void start(const char* name) {
-    if (opens_) scope_.emplace(name);
+    if (opens_) scope_.emplace(name, section_origin::compiler);
   }
   void end() {
     if (opens_) finish();
@@ -104,6 +105,9 @@ class program : public model {
   std::string find_infinite_term(std::span<const double> point) const final;
   void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const final;
   bool unconstrain(data_source values, std::span<double> point, bool require_all) const final;
+
+  /// For this thread's gradients.
+  replay_report how_it_runs(density_terms terms = {}) const;
 
  protected:
   /// `locations[this_thread.location]` reads "'model.stan', line 3, column 2". Entry 0 stands for no place.

@@ -43,17 +43,6 @@ running_sum::~running_sum() {
   std::erase_if(collected(), [&](const pending_term& next) { return next.owner == this; });
 }
 
-void running_sum::add(var term) {
-  value_ += term.val();
-  if (term.id() == 0) return;
-  if (id_ == 0 || read_) {
-    const tape_id earlier = std::exchange(id_, new_variables(1));
-    add_edge(id_, earlier, 1);
-    read_ = false;
-  }
-  add_edge(id_, term.id(), 1);
-}
-
 void running_sum::add(const array& term) {
   if (collected().size() >= most_pending_terms) run_pending_terms(0);
   collected().push_back({this, this_thread.terms_collected++, term.is_scalar() ? term : sum_all(term)});
@@ -62,8 +51,7 @@ void running_sum::add(const array& term) {
 var running_sum::total() {
   run_terms_of(this, 0);
   settle_checks();
-  read_ = true;
-  return {value_, id_};
+  return sum_;
 }
 
 std::size_t pending_terms() { return this_thread.terms_collected; }

@@ -15,7 +15,7 @@ class running_sum {
   running_sum(const running_sum&) = delete;
   running_sum& operator=(const running_sum&) = delete;
 
-  void add(var term);
+  void add(var term) { sum_ += term; }
   /// Adds all elements. They run at the end of the section, or at `total`.
   void add(const array& term);
 
@@ -23,9 +23,7 @@ class running_sum {
   var total();
 
  private:
-  double value_ = 0;
-  tape_id id_ = 0;
-  bool read_ = false;  // `id_` has been handed out, so further terms need a new variable.
+  var sum_;
 };
 
 /// How many lazy terms the thread's sums have ever collected.

@@ -37,11 +37,10 @@ var apply_inline(var a, var b) {
 template <typename Row>
 var apply_to_scalars(std::same_as<var> auto... x) {
   if constexpr (inlined_row<Row>) {
-    return apply_inline<Row>(x...);
-  } else {
-    const var arguments[] = {x...};
-    return apply_scalar(primitive_of<Row>, arguments);
+    if (!is_traced((x.id() | ...))) return apply_inline<Row>(x...);
   }
+  const var arguments[] = {x...};
+  return apply_scalar(primitive_of<Row>, arguments);
 }
 
 /// The typed handle for `graph`, which was computed from operands of types `T`.

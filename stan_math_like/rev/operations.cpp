@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/expr/sharp_form.hpp"
+#include "stan_math_like/record/recording.hpp"
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/scalar_call.hpp"
@@ -38,12 +39,35 @@ struct larger_row {
   static sym value(sym a, sym b) { return select(a > b || a != a, a, b); }
 };
 
+constexpr double unknown = recorded_value{}.constant;
+
+struct at_most_row {
+  static constexpr std::string_view name = "at_most";
+  static constexpr std::tuple arguments{argument{"x", rules::anything}, argument{"limit", rules::anything}};
+  static sym value(sym x, sym /*limit*/) { return x; }
+  static std::vector<relation> relations(sym x, sym limit) { return {{0, "at most the limit", x <= limit}}; }
+};
+
+/// A recording presumes that a concentration is ordinary, and does not hold where it is not.
+double bound_on_concentration(const array& x, double ordinary) {
+  if (!is_traced(x)) return bound_on(*x.get());
+  if (x->kind == node_kind::number) return var(unknown, x->first_id) <= ordinary ? ordinary : HUGE_VAL;
+  if (recording::current().options.is_careful) return HUGE_VAL;
+  const array operands[] = {x, array::literal(ordinary)};
+  defer_check(primitive_of<at_most_row>, operands);
+  return ordinary;
+}
+
 /// Checks the operands that are numbers, and returns whether that was all there is to check.
 bool check_numbers(const primitive& row, std::span<const array> operands) {
   if (speculation_scope::active() || mask_scope::current()) return false;
   bool complete = row.relations == nullptr;
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (operands[i]->kind == node_kind::number || operands[i]->kind == node_kind::literal) {
+    if (operands[i]->kind == node_kind::number && is_traced(operands[i]->first_id)) {
+      const rule& allowed = row.arguments[i].allowed;
+      if (!allowed.must_be.empty() && !allows(allowed, var(unknown, operands[i]->first_id)))
+        throw cannot_record{"a check fails", true};
+    } else if (operands[i]->kind == node_kind::number || operands[i]->kind == node_kind::literal) {
       check_rule(row, i, operands[i]->number);
     } else if (!row.arguments[i].allowed.must_be.empty()) {
       complete = false;
@@ -73,7 +97,8 @@ array fold_columns(reduction how, array source) {
 }  // namespace
 
 array map(const primitive& row, std::span<const array> operands, kept_terms kept) {
-  const primitive& chosen = row_for(row, [&](std::size_t i) { return bound_on(*operands[i].get()); });
+  const primitive& chosen =
+      row_for(row, [&](std::size_t i) { return bound_on_concentration(operands[i], row.sharp->from); });
   array result = build::apply(chosen, operands, kept);
   if (row.has_checks() && !check_numbers(row, operands)) defer_check(row, operands);
   return bounded(std::move(result));

@@ -14,7 +14,7 @@
 
 namespace stan_math_like::detail {
 
-inline array to_array(var x) { return array::number(x.val(), x.id()); }
+inline array to_array(var x) { return array::number(x.carried(), x.id()); }
 inline array to_array(double x) { return array::number(x); }
 inline const array& to_array(const array& x) { return x; }
 

@@ -10,6 +10,7 @@
 
 #include "stan_math_like/host/parallel.hpp"
 #include "stan_math_like/mpi/ranks.hpp"
+#include "stan_math_like/record/cannot_record.hpp"
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/placement.hpp"
@@ -214,6 +215,7 @@ void gather_outcomes(std::span<slice_outcome> outcomes) {
 
 /// The outcomes hold until the thread's next call.
 std::span<const slice_outcome> run_slices(const sliced_work& work, std::span<const slice_task> tasks) {
+  if (this_thread.recorder != nullptr) throw cannot_record{"it divides its work among threads"};
   settle_checks();
   std::vector<slice_outcome>& reused = this_thread.outcomes.get().reused;
   if (reused.size() < tasks.size()) reused.resize(tasks.size());

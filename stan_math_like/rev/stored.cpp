@@ -13,9 +13,11 @@
 #include "stan_math_like/plan/differentiate.hpp"
 #include "stan_math_like/rev/adjoints.hpp"
 #include "stan_math_like/rev/sums_on_ranks.hpp"
+#include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/cold_data.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
+#include "stan_math_like/runtime/recorded_call.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -23,12 +25,6 @@ namespace {
 /// Up to this size an array's partial derivatives go on the tape one by one.
 constexpr std::size_t most_single_edges = 24;
 constexpr int most_dense_uses = 3;
-
-/// An element that no adjoint reached is left out, since its derivatives may be NaN.
-struct weighted_row {
-  static constexpr std::string_view name = "weighted";
-  static sym value(sym weight, sym x) { return select(weight, weight * x, 0.0); }
-};
 
 [[noreturn]] void refuse_adjoint() {
   throw std::logic_error(
@@ -114,8 +110,7 @@ void record_partials(const finished_run& run, tape_id result) {
 
 /// Passes `adjoint` down through a lazy expression, to the adjoints of its leaves.
 void propagate(const array& expression, const array& adjoint) {
-  const array operands[] = {adjoint, expression};
-  const array scalar = build::reduce(reduction::sum, axis::all, build::apply(primitive_of<weighted_row>, operands));
+  const array scalar = weighted_sum(adjoint, expression);
   const gradient_run gradient({.terms = {&scalar, 1}});
   const finished_run& run = gradient.run();
   const plan& program = run.program();
@@ -191,7 +186,22 @@ class dense_use_count {
   array overused_;
 };
 
+bool any_traced(std::span<const array> arrays) {
+  return this_thread.recorder != nullptr && std::ranges::any_of(arrays, [](const array& x) { return is_traced(x); });
+}
+
+void store_traced(std::span<const array> lazy) {
+  const std::vector<tape_id> firsts = record_outputs(lazy);
+  for (std::size_t k = 0; k < lazy.size(); ++k) {
+    if (lazy[k].is_stored()) continue;
+    const array other = traced_array(firsts[k], lazy[k].rows(), lazy[k].cols());
+    other->scalar = lazy[k]->scalar;
+    exchange_content(*lazy[k].get(), *other.get());
+  }
+}
+
 void store_lazy(std::span<const array> lazy) {
+  if (any_traced(lazy)) return store_traced(lazy);
   dense_use_count uses;
   {
     const finished_run run({.outputs = lazy});
@@ -202,7 +212,7 @@ void store_lazy(std::span<const array> lazy) {
 }
 
 array copy_of_values(const array& x) {
-  array copy = array::copy_of(values(x), x.rows(), x.cols());
+  array copy = array::copy_of(carried_values(x), x.rows(), x.cols());
   copy->scalar = x->scalar;
   return copy;
 }
@@ -222,6 +232,7 @@ void store(const array& x) {
 }
 
 array values_anywhere(const array& x) {
+  if (is_traced(x)) refuse_traced_value();
   if (x.is_stored()) return x;
   if (x->kind == node_kind::dense) return share(x->operands[0]);
   const finished_run run({.outputs = {&x, 1}});
@@ -231,6 +242,7 @@ array values_anywhere(const array& x) {
 }
 
 void read_back(std::span<const array> arrays) {
+  if (this_thread.recorder != nullptr) store(arrays);
   if (std::all_of(arrays.begin(), arrays.end(), [](const array& x) { return x.is_stored(); })) return settle_checks();
   dense_use_count uses;
   const auto some_may_have_failed = [&] {
@@ -244,6 +256,13 @@ void read_back(std::span<const array> arrays) {
 }
 
 var evaluate(std::span<const array> scalars) {
+  if (this_thread.recorder != nullptr) {
+    // A sum of data stays a constant, so traced checks wait for another.
+    if (!any_traced(scalars)) return from_recorded(record_sum({.terms = scalars}));
+    const var sum = from_recorded(record_sum({.terms = scalars, .checks = pending_checks()}));
+    discard_checks();
+    return sum;
+  }
   var result;
   dense_use_count uses;
   const auto some_may_have_failed = [&] {
@@ -280,6 +299,7 @@ void make_writable(array& x, bool with_ids) {
 }
 
 array freeze(array x) {
+  if (!x.is_differentiable() && is_traced(x)) refuse_traced_value();
   if (x.is_differentiable()) throw std::invalid_argument("an array that depends on a variable cannot be data");
   store(x);
   if (x.is_data()) return x;
@@ -290,6 +310,7 @@ array freeze(array x) {
 }
 
 array make_variables(array x) {
+  if (is_traced(x)) refuse_traced_value();
   store(x);
   if (!has_one_owner(x) || x.is_data() || x.is_differentiable()) x = copy_of_values(x);
   x->first_id = new_variables(x.size());

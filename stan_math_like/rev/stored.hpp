@@ -8,6 +8,7 @@
 #include <span>
 
 #include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/rev/var.hpp"
 
 namespace stan_math_like::detail {
@@ -16,13 +17,26 @@ namespace stan_math_like::detail {
 void store(std::span<const array> arrays);
 void store(const array& x);
 
-inline const double* values(const array& x) {
-  if (!x.is_stored()) store(x);
+/// Whether a traced variable lies anywhere in `x`.
+inline bool is_traced(const array& x) { return this_thread.recorder != nullptr && holds_traced(*x.get()); }
+
+/// As `var::carried`.
+[[gnu::always_inline]] inline const double* carried_values(const array& x) {
+  if (!x.is_stored()) [[unlikely]] {
+    store(x);
+  }
   return x->storage.values();
 }
 
-inline var element(const array& x, std::size_t i) {
-  const double value = values(x)[i];
+inline const double* values(const array& x) {
+  if (is_traced(x)) [[unlikely]] {
+    refuse_traced_value();
+  }
+  return carried_values(x);
+}
+
+[[gnu::always_inline]] inline var element(const array& x, std::size_t i) {
+  const double value = carried_values(x)[i];
   return {value, x->id_at(i)};
 }
 
@@ -35,7 +49,7 @@ inline void set_element(array& x, std::size_t i, var value) {
                      x->storage.on_device.load(std::memory_order_relaxed) == nullptr &&
                      (x->ids != nullptr || (value.id() == 0 && x->first_id == 0));
   if (!ready) make_writable(x, value.id() != 0);
-  x->storage.values()[i] = value.val();
+  x->storage.values()[i] = value.carried();
   if (x->ids != nullptr) x->ids[i] = value.id();
 }
 

@@ -5,7 +5,9 @@
 #include <stdexcept>
 #include <vector>
 
+#include "stan_math_like/expr/scalar_ops.hpp"
 #include "stan_math_like/rev/edges.hpp"
+#include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/placement.hpp"
 
@@ -75,7 +77,7 @@ tape_storage& storage() { return this_thread.tape.get(); }
 }
 
 [[noreturn, gnu::noinline]] void refuse_more_variables() {
-  throw std::length_error("the tape is full: it holds at most 2^32 variables");
+  throw std::length_error("the tape is full: it holds at most 2^31 variables");
 }
 
 [[gnu::always_inline]] inline tape_id record_edges(std::span<const tape_id> operands, const double* partials) {
@@ -85,10 +87,11 @@ tape_storage& storage() { return this_thread.tape.get(); }
   edge* next = first;
 #pragma GCC unroll 2
   for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (is_traced(operands[k])) refuse_traced_value();
     if (operands[k] != 0) *next++ = {partials[k], operands[k], result};
   }
   if (next == first) return 0;
-  if (result == std::numeric_limits<tape_id>::max()) refuse_more_variables();
+  if (result == first_traced - 1) refuse_more_variables();
   this_thread.next_edge = next;
   this_thread.variables = result + 1;
   return result;
@@ -131,12 +134,13 @@ void sweep_edges(const edge* first, const edge* last, double* adjoint) {
 }  // namespace
 
 tape_id new_variables(std::size_t count) {
-  if (count > std::numeric_limits<tape_id>::max() - this_thread.variables) refuse_more_variables();
+  if (count >= first_traced - this_thread.variables) refuse_more_variables();
   return std::exchange(this_thread.variables, this_thread.variables + static_cast<tape_id>(count));
 }
 
 void add_edge(tape_id to, tape_id from, double partial) {
   if (from == 0) return;
+  if (is_traced(from)) refuse_traced_value();
   if (this_thread.next_edge == this_thread.end_of_edges) grow_edges();
   *this_thread.next_edge++ = {partial, from, to};
 }
@@ -156,7 +160,26 @@ tape_id record(tape_id a, double by_a, tape_id b, double by_b) {
 
 tape_id record(std::span<const tape_id> operands, const double* partials) { return record_edges(operands, partials); }
 
+template <op Code>
+var operate(var a, var b) {
+  if (is_traced(a.id() | b.id())) [[unlikely]] {
+    return operate_on_traced(Code, a, b);
+  }
+  const double x = a.carried(), y = b.carried(), value = compute(Code, x, y, 0, nullptr);
+  const double by_a = Code == op::multiply ? y : Code == op::divide ? 1 / y : 1;
+  const double by_b = Code == op::multiply ? x : Code == op::divide ? -value * by_a : Code == op::add ? 1 : -1;
+  const tape_id operands[] = {a.id(), b.id()};
+  const double partials[] = {by_a, by_b};
+  return {value, record_edges(operands, partials)};
+}
+
+template var operate<op::add>(var, var);
+template var operate<op::subtract>(var, var);
+template var operate<op::multiply>(var, var);
+template var operate<op::divide>(var, var);
+
 double* adjoints() {
+  if (this_thread.recorder != nullptr) throw cannot_record{"it reads an adjoint"};
   tape_storage& tape = storage();
   if (tape.cleared < this_thread.variables) {
     if (tape.adjoints.size() < this_thread.variables) tape.adjoints.resize(this_thread.variables);
@@ -189,6 +212,10 @@ void retract_callback() { storage().release_callbacks(storage().callbacks.size()
 std::size_t tape_size() { return storage().edge_count() + storage().callbacks.size(); }
 
 void add_callback(void (*run)(void*), void (*release)(void*), void* state) {
+  if (this_thread.recorder != nullptr) {
+    release(state);
+    throw cannot_record{"it puts a callback on the tape"};
+  }
   tape_storage& tape = storage();
   tape.callbacks.push_back({tape.edge_count(), run, release, state});
 }

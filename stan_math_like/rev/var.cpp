@@ -4,7 +4,9 @@
 #include <array>
 #include <ostream>
 
+#include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/runtime/recorded_call.hpp"
 #include "stan_math_like/runtime/scalar_call.hpp"
 
 namespace stan_math_like {
@@ -21,6 +23,11 @@ std::ostream& operator<<(std::ostream& out, var x) { return out << x.val(); }
 namespace detail {
 
 var apply_scalar(const primitive& row, std::span<const var> arguments, kept_terms kept) {
+  if (std::ranges::any_of(arguments, [](var x) { return is_traced(x.id()); })) [[unlikely]] {
+    std::array<recorded_value, most_arguments> given;
+    std::ranges::transform(arguments, given.begin(), to_recorded);
+    return from_recorded(record_row(row, kept, {given.data(), arguments.size()}));
+  }
   std::array<double, most_arguments> values{};
   std::array<tape_id, most_arguments> ids;
   std::array<double, most_arguments> partials;

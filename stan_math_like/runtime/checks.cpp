@@ -9,6 +9,7 @@
 #include "stan_math_like/expr/arithmetic.hpp"
 #include "stan_math_like/platform/pool.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
+#include "stan_math_like/runtime/recorded_call.hpp"
 #include "stan_math_like/runtime/row_share.hpp"
 #include "stan_math_like/runtime/scalar_call.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -26,6 +27,12 @@ struct check_list {
   std::vector<check_request> requests;
   std::vector<check_site> sites;
   array mask;
+
+  void swap(check_list& other) {
+    requests.swap(other.requests);
+    sites.swap(other.sites);
+    std::swap(mask, other.mask);
+  }
 
   /// The thread ends.
   ~check_list() {
@@ -133,6 +140,10 @@ void finish_checks(bool some_may_have_failed) {
 
 void settle_checks() {
   if (this_thread.checks_pending == 0) return;
+  if (this_thread.recorder != nullptr) {
+    record_sum({.checks = pending_checks()});
+    return discard_checks();
+  }
   finish_checks(some_check_may_fail(pending_checks()));
 }
 
@@ -151,6 +162,7 @@ void discard_checks_from(std::size_t count) noexcept {
 
 void warn_of_failed_check(std::size_t count) noexcept {
   if (this_thread.checks_pending == 0 || checks_deferred() <= count || std::uncaught_exceptions() > 0) return;
+  if (this_thread.recorder != nullptr) return;
   const check_list& list = deferred();
   const std::size_t size = list.requests.size();
   try {
@@ -166,6 +178,14 @@ void discard_checks() noexcept {
   const std::size_t count = this_thread.checks_ever_deferred;
   discard_checks_from(0);
   this_thread.checks_ever_deferred = count;
+}
+
+checks_set_aside::checks_set_aside() : outer_(std::make_unique<check_list>()) { deferred().swap(*outer_); }
+
+checks_set_aside::~checks_set_aside() {
+  discard_checks();
+  deferred().swap(*outer_);
+  outer_.reset();
 }
 
 mask_scope::mask_scope(const array& condition) : outer_(deferred().mask) {

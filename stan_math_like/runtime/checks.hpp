@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -46,6 +47,21 @@ std::size_t checks_deferred();
 void discard_checks_from(std::size_t count) noexcept;
 /// For destructors: prints the first failure from that point on, unless an exception is under way.
 void warn_of_failed_check(std::size_t count) noexcept;
+
+/// While one lives, the checks and the mask from before it are out of sight.
+class checks_set_aside {
+ public:
+  checks_set_aside();
+  ~checks_set_aside();
+  checks_set_aside(const checks_set_aside&) = delete;
+  checks_set_aside& operator=(const checks_set_aside&) = delete;
+
+ private:
+  std::unique_ptr<check_list> outer_;
+  scoped_value<std::size_t> pending_{this_thread.checks_pending, 0};
+  scoped_value<std::size_t> ever_{this_thread.checks_ever_deferred, this_thread.checks_ever_deferred};
+  scoped_value<int> speculation_{this_thread.speculation_depth, 0};
+};
 
 /// While one lives, deferred checks apply only to the elements where `condition` is non-zero. Scopes nest. The checked
 /// arrays must have the condition's size, or be scalars.

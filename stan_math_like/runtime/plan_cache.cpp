@@ -68,14 +68,14 @@ struct cached_plan {
   bool is_repeatable = this_thread.wants_repeatable_plans;
   bool is_final = false;
   std::size_t last_use = 0;
-  std::unique_ptr<plan_runner> runner{};
+  std::shared_ptr<plan_runner> runner{};
 };
 
 /// A driver's own thread-local state may be gone by the time a thread's destructors run, so an ending thread leaves its
 /// device stages here, for the next thread that makes a plan to free.
 struct orphanage {
   std::mutex lock;
-  std::vector<std::unique_ptr<plan_runner>> runners;
+  std::vector<std::shared_ptr<plan_runner>> runners;
 };
 
 orphanage& orphans() {
@@ -96,7 +96,7 @@ class thread_cache {
 
   signature leaves;
 
-  plan_runner& runner_for(const request& asked) {
+  const std::shared_ptr<plan_runner>& runner_for(const request& asked) {
     leaves.read(asked);
     cached_plan& entry = find();
     entry.last_use = ++clock_;
@@ -106,7 +106,7 @@ class thread_cache {
       entry.is_final = false;
     }
     if (!entry.is_final) prepare(entry, asked);
-    return *entry.runner;
+    return entry.runner;
   }
 
  private:
@@ -129,7 +129,7 @@ class thread_cache {
     const bool use_data = leaves.has_data() && (leaves.has_gradient() || entry.runner);
     const std::vector<bool> none(entry.fixed.size());
     entry.runner =
-        std::make_unique<plan_runner>(use_data ? shared_plan(asked, leaves, entry.fixed)
+        std::make_shared<plan_runner>(use_data ? shared_plan(asked, leaves, entry.fixed)
                                                : std::make_shared<const plan>(new_plan(asked, leaves, none, false)));
     entry.is_final = use_data || !leaves.has_data() || entry.is_repeatable;
     if (entry.is_final) write_kernels_if_asked(entry.runner->program());
@@ -160,12 +160,26 @@ class thread_cache {
 };
 
 finished_run::finished_run(const request& asked, side where)
-    : leaves_(this_thread.plans.get().leaves), runner_(&this_thread.plans.get().runner_for(asked)) {
+    : leaves_(this_thread.plans.get().leaves), runner_(this_thread.plans.get().runner_for(asked).get()) {
   runner_->run(leaves_.inputs(), leaves_.numbers(), where);
 }
 
 node* finished_run::leaf(const instruction& which) const {
   return (which.code == op::input ? leaves_.inputs() : leaves_.numbers())[which.offset];
+}
+
+bound_plan::bound_plan(const request& asked) {
+  thread_cache& cache = this_thread.plans.get();
+  cache.runner_for(asked);
+  runner = cache.runner_for(asked);
+  for (node* const input : cache.leaves.inputs()) inputs.push_back(share(input));
+  for (node* const number : cache.leaves.numbers()) numbers.push_back(share(number));
+}
+
+bound_plan::~bound_plan() {
+  if (!runner || !runner->has_used_device()) return;
+  const std::lock_guard hold(orphans().lock);
+  orphans().runners.push_back(std::move(runner));
 }
 
 plan plan_for(const request& asked) {

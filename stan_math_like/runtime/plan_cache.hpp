@@ -31,6 +31,17 @@ class finished_run {
   plan_runner* runner_;
 };
 
+/// A request's plan in its steady state, which has not run, with the leaves that it takes.
+struct bound_plan {
+  explicit bound_plan(const request& asked);
+  bound_plan(bound_plan&&) = default;
+  ~bound_plan();
+
+  std::shared_ptr<plan_runner> runner;
+  std::vector<array> inputs;
+  std::vector<array> numbers;
+};
+
 /// The plan that a request would run in the steady state.
 plan plan_for(const request& asked);
 

@@ -46,26 +46,9 @@ std::map<unsigned, std::vector<int>> nodes_by_arguments(const graph& code, const
 }
 
 scalar_program compile_scalar(const primitive& row, kept_terms kept, unsigned active) {
-  graph text;
-  graph code;
-  const building row_text(text);
-  std::vector<sym> arguments;
-  std::vector<int> leaves;
-  for (std::size_t i = 0; i < row.arity; ++i) {
-    const instruction argument{.code = op::argument, .offset = static_cast<int>(i), .active = (active >> i & 1) != 0};
-    code.add(argument);
-    leaves.push_back(text.add(argument));
-    arguments.push_back(sym::at(leaves.back()));
-  }
-  sym relations_hold = 1.0;
-  if (row.relations != nullptr) {
-    for (const relation& next : row.relations(arguments.data())) relations_hold = relations_hold && next.holds;
-  }
-  const int value = call(row, arguments, kept).node();
-  std::vector<int> roots = differentiate(text, value, leaves);
-  roots.insert(roots.end(), {value, relations_hold.node()});
-  std::transform(roots.begin(), roots.end(), roots.begin(), graph_copier(text, code, false));
-
+  const rooted_graph text = scalar_text(row, kept, active, false);
+  const graph& code = text.code;
+  const std::vector<int> roots = text.roots();
   const std::vector<int> no_writes;
   flattener flat(code, no_writes, roots);
   scalar_program program;
@@ -74,9 +57,9 @@ scalar_program compile_scalar(const primitive& row, kept_terms kept, unsigned ac
   }
   program.schedules.resize(std::size_t{1} << row.arity);
   program.registers = flat.registers();
-  program.value = roots[row.arity];
-  program.relations_hold = roots[row.arity + 1];
-  std::copy_n(roots.begin(), row.arity, program.partials.begin());
+  program.value = text.value;
+  program.relations_hold = text.failures;
+  std::ranges::copy(text.partials, program.partials.begin());
   return program;
 }
 
@@ -96,6 +79,33 @@ scalar_program compile_scalar(const primitive& row, kept_terms kept, unsigned ac
 }
 
 }  // namespace
+
+rooted_graph scalar_text(const primitive& row, kept_terms kept, unsigned active, bool with_rules) {
+  graph text;
+  rooted_graph result;
+  const building row_text(text);
+  std::vector<sym> arguments;
+  std::vector<int> leaves;
+  for (std::size_t i = 0; i < row.arity; ++i) {
+    const instruction argument{.code = op::argument, .offset = static_cast<int>(i), .active = (active >> i & 1) != 0};
+    result.code.add(argument);
+    leaves.push_back(text.add(argument));
+    arguments.push_back(sym::at(leaves.back()));
+  }
+  sym holds = 1.0;
+  if (with_rules) {
+    for (const relation& next : conditions(row, arguments)) holds = holds && next.holds;
+  } else if (row.relations != nullptr) {
+    for (const relation& next : row.relations(arguments.data())) holds = holds && next.holds;
+  }
+  const int value = call(row, arguments, kept).node();
+  result.partials = differentiate(text, value, leaves);
+  graph_copier copy(text, result.code, false);
+  for (int& partial : result.partials) partial = copy(partial);
+  result.value = copy(value);
+  result.failures = copy(holds.node());
+  return result;
+}
 
 const std::vector<flat_step>& scalar_program::new_schedule(unsigned changed) {
   std::vector<flat_step>& steps = schedules[changed];

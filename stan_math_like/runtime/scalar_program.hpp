@@ -11,6 +11,7 @@
 
 #include "stan_math_like/expr/primitive.hpp"
 #include "stan_math_like/host/code.hpp"
+#include "stan_math_like/plan/plan.hpp"
 
 namespace stan_math_like::detail {
 
@@ -43,6 +44,10 @@ struct scalar_program {
   /// How many elements the lanes were last computed for; 0 if they hold nothing.
   std::size_t lanes_computed = 0;
 };
+
+/// The row over its arguments, with one partial for each. Here `failures` is 1 where its relations hold, and
+/// `with_rules` its rules too.
+rooted_graph scalar_text(const primitive& row, kept_terms kept, unsigned active, bool with_rules);
 
 inline bool same_bits(double a, double b) { return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b); }
 

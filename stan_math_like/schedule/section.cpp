@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "stan_math_like/record/recording.hpp"
 #include "stan_math_like/rev/accumulator.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/schedule/stopwatch.hpp"
@@ -110,39 +111,44 @@ void release_run(void* state) {
   pool_free(state, sizeof(section_run));
 }
 
-void open_section(section_record& section, sized_section* sized, const run_site& site, bool has_own_branch) {
+section_run* open_section(section_record& section, sized_section* sized, const run_site& site, bool has_own_branch) {
   auto* const run = new (pool_allocate(sizeof(section_run))) section_run{section, sized, site, has_own_branch};
-  add_callback(leave_in_reverse, release_run, run);
   ++run->thread.runs_on_tape;
   if (run->costs.runs == 0 && section.parent.empty()) {
     const section_run* const outer = innermost_in_context();
     if (outer != nullptr && &outer->section != &section) section.parent = outer->section.name;
   }
   if (site.place != host_place) section.devices[site.place] = site.at.device;
-  run->tape_at_start = tape_size();
   run->enclosing = std::exchange(this_thread.innermost_section, run);
   ++this_thread.open_sections;
   this_thread.at = site.at;
   run->is_timed = needs_timing(*run);
   if (run->is_timed) run->watch.start();
+  return run;
 }
 
-void open_in_place(std::string_view name) {
+void put_on_tape(section_run* run) {
+  add_callback(leave_in_reverse, release_run, run);
+  run->tape_at_start = tape_size();
+}
+
+section_run* open_in_place(std::string_view name) {
   const placement at = current_placement();
   const section_run* const outer = innermost_in_context();
   const std::size_t outer_place = outer != nullptr ? outer->site.place : host_place;
   const std::size_t place = at.where == side::host ? host_place : std::max<std::size_t>(outer_place, 1);
-  open_section(this_threads_record().section_named(name), nullptr, {place, at}, false);
+  return open_section(this_threads_record().section_named(name), nullptr, {place, at}, false);
 }
 
-void open_chosen(std::string_view name, int size_class) {
+section_run* open_chosen(std::string_view name, int size_class) {
   if (current_placement().is_final) return open_in_place(name);
   section_record& section = this_threads_record().section_named(name);
   sized_section& sized = sized_part(section, size_class);
-  open_section(section, &sized, sized.choice.next(), false);
+  return open_section(section, &sized, sized.choice.next(), false);
 }
 
 bool select_for(std::string_view name, int size_class) {
+  if (this_thread.recorder != nullptr) throw cannot_record{"it asks which device a section runs on"};
   if (current_placement().is_final) return current_side() == side::device;
   section_record& section = this_threads_record().section_named(name);
   section.selected = &sized_part(section, size_class);
@@ -150,12 +156,15 @@ bool select_for(std::string_view name, int size_class) {
   return section.selected_site.at.notes != nullptr;
 }
 
-void record_and_close() {
-  section_run& run = *this_thread.innermost_section;
+void end_forward(section_run& run) {
   end_pass(run, trace_event::kind::forward);
   run.is_finished = true;
   close_down_to(this_thread.open_sections - 1);
+}
 
+void record_and_close() {
+  section_run& run = *this_thread.innermost_section;
+  end_forward(run);
   const std::size_t entries = tape_size() - run.tape_at_start;
   run.costs.tape_entries += entries;
   if (entries == 0) return retract_callback();
@@ -174,6 +183,66 @@ void close_section() {
   record_and_close();
 }
 
+/// In a replay, these two steps do the work of the markers. The side is still chosen in each run.
+struct opening_step final : replay_step {
+  opening_step(std::string_view name, std::optional<int> size_class) : name(name), size_class(size_class) {}
+
+  bool forward(cell_memory /*cells*/) override {
+    if (!this_thread.runs_unseen) run = size_class ? open_chosen(name, *size_class) : open_in_place(name);
+    return true;
+  }
+  void reverse(cell_memory /*cells*/) override {
+    if (run != nullptr && entries != 0) leave_in_reverse(run);
+  }
+  void finish() noexcept override {
+    if (run != nullptr) release_run(std::exchange(run, nullptr));
+  }
+
+  std::string name;
+  std::optional<int> size_class;  // None if it runs in place.
+  std::size_t entries = 0;        // That the tape would have had.
+  section_run* run = nullptr;
+};
+
+struct closing_step final : replay_step {
+  explicit closing_step(const opening_step& opening) : opening(opening) {}
+
+  bool forward(cell_memory /*cells*/) override {
+    if (opening.run == nullptr) return true;
+    end_forward(*opening.run);
+    opening.run->costs.tape_entries += opening.entries;
+    return true;
+  }
+  void reverse(cell_memory /*cells*/) override {
+    if (opening.run != nullptr && opening.entries != 0) enter_in_reverse(opening.run);
+  }
+
+  const opening_step& opening;
+};
+
+unseen_section open_any(std::string_view name, std::optional<int> size_class, section_origin origin) {
+  if (!this_thread.runs_unseen) {
+    put_on_tape(size_class ? open_chosen(name, *size_class) : open_in_place(name));
+    return {};
+  }
+  recording* const into = this_thread.recorder;
+  if (into == nullptr) return {true, origin, pending_terms()};
+  return {true, origin, pending_terms(), into->add_step(std::make_unique<opening_step>(name, size_class)),
+          into->variable_count()};
+}
+
+void close_unseen(unseen_section& section, bool has_ended) {
+  recording* const into = this_thread.recorder;
+  if (!std::exchange(section.is_open, false) || into == nullptr) return;
+  const auto opening = into->steps.begin() + static_cast<std::ptrdiff_t>(section.opening_step);
+  const bool is_empty = std::all_of(opening + 1, into->steps.end(), [](const auto& step) { return step == nullptr; });
+  if (!has_ended || (is_empty && section.origin == section_origin::compiler && !into->options.keeps_all_sections))
+    return opening->reset();
+  auto& step = static_cast<opening_step&>(**opening);
+  if (into->options.wants_gradient) step.entries = into->variable_count() - section.variables_before;
+  into->add_step(std::make_unique<closing_step>(step));
+}
+
 }  // namespace
 
 void close_down_to(std::size_t depth) {
@@ -183,15 +252,23 @@ void close_down_to(std::size_t depth) {
   }
 }
 
-section_scope::section_scope(std::string_view name) : depth_(this_thread.open_sections) { open_chosen(name, 0); }
+section_scope::section_scope(std::string_view name, section_origin origin)
+    : depth_(this_thread.open_sections), unseen_(open_any(name, 0, origin)) {}
 
-section_scope::section_scope(std::string_view name, std::size_t size) : depth_(this_thread.open_sections) {
-  open_chosen(name, size_class_of(size));
+section_scope::section_scope(std::string_view name, std::size_t size)
+    : depth_(this_thread.open_sections), unseen_(open_any(name, size_class_of(size), section_origin::user)) {}
+
+section_scope::~section_scope() {
+  close_unseen(unseen_, false);
+  close_down_to(depth_);
 }
 
-section_scope::~section_scope() { close_down_to(depth_); }
-
 void section_scope::end() {
+  if (unseen_.is_open) {
+    run_pending_terms(unseen_.first_term);
+    settle_checks();
+    return close_unseen(unseen_, true);
+  }
   if (this_thread.open_sections != depth_ + 1)
     throw std::logic_error("in_section: the body did not end just the sections that it started");
   close_section();
@@ -199,9 +276,19 @@ void section_scope::end() {
 
 }  // namespace detail
 
-profile::profile(std::string_view name) : depth_(detail::this_thread.open_sections) { detail::open_in_place(name); }
+profile::profile(std::string_view name) : profile(name, detail::section_origin::user) {}
+
+profile::profile(std::string_view name, detail::section_origin origin)
+    : depth_(detail::this_thread.open_sections), unseen_(detail::open_any(name, std::nullopt, origin)) {}
 
 profile::~profile() {
+  if (unseen_.is_open) {
+    try {
+      detail::close_unseen(unseen_, std::uncaught_exceptions() == 0);
+    } catch (const detail::cannot_record&) {  // It is full, and will say so again.
+    }
+    return;
+  }
   detail::close_down_to(depth_ + 1);
   if (detail::this_thread.open_sections > depth_) detail::record_and_close();
 }
@@ -214,13 +301,14 @@ bool select_device(std::string_view name, std::size_t size) {
 // In a rehearsal `select_device` says yes, and the branch for the device runs on the host.
 void start_profile_section(std::string_view name, bool use_opencl) {
   using namespace detail;
-  if (current_placement().is_final) return open_in_place(name);
+  if (this_thread.recorder != nullptr) throw cannot_record{"it chooses the device of a section itself"};
+  if (current_placement().is_final) return put_on_tape(open_in_place(name));
   section_record& section = this_threads_record().section_named(name);
   sized_section* const selected = std::exchange(section.selected, nullptr);
   sized_section& sized = selected != nullptr ? *selected : sized_part(section, 0);
   const bool agrees = selected != nullptr && use_opencl == (section.selected_site.at.notes != nullptr);
-  open_section(section, &sized,
-               agrees ? section.selected_site : sized.choice.on_side(use_opencl ? side::device : side::host), true);
+  const side asked = use_opencl ? side::device : side::host;
+  put_on_tape(open_section(section, &sized, agrees ? section.selected_site : sized.choice.on_side(asked), true));
 }
 
 void end_profile_section(std::string_view name) {

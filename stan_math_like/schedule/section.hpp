@@ -23,17 +23,32 @@ void start_profile_section(std::string_view name, bool use_opencl);
 /// innermost open section. If an exception skips this call, the enclosing `tape_scope` closes the section.
 void end_profile_section(std::string_view name);
 
+namespace detail {
+/// Sections that the compiler placed are left out of a replay unless they hold a plan, or a report is wanted.
+enum class section_origin : bool { user, compiler };
+
+/// What a section is in a run that makes or checks a recording.
+struct unseen_section {
+  bool is_open = false;
+  section_origin origin = section_origin::user;
+  std::size_t first_term = 0, opening_step = 0, variables_before = 0;
+};
+}  // namespace detail
+
 /// Times its own lifetime as a section, on the side already in use. It runs nothing when it ends, so lazy work is
 /// charged to whoever runs it.
 class profile {
  public:
   explicit profile(std::string_view name);
+  /// Not for users.
+  profile(std::string_view name, detail::section_origin origin);
   ~profile();
   profile(const profile&) = delete;
   profile& operator=(const profile&) = delete;
 
  private:
   std::size_t depth_;
+  detail::unseen_section unseen_;
 };
 
 namespace detail {
@@ -44,7 +59,7 @@ void close_down_to(std::size_t depth);
 /// A section on the side that the scheduler picks. Without a call of `end`, it is dropped and nothing runs.
 class section_scope {
  public:
-  explicit section_scope(std::string_view name);
+  explicit section_scope(std::string_view name, section_origin origin = section_origin::user);
   section_scope(std::string_view name, std::size_t size);
   ~section_scope();
   section_scope(const section_scope&) = delete;
@@ -54,6 +69,7 @@ class section_scope {
 
  private:
   std::size_t depth_;
+  unseen_section unseen_;
 };
 
 template <typename T>

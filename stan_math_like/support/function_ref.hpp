@@ -3,7 +3,7 @@
 
 #include <utility>
 
-namespace stan_math_like::detail::lang {
+namespace stan_math_like::detail {
 
 template <typename Signature>
 class function_ref;
@@ -25,4 +25,4 @@ class function_ref<Result(Parameters...)> {
   Result (*call_)(const void*, Parameters...);
 };
 
-}  // namespace stan_math_like::detail::lang
+}  // namespace stan_math_like::detail

@@ -45,56 +45,30 @@ struct limits {
   limit second;
 };
 
-void check_limits(constraint rule, double first, double second) {
+void check_limits(constraint rule, var first, var second) {
   if (rule == constraint::bounded) {
-    if (first < second || first == -unbounded || second == unbounded) return;
-    fail<std::domain_error>("lub_constrain", "lb is ", first, ", but must be less than ", second);
+    if (first == -unbounded || second == unbounded || first < second) return;
+    fail<std::domain_error>("lub_constrain", "lb is ", first.val(), ", but must be less than ", second.val());
   }
-  if (!std::isfinite(first)) {
-    fail<std::domain_error>("offset_multiplier_constrain", "offset is ", first, ", but must be finite");
+  if (!allows(rules::finite, first)) {
+    fail<std::domain_error>("offset_multiplier_constrain", "offset is ", first.val(), ", but must be finite");
   }
-  if (!rules::positive_finite.allows(second)) {
-    fail<std::domain_error>("offset_multiplier_constrain", "multiplier is ", second, ", but must be positive finite");
+  if (!allows(rules::positive_finite, second)) {
+    fail<std::domain_error>("offset_multiplier_constrain", "multiplier is ", second.val(),
+                            ", but must be positive finite");
   }
-}
-
-var constrain_between(var x, var lower, var upper, running_sum* jacobian) {
-  // The lesser of inv_logit(x) and its complement is the one that keeps its digits.
-  const double tail = std::exp(-std::fabs(x.val()));
-  const double large = 1 / (1 + tail);
-  const double small = tail * large;
-  const var width = upper - lower;
-  if (jacobian != nullptr) {
-    const double log_slope = std::log(width.val() * large * large) - std::fabs(x.val());
-    const double by_x = x.val() < 0 ? large - small : small - large;
-    jacobian->add(var(log_slope, record(x.id(), by_x, width.id(), 1 / width.val())));
-  }
-  const double share = x.val() < 0 ? small : large;
-  const var above(width.val() * share, record(x.id(), width.val() * small * large, width.id(), share));
-  return lower.id() == 0 ? var(lower.val() + above.val(), above.id()) : lower + above;
 }
 
 var constrain_element(constraint rule, var x, var first, var second, running_sum* jacobian) {
-  check_limits(rule, first.val(), second.val());
-  if (rule == constraint::scaled) {
-    if (jacobian != nullptr) jacobian->add(log(second));
-    return first + second * x;
-  }
-  const bool has_lower = first.val() != -unbounded;
-  const bool has_upper = second.val() != unbounded;
-  if (has_lower && has_upper) return constrain_between(x, first, second, jacobian);
-  if (!has_lower && !has_upper) return x;
-  if (jacobian != nullptr) jacobian->add(x);
-  const var bound = has_lower ? first : second;
-  const double distance = has_lower ? std::exp(x.val()) : -std::exp(x.val());
-  return {bound.val() + distance, record(x.id(), distance, bound.id(), 1)};
+  check_limits(rule, first, second);
+  return rule == constraint::scaled ? rescaled(x, first, second, jacobian) : within_bounds(x, first, second, jacobian);
 }
 
 var unconstrain_element(constraint rule, var y, var first, var second) {
-  check_limits(rule, first.val(), second.val());
+  check_limits(rule, first, second);
   if (rule == constraint::scaled) return (y - first) / second;
-  if (first.val() == -unbounded) return second.val() == unbounded ? y : log(second - y);
-  return second.val() == unbounded ? log(y - first) : log((y - first) / (second - y));
+  if (first == -unbounded) return second == unbounded ? y : log(second - y);
+  return second == unbounded ? log(y - first) : log((y - first) / (second - y));
 }
 
 struct within_bounds_row {
@@ -113,20 +87,20 @@ void validate_bounds(const char* name, const arg& value, const arg& lower, const
   const shape type = value.is_scalar() ? shape() : value.container().type();
   const limits bounds(constraint::bounded, lower, upper, type);
   if (type.rank == 1 && !value.container().elements().is_stored() && lower.is_scalar() && upper.is_scalar()) {
-    const array operands[] = {value.lowered(), to_array(bounds.first[0].val()), to_array(bounds.second[0].val())};
+    const array operands[] = {value.lowered(), to_array(bounds.first[0]), to_array(bounds.second[0])};
     return defer_check(build::apply(primitive_of<within_bounds_row>, operands), {"declared bounds", name, ""});
   }
-  if (!value.is_scalar() && lower.is_scalar() && upper.is_scalar()) {
+  if (!value.is_scalar() && lower.is_scalar() && upper.is_scalar() && this_thread.recorder == nullptr) {
     const rule allowed{"", bounds.first[0].val(), bounds.second[0].val()};
     const double* const values = value.container().values();
     if (std::all_of(values, values + value.size(), [allowed](double x) { return allowed.allows(x); })) return;
   }
   const reader from(value);
   for (std::size_t i = 0, size = value.size(); i < size; ++i) {
-    const double x = from.value(i);
-    const bool too_low = lower.given() && !(x >= bounds.first[i].val());
-    if (!too_low && (!upper.given() || x <= bounds.second[i].val())) continue;
-    throw std::domain_error(concat(name, describe_position(type, i), " is ", x, ", but must be ",
+    const var x = from[i];
+    const bool too_low = lower.given() && !(x >= bounds.first[i]);
+    if (!too_low && (!upper.given() || x <= bounds.second[i])) continue;
+    throw std::domain_error(concat(name, describe_position(type, i), " is ", x.val(), ", but must be ",
                                    too_low ? "greater" : "less", " than or equal to ",
                                    (too_low ? bounds.first : bounds.second)[i].val()));
   }
@@ -183,9 +157,9 @@ tensor constrain(constraint rule, const shape& type, const tensor& free, const a
   }
   const limits bounds(rule, first, second, type);
   if (runs_lazily(free) && first.is_scalar() && second.is_scalar()) {
-    check_limits(rule, bounds.first[0].val(), bounds.second[0].val());
-    const auto lazily = rule == constraint::scaled ? rescaled : within_bounds;
-    return {type, lazily(free.elements(), bounds.first[0], bounds.second[0], jacobian)};
+    check_limits(rule, bounds.first[0], bounds.second[0]);
+    const auto transform = rule == constraint::scaled ? rescaled<array> : within_bounds<array>;
+    return {type, transform(free.elements(), bounds.first[0], bounds.second[0], jacobian)};
   }
   const reader from(free);
   return generate(type, [&](std::size_t i) {

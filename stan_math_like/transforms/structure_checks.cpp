@@ -2,13 +2,15 @@
 #include <cmath>
 
 #include "stan_math_like/model/rounding.hpp"
+#include "stan_math_like/rev/elementwise.hpp"
 #include "stan_math_like/transforms/structures.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
 
-bool is_near(double x, double wanted, double magnitude = 1) {
-  return std::fabs(x - wanted) <= rounding_tolerance(magnitude);
+/// Only given values have an allowance that grows with their magnitude, and they are never traced.
+bool is_near(var x, var wanted, var magnitude = constant(1)) {
+  return fabs(x - wanted) <= rounding_tolerance(is_traced(magnitude.id()) ? 0 : magnitude.val());
 }
 
 /// Each check below returns what is wrong, or nothing.
@@ -19,18 +21,17 @@ fault entry_fault(int r, int c, var x, const char* must_be) {
 }
 
 fault sum_fault(int size, entry_reader x, double wanted) {
-  double sum = 0;
-  double magnitude = 0;
+  var sum, magnitude;
   for (int i = 0; i < size; ++i) {
-    sum += x[i].val();
-    magnitude += std::fabs(x[i].val());
+    sum += x[i];
+    magnitude += fabs(x[i]);
   }
-  return is_near(sum, wanted, magnitude) ? "" : concat("its sum is ", sum, ", but must be ", wanted);
+  return is_near(sum, constant(wanted), magnitude) ? "" : concat("its sum is ", sum.val(), ", but must be ", wanted);
 }
 
 fault simplex_fault(int size, entry_reader x) {
   for (int i = 0; i < size; ++i) {
-    if (!(x[i].val() >= 0)) return concat("element ", i + 1, " is ", x[i].val(), ", but must be nonnegative");
+    if (!(x[i] >= 0)) return concat("element ", i + 1, " is ", x[i].val(), ", but must be nonnegative");
   }
   return sum_fault(size, x, 1);
 }
@@ -38,15 +39,15 @@ fault simplex_fault(int size, entry_reader x) {
 fault zero_sum_fault(int size, entry_reader x) { return sum_fault(size, x, 0); }
 
 fault length_fault(int size, entry_reader x) {
-  double squares = 0;
-  for (int i = 0; i < size; ++i) squares += x[i].val() * x[i].val();
-  return is_near(squares, 1) ? "" : concat("the sum of its squares is ", squares, ", but must be 1");
+  var squares;
+  for (int i = 0; i < size; ++i) squares += square(x[i]);
+  return is_near(squares, constant(1)) ? "" : concat("the sum of its squares is ", squares.val(), ", but must be 1");
 }
 
 fault order_fault(int size, entry_reader x, bool positive) {
-  if (positive && size > 0 && !(x[0].val() >= 0)) return concat("element 1 is ", x[0].val(), ", but must be positive");
+  if (positive && size > 0 && !(x[0] >= 0)) return concat("element 1 is ", x[0].val(), ", but must be positive");
   for (int i = 1; i < size; ++i) {
-    if (x[i].val() > x[i - 1].val()) continue;
+    if (x[i] > x[i - 1]) continue;
     return concat("element ", i + 1, " is ", x[i].val(), ", but must be greater than ", x[i - 1].val());
   }
   return "";
@@ -64,22 +65,23 @@ fault factor_fault(const shape& type, entry_reader x) {
   if (type.cols() > type.rows()) return "it has more columns than rows";
   for (int c = 0; c < type.cols(); ++c) {
     for (int r = 0; r < c; ++r) {
-      if (x(r, c).val() != 0) return entry_fault(r, c, x(r, c), "0");
+      if (x(r, c) != 0) return entry_fault(r, c, x(r, c), "0");
     }
-    if (!(x(c, c).val() > 0)) return entry_fault(c, c, x(c, c), "positive");
+    if (!(x(c, c) > 0)) return entry_fault(c, c, x(c, c), "positive");
   }
   return "";
 }
 
 fault covariance_fault(int size, entry_reader x, bool unit_diagonal) {
   for (int c = 0; c < size; ++c) {
-    if (unit_diagonal && !is_near(x(c, c).val(), 1)) return entry_fault(c, c, x(c, c), "1");
+    if (unit_diagonal && !is_near(x(c, c), constant(1))) return entry_fault(c, c, x(c, c), "1");
     for (int r = 0; r < c; ++r) {
-      if (is_near(x(r, c).val(), x(c, r).val(), std::fabs(x(r, c).val()))) continue;
+      if (is_near(x(r, c), x(c, r), fabs(x(r, c)))) continue;
       return entry_fault(r, c, x(r, c), "equal to its mirror image");
     }
   }
-  const tensor values = generate({base::matrix, {size, size}}, [&](std::size_t i) { return x[i].val(); });
+  const tensor values = generate({base::matrix, {size, size}},
+                                 [&](std::size_t i) { return is_traced(x[i].id()) ? x[i] : constant(x[i].val()); });
   return is_positive_definite(size, values) ? "" : "it must be positive definite";
 }
 
@@ -91,7 +93,7 @@ bool is_positive_definite(int size, const tensor& matrix) {
   const reader entries(matrix);
   const tensor factor = plain_cholesky({entries, 0, size});
   for (std::size_t i = 0; i < factor.size(); i += size + 1) {
-    if (!(factor.values()[i] > 0)) return false;
+    if (!(factor[i] > 0)) return false;
   }
   return true;
 }

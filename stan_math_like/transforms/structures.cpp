@@ -1,5 +1,8 @@
 // The transforms of structured types and their inverses, as Stan's reference manual defines them.
 #include "stan_math_like/transforms/structures.hpp"
+#include "stan_math_like/fun/array_functions.hpp"
+#include "stan_math_like/fun/transforms.hpp"
+#include "stan_math_like/fun/trigonometry.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,11 +19,9 @@ double helmert_scale(int n) { return 1 / std::sqrt(n * (n + 1.0)); }
 void spread_to_zero_sum(int size, const auto& free, const auto& out) {
   var later;
   for (int n = size - 1; n > 0; --n) {
-    const var x = free[n - 1];
-    const double scale = helmert_scale(n);
-    const double share = x.val() * scale;
-    out.set(n, var(later.val() - share * n, record(later.id(), 1, x.id(), -scale * n)));
-    later = var(later.val() + share, record(later.id(), 1, x.id(), scale));
+    const var share = free[n - 1] * helmert_scale(n);
+    out.set(n, later - share * n);
+    later += share;
   }
   out.set(0, later);
 }
@@ -37,22 +38,15 @@ void zero_sum_coordinates(int size, const auto& value, entry_writer out) {
 /// The softmax of a vector that sums to zero.
 var constrain_simplex(int size, entry_reader free, entry_writer out) {
   spread_to_zero_sum(size, free, out);
-  double largest = out[0].val();
-  for (int i = 1; i < size; ++i) largest = std::max(largest, out[i].val());
-  double total = 0;
+  var largest = out[0];
+  for (int i = 1; i < size; ++i) largest = apply_to_scalars<greater_exponent_row>(largest, out[i]);
+  var total;
   for (int i = 0; i < size; ++i) {
-    out.set(i, var(std::exp(out[i].val() - largest), out[i].id()));
-    total += out[i].val();
+    out.set(i, exp(out[i] - largest));
+    total += out[i];
   }
-  scalar_node normalizer;
-  normalizer.value = largest + std::log(total);
-  for (int i = 0; i < size; ++i) normalizer.depend_on(out[i].id(), out[i].val() / total);
-  const var log_total = normalizer.result();
-  for (int i = 0; i < size; ++i) {
-    const double share = out[i].val() / total;
-    out.set(i, var(share, record(out[i].id(), share, log_total.id(), -share)));
-  }
-  return log_total * -static_cast<double>(size) + 0.5 * std::log(size);
+  for (int i = 0; i < size; ++i) out.set(i, out[i] / total);
+  return (largest + log(total)) * -static_cast<double>(size) + 0.5 * std::log(size);
 }
 
 void unconstrain_simplex(int size, entry_reader value, entry_writer out) {
@@ -104,10 +98,7 @@ var constrain_ordered(int size, bool positive, entry_reader free, entry_writer o
 var constrain_unit_vector(int size, entry_reader free, entry_writer out) {
   scalar_node squares;
   for (int i = 0; i < size; ++i) squares.add_product(free[i], free[i]);
-  if (!rules::positive_finite.allows(squares.value)) {
-    fail<std::domain_error>("unit_vector_constrain", "norm is ", squares.value, ", but must be positive finite");
-  }
-  const var length = sqrt(var(squares.result()));
+  const var length = apply_to_scalars<vector_length_row>(var(squares.result()));
   for (int i = 0; i < size; ++i) out.set(i, free[i] / length);
   return squares.result() * -0.5;
 }
@@ -124,13 +115,10 @@ var constrain_correlation_factor(constraint rule, int size, entry_reader free, e
     var left = constant(1);
     for (int c = 0; c < r; ++c) {
       const var x = free[correlation_position(rule, size, r, c)];
-      const double share = std::tanh(x.val());
-      const double rest = 1 / std::cosh(x.val());  // The square root of 1 - share^2.
-      out.set(r, c, var(left.val() * share, record(left.id(), share, x.id(), left.val() * rest * rest)));
-      left = var(left.val() * rest, record(left.id(), rest, x.id(), -left.val() * rest * share));
-      const double power = rule == constraint::corr_matrix ? size - c : r - c + 1;
-      log_slope.value += power * std::log(rest);
-      log_slope.depend_on(x.id(), -power * share);
+      const var rest = 1.0 / cosh(x);  // The square root of 1 - tanh(x)^2.
+      out.set(r, c, left * tanh(x));
+      left *= rest;
+      log_slope.add(log(rest), rule == constraint::corr_matrix ? size - c : r - c + 1);
     }
     out.set(r, r, left);
     for (int c = r + 1; c < size; ++c) out.set(r, c, var());
@@ -144,9 +132,7 @@ void unconstrain_correlation_factor(constraint rule, int size, entry_reader fact
   for (int r = 1; r < size; ++r) {
     var later = square(factor(r, r));
     for (int c = r - 1; c >= 0; --c) {
-      const var ratio = factor(r, c) / sqrt(later);
-      const double x = ratio.val();
-      out.set(correlation_position(rule, size, r, c), var(std::asinh(x), record(ratio.id(), 1 / std::hypot(1.0, x))));
+      out.set(correlation_position(rule, size, r, c), asinh(factor(r, c) / sqrt(later)));
       later += square(factor(r, c));
     }
   }

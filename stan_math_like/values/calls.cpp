@@ -101,6 +101,7 @@ class short_rows {
  public:
   short_rows(const primitive& row, std::span<const arg> operands, std::size_t count, kept_terms kept)
       : operands_(operands), count_(count) {
+    if (this_thread.recorder != nullptr) return;
     std::array<double, most_arguments> scalars;
     for (std::size_t k = 0; k < operands.size(); ++k) {
       const bool scalar = operands[k].is_scalar();
@@ -145,7 +146,7 @@ class short_rows {
   std::array<short_operand, most_arguments> given_;
   short_result result_;
   bool active_ = false;
-  bool done_;
+  bool done_ = false;
 };
 
 /// The value of an operator, and its derivatives by the two operands.
@@ -164,6 +165,10 @@ tensor arithmetic(const arg& a, const arg& b, const auto& operation) {
   if (count != 0 && (is_lazy(a) || is_lazy(b) || prefers_graph(count)))
     return {type, map<Row>(a.lowered(), b.lowered())};
 
+  if (this_thread.recorder != nullptr) {
+    const reader left(a), right(b);
+    return generate(type, [&](std::size_t i) { return apply_to_scalars<Row>(left[i], right[i]); });
+  }
   const double scalars[] = {a.scalar().val(), b.scalar().val()};
   const double* const left = a.is_scalar() ? &scalars[0] : a.container().values();
   const double* const right = b.is_scalar() ? &scalars[1] : b.container().values();

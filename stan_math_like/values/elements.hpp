@@ -15,16 +15,17 @@ namespace stan_math_like::detail::lang {
 class reader {
  public:
   reader() = default;
-  explicit reader(const tensor& x) : values_(x.values()), ids_(x.elements()->ids), first_(x.elements()->first_id) {}
+  explicit reader(const tensor& x)
+      : values_(carried_values(x.elements())), ids_(x.elements()->ids), first_(x.elements()->first_id) {}
   explicit reader(const arg& x) : scalar_(x.scalar()) {
     if (!x.is_scalar()) *this = reader(x.container());
   }
 
-  double value(std::size_t i) const { return values_ != nullptr ? values_[i] : scalar_.val(); }
+  double value(std::size_t i) const { return (*this)[i].val(); }
   tape_id id(std::size_t i) const {
     return ids_ != nullptr ? ids_[i] : first_ != 0 ? first_ + static_cast<tape_id>(i) : scalar_.id();
   }
-  var operator[](std::size_t i) const { return {value(i), id(i)}; }
+  var operator[](std::size_t i) const { return {values_ != nullptr ? values_[i] : scalar_.carried(), id(i)}; }
   bool has_variables() const { return ids_ != nullptr || first_ != 0 || scalar_.id() != 0; }
 
  private:
@@ -40,7 +41,7 @@ class writer {
   explicit writer(const shape& type) : result_(tensor::uninitialized(type)), values_(result_.writable_values()) {}
 
   void set(std::size_t i, var x) {
-    values_[i] = x.val();
+    values_[i] = x.carried();
     if (ids_ == nullptr) {
       if (x.id() == 0) return;
       make_writable(result_.elements(), true);
@@ -73,20 +74,23 @@ class scalar_node {
     add_edge(id_, from, partial);
   }
   void add(var x, double weight = 1) {
+    if (is_traced(x.id())) return void(traced_ += weight * x);
     value += weight * x.val();
     depend_on(x.id(), weight);
   }
   void add_product(var a, var b) {
+    if (is_traced(a.id() | b.id())) return void(traced_ += a * b);
     value += a.val() * b.val();
     depend_on(a.id(), b.val());
     depend_on(b.id(), a.val());
   }
-  real result() const { return var(value, id_); }
+  real result() const { return traced_.id() == 0 ? var(value, id_) : traced_ + var(value, id_); }
 
   double value = 0;
 
  private:
   tape_id id_ = 0;
+  var traced_;
 };
 
 /// Copying or adding stored elements is so cheap that a plan repays its start only on this many times more of them.
@@ -94,6 +98,10 @@ inline bool cheap_work_prefers_graph(std::size_t size) { return prefers_graph((s
 
 inline bool reduces_lazily(const tensor& x) {
   return x.size() != 0 && (!x.elements().is_stored() || cheap_work_prefers_graph(x.size()));
+}
+
+inline bool has_traced(const arg& x) {
+  return x.is_scalar() ? is_traced(x.scalar().id()) : is_traced(x.container().elements());
 }
 
 /// A shape of one dimension.

@@ -161,7 +161,7 @@ tensor strided(const tensor& x, const shape& result, std::size_t rows, std::size
   const reader from(x);
   if (consecutive) {
     tensor copy = tensor::uninitialized(result);
-    std::copy_n(x.values() + steps.offset, count, copy.writable_values());
+    std::copy_n(carried_values(x.elements()) + steps.offset, count, copy.writable_values());
     node& made = *copy.elements().get();
     made.differentiable = from.has_variables();
     if (x.elements()->ids != nullptr) {
@@ -257,7 +257,7 @@ void assign(tensor& x, const char* name, subscripts indices, tensor value) {
   tape_id* const ids = written->ids;
   std::size_t next = 0;
   chosen.for_each([&](std::size_t position) {
-    values[position] = from.value(next);
+    values[position] = from[next].carried();
     if (ids != nullptr) ids[position] = from.id(next);
     ++next;
   });

@@ -51,7 +51,7 @@ template <std::same_as<int>... Index>
 
 /// `x[i, j]`, where that is an int.
 [[gnu::always_inline]] inline int int_at(const tensor& x, const char* name, std::same_as<int> auto... indices) {
-  return static_cast<int>(x.values()[position_of(x, name, indices...)]);
+  return as_int(x[position_of(x, name, indices...)]);
 }
 
 /// `x[i, j] = value`, for an int or a real.

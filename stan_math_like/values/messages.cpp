@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "stan_math_like/record/cannot_record.hpp"
 #include "stan_math_like/rev/slices.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
@@ -56,8 +57,9 @@ void write_array(std::string& text, arg sizes, outer_indices outer, int rank, fu
 }
 
 void print_line(std::string line) {
+  if (this_thread.recorder != nullptr) throw cannot_record{"it prints"};
   settle_checks();
-  if (hold_print(line) || this_thread.lines_printed++ < this_thread.lines_shown) return;
+  if (hold_print(line) || this_thread.runs_unseen || this_thread.lines_printed++ < this_thread.lines_shown) return;
   line += '\n';
   if (const auto sink = print_sink.load()) return sink(line.c_str(), line.size());
   std::fwrite(line.data(), 1, line.size(), stdout);

@@ -24,7 +24,7 @@ std::size_t storage_cols(const shape& type) {
 
 tensor stored_fill(const shape& type, var value) {
   tensor result = tensor::uninitialized(type);
-  std::fill_n(result.writable_values(), result.size(), value.val());
+  std::fill_n(result.writable_values(), result.size(), value.carried());
   if (value.id() != 0 && result.size() != 0) {
     make_writable(result.elements(), true);
     std::fill_n(result.elements()->ids, result.size(), value.id());

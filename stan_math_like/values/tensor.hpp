@@ -36,7 +36,7 @@ class real : public var {
 };
 
 inline int as_int(int x) { return x; }
-inline int as_int(real x) { return static_cast<int>(x.val()); }
+inline int as_int(real x) { return static_cast<int>(fixed_value(x)); }
 
 class tensor {
  public:
@@ -64,18 +64,10 @@ class tensor {
   tensor as(const shape& other) const { return {other, elements_}; }
 
   // By position, from 0, unchecked.
-  [[gnu::always_inline]] real operator[](std::size_t position) const {
-    const double value = values()[position];
-    return var(value, elements_->id_at(position));
-  }
+  [[gnu::always_inline]] real operator[](std::size_t position) const { return element(elements_, position); }
   void set(std::size_t position, real value) { set_element(elements_, position, value); }
 
-  [[gnu::always_inline]] const double* values() const {
-    if (!elements_.is_stored()) [[unlikely]] {
-      store(elements_);
-    }
-    return elements_->storage.values();
-  }
+  const double* values() const { return detail::values(elements_); }
   /// Of a tensor that `uninitialized` has just made.
   double* writable_values() { return elements_->storage.values(); }
 

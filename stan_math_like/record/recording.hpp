@@ -1,0 +1,126 @@
+// One run of a function, kept so that it can be done again at other points.
+//
+// It is the tape with symbols for numbers. A variable is a node of the scalar graph, and its partial derivatives are
+// nodes too, so the reverse sweep only extends that graph. Work on long arrays is a step between the scalar operations,
+// and meets them in cells. A decision that rests on a variable becomes a requirement, so a replay either gives what the
+// function would, or fails.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/record/cannot_record.hpp"
+#include "stan_math_like/record/scalar_graph.hpp"
+
+namespace stan_math_like::detail {
+
+/// A constant unless `id` is traced.
+struct recorded_value {
+  double constant = std::numeric_limits<double>::quiet_NaN();
+  tape_id id = 0;
+};
+
+struct cell_memory {
+  double* values;
+  double* adjoints;
+};
+
+class replay_step {
+ public:
+  virtual ~replay_step() = default;
+  /// False if the recording does not hold at this point. It may throw.
+  virtual bool forward(cell_memory cells) = 0;
+  virtual void reverse(cell_memory /*cells*/) {}
+  /// Ends each replay in which `forward` was called, the last step first.
+  virtual void finish() noexcept {}
+};
+
+struct recording_options {
+  bool wants_gradient = true;
+  /// As on the tape, an adjoint of 0 then stops an infinite derivative, and densities are ready for any concentration.
+  bool is_careful = false;
+  bool unrolls_plans = true;
+  bool keeps_all_sections = false;
+};
+
+class recording {
+ public:
+  struct link {
+    tape_id from;
+    scalar_id partial;
+
+    friend bool operator==(const link&, const link&) = default;
+  };
+
+  /// The inputs take the first cells, and the variables from `first_traced` on.
+  recording(std::span<const double> point, recording_options given);
+
+  /// The thread's. Throws `cannot_record` if it has none, as when a traced variable has reached another thread.
+  static recording& current();
+
+  scalar_id node_of(recorded_value x);
+  /// Links from constants are ignored.
+  recorded_value variable(scalar_id node, std::span<const link> links);
+  /// Consecutive variables with no links, for whose adjoints an `on_reverse` answers. Returns the first.
+  tape_id variables(std::span<const scalar_id> nodes);
+
+  /// These two bind only where `mask` is non-zero.
+  void require(scalar_id truth);
+  bool decide(scalar_id truth);
+
+  /// Cells for a step to fill.
+  std::uint32_t new_cells(std::size_t count);
+  /// Variables for cells that a step has filled. Returns the first.
+  tape_id variables_in(std::uint32_t first_cell, std::size_t count);
+  /// Cells with these values, for a step to read. What it adds to their adjoints is passed on.
+  std::uint32_t cells_with(std::span<const recorded_value> values);
+  cell_memory cells() { return {cells_.data(), nullptr}; }
+
+  /// Appends a step that has run. Returns its place in `steps`, where it may be reset to leave it out.
+  std::size_t add_step(std::unique_ptr<replay_step> step);
+  /// Runs it first, outside the recording, and throws `cannot_record` if it fails.
+  void run_step(std::unique_ptr<replay_step> step);
+
+  /// Called at this point of the reverse sweep, where it may use the next two.
+  void on_reverse(std::function<void()> action);
+  scalar_id adjoint_of(tape_id id) const { return adjoints_[id - first_traced]; }
+  void add_adjoint(tape_id id, scalar_id weight, scalar_id partial, bool is_guarded = false);
+
+  /// Ends the recording, with the gradient of the first result if that is wanted. Returns the results' first cell.
+  std::uint32_t finish(std::span<const recorded_value> results);
+
+  std::size_t cell_count() const { return cells_.size(); }
+  std::size_t variable_count() const { return variables_.size(); }
+
+  const recording_options options;
+  const std::size_t input_count;
+  scalar_graph scalars;
+  std::vector<std::unique_ptr<replay_step>> steps;
+  /// Where both sides of a branch are recorded: whether the present one is taken.
+  scalar_id mask = scalar_graph::one;
+
+ private:
+  struct traced_variable {
+    scalar_id node;
+    std::uint32_t first_link;
+    bool is_in_cell;
+    bool is_masked;
+  };
+
+  tape_id append(scalar_id node, bool is_in_cell);
+  std::span<const link> links_of(std::size_t index) const;
+  void sweep(tape_id result);
+
+  std::vector<traced_variable> variables_;
+  std::vector<link> links_;
+  std::vector<tape_id> last_variable_of_;  // By node.
+  std::vector<double> cells_;
+  std::vector<std::pair<std::size_t, std::function<void()>>> actions_;  // With the count of variables before each.
+  std::vector<scalar_id> adjoints_;
+};
+
+}  // namespace stan_math_like::detail

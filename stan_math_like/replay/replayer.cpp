@@ -1,0 +1,214 @@
+#include "stan_math_like/replay/replayer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/record/replay.hpp"
+#include "stan_math_like/rev/traced.hpp"
+#include "stan_math_like/runtime/checks.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// Paths through the function that a thread keeps, and its tries at recording them.
+constexpr std::size_t most_paths = 8, most_recordings = 32;
+/// After this many calls that no path held for, they must be the rarer kind.
+constexpr std::size_t misses_borne = 64;
+
+bool are_finite(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
+}
+
+/// Loosely, since the two add in different orders. A value that the recording took for a constant is NaN.
+bool agree(std::span<const double> replayed, std::span<const double> wanted) {
+  double scale = 1;
+  for (const double x : wanted) scale = std::isfinite(x) ? std::max(scale, std::fabs(x)) : scale;
+  return std::ranges::equal(replayed, wanted, [&](double a, double b) {
+    return a == b || (std::isnan(a) && std::isnan(b)) || std::fabs(a - b) <= 1e-6 * scale;
+  });
+}
+
+class thread_replays {
+ public:
+  thread_replays(std::shared_ptr<std::atomic<bool>> function, context_state& context)
+      : function_(std::move(function)), context_(&context), keeps_context_(context.weak_from_this().lock()) {
+    if (!context.settings.replay) report_.refusal = "replays are turned off";
+  }
+
+  bool serves(const std::atomic<bool>* function) const {
+    return function_.get() == function && context_ == this_thread.at.context;
+  }
+  bool is_stale() const { return !is_running_ && (*function_ || context_->has_ended); }
+
+  void run(const replayer::call& asked) {
+    if (!report_.refusal.empty() || is_running_ || this_thread.is_in_step) return run_on_tape(asked);
+    const scoped_value running(is_running_, true);
+    if (paths_.empty()) {
+      if (!record(asked, false) || try_paths(asked) != replay::outcome::done) run_on_tape(asked);
+      return;
+    }
+    const replay::outcome outcome = try_paths(asked);
+    if (outcome != replay::outcome::done) miss(asked, outcome == replay::outcome::has_nan);
+  }
+
+  replay_report report() const {
+    replay_report result = report_;
+    if (paths_.empty()) return result;
+    result.scalar_operations = paths_[0].code->scalar_operations();
+    result.steps = paths_[0].code->step_count();
+    result.is_machine_code = paths_[0].code->is_machine_code();
+    return result;
+  }
+
+ private:
+  struct path {
+    std::unique_ptr<replay> code;
+    bool is_careful;
+  };
+
+  void run_on_tape(const replayer::call& asked) {
+    ++report_.tape_runs;
+    asked.on_tape(asked.results, asked.gradient);
+  }
+
+  /// The plain paths exclude one another and come first, so a result does not depend on earlier calls.
+  replay::outcome try_paths(const replayer::call& asked) {
+    replay::outcome worst = replay::outcome::does_not_hold;
+    for (auto next = paths_.begin(); next != paths_.end(); ++next) {
+      const replay::outcome outcome = next->code->run(asked.point, asked.results, asked.gradient);
+      if (outcome == replay::outcome::has_nan) worst = outcome;
+      if (outcome != replay::outcome::done) continue;
+      ++report_.replays;
+      if (next != paths_.begin() && !next->is_careful) std::rotate(paths_.begin(), next, next + 1);
+      return outcome;
+    }
+    return worst;
+  }
+
+  void miss(const replayer::call& asked, bool had_nan) {
+    run_on_tape(asked);
+    if (!are_finite(asked.gradient) || !std::isfinite(asked.results.empty() ? 0 : asked.results[0])) return;
+    if (++misses_ > misses_borne && misses_ > report_.replays) {
+      refuse("its decisions go another way at most points");
+    } else if (paths_.size() < most_paths && record(asked, had_nan) && try_paths(asked) != replay::outcome::done) {
+      refuse("its replay fails where it was recorded");
+    }
+  }
+
+  void refuse(const char* reason) {
+    report_.refusal = reason;
+    paths_.clear();
+  }
+
+  recording_options options(const replayer::call& asked, bool is_careful) const {
+    const evaluation_settings& given = context_->settings;
+    const bool is_watched = given.all_sections || given.all_trials || context_->is_tracing || !given.schedule.empty() ||
+                            !given.schedule_from.empty() || !given.schedule_to.empty() || !given.profile_to.empty() ||
+                            !given.trace_to.empty();
+    const bool may_unroll = given.device != device_setting::opencl && !given.all_trials && given.schedule.empty();
+    return {!asked.gradient.empty(), is_careful, may_unroll, is_watched || given.device == device_setting::opencl};
+  }
+
+  std::unique_ptr<replay> trace(const replayer::call& asked, bool is_careful) const {
+    for (;;) {
+      const tape_scope tape;
+      recording run(asked.point, options(asked, is_careful));
+      const scoped_value traces(this_thread.recorder, &run);
+      std::vector<var> results;
+      try {
+        asked.traced(results);
+        settle_checks();
+      } catch (const record_again&) {
+        discard_checks();
+        continue;
+      }
+      std::vector<recorded_value> values(results.size());
+      std::ranges::transform(results, values.begin(), to_recorded);
+      const std::uint32_t first_result = run.finish(values);
+      return std::make_unique<replay>(run, first_result, context_->settings.machine_code);
+    }
+  }
+
+  /// Leaves the call's results alone, and says whether there is a new path.
+  bool record(const replayer::call& asked, bool is_careful) {
+    const scoped_value unseen(this_thread.runs_unseen, true);
+    const scoped_value<recording*> outside(this_thread.recorder, nullptr);
+    const checks_set_aside callers_checks;
+    std::vector<double> results(asked.results.size()), gradient(asked.gradient.size());
+    std::vector<double> wanted_results = results, wanted_gradient = gradient;
+    const char* reason = "its replay does not agree with the tape";
+    try {
+      // Planning on the tape first, and failing there, costs nothing that a recording would not.
+      asked.on_tape(wanted_results, wanted_gradient);
+    } catch (const std::exception&) {
+      return false;
+    }
+    if (!are_finite(wanted_gradient) || (!wanted_gradient.empty() && !are_finite(wanted_results))) return false;
+    if (++report_.recordings > most_recordings) {
+      if (paths_.empty()) refuse("a check fails wherever it was recorded");
+      return false;
+    }
+    for (;; is_careful = true) {
+      try {
+        std::unique_ptr<replay> code = trace(asked, is_careful);
+        const replay::outcome outcome = code->run(asked.point, results, gradient);
+        if (outcome == replay::outcome::done && agree(results, wanted_results) && agree(gradient, wanted_gradient)) {
+          paths_.insert(is_careful ? paths_.end() : paths_.begin(), {std::move(code), is_careful});
+          return true;
+        }
+        if (is_careful || outcome == replay::outcome::done) break;
+      } catch (const cannot_record& refusal) {
+        reason = refusal.reason;
+        if (!refusal.is_about_the_point) break;
+        if (is_careful) return false;
+      } catch (const std::exception&) {
+        reason = "it throws an error that the tape does not";
+        break;
+      }
+    }
+    if (paths_.empty()) refuse(reason);
+    return false;
+  }
+
+  std::shared_ptr<std::atomic<bool>> function_;
+  context_state* context_;
+  std::shared_ptr<context_state> keeps_context_;  // So that no other gets its address.
+  std::vector<path> paths_;
+  replay_report report_;
+  std::size_t misses_ = 0;
+  bool is_running_ = false;
+};
+
+}  // namespace
+
+struct replay_shelf {
+  thread_replays& find(const std::shared_ptr<std::atomic<bool>>& function) {
+    context_state& context = current_context();
+    for (const std::unique_ptr<thread_replays>& next : all) {
+      if (next->serves(function.get())) return *next;
+    }
+    tidy();
+    return *all.emplace_back(std::make_unique<thread_replays>(function, context));
+  }
+
+  void tidy() {
+    std::erase_if(all, [](const std::unique_ptr<thread_replays>& next) { return next->is_stale(); });
+  }
+
+  std::vector<std::unique_ptr<thread_replays>> all;
+};
+
+replayer::replayer() : has_ended_(std::make_shared<std::atomic<bool>>(false)) {}
+
+// Other threads drop their recordings when they next meet a new function, or end.
+replayer::~replayer() {
+  *has_ended_ = true;
+  if (replay_shelf* const shelf = this_thread.replays.if_made()) shelf->tidy();
+}
+
+void replayer::run(const call& asked) const { this_thread.replays.get().find(has_ended_).run(asked); }
+
+replay_report replayer::report() const { return this_thread.replays.get().find(has_ended_).report(); }
+
+}  // namespace stan_math_like::detail
