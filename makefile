@@ -43,7 +43,7 @@ $(LIBRARY) $(COMPILER):
 	@mkdir -p $(@D)
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(COMMAND): $(call objects_in,tools/cli) $(COMPILER) $(LIBRARY)
+$(COMMAND): $(call objects_in,tools/cli) $(BUILD)/obj/tools/runner/attachment.o $(COMPILER) $(LIBRARY)
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(LINK) $^ $(DEPENDENCY_LIBS) -o $@

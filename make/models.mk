@@ -1,30 +1,25 @@
-# What the command needs in order to build a model, beside the library: the compiler's command line, and the header of
-# generated code, precompiled with the same flags.
+# What `stanfuse build --cpp` needs beside the library and its headers: the compiler's command line.
 
 KIT := $(BUILD)/lib/stanfuse
 MODEL_OPT ?= -O2
 MODEL_COMPILE = $(CXX) $(LANGUAGE) $(MODEL_OPT) $(SANITIZE) -w -pipe
 MODEL_LINK = $(LDFLAGS) -Wl,--gc-sections -Wl,--as-needed $(if $(SANITIZE),,-s) $(DEPENDENCY_LIBS)
-GENERATED_HEADER := stan_math_like/generated.hpp
+# Only the ABI is exported, so that libraries in one process share nothing. None is ever unloaded, since threads that it
+# started may still run its code.
+SHARED_MODEL := -shared -Wl,-u,bs_model_construct,-u,bs_version_R -Wl,-z,nodelete
 
-KIT_TEXTS := $(addprefix $(KIT)/,compile-words link-words exports.map prelude.hpp)
+KIT_TEXTS := $(addprefix $(KIT)/,compile-words link-words shared-words exports.map)
 
-all: $(KIT_TEXTS) $(KIT)/prelude.hpp.gch
+all: $(KIT_TEXTS)
 
 # Each is rewritten only when its words change, since the models' cache goes by the files' times.
 $(KIT)/compile-words: WORDS = $(MODEL_COMPILE)
 $(KIT)/link-words: WORDS = $(MODEL_LINK)
-$(KIT)/prelude.hpp: WORDS = \#include "$(GENERATED_HEADER)"
+$(KIT)/shared-words: WORDS = $(SHARED_MODEL)
 $(KIT)/exports.map: WORDS = { global: bs_*; local: *; };
 $(KIT_TEXTS): FORCE
 	@mkdir -p $(@D)
 	@echo '$(WORDS)' | cmp -s - $@ || echo '$(WORDS)' >$@
-
-$(KIT)/prelude.hpp.gch: $(KIT)/prelude.hpp $(KIT)/compile-words | $(PACKAGES)
-	@echo "precompile $(GENERATED_HEADER)"
-	@mkdir -p $(BUILD)/obj
-	@$(MODEL_COMPILE) -I. -x c++-header -MMD -MP -MT $@ -MF $(BUILD)/obj/prelude.d $< -o $@.part
-	@mv $@.part $@
 
 # The library holds the `main` of built models, and the linker takes the first one that it is offered.
 $(BUILD)/test/%.run: LINK += -lgtest_main

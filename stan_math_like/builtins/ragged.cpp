@@ -7,6 +7,7 @@
 #include "stan_math_like/builtins/reshaping.hpp"
 #include "stan_math_like/values/calls.hpp"
 #include "stan_math_like/values/elements.hpp"
+#include "stan_math_like/values/emitted.hpp"
 #include "stan_math_like/values/messages.hpp"
 
 namespace stan_math_like::detail::lang::ragged {
@@ -107,7 +108,7 @@ void refuse(const tensor& x) {
   fail("an array expression", "the sizes of its entries must match");
 }
 
-tensor array_of(std::initializer_list<arg> items) {
+tensor array_of(std::span<const arg> items) {
   const tensor& first = items.begin()->container();
   const auto fits = [&](const arg& x) {
     return !is_ragged(x.container()) && x.container().type().same_sizes(first.type());

@@ -26,7 +26,8 @@ inline const tensor& regular(const tensor& x) {
   return x;
 }
 
-tensor array_of(std::initializer_list<arg> items);
+tensor array_of(std::span<const arg> items);
+inline tensor array_of(std::initializer_list<arg> items) { return ragged::array_of(std::span(items)); }
 tensor slice(const tensor& x, const char* name, subscripts indices);
 
 real at(const tensor& x, const char* name, std::same_as<int> auto... indices) {

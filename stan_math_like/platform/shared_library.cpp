@@ -1,6 +1,9 @@
 #include "stan_math_like/platform/shared_library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
+
+#include "stan_math_like/platform/process.hpp"
 
 namespace stan_math_like::detail {
 
@@ -26,6 +29,13 @@ std::string own_binary() {
   Dl_info object{};
   ::dladdr(reinterpret_cast<void*>(&own_binary), &object);
   return object.dli_fname != nullptr ? object.dli_fname : "";
+}
+
+std::string file_of_own_code() {
+  Dl_info found{};
+  link_map* loaded = nullptr;
+  dladdr1(reinterpret_cast<void*>(&file_of_own_code), &found, reinterpret_cast<void**>(&loaded), RTLD_DL_LINKMAP);
+  return loaded != nullptr && loaded->l_name[0] != '\0' ? loaded->l_name : own_executable;
 }
 
 }  // namespace stan_math_like::detail

@@ -25,5 +25,7 @@ class shared_library {
 
 /// The executable or the shared library that holds this code. Empty if that is not known.
 std::string own_binary();
+/// A path that opens that file: for an executable, whatever has become of its name.
+std::string file_of_own_code();
 
 }  // namespace stan_math_like::detail

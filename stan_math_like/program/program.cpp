@@ -239,7 +239,7 @@ bool should_lift(int count) {
   return count > 0 && prefers_graph(count) && current_settings().lift && !this_thread.lifting_failed;
 }
 
-void context::blame(statement_site site, std::initializer_list<loop_counter> counters) {
+void context::blame(statement_site site, std::span<const loop_counter> counters) {
   culprit->look_after_statement(target.total().val(), site, counters);
 }
 
@@ -318,7 +318,7 @@ void program::declare_variable(const variable& declared) {
   if (is_parameter) state_->dimension += free_type.size();
 }
 
-void program::declare_sections(std::initializer_list<const tensor*> data) {
+void program::declare_sections(std::span<const tensor* const> data) {
   std::size_t elements = state_->dimension;
   for (const tensor* x : data) elements += x->size();
   state_->has_sections = true;

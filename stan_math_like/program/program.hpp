@@ -53,7 +53,8 @@ class context {
   kept_terms kept(kept_terms variable_arguments) const { return propto ? variable_arguments : all_terms; }
 
   /// After a statement that adds to the target, if `culprit` is set.
-  [[gnu::cold]] void blame(statement_site site, std::initializer_list<loop_counter> counters);
+  [[gnu::cold]] void blame(statement_site site, std::span<const loop_counter> counters);
+  void blame(statement_site site, std::initializer_list<loop_counter> counters) { blame(site, std::span(counters)); }
 
   running_sum target;
   culprit_search* culprit = nullptr;
@@ -112,7 +113,8 @@ class program : public model {
   /// For `declare_variables`, in the program's order.
   void declare_variable(const variable& declared);
   /// After the variables, in a program with placed sections: its arrays of data, whose size decides if they are opened.
-  void declare_sections(std::initializer_list<const tensor*> data);
+  void declare_sections(std::span<const tensor* const> data);
+  void declare_sections(std::initializer_list<const tensor*> data) { declare_sections(std::span(data)); }
 
  private:
   virtual void read_data(data_source& data) = 0;

@@ -32,6 +32,11 @@ class dependencies {
   void add(const std::tuple<T...>& value) {
     std::apply([this](const T&... part) { (add(part), ...); }, value);
   }
+  template <typename List>
+  requires requires(const List& list) { list.leaves(); }
+  void add(const List& list) {
+    for (const arg& leaf : list.leaves()) add(leaf);
+  }
   void finish();
 };
 

@@ -23,8 +23,7 @@ void culprit_search::look_at_rows(const array& terms) {
   row_location_ = this_thread.location;
 }
 
-void culprit_search::look_after_statement(double target, statement_site site,
-                                          std::initializer_list<loop_counter> counters) {
+void culprit_search::look_after_statement(double target, statement_site site, std::span<const loop_counter> counters) {
   if (std::isfinite(target)) row_ = 0;
   if (std::isfinite(target) || is_complete_ || (site == in_function && !finding_.empty())) return;
   const bool is_first = finding_.empty();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <initializer_list>
 #include <span>
 #include <string>
 
@@ -30,7 +29,7 @@ class culprit_search {
   static culprit_search* current() { return this_thread.culprit; }
 
   void look_at_rows(const array& terms);
-  void look_after_statement(double target, statement_site site, std::initializer_list<loop_counter> counters);
+  void look_after_statement(double target, statement_site site, std::span<const loop_counter> counters);
   void look_after_parameter(double target, const char* name);
 
   /// A sentence, or nothing if the target stayed finite.

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "stan_math_like/runtime/checks.hpp"
-#include "stan_math_like/values/formula.hpp"
+#include "stan_math_like/values/calls.hpp"
 
 namespace stan_math_like::detail::lang {
 
@@ -19,6 +20,9 @@ T back_at(int location, T result) {
   this_thread.location = location;
   return result;
 }
+
+tensor array_of(std::span<const arg> items);
+tensor row_of(std::span<const arg> items);
 
 /// The result of an element-wise function whose values are whole, as an array of ints.
 inline tensor as_ints(const tensor& x) { return x.as({base::integer, x.type().sizes()}); }

@@ -6,6 +6,7 @@
 #include "stan_math_like/values/calls.hpp"
 #include "stan_math_like/values/culprit.hpp"
 #include "stan_math_like/values/elements.hpp"
+#include "stan_math_like/values/emitted.hpp"
 #include "stan_math_like/values/indexing.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -33,7 +34,7 @@ tensor stored_fill(const shape& type, var value) {
 }
 
 /// The items' elements, one item after another.
-tensor join(const char* function, const shape& type, std::initializer_list<arg> items) {
+tensor join(const char* function, const shape& type, std::span<const arg> items) {
   const arg& first = *items.begin();
   for (const arg& item : items) {
     if (!item.is_scalar()) check_same_sizes(function, first.container(), item.container());
@@ -107,7 +108,7 @@ void freeze(tensor& x) {
   x.elements() = detail::freeze(std::move(shaped));
 }
 
-tensor array_of(std::initializer_list<arg> items) {
+tensor array_of(std::span<const arg> items) {
   const arg& first = *items.begin();
   shape entry = first.is_scalar() ? shape(base::integer, {}) : first.container().type();
   const bool integers = std::all_of(items.begin(), items.end(), [](const arg& item) { return item.is_integer(); });
@@ -115,13 +116,16 @@ tensor array_of(std::initializer_list<arg> items) {
   return join("an array expression", entry.with_leading(static_cast<int>(items.size())), items);
 }
 
-tensor row_of(std::initializer_list<arg> items) {
+tensor row_of(std::span<const arg> items) {
   const int count = static_cast<int>(items.size());
   if (count == 0) return tensor::uninitialized({base::row_vector, {0}});
   if (items.begin()->is_scalar()) return join("a row vector expression", {base::row_vector, {count}}, items);
   const int cols = static_cast<int>(items.begin()->size());
   return transpose(join("a matrix expression", {base::matrix, {cols, count}}, items));
 }
+
+tensor array_of(std::initializer_list<arg> items) { return array_of(std::span(items)); }
+tensor row_of(std::initializer_list<arg> items) { return row_of(std::span(items)); }
 
 void increment(running_sum& target, const summands& x) {
   target.add(x.ready);

@@ -170,18 +170,6 @@ TEST(Increments, AreSplitUnlessTheOrderMatters) {
   EXPECT_THAT(after("increments", "target += a + target();"), HasSubstr("target+= add(a, target)"));
 }
 
-TEST(Formulas, AreMadeOfArithmeticThatRunsOften) {
-  EXPECT_THAT(after("dependence formulas", "real s = a * a + a; for (n in 1:N) s = exp(s) * y[n] + sin(a);"),
-              AllOf(HasSubstr("s: real = add(multiply(a, a), a)"),
-                    HasSubstr("formula(add(multiply(exp(input(s)), constant(index(y, n))), input(sin(a))))")));
-}
-
-TEST(Formulas, TakeWhatAParameterReachesOnlyThroughIntegersAsConstant) {
-  const std::string form = after(
-      "dependence formulas", "int k = a > 0; real s; for (n in 1:N) { s = exp(0.5 * k); s = s * a * exp(0.5 * k); }");
-  EXPECT_THAT(form, AllOf(HasSubstr("assign s, exp(multiply(0.5, promote(k)))"), HasSubstr("constant(exp(multiply(")));
-}
-
 TEST(Unused, FunctionsLoseTheirBodies) {
   program form;
   analyze(form, {"m.stan", "m.stan", with_model("target += f();", "real f() { return 1; } real h() { return 2; }")},

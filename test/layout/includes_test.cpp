@@ -37,7 +37,8 @@ const std::vector<std::set<std::string>> layers{{"support"},    {"platform"},
                                                 {"samplers"},   {"cmdstan"},
                                                 {"bridgestan"}, {"stan_math_like"},
                                                 {"form"},       {"front", "passes", "cpp"},
-                                                {"compiler"},   {"cli", "fuzz"}};
+                                                {"compiler"},   {"runner"},
+                                                {"cli", "fuzz"}};
 
 /// They only lead to a header's present place.
 const std::set<fs::path> former_paths{"stan_math_like/linalg/functions.hpp", "stan_math_like/infer/bridgestan.hpp",

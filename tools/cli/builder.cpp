@@ -1,86 +1,45 @@
 #include "tools/cli/builder.hpp"
 
-#include <fstream>
 #include <iostream>
-#include <iterator>
 #include <stdexcept>
-#include <vector>
 
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/platform/output_file.hpp"
 #include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/support/text.hpp"
-#include "tools/cli/model_cache.hpp"
+#include "tools/cli/cpp_builder.hpp"
+#include "tools/compiler/front_end.hpp"
+#include "tools/runner/attachment.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-class installation {
- public:
-  installation() {
-    for (const fs::path& part : {library_, prelude_, compile_words_, link_words_, exports_}) {
-      if (!fs::exists(part)) throw std::runtime_error(concat("stanfuse is not fully installed: no ", part.string()));
-    }
+bool builds_through_cpp(const build_settings& settings) {
+  const std::string named(environment("STANFUSE_BACKEND"));
+  if (!named.empty() && named != "cpp" && named != "runner") {
+    throw std::invalid_argument(concat("STANFUSE_BACKEND is '", named, "', but must be runner or cpp"));
   }
+  return settings.cpp || named == "cpp";
+}
 
-  /// Changes whenever the library, a header of generated code or a flag does.
-  std::string identity() const {
-    std::string text = file_content(compile_words_) + file_content(link_words_);
-    for (const fs::path& part : {library_, fs::path(prelude_) += ".gch"}) {
-      std::error_code missing;
-      text += concat(fs::file_size(part, missing), ' ', fs::last_write_time(part, missing).time_since_epoch().count(),
-                     '\n');
-    }
-    return text;
-  }
+/// Checks the program as the runner will see it, and gives the bytes to attach.
+std::string checked_attachment(const program_source& source, const build_settings& settings) {
+  const auto form = compiler::form_of({compiler::load(source.path, source.options)}, source.options);
+  for (const std::string& warning : form->files.warnings()) std::cerr << warning << '\n';
+  runner::attachment program{{}, source.options, settings.device};
+  for (int file = 0; file < form->files.size(); ++file) program.files.push_back(form->files[file]);
+  return attached_bytes(program);
+}
 
-  std::vector<std::string> command(const fs::path& cpp, const fs::path& executable, bool shared) const {
-    std::vector<std::string> words;
-    append_words(compile_words_, words);
-    if (shared) {
-      // Only the ABI is exported, so that libraries in one process share nothing. None is ever unloaded, since threads
-      // that it started may still run its code.
-      words.insert(words.end(), {"-shared", "-Wl,-u,bs_model_construct,-u,bs_version_R", "-Wl,-z,nodelete", "-Xlinker",
-                                 "--version-script=" + exports_.string()});
-    }
-    words.insert(words.end(), {"-I", root_ / "include", "-include", prelude_, cpp, library_, "-o", executable});
-    if (is_on_path("mold")) words.emplace_back("-fuse-ld=mold");
-    append_words(link_words_, words);
-    return words;
-  }
-
- private:
-  static void append_words(const fs::path& path, std::vector<std::string>& words) {
-    std::ifstream file(path);
-    words.insert(words.end(), std::istream_iterator<std::string>(file), {});
-  }
-
-  fs::path root_ = command_path().parent_path().parent_path();
-  fs::path library_ = root_ / "lib/libstanfuse.a";
-  fs::path prelude_ = root_ / "lib/stanfuse/prelude.hpp";
-  fs::path compile_words_ = root_ / "lib/stanfuse/compile-words";
-  fs::path link_words_ = root_ / "lib/stanfuse/link-words";
-  fs::path exports_ = root_ / "lib/stanfuse/exports.map";
-};
-
-std::string compile_cpp(const installation& kit, const std::string& cpp, bool shared, const std::string& origin) {
-  constexpr std::size_t most_log_bytes = 4000;
-  const scratch_folder scratch;
-  // The scratch path differs in each build and is soon gone, so neither messages nor the executable should hold it.
-  write_text_file(scratch / "model.cpp", concat("#line 1 \"<generated>\"\n", cpp));
-  std::string log;
-  const process_result result =
-      run_process(kit.command(scratch / "model.cpp", scratch / "model", shared), [&](std::string_view line) {
-        if (log.size() < most_log_bytes) log += concat('\n', line);
-      });
-  stop_if_interrupted();
-  std::string executable = file_content(scratch / "model");
-  if (result.succeeded() && !executable.empty()) return executable;
-  throw std::runtime_error(concat("the C++ compiler failed on the code generated for '", origin,
-                                  "'. 'stanfuse explain --emit cpp' prints that code.", log));
+std::string built_on_runner(const program_source& source, const build_settings& settings) {
+  const std::string program = checked_attachment(source, settings);
+  const fs::path blank = installed(settings.shared ? "lib/stanfuse/runner.so" : "lib/stanfuse/runner");
+  std::optional<std::string> bytes = read_file(blank);
+  if (!bytes) throw std::runtime_error(concat("cannot read '", blank.string(), '\''));
+  return std::move(*bytes) + program;
 }
 
 /// Replaces the file whole, which also works while an older build is running.
@@ -97,13 +56,6 @@ void install_executable(std::string_view executable, const fs::path& output) {
   let_readers_run(output);
 }
 
-std::string choice_of_device(const build_settings& settings) {
-  if (!settings.device) return "";
-  return concat("\n#include \"stan_math_like/runtime/opencl_context.hpp\"\n",
-                "static const bool device_is_chosen = (stan_math_like::opencl_context.select_device(",
-                settings.device->first, ", ", settings.device->second, "), true);\n");
-}
-
 }  // namespace
 
 void let_readers_run(const fs::path& file) {
@@ -113,25 +65,18 @@ void let_readers_run(const fs::path& file) {
 
 fs::path command_path() { return fs::read_symlink(own_executable); }
 
+fs::path installed(const char* part) {
+  fs::path path = command_path().parent_path().parent_path() / part;
+  if (!fs::exists(path)) throw std::runtime_error(concat("stanfuse is not fully installed: no ", path.string()));
+  return path;
+}
+
 void build_model(const program_source& source, const fs::path& output, const build_settings& settings) {
   std::error_code missing;
   if (fs::equivalent(source.path, output, missing) || output.extension() == ".stan") {
     throw std::runtime_error(concat("the executable would replace the Stan program '", output.string(), "'; use -o"));
   }
-  const compiler::translation translated = compiler::translate(source.path, source.options);
-  for (const std::string& warning : translated.warnings) std::cerr << warning << '\n';
-
-  const installation kit;
-  const model_cache cache(cache_folder("models"));
-  const std::string cpp = translated.cpp + choice_of_device(settings);
-  const std::string key = concat(kit.identity(), settings.shared ? "shared\n" : "", cpp);
-  std::optional<std::string> executable = cache.find(key);
-  if (!executable) {
-    std::cerr << "Compiling " << source.path << '\n';
-    executable = compile_cpp(kit, cpp, settings.shared, source.path);
-    cache.store(key, *executable);
-  }
-  install_executable(*executable, output);
+  install_executable((builds_through_cpp(settings) ? built_through_cpp : built_on_runner)(source, settings), output);
 }
 
 }  // namespace stan_math_like::detail::cli

@@ -1,7 +1,6 @@
-// Turns a Stan program into an executable or a shared library, through the system's C++ compiler.
+// Turns a Stan program into an executable or a shared library: a copy of the runner, with the program attached.
 //
-// The headers, the library and the compiler's flags (make/models.mk) are found from where this command lies, so an
-// installation can be moved.
+// All that it needs is found from where this command lies, so an installation can be moved.
 #pragma once
 
 #include <filesystem>
@@ -22,11 +21,13 @@ struct program_source {
 struct build_settings {
   /// A library with BridgeStan's ABI, in place of an executable.
   bool shared = false;
+  /// Through generated C++ and the system's compiler, as STANFUSE_BACKEND=cpp asks too.
+  bool cpp = false;
   /// The OpenCL platform and device that the model uses unless it is told otherwise.
   std::optional<std::pair<int, int>> device;
 };
 
-/// Writes the model to `output`, from the cache if it is there. Warnings and notes go to stderr.
+/// Writes the model to `output`. Warnings and notes go to stderr.
 void build_model(const program_source& source, const std::filesystem::path& output,
                  const build_settings& settings = {});
 
@@ -35,5 +36,8 @@ void let_readers_run(const std::filesystem::path& file);
 
 /// Where this command really lies.
 std::filesystem::path command_path();
+
+/// A part of the installation, such as "lib/stanfuse/runner". Throws std::runtime_error if it is missing.
+std::filesystem::path installed(const char* part);
 
 }  // namespace stan_math_like::detail::cli

@@ -15,10 +15,6 @@
 namespace stan_math_like::detail::compiler {
 namespace {
 
-source_file load(const std::string& path, const options& settings) {
-  return {path, settings.name_in_messages.empty() ? path : settings.name_in_messages, read_source(path)};
-}
-
 void write_type(json_writer& json, const type& of) {
   if (of.base == base_type::tuple) {
     json.objects("type", of.parts, [&](const type& part) { write_type(json, part); });
@@ -52,10 +48,21 @@ void write_calls(json_writer& json, const program& checked) {
 
 }  // namespace
 
-void analyze(program& result, source_file main, const options& settings) {
+source_file load(const std::string& path, const options& settings) {
+  return {path, settings.name_in_messages.empty() ? path : settings.name_in_messages, read_source(path)};
+}
+
+void analyze(program& result, source_file main, const options& settings, const std::vector<source_file>& included) {
   result.files.add(std::move(main));
-  parser(result, tokenize(result.files, settings.include_paths)).parse_program();
+  parser(result, tokenize(result.files, settings.include_paths, included)).parse_program();
   checker(result).check_program();
+}
+
+std::shared_ptr<const program> form_of(const std::vector<source_file>& files, const options& settings) {
+  const auto form = std::make_shared<program>();
+  analyze(*form, files[0], settings, {files.begin() + 1, files.end()});
+  run_passes(*form, settings.lift);
+  return form;
 }
 
 void run_verified_passes(program& form) {

@@ -1,13 +1,22 @@
 // Takes a program from text to a checked tree.
 #pragma once
 
+#include <memory>
+
 #include "tools/compiler/compiler.hpp"
 #include "tools/compiler/form/ast.hpp"
 
 namespace stan_math_like::detail::compiler {
 
+/// The program at `path`. Throws `error` if it cannot be read.
+source_file load(const std::string& path, const options& settings);
+
 /// Fills `result`, which must be empty. The tree points into it, so it cannot be moved afterwards. Throws `error`.
-void analyze(program& result, source_file main, const options& settings);
+/// `included` is as for `tokenize`.
+void analyze(program& result, source_file main, const options& settings, const std::vector<source_file>& included = {});
+
+/// The form after the last pass, of a program and then each file that it includes. Throws `error`.
+std::shared_ptr<const program> form_of(const std::vector<source_file>& files, const options& settings);
 
 /// Runs the passes on a checked program, and `verify` before and after each. For tests, which pay for that.
 void run_verified_passes(program& form);

@@ -19,6 +19,7 @@ inline void add_building_commands(CLI::App& app) {
                                           "  stanfuse build model.stan --shared");
   command.add_option("-o,--output", output, "What to write [for NAME.stan: NAME, or NAME_model.so]")->type_name("FILE");
   command.add_flag("--shared", settings.shared, "Make a library with BridgeStan's C interface instead");
+  command.add_flag("--cpp", settings.cpp, "Compile the program as C++, which needs a compiler");
   command.callback([] {
     if (output.empty()) {
       output = std::filesystem::path(source.path).replace_extension() += settings.shared ? "_model.so" : "";

@@ -9,10 +9,6 @@
 namespace stan_math_like::detail::compiler {
 namespace {
 
-bool is_test(const expr& e) {
-  return e.kind == expr_kind::logical_and || e.kind == expr_kind::logical_or || e.has(trait::truth_valued);
-}
-
 /// `code`, of type `from`, with reals for integers wherever `to` has them.
 std::string promoted(const std::string& code, const type& from, const type& to, int outer_dims) {
   if (from == to) return code;
@@ -28,10 +24,6 @@ void add_tuple_ranks(const type& of, std::vector<std::string>& ranks) {
   if (of.base != base_type::tuple) return;
   ranks.push_back(std::to_string(of.dims));
   for (const type& part : of.parts) add_tuple_ranks(part, ranks);
-}
-
-bool all_single(const std::vector<const expr*>& indices) {
-  return std::all_of(indices.begin(), indices.end(), [](const expr* index) { return index->of.is_int(); });
 }
 
 /// A library function on an array of tuples, which is a tuple of arrays.
@@ -64,7 +56,7 @@ std::vector<std::string> printer::values(const std::vector<expr>& list) {
 
 printer::place printer::place_of(const expr& e) {
   if ((e.kind != expr_kind::index && e.kind != expr_kind::tuple_part) || e.args[0].ragged) {
-    return {value(e), name_in_errors(e)};
+    return {value(e), quoted(name_in_errors(e))};
   }
   place inner = place_of(e.args[0]);
   if (!all_single(inner.indices)) inner = {read(inner, e.args[0].of), inner.name};
@@ -99,8 +91,7 @@ std::string printer::read(const place& from, const type& of) {
 }
 
 std::string printer::exact(const expr& e) {
-  const bool gives_var =
-      e.of.is_real() && !is_plain_number(e) && (operator_of(e) || e.calls(op::plus) || e.kind == expr_kind::formula);
+  const bool gives_var = e.of.is_real() && !is_plain_number(e) && (operator_of(e) || e.calls(op::plus));
   return gives_var ? call_of("real", {value(e)}) : value(e);
 }
 
@@ -151,8 +142,6 @@ std::string printer::library_call(const expr& e) {
   std::vector<std::string> arguments = values(e.args);
   if (e.calls(op::plus)) return arguments[0];
   if (e.has(trait::divides) && e.of.is_int()) return call_of("quotient", arguments);
-  if (e.calls(op::multiply) && e.of.is_real()) return call_of("lang::dot_product", arguments);
-  if (e.calls(op::divide) && e.args[0].of.is_scalar()) return call_of("lang::elt_divide", arguments);
   if (!e.args.empty() && e.args[0].of.base == base_type::tuple) return on_tuples(e, arguments);
 
   if (e.has(trait::density)) arguments.insert(arguments.begin(), kept_terms_of(e));
@@ -161,7 +150,7 @@ std::string printer::library_call(const expr& e) {
   if (e.calls_family()) {
     return call_of(concat("lang::", e.builtin->part_of_family, '<', e.builtin->family, "_family>"), arguments);
   }
-  if (operator_of(e) || !e.is_elementwise()) return call_of("lang::" + e.name, arguments);
+  if (operator_of(e) || !e.is_elementwise()) return call_of(concat("lang::", library_name(e)), arguments);
   return call_of(concat("lang::call<", e.name, "_row>"), arguments);
 }
 
@@ -185,16 +174,6 @@ std::string printer::call(const expr& e) {
 std::string printer::remembered(const expr& e) {
   const std::string name = cpp_name(*e.var);
   return concat('(', name, " ? *", name, " : ", name, ".emplace(", as_given(e.args[0]), "))");
-}
-
-std::string printer::formula(const expr& e) {
-  const expr& first = e.args[0];
-  if (e.kind == expr_kind::formula_input) return call_of("input", {value(first)});
-  if (e.kind == expr_kind::formula_constant) return is_plain_number(first) ? number(first) : exact(first) + ".val()";
-  std::vector<std::string> operands;
-  operands.reserve(e.args.size());
-  for (const expr& operand : e.args) operands.push_back(formula(operand));
-  return operator_of(e) ? operation(e, operands) : call_of(concat("chain<", e.name, "_row>"), operands);
 }
 
 std::string printer::literal(const expr& e) {
@@ -222,7 +201,6 @@ std::string printer::value(const expr& e) {
     case expr_kind::variable: return cpp_name(*e.var);
     case expr_kind::call: return call(e);
     case expr_kind::remembered: return remembered(e);
-    case expr_kind::formula: return call_of("recorded", {formula(e.args[0])});
     case expr_kind::lane_step: return lane(e);
     case expr_kind::unset: return e.of.is_int() ? "unset_int" : "unset_real";
     case expr_kind::logical_and:

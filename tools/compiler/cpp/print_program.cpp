@@ -1,62 +1,26 @@
 // Prints the model's class, block by block, and the functions that it calls.
 #include <algorithm>
-#include <cctype>
 
 #include "tools/compiler/cpp/printer.hpp"
-#include "tools/compiler/cpp/stand_ins.hpp"
+#include "tools/compiler/form/stand_ins.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {
 
-std::string default_model_name(std::string_view path) {
-  std::string stem(path.substr(path.rfind('/') + 1));
-  stem = stem.substr(0, stem.rfind('.'));
-  std::replace_if(
-      stem.begin(), stem.end(), [](unsigned char c) { return !std::isalnum(c); }, '_');
-  return stem + "_model";
-}
-
-std::string constraint_of(const declared_type& declared) {
-  std::string_view name = declared.keyword;
-  if (declared.lower.given() || declared.upper.given()) {
-    name = "bounded";
-  } else if (declared.offset.given() || declared.multiplier.given()) {
-    name = "scaled";
-  } else if (!declared.constrained()) {
-    name = "free";
-  } else if (name.starts_with("sum_to_zero") || name.ends_with("stochastic_matrix")) {
-    name = name.substr(0, name.rfind('_'));
-  }
-  return concat("constraint::", name);
-}
-
 /// A function that takes no `context` can be called where there is none, as in the size of a data variable.
 bool needs_context(const function& f) { return f.drops_constants || f.has(trait::needs_context); }
 
-std::vector<const statement*> declarations_in(const std::vector<statement>& block) {
-  std::vector<const statement*> result;
-  for (const statement& s : block) {
-    if (s.kind == statement_kind::declare) result.push_back(&s);
-  }
-  return result;
-}
+std::string constraint_for(const declared_type& declared) { return concat("constraint::", constraint_of(declared)); }
 
 }  // namespace
 
 std::vector<printer::leaf> printer::leaves(const statement& declaration) const {
   std::vector<leaf> result;
-  const auto descend = [&](leaf part, const auto& self) -> void {
-    for (const expr& size : part.declared.array_sizes) part.sizes.push_back(&size);
-    for (const expr& size : part.declared.sizes) part.sizes.push_back(&size);
-    if (part.declared.parts.empty()) return result.push_back(std::move(part));
-    part.tuple_ranks.push_back(std::to_string(part.declared.array_sizes.size()));
-    for (std::size_t i = 0; i < part.declared.parts.size(); ++i) {
-      self({concat(part.name, '.', i + 1), concat("std::get<", i, ">(", part.code, ')'), part.declared.parts[i],
-            part.sizes, part.tuple_ranks},
-           self);
-    }
-  };
-  descend({declaration.name, cpp_name(*declaration.var), declaration.declared[0], {}, {}}, descend);
+  for (const compiler::leaf& part : leaves_of(declaration)) {
+    std::string code = cpp_name(*declaration.var);
+    for (const int i : part.path) code = concat("std::get<", i, ">(", code, ')');
+    result.push_back({part, code});
+  }
   return result;
 }
 
@@ -69,18 +33,15 @@ std::string printer::shape(const leaf& part) {
 }
 
 std::vector<std::string> printer::constraint_arguments(const leaf& part) {
-  const declared_type& declared = part.declared;
-  const bool scaled = declared.offset.given() || declared.multiplier.given();
-  const expr &first = scaled ? declared.offset : declared.lower,
-             &second = scaled ? declared.multiplier : declared.upper;
-  if (!first.given() && !second.given()) return {};
-  return {first.given() ? number(first) : "none", second.given() ? number(second) : "none"};
+  const auto [first, second] = limits_of(part.declared);
+  if (!first->given() && !second->given()) return {};
+  return {first->given() ? number(*first) : "none", second->given() ? number(*second) : "none"};
 }
 
 void printer::validate(const leaf& part) {
-  if (!part.declared.constrained() || part.declared.offset.given() || part.declared.multiplier.given()) return;
+  if (!needs_validation(part.declared)) return;
   std::vector<std::string> arguments = constraint_arguments(part);
-  arguments.insert(arguments.begin(), {quoted(part.name), part.code, constraint_of(part.declared)});
+  arguments.insert(arguments.begin(), {quoted(part.name), part.code, constraint_for(part.declared)});
   line(call_of("validate", arguments) + ';');
 }
 
@@ -91,7 +52,7 @@ std::string printer::stand_in(const leaf& part, int size) {
     return call_of("stand_in_int", arguments);
   }
   const std::string type = part.sizes.empty() ? "{base::real, {1}}" : shape(part);
-  arguments.insert(arguments.begin(), {quoted(part.name), type, constraint_of(part.declared)});
+  arguments.insert(arguments.begin(), {quoted(part.name), type, constraint_for(part.declared)});
   return call_of("stand_in", arguments) + (part.sizes.empty() ? "[0]" : "");
 }
 
@@ -128,8 +89,10 @@ void printer::declare_variables() {
       locate(s->at);
       for (const leaf& part : leaves(*s)) {
         std::vector<std::string> fields{"program_block::" + name, quoted(part.name), shape(part),
-                                        constraint_of(part.declared)};
-        if (!part.tuple_ranks.empty()) fields.push_back(braced(part.tuple_ranks));
+                                        constraint_for(part.declared)};
+        std::vector<std::string> ranks(part.tuple_ranks.size());
+        std::ranges::transform(part.tuple_ranks, ranks.begin(), [](int rank) { return std::to_string(rank); });
+        if (!ranks.empty()) fields.push_back(braced(ranks));
         line(call_of("declare_variable", {braced(fields)}) + ';');
       }
     }
@@ -137,9 +100,7 @@ void printer::declare_variables() {
 }
 
 void printer::declare_sections() {
-  const auto is_start = [](const statement& s) { return s.kind == statement_kind::start_section; };
-  const auto has_start = [&](const std::vector<statement>& block) { return std::ranges::any_of(block, is_start); };
-  if (std::ranges::none_of(program_.blocks, has_start)) return;
+  if (!has_placed_sections(program_)) return;
   std::vector<std::string> arrays;
   for (const block_kind block : {block_kind::data, block_kind::transformed_data}) {
     for (const statement* s : declarations_in(program_[block])) {
@@ -219,7 +180,7 @@ printer::printer(const program& form, bool stand_in_data) : program_(form), stan
 }
 
 std::string print_cpp(const program& form, std::string model_name, bool stand_in_data) {
-  if (model_name.empty()) model_name = default_model_name(form.files[0].path);
+  if (model_name.empty()) model_name = default_model_name(form);
   return printer(form, stand_in_data).print_program(model_name);
 }
 

@@ -29,7 +29,7 @@ std::string printer::as_given(const expr& e) {
 
 std::string printer::ragged_index(const expr& e) {
   const expr& whole = e.args[0];
-  place from{as_given(whole), name_in_errors(whole)};
+  place from{as_given(whole), quoted(name_in_errors(whole))};
   for (const expr& index : std::span(e.args).subspan(1)) from.indices.push_back(&index);
   if (!e.of.is_scalar()) return call_of("ragged::slice", {from.code, from.name, subscripts(from)});
   std::vector<std::string> arguments{from.code, from.name};

@@ -26,7 +26,7 @@ void printer::locate(location at) {
   // A lifted loop never reports an error: the scalar loop runs in its place, and does.
   if (frame_.on_lanes) return;
   const auto [entry, added] = location_numbers_.try_emplace({at.file, at.line}, static_cast<int>(locations_.size()));
-  if (added) locations_.push_back(concat('\'', program_.files[at.file].name, "', line ", at.line));
+  if (added) locations_.push_back(place_in_errors(program_.files, at));
   if (entry->second != frame_.location_number)
     line(concat("current_location = ", entry->second, ";  // line ", at.line));
   frame_.location_number = entry->second;
@@ -48,7 +48,7 @@ void printer::print_declaration(const statement& s) {
   if (s.kind == statement_kind::let) {
     return line(concat("const ", cpp_type(of), ' ', cpp_name(*s.var), " = ", as_given(initial), ';'));
   }
-  const bool member = s.var->role == variable_role::block_level && s.var->block == block_kind::transformed_data;
+  const bool member = is_kept_data(*s.var);
   const std::string declarator = concat(member ? "" : cpp_type(of) + ' ', cpp_name(*s.var));
   const bool tuple = of.base == base_type::tuple;
   if (tuple && !member) line(declarator + ';');
@@ -153,8 +153,7 @@ void printer::print_blame(const statement& s) {
   std::vector<std::string> counters;
   counters.reserve(s.args.size());
   for (const expr& counter : s.args) {
-    counters.push_back(
-        braced({quoted(counter.name.ends_with("__") ? "element" : counter.name + " ="), value(counter)}));
+    counters.push_back(braced({quoted(counter_label(counter)), value(counter)}));
   }
   line(concat("if (c.culprit) c.blame(", frame_.owner ? "in_function, " : "in_block, ", braced(counters), ");"));
 }
@@ -170,7 +169,10 @@ void printer::print(const statement& s) {
     case statement_kind::jacobian_add:
       return line(concat(s.kind == statement_kind::jacobian_add ? "if (c.jacobian) " : "", "increment(c.target, ",
                          s.args[0].lazy ? library_call(s.args[0]) : exact(s.args[0]), ");"));
-    case statement_kind::call: frame_.location_number = 0; return line(call(s.args[0]) + ';');
+    case statement_kind::call:
+      line(call(s.args[0]) + ';');
+      frame_.location_number = 0;
+      return;
     case statement_kind::print:
     case statement_kind::reject:
     case statement_kind::fatal_error: return print_message(s);

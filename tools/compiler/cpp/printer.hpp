@@ -34,12 +34,8 @@ class printer {
     std::vector<std::string> profiles = {};
   };
 
-  /// A part of a variable that is no tuple.
-  struct leaf {
-    std::string name, code;
-    const declared_type& declared;
-    std::vector<const expr*> sizes;
-    std::vector<std::string> tuple_ranks;
+  struct leaf : compiler::leaf {
+    std::string code;
   };
 
   /// A value with indices still to apply.
@@ -90,7 +86,6 @@ class printer {
   std::string test(const expr& e);
   std::string arithmetic(const expr& e);
   std::string remembered(const expr& e);
-  std::string formula(const expr& e);
   std::string call(const expr& e);
   std::string library_call(const expr& e);
   std::string higher_order_call(const expr& e);

@@ -52,21 +52,13 @@ std::string operation(const expr& e, const std::vector<std::string>& operands) {
                 grouped_for(precedence + 1, e.args[1], operands[1]));
 }
 
-std::string primitive_for(const expr& call) {
-  if (!call.calls_family()) return concat("primitive_of<", call.name, "_row>");
-  return concat("primitive_of<", call.builtin->part_of_family, "_row<", call.builtin->family, "_family>>");
-}
+std::string primitive_for(const expr& call) { return concat("primitive_of<", row_type(*call.builtin), '>'); }
 
 std::string kept_terms_of(const expr& density) {
   if (!density.kept) return "all_terms";
   std::string bits;
   for (std::size_t i = density.args.size(); i-- > 0;) bits += (*density.kept >> i & 1) != 0 ? '1' : '0';
   return concat("c.kept(0b", bits, ')');
-}
-
-std::string name_in_errors(const expr& e) {
-  if (e.kind == expr_kind::remembered) return name_in_errors(e.args[0]);
-  return quoted(e.var ? e.name : e.kind == expr_kind::call ? e.name + "(...)" : "a value");
 }
 
 }  // namespace stan_math_like::detail::compiler

@@ -3,7 +3,7 @@
 // A user's name always gains a suffix, so that it cannot be a keyword, a macro or a name of the run time.
 #pragma once
 
-#include "tools/compiler/form/ast.hpp"
+#include "tools/compiler/form/lowering.hpp"
 
 namespace stan_math_like::detail::compiler {
 
@@ -31,8 +31,5 @@ std::string operation(const expr& e, const std::vector<std::string>& operands);
 /// The library's record for an element-wise function, or for a density or cdf of a family.
 std::string primitive_for(const expr& call);
 std::string kept_terms_of(const expr& density);
-
-/// What errors call a value that is indexed, in quotes.
-std::string name_in_errors(const expr& e);
 
 }  // namespace stan_math_like::detail::compiler

@@ -74,11 +74,8 @@ enum class expr_kind {
   promote,  // Integers to reals, at any depth.
 
   // Only passes make these.
-  unset,       // What a scalar holds before it is assigned.
-  remembered,  // The operand, computed at its first use and then kept in `var`.
-  formula,     // Scalar arithmetic that makes one variable on the tape. Its leaves are the next two.
-  formula_input,
-  formula_constant,
+  unset,           // What a scalar holds before it is assigned.
+  remembered,      // The operand, computed at its first use and then kept in `var`.
   for_each_value,  // The second operand for each value `var` that the first takes in some lane.
   lane_step        // `step`, which no Stan function names.
 };

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view expr_names =
     "_ integer real string variable function call and or choose index range part array row tuple target promote "
-    "unset remembered formula input constant for_each_value step";
+    "unset remembered for_each_value step";
 constexpr std::string_view statement_names =
     "declare let assign tilde target+= jacobian+= call print reject fatal_error return break continue block profile "
     "if while for for_each lifted split stand_in unrolled accumulate if_any_left reserve start_section end_section "

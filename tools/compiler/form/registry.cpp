@@ -30,26 +30,25 @@ struct table_row {
 };
 
 constexpr std::string_view arithmetic_types = "i i > i | r/v/w/m r/v/w/m > each", test_types = "i i > i | r r > i";
-constexpr trait::set arithmetic = trait::light | trait::formula_step,
-                     moves_entries = trait::light | trait::takes_ragged | trait::gives_ragged;
+constexpr trait::set moves_entries = trait::light | trait::takes_ragged | trait::gives_ragged;
 constexpr on_lanes nothing = on_lanes::nothing, same = on_lanes::same;
 
 constexpr table_row function_rows[] = {
     // Operators
-    {"add", arithmetic_types, arithmetic, nothing, op::add, {"+", 5}},
-    {"subtract", arithmetic_types, arithmetic, nothing, op::subtract, {"-", 5}},
-    {"elt_multiply", arithmetic_types, arithmetic, nothing, op::none, {"*", 6}},
-    {"elt_divide", arithmetic_types, arithmetic | trait::divides, nothing, op::none, {"/", 6}},
+    {"add", arithmetic_types, trait::light, nothing, op::add, {"+", 5}},
+    {"subtract", arithmetic_types, trait::light, nothing, op::subtract, {"-", 5}},
+    {"elt_multiply", arithmetic_types, trait::light, nothing, op::none, {"*", 6}},
+    {"elt_divide", arithmetic_types, trait::light | trait::divides, nothing, op::none, {"/", 6}},
     {"multiply",
      "i i > i | r r > r | v/w/m r > same | r v > v | r w > w | r m > m | w v > r | v w > m | m v > v | "
      "w m > w | m m > m",
-     trait::light_with_a_scalar | trait::formula_step,
+     trait::light_with_a_scalar,
      nothing,
      op::multiply,
      {"*", 6}},
     {"divide",
      "i i > i | r/v/w/m r > each | r v/w/m > each",
-     trait::light_with_a_scalar | trait::formula_step | trait::divides,
+     trait::light_with_a_scalar | trait::divides,
      nothing,
      op::divide,
      {"/", 6}},
@@ -64,14 +63,14 @@ constexpr table_row function_rows[] = {
     {"logical_gt", test_types, trait::truth_valued, nothing, op::none, {">", 4}},
     {"logical_gte", test_types, trait::truth_valued, nothing, op::none, {">=", 4}},
     {"logical_negation", "i/r > i", trait::truth_valued, nothing, op::logical_negation},
-    {"minus", "i* > same | E > each", arithmetic, nothing, op::minus, {"-", 7}},
+    {"minus", "i* > same | E > each", trait::light, nothing, op::minus, {"-", 7}},
     {"plus", "i/r/v/w/m > same", trait::light, on_lanes::identity, op::plus},
     {"transpose", "v > w | w > v | m > m", trait::light, on_lanes::identity, op::transpose},
 
     // Of scalars
     {"e pi sqrt2 log2 log10 machine_precision not_a_number positive_infinity", "> r"},
     {"negative_infinity", "> r", 0, nothing, op::negative_infinity},
-    {"exp log sqrt square", "E > each", trait::formula_step},
+    {"exp log sqrt square", "E > each"},
     {"log_mix", "r[]/v/w r[]/v/w/v[]/w[] > r"},
     {"hypergeometric_1F0", "r r > r"},
     {"hypergeometric_2F1", "r r r r > r"},

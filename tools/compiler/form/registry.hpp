@@ -30,19 +30,17 @@ enum : set {
   light = 1 << 9,
   light_with_a_scalar = 1 << 10,
   truth_valued = 1 << 11,
-  /// On reals it may be a step of a formula.
-  formula_step = 1 << 12,
-  takes_ragged = 1 << 13,
-  gives_ragged = 1 << 14,
+  takes_ragged = 1 << 12,
+  gives_ragged = 1 << 13,
   /// The values of its real arguments may decide the sizes of its result.
-  sizes_from_values = 1 << 15,
+  sizes_from_values = 1 << 14,
   /// It calls its function many times in a row.
-  solves = 1 << 16,
-  sums_slices = 1 << 17,
+  solves = 1 << 15,
+  sums_slices = 1 << 16,
   /// On integers it rounds toward zero, and fails on a zero.
-  divides = 1 << 18,
+  divides = 1 << 17,
   /// Of a cdf: its distribution is symmetric about the last argument but one.
-  symmetric = 1 << 19,
+  symmetric = 1 << 18,
 
   needs_context = draws | adds_to_target | adds_to_jacobian
 };

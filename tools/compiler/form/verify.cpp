@@ -54,9 +54,7 @@ class verifier {
     require(!e.kept || e.has(trait::density), e.at, "only a density drops terms");
   }
 
-  void check(const expr& e, position where, bool in_formula = false) {
-    const bool is_leaf = e.kind == expr_kind::formula_input || e.kind == expr_kind::formula_constant;
-    require(in_formula ? is_leaf || e.has(trait::formula_step) : !is_leaf, e.at, "a formula has a wrong leaf");
+  void check(const expr& e, position where) {
     require(where.lanes || (!e.lanes && e.kind != expr_kind::lane_step), e.at, "a lane is outside lifted code");
     require(e.lanes || e.kind == expr_kind::lane_step || std::ranges::none_of(e.args, &expr::lanes), e.at,
             "scalar code has a lane as an operand");
@@ -71,7 +69,7 @@ class verifier {
       require(e.args[0].of.is_int() && e.args[1].of == e.of && e.args[2].of == e.of, e.at,
               "a choice has the wrong types");
     }
-    for (const expr& part : e.args) check(part, where, e.kind == expr_kind::formula || (in_formula && !is_leaf));
+    for (const expr& part : e.args) check(part, where);
     if (e.kind == expr_kind::for_each_value) visible_.erase(e.var);
   }
 

@@ -10,7 +10,6 @@ namespace stan_math_like::detail::compiler {
 ///   - the types of each call, assignment, test, bound and result fit with no promotion left to make;
 ///   - lanes occur only in lifted code, and scalar code there has none among its operands;
 ///   - lifted code holds no statement that cannot run on lanes, and scalar code none that needs them;
-///   - a formula's leaves, and only those, are its inputs and constants;
 ///   - sections neither nest nor stay open.
 void verify(const program& form);
 

@@ -22,6 +22,7 @@ bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')
 struct token_stream {
   sources& files;
   const std::vector<std::string>& include_paths;
+  const std::vector<source_file>& included;
   std::vector<token> tokens;
   std::size_t bytes = 0;
 };
@@ -133,6 +134,12 @@ class scanner {
       files_.fail(directive, concat("includes are nested over ", max_include_depth, " deep"),
                   "Does a file include itself?");
     }
+    const auto number = static_cast<std::size_t>(files_.size()) - 1;
+    source_file file = stream_.included.empty() ? read_included(name, directive) : stream_.included.at(number);
+    scanner(stream_, files_.add(std::move(file)), depth_ + 1).run();
+  }
+
+  source_file read_included(const std::string& name, location directive) const {
     const std::string& including = files_[at_.file].path;
     std::vector<std::string> candidates{including.substr(0, including.rfind('/') + 1) + name};
     for (const std::string& folder : stream_.include_paths) candidates.push_back(concat(folder, '/', name));
@@ -144,13 +151,11 @@ class scanner {
     if (found == candidates.end()) {
       files_.fail(directive, concat("cannot find the included file '", name, "'"), "Tried: " + join(candidates));
     }
-    std::string text;
     try {
-      text = read_source(*found);
+      return {*found, *found, read_source(*found)};
     } catch (const error& unreadable) {
       files_.fail(directive, unreadable.what());
     }
-    scanner(stream_, files_.add({*found, *found, std::move(text)}), depth_ + 1).run();
   }
 
   token_stream& stream_;
@@ -162,8 +167,9 @@ class scanner {
 
 }  // namespace
 
-std::vector<token> tokenize(sources& files, const std::vector<std::string>& include_paths) {
-  token_stream stream{files, include_paths, {}};
+std::vector<token> tokenize(sources& files, const std::vector<std::string>& include_paths,
+                            const std::vector<source_file>& included) {
+  token_stream stream{files, include_paths, included, {}};
   const location end = scanner(stream, 0, 0).run();
   stream.tokens.push_back({token_kind::end, {}, end});
   return std::move(stream.tokens);

@@ -14,7 +14,9 @@ struct token {
   location at;
 };
 
-/// The tokens of file 0, closed by an `end`. Included files are added to `files`.
-std::vector<token> tokenize(sources& files, const std::vector<std::string>& include_paths);
+/// The tokens of file 0, closed by an `end`. Included files are added to `files`: read from
+/// the disk, or if `included` is not empty, taken from there in order.
+std::vector<token> tokenize(sources& files, const std::vector<std::string>& include_paths,
+                            const std::vector<source_file>& included = {});
 
 }  // namespace stan_math_like::detail::compiler

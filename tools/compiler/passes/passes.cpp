@@ -12,8 +12,7 @@ constexpr pass passes_in_order[] = {{"ragged", mark_ragged_arrays},      {"depen
                                     {"calls", find_called_functions},    {"lift", lift_loops},
                                     {"sections", place_sections},        {"unused", drop_unused_functions},
                                     {"slicing", choose_slicings},        {"guards", add_guards},
-                                    {"invariants", remember_invariants}, {"increments", split_increments},
-                                    {"formulas", form_formulas}};
+                                    {"invariants", remember_invariants}, {"increments", split_increments}};
 
 /// Each cycle of calls has one to a function that is defined no earlier than its caller.
 bool may_recurse(const function& f) {

@@ -43,9 +43,6 @@ void remember_invariants(program& form);
 /// Adds a sum to the target term by term, and marks the terms that may stay `lazy`.
 void split_increments(program& form);
 
-/// Makes a `formula` of the scalar arithmetic that runs often.
-void form_formulas(program& form);
-
 struct pass {
   std::string_view name;
   void (*run)(program&);

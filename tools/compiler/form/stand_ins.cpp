@@ -1,5 +1,5 @@
 // The number of rows is taken to be the int that is the first size of the most data variables.
-#include "tools/compiler/cpp/stand_ins.hpp"
+#include "tools/compiler/form/stand_ins.hpp"
 
 namespace stan_math_like::detail::compiler {
 
