@@ -6,9 +6,11 @@
 // function would, or fails.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -45,6 +47,8 @@ struct recording_options {
   bool is_careful = false;
   bool unrolls_plans = true;
   bool keeps_all_sections = false;
+  /// The places in the function at which earlier recordings had to start again.
+  std::set<const void*>* lessons = nullptr;
 };
 
 class recording {
@@ -93,6 +97,7 @@ class recording {
   /// Ends the recording, with the gradient of the first result if that is wanted. Returns the results' first cell.
   std::uint32_t finish(std::span<const recorded_value> results);
 
+  bool is_full() const { return std::max(scalars.size(), variables_.size()) == scalar_graph::most_nodes; }
   std::size_t cell_count() const { return cells_.size(); }
   std::size_t variable_count() const { return variables_.size(); }
 

@@ -101,16 +101,17 @@ class thread_replays {
     paths_.clear();
   }
 
-  recording_options options(const replayer::call& asked, bool is_careful) const {
+  recording_options options(const replayer::call& asked, bool is_careful) {
     const evaluation_settings& given = context_->settings;
     const bool is_watched = given.all_sections || given.all_trials || context_->is_tracing || !given.schedule.empty() ||
                             !given.schedule_from.empty() || !given.schedule_to.empty() || !given.profile_to.empty() ||
                             !given.trace_to.empty();
     const bool may_unroll = given.device != device_setting::opencl && !given.all_trials && given.schedule.empty();
-    return {!asked.gradient.empty(), is_careful, may_unroll, is_watched || given.device == device_setting::opencl};
+    return {!asked.gradient.empty(), is_careful, may_unroll, is_watched || given.device == device_setting::opencl,
+            &lessons_};
   }
 
-  std::unique_ptr<replay> trace(const replayer::call& asked, bool is_careful) const {
+  std::unique_ptr<replay> trace(const replayer::call& asked, bool is_careful) {
     for (;;) {
       const tape_scope tape;
       recording run(asked.point, options(asked, is_careful));
@@ -175,6 +176,7 @@ class thread_replays {
   context_state* context_;
   std::shared_ptr<context_state> keeps_context_;  // So that no other gets its address.
   std::vector<path> paths_;
+  std::set<const void*> lessons_;
   replay_report report_;
   std::size_t misses_ = 0;
   bool is_running_ = false;

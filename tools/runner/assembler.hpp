@@ -9,6 +9,7 @@
 #include <map>
 #include <unordered_map>
 
+#include <set>
 #include "tools/runner/nodes.hpp"
 
 namespace stan_math_like::detail::runner {
@@ -156,6 +157,13 @@ class assembler {
 
   // choices.cpp
   void add_branch(const statement& s);
+  bool is_tame(const expr& e);
+  bool can_mask(const statement& s);
+  operand<real> truth(const expr& e);
+  const node<flow>* masked_branch(const statement& s);
+  /// False if the statement is still to be added, as in any other code.
+  bool add_masked(const statement& s);
+  block body_of(const compiler::function& source);
   code conditional(const expr& e);
   code short_circuit(const expr& e);
 
@@ -232,6 +240,11 @@ class assembler {
   std::uint32_t bytes_in_use_ = 0;
   int location_ = 0, next_location_ = 0;
   bool on_lanes_ = false;
+  bool is_masked_ = false, masks_returns_ = false;
+  /// Of the innermost masked branch; null outside any.
+  const std::set<const compiler::variable*>* branch_locals_ = nullptr;
+  slot result_is_given_;
+  std::map<const compiler::function*, bool> tame_functions_;
 };
 
 }  // namespace stan_math_like::detail::runner

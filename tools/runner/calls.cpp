@@ -7,6 +7,7 @@
 #include "stan_math_like/values/emitted.hpp"
 #include "tools/runner/assembler.hpp"
 #include "tools/runner/library.hpp"
+#include "tools/runner/recorded_calls.hpp"
 
 namespace stan_math_like::detail::runner {
 namespace {
@@ -44,10 +45,11 @@ struct scalar_arguments {
 const node<value>* assembler::container_call(const expr& e, bool lazy) {
   const user_function* passed = e.passes_function() ? &functions_.at(e.args[0].callee) : nullptr;
   return make<value>(
-      [function = callee_of(e, passed, lazy), kept = kept_under_propto(e),
+      [&e, function = callee_of(e, passed, lazy), kept = kept_under_propto(e),
        items = erased_all(std::span(e.args).subspan(passed ? 1 : 0), e.has(trait::takes_ragged))](frame& f) {
         value_list arguments(items.size());
         evaluate_all(f, items, arguments);
+        if (this_thread.recorder != nullptr) return record_call(e, function, *f.c, f.c->kept(kept), arguments.all());
         return function(*f.c, f.c->kept(kept), arguments.all());
       });
 }

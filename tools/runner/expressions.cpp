@@ -81,7 +81,8 @@ code assembler::promotion(const expr& e) {
 }
 
 code assembler::remembered(const expr& e) {
-  const code first = as_given(e.args[0]);
+  code first = as_given(e.args[0]);
+  if (is_masked_) return first;  // Its checks would bind only under this mask.
   return with_type(first.of, [&]<typename T> {
     return computed<T>([known = known_.at(e.var), kept = stored(*e.var), from = typed<T>(first)](frame& f) {
       if (!f.at<bool>(known)) [[unlikely]] {

@@ -97,7 +97,7 @@ void assembler::define_function(const compiler::function& f) {
   const scoped_value owning(owner_, &made);
   const scoped_value lifted(on_lanes_, f.lanes);
   bytes_in_use_ = made.bytes;
-  made.body = block_of(f.body);
+  made.body = body_of(f);
   made.bytes = bytes_in_use_;
 }
 

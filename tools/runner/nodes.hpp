@@ -20,7 +20,6 @@ using compiler::op;
 using compiler::statement;
 using compiler::statement_kind;
 using lang::context;
-using lang::function_ref;
 using lang::lane;
 namespace lanes = lang::lanes;
 namespace trait = compiler::trait;

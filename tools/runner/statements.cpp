@@ -164,6 +164,7 @@ void assembler::add_blame(const statement& s) {
 void assembler::add(const statement& s) {
   if (on_lanes_) return add_on_lanes(s);
   if (!s.args.empty()) locate(s.at);
+  if (is_masked_ && add_masked(s)) return;
   switch (s.kind) {
     case statement_kind::declare:
     case statement_kind::let: return add_declaration(s);
