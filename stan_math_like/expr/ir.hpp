@@ -27,13 +27,13 @@ inline constexpr std::size_t block_rows = 32;
 
 // | code           | operands             | other fields                                                           |
 // | constant       |                      | number; `hidden` if it must stay out of kernel source                  |
-// | argument       |                      | offset: which                                                          |
+// | argument       |                      | offset: which number; or, if `hidden`, which size (open_extent.hpp)    |
 // | iota           |                      | extent                                                                 |
-// | load           | array                | extent; reads at offset + step * index                                 |
+// | load           | array, maybe a shift | extent; reads at shift + offset + step * index                         |
 // | gather         | array, position      |                                                                        |
 // | dot            | matrix, coefficients | extent; width columns, step apart; the coefficients start at offset    |
 // | sum and kin    | value                | extent                                                                 |
-// | store          | value                | extent; adds at offset + step * index                                  |
+// | store          | value, maybe a shift | extent; adds at shift + offset + step * index                          |
 // | scatter        | value, position      | extent                                                                 |
 // | dot_transposed | value, matrix        | as dot                                                                 |
 // | input          |                      | extent: its size; offset: which, unless it has a `derived` buffer      |

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "stan_math_like/expr/ir.hpp"
+#include "stan_math_like/expr/open_extent.hpp"
 #include "stan_math_like/expr/scalar_ops.hpp"
 
 namespace stan_math_like::detail {
@@ -118,7 +118,7 @@ int simplify(graph& code, instruction& next) {
     }
     case op::sum:
       if (next.extent == 0) return a;
-      return code[a].length == 0 ? code.add(op::multiply, {a, code.constant(next.extent, true)}) : no_rule;
+      return code[a].length == 0 ? code.add(op::multiply, {a, add_extent(code, next.extent)}) : no_rule;
     case op::largest: return code[a].length == 0 ? a : no_rule;
     case op::product: return next.extent == 0 ? a : no_rule;
     default: return no_rule;

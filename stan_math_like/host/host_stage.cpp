@@ -138,30 +138,35 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
     if (has_result(plain.code)) step.result = place_of(plain.result);
     if (is_sink(plain.code)) step.result = total_places[plain.source];
     if (plain.code == op::store) step.blocked = whole.covered[plain.array];
+    if (plain.code == op::load || plain.code == op::store) {
+      if (const int shift = shift_of(whole.code[plain.source]); shift >= 0)
+        step.shift = static_cast<std::int32_t>(place_of(shift));
+    }
     steps_.push_back(step);
   }
 }
 
-void host_stage::run_chunk(const frame& state, std::size_t chunk, double* totals) const {
+void host_stage::run_chunk(const frame& state, chunking rows, std::size_t chunk, double* totals) const {
   const workspace scratch(scratch_size_);
   for (const uniform& next : uniforms_)
     std::fill_n(scratch.data() + next.place, group_rows, next.constant ? next.value : state.scalars[next.reg]);
   std::fill_n(totals, sweep_.totals_width, 0.0);
   for (const auto& [place, start] : identities_) totals[place] = start;
 
-  const std::size_t first = chunk * sweep_.chunk_rows;
-  const std::size_t end = std::min<std::size_t>(first + sweep_.chunk_rows, sweep_.length);
+  const std::size_t first = chunk * rows.chunk_rows;
+  const std::size_t end = std::min(first + rows.chunk_rows, rows.length);
   const tile_job job{steps_.data(), steps_.size(), tile_rows_, first, end, state.arrays, scratch.data(), totals};
   const int lanes = host_lanes();
   (lanes == 8 ? run_tiles<8> : lanes == 4 ? run_tiles<4> : run_tiles<2>)(job);
 }
 
 void host_stage::run(const frame& state, double* totals) const {
-  if (sweep_.length <= sweep_.chunk_rows) return run_chunk(state, 0, totals);
-  const std::size_t chunks = sweep_.chunks();
+  const chunking rows = sweep_.rows_in(state);
+  if (rows.length <= rows.chunk_rows) return run_chunk(state, rows, 0, totals);
+  const std::size_t chunks = rows.chunks();
   const std::size_t stride = (sweep_.totals_width + 15) / 16 * 16;  // No two threads write one cache line.
   const workspace partials(chunks * stride);
-  parallel_for(chunks, [&](std::size_t chunk) { run_chunk(state, chunk, partials.data() + chunk * stride); });
+  parallel_for(chunks, [&](std::size_t chunk) { run_chunk(state, rows, chunk, partials.data() + chunk * stride); });
   combine_chunks(whole_.code, sweep_.totals, partials.data(), chunks, stride);
   std::copy_n(partials.data(), sweep_.totals_width, totals);
 }

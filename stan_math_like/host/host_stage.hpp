@@ -26,7 +26,7 @@ class host_stage {
     double value;
   };
 
-  void run_chunk(const frame& state, std::size_t chunk, double* totals) const;
+  void run_chunk(const frame& state, chunking rows, std::size_t chunk, double* totals) const;
 
   const plan& whole_;
   const stage& sweep_;

@@ -15,6 +15,7 @@ inline constexpr std::size_t group_rows = 8;
 /// `blocked` says that it assigns, and does not add.
 struct tile_step : flat_step {
   std::int32_t varies[3] = {};  // All ones for an operand that has a whole slot, and 0 for a uniform one.
+  std::int32_t shift = -1;      // The place of a load's or a store's, if it has one.
 };
 
 struct tile_job {

@@ -83,7 +83,8 @@ class tile_loops {
   }
   double* doubles_of(int array) const { return static_cast<double*>(job_.arrays[array]->memory); }
   std::ptrdiff_t start_of(const tile_step& step) const {
-    return step.offset + step.step * static_cast<std::ptrdiff_t>(first_);
+    const std::ptrdiff_t shift = step.shift < 0 ? 0 : whole(job_.scratch[step.shift]);
+    return shift + step.offset + step.step * static_cast<std::ptrdiff_t>(first_);
   }
 
   void load(const tile_step& step, const auto* array) const {

@@ -24,7 +24,7 @@ constexpr std::size_t least_rows_tuned = std::size_t{1} << 18;
 std::size_t usual_groups_per_unit(const kernel_text& text) { return text.group_size == 128 ? 2 : 8; }
 
 std::size_t group_count(const opened_device& open, const stage& sweep, const kernel_text& text, std::size_t per_unit) {
-  if (!text.gpu) return sweep.chunks();
+  if (!text.gpu) return is_open(sweep.length) ? chunking::most_chunks : sweep.rows_in({}).chunks();
   return std::min<std::size_t>((sweep.length + text.group_size - 1) / text.group_size,
                                per_unit * open.device.compute_units());
 }
@@ -89,7 +89,17 @@ class opencl_stage : public queued_stage {
 
   void read(cl_mem from, double* to, std::size_t count) { read_bytes(from, to, count * sizeof(double)); }
 
+  /// On a GPU the groups stay as they are, and those that find no rows give what a total starts from.
+  void set_length(chunking rows) {
+    arguments_.data()[text_.length_place] = static_cast<double>(rows.length);
+    if (text_.gpu) return;
+    arguments_.data()[text_.length_place + 1] = static_cast<double>(rows.chunk_rows);
+    groups_ = rows.chunks();
+    partials_read_ = groups_ * text_.partial_width;
+  }
+
   bool run_on_device(const frame& state, double* totals) override {
+    if (is_open(sweep_.length)) set_length(sweep_.rows_in(state));
     device_usage& usage = device_usage_so_far();
     for (const auto& [node, place] : text_.scalars) arguments_.data()[place] = state.scalars[node];
     for (const auto& [node, place] : text_.arrays) {
@@ -177,12 +187,14 @@ void require_device() {
 std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& sweep) {
   return prepared([&]() -> std::unique_ptr<device_stage> {
     opened_device& open = opened_device::get();
+    if (!has_kernel(whole, sweep)) return nullptr;
     if (!device_has_doubles()) return is_single_work(whole, sweep) ? make_single_stage(whole, sweep, open) : nullptr;
     const kernel_text text = write_fitting_kernel(whole, sweep, open, shape_for(open));
     const auto make = [&whole, &sweep, &open, text](std::size_t per_unit) {
       return prepared([&] { return std::make_unique<opencl_stage>(whole, sweep, open, text, per_unit); });
     };
-    if (!text.gpu || sweep.length < least_rows_tuned || !sweep.stores.empty()) return make(usual_groups_per_unit(text));
+    if (!text.gpu || sweep.length < least_rows_tuned || whole.is_general || !sweep.stores.empty())
+      return make(usual_groups_per_unit(text));
     return make_tuned_stage(concat(chosen_device().label(), '\n', sweep.length, '\n', text.source),
                             usual_groups_per_unit(text), make);
   });

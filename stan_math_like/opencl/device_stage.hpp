@@ -32,7 +32,7 @@ void require_device();
 bool device_has_doubles();
 
 /// Opens the device and builds the kernel, if that has not been done. Null if the stage needs a precision that the
-/// device lacks.
+/// device lacks, or has no kernel.
 std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& sweep);
 
 /// What this thread has asked of the device so far.

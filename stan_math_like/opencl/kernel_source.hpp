@@ -37,6 +37,8 @@ struct kernel_text {
   std::size_t group_size = 1;
   /// The packed arguments, with the sizes and offsets in place.
   std::vector<double> arguments{};
+  /// Where the sweep's length goes in them. In the CPU shape, the rows of a chunk come next.
+  std::size_t length_place = 0;
   std::vector<packed> scalars{};
   std::vector<packed> arrays{};
   std::vector<int> bound{};
@@ -47,6 +49,8 @@ struct kernel_text {
   std::vector<total> scatters{};
 };
 
+/// False if the stage has more arrays than a kernel can be given, and cannot pack them since their sizes are open.
+bool has_kernel(const plan& whole, const stage& sweep);
 kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape shape);
 
 /// Definitions that every kernel of the shape starts with.

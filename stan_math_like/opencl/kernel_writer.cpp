@@ -58,6 +58,11 @@ const buffer* fixed_positions(const graph& code, const instruction& scatter) {
   return code[positions.operands[0]].derived.get();
 }
 
+bool has_kernel(const plan& whole, const stage& sweep) {
+  return sweep.reads.size() + sweep.stores.size() <= most_bound_arrays ||
+         std::ranges::none_of(sweep.reads, [&](int array) { return is_open(whole.code[array].extent); });
+}
+
 kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape shape) {
   if (shape.single) return write_single_kernel(whole, sweep, shape.most_items);
   if (!shape.gpu) return write_cpu_kernel(whole, sweep, shape.lanes);
@@ -75,6 +80,7 @@ kernel_writer::kernel_writer(const plan& whole, const stage& sweep, kernel_shape
 kernel_text kernel_writer::write() {
   declare_scalars();
   const std::string bound = declare_arrays();
+  text_.length_place = text_.arguments.size();
   line("const int length = ", size_argument(sweep_.length), ';');
   write_sweep();
   text_.gpu = shape_.gpu;
@@ -93,8 +99,11 @@ void kernel_writer::add_line(const std::string& text) {
 }
 
 std::string kernel_writer::size_argument(std::int64_t value) {
-  const std::size_t place = text_.arguments.size();
   text_.arguments.push_back(static_cast<double>(value));
+  return whole_argument(text_.arguments.size() - 1);
+}
+
+std::string kernel_writer::whole_argument(std::size_t place) {
   std::string name = new_name();
   declarations_ += concat("  const int ", name, " = (int)packed[", place, "];\n");
   return name;
@@ -159,6 +168,9 @@ std::string kernel_writer::declare_arrays() {
 
 std::string kernel_writer::position_of(const instruction& access, const std::string& row) {
   const std::string scaled = access.step == 1 ? row : concat(size_argument(access.step), " * ", row);
+  if (const int shift = shift_of(access); shift >= 0)
+    return concat(whole_argument(std::ranges::find(text_.scalars, shift, &kernel_text::packed::node)->place), " + ",
+                  scaled);
   return access.offset == 0 ? scaled : concat(size_argument(access.offset), " + ", scaled);
 }
 

@@ -52,6 +52,7 @@ class kernel_writer {
  private:
   using name_map = std::map<int, std::string>;
 
+  std::string whole_argument(std::size_t place);
   void add_line(const std::string& text);
   void declare_scalars();
   std::string declare_arrays();

@@ -81,7 +81,7 @@ bool has_single_form(const plan& whole, int node, demand asked) {
 }  // namespace
 
 bool is_single_work(const plan& whole, const stage& sweep) {
-  if (!whole.leaves.empty() || sweep.length > largest_single_size) return false;
+  if (!whole.leaves.empty() || whole.is_general || sweep.length > largest_single_size) return false;
   const graph& code = whole.code;
   const std::vector<demand> demands = demands_in(whole);
   const auto all = [](const std::vector<int>& nodes, auto test) {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "stan_math_like/expr/open_extent.hpp"
 #include "stan_math_like/expr/primitive.hpp"
 
 namespace stan_math_like::detail {
@@ -131,7 +132,7 @@ class reverse_sweep {
       const instruction other = code_[earlier];
       if (std::tie(other.code, other.extent, other.offset, other.step, other.width) ==
               std::tie(how.code, how.extent, how.offset, how.step, how.width) &&
-          std::equal(other.operands.begin() + 1, other.operands.end(), how.operands.begin() + 1)) {
+          std::equal(other.operands.begin() + 1, other.operands.end(), how.operands.begin() + 1, how.operands.end())) {
         how.operands[0] = code_.add(op::add, {other.operands[0], how.operands[0]});
         earlier = code_.add(how);
         return;
@@ -147,7 +148,8 @@ class reverse_sweep {
   /// As `array_adjoint`, but one that would only copy another array is that array.
   int interior_adjoint(int array) {
     const auto is_whole = [&](const instruction& access, op how) {
-      return access.code == how && access.step == 1 && access.offset == 0 && access.extent == code_[array].extent;
+      return access.code == how && access.step == 1 && access.offset == 0 && shift_of(access) < 0 &&
+             access.extent == code_[array].extent;
     };
     const instruction& write = code_[writes_[array][0]];
     const instruction& read = code_[write.operands[0]];
@@ -221,9 +223,12 @@ class reverse_sweep {
         for (std::size_t k = 0; k < arguments.size(); ++k) to(static_cast<int>(k) + 1, times(g, partials.parts[k]));
         return;
       }
-      case op::load:
-        return write(what.operands[0], {.code = op::store, .extent = extent, .offset = what.offset, .step = what.step},
-                     g);
+      case op::load: {
+        instruction store = what;
+        store.code = op::store;
+        store.operands.erase(store.operands.begin());
+        return write(what.operands[0], store, g);
+      }
       case op::gather:
         return write(what.operands[0], {.code = op::scatter, .operands = {what.operands[1]}, .extent = extent}, g);
       case op::dot: {

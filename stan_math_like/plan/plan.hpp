@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "stan_math_like/expr/ir.hpp"
+#include "stan_math_like/expr/open_extent.hpp"
 
 namespace stan_math_like::detail {
 
@@ -37,6 +37,23 @@ struct total {
   std::uint32_t width;
 };
 
+/// The state of one run, by node.
+struct frame {
+  double* scalars;
+  const buffer* const* arrays;
+  const std::int32_t* sizes = nullptr;  // Those that a general plan leaves open.
+};
+
+/// A sweep's rows, in chunks. They never depend on the number of threads, so that sums have a fixed order.
+struct chunking {
+  static constexpr std::size_t most_chunks = 64;
+
+  std::size_t length;
+  std::size_t chunk_rows;
+
+  std::size_t chunks() const { return (length + chunk_rows - 1) / chunk_rows; }
+};
+
 struct stage {
   std::uint32_t length = 0;
   std::vector<int> nodes{};     // Those that vary, and the sinks; operands first.
@@ -45,11 +62,14 @@ struct stage {
   std::vector<int> stores{};    // The arrays that they store to.
   std::vector<total> totals{};
   std::uint32_t totals_width = 0;
-  /// Depends on the plan alone, never on the number of threads, so that sums have a fixed order.
-  std::uint32_t chunk_rows = 0;
+  std::uint32_t chunk_rows = 0;  // Unless the length is open.
   std::size_t cost_per_row = 0;
 
-  std::size_t chunks() const { return (std::size_t{length} + chunk_rows - 1) / chunk_rows; }
+  std::uint32_t rows_per_chunk(std::size_t rows) const;
+  chunking rows_in(const frame& state) const {
+    const std::size_t rows = extent_in_run(length, state.sizes);
+    return {rows, is_open(length) ? rows_per_chunk(rows) : chunk_rows};
+  }
 };
 
 struct plan_step {
@@ -63,12 +83,8 @@ struct plan : rooted_graph {
   std::vector<int> targets{};  // By node: the array that a write belongs to.
   /// By node: whether stores cover the array exactly, so that they assign, and it need not start as zeros.
   std::vector<bool> covered{};
-};
-
-/// The state of one run, by node.
-struct frame {
-  double* scalars;
-  const buffer* const* arrays;
+  /// Some of its lengths and offsets are given in each run. It derives nothing from data.
+  bool is_general = false;
 };
 
 /// What a total starts from.

@@ -4,27 +4,32 @@
 
 namespace stan_math_like::detail {
 
-sym hidden_constant(double value) { return sym::at(current_graph().constant(value, true)); }
-
-position position::even(std::int64_t offset, std::int64_t step, std::size_t extent) {
+position position::even(const amount& offset, std::int64_t step, std::uint32_t extent) {
   if (step == 0 || extent <= 1) return {offset};
-  return {offset, step, static_cast<std::uint32_t>(extent)};
+  return {offset, step, extent};
 }
 
-std::pair<std::int64_t, std::int64_t> position::bounds() const {
-  return std::minmax({offset, extent == 0 ? offset : offset + step * (extent - 1)});
+bool position::lies_within(const amount& size) const {
+  if (!is_even() || !offset.is_fixed()) return false;
+  if (!size.is_fixed() || is_open(extent))
+    return offset == 0 && size != 0 && (extent == 0 || (step == 1 && extent == size.extent()));
+  const std::int64_t first = offset.known();
+  const std::int64_t last = extent == 0 ? first : first + step * (extent - 1);
+  return std::min(first, last) >= 0 && std::max(first, last) < size.known();
 }
 
 sym position::value() const {
   if (!is_even()) return sym::at(computed);
-  if (extent == 0) return hidden_constant(offset);
+  if (extent == 0) return offset.value();
   const sym index = sym::at(current_graph().add({.code = op::iota, .extent = extent}));
-  return index * hidden_constant(step) + hidden_constant(offset);
+  return index * hidden_constant(step) + offset.value();
 }
 
-position position::scaled(std::int64_t factor, std::int64_t shift) const {
-  if (is_even() || factor == 0) return even(offset * factor + shift, step * factor, extent);
-  return of(value() * hidden_constant(factor) + hidden_constant(shift));
+position position::scaled(const amount& factor, const amount& shift) const {
+  if (factor == 0) return {shift};
+  if (is_even() && factor.is_fixed()) return even(offset * factor + shift, step * factor.known(), extent);
+  if (is_even() && extent == 0 && offset.is_fixed()) return {offset * factor + shift};
+  return of(value() * factor.value() + shift.value());
 }
 
 position operator+(const position& a, const position& b) {
@@ -32,16 +37,20 @@ position operator+(const position& a, const position& b) {
   return position::even(a.offset + b.offset, a.step + b.step, std::max(a.extent, b.extent));
 }
 
-std::pair<position, position> position::row_and_column(std::uint32_t rows, std::uint32_t cols) const {
+std::pair<position, position> position::row_and_column(const amount& rows, const amount& cols) const {
   if (cols == 1) return {*this, {}};
   if (rows == 1) return {{}, *this};
-  if (is_even()) {
+  if (is_even() && !rows.is_fixed()) {
+    const position row = even(0, step, extent);
+    if (const std::int64_t column = offset.count_of(rows); column >= 0 && row.lies_within(rows)) return {row, {column}};
+  } else if (is_even() && offset.is_fixed()) {
     // Try a step of so many rows and so many columns, which must never wrap round from one column to the next.
-    const position row = even(offset % rows, step % rows, extent);
-    if (row.bounds().first >= 0 && row.bounds().second < rows) return {row, even(offset / rows, step / rows, extent)};
+    const std::int64_t height = rows.known();
+    const position row = even(offset.known() % height, step % height, extent);
+    if (row.lies_within(rows)) return {row, even(offset.known() / height, step / height, extent)};
   }
-  const sym column = make_sym(op::floor, {value() / hidden_constant(rows)});
-  return {of(value() - column * hidden_constant(rows)), of(column)};
+  const sym column = make_sym(op::floor, {value() / rows.value()});
+  return {of(value() - column * rows.value()), of(column)};
 }
 
 }  // namespace stan_math_like::detail

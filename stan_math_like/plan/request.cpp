@@ -16,6 +16,12 @@ std::uint32_t reference(std::size_t position, std::uint32_t what) {
   return static_cast<std::uint32_t>(position) << 2 | what;
 }
 
+/// No product waits for another, which a running hash's would.
+std::uint64_t hashed(std::span<const std::uint64_t> words, std::uint64_t hash) {
+  for (const std::uint64_t word : words) hash = std::rotl(hash, 23) + word * 0x9e3779b97f4a7c15;
+  return hash;
+}
+
 }  // namespace
 
 inline void signature::write(std::uint64_t high, std::uint32_t low) {
@@ -48,7 +54,7 @@ void signature::visit(node* n) {
 
   const std::uint32_t flags = 1U << 31 | static_cast<std::uint32_t>(n->kind) << 2 | n->scalar << 1 | n->differentiable;
   write(flags, static_cast<std::uint32_t>(n->variant) << 16 | n->arity);
-  if (!n->scalar) write(n->rows, n->cols);
+  if (!n->scalar) write(std::min(n->rows, 2U), n->rows == 1 ? std::min(n->cols, 2U) : n->cols);
   switch (n->kind) {
     case node_kind::stored:
       has_data_ |= n->data_id != 0;
@@ -60,13 +66,28 @@ void signature::visit(node* n) {
       dense_nodes_.push_back(n);
       write(reinterpret_cast<std::uintptr_t>(n->rule), 0);
       break;
-    case node_kind::view:
-      write(0, n->view.offset);
-      write(static_cast<std::uint32_t>(n->view.row_step), n->view.col_step);
-      break;
+    case node_kind::view: write(0, n->rows == 1 ? n->view.col_step : n->view.row_step); break;
     default: break;
   }
   for (node* operand : std::span(n->operands, n->arity)) visit(operand);
+}
+
+void signature::for_each_size(auto take) const {
+  for (const std::vector<node*>* list : {&inputs_, &operations_}) {
+    for (const node* n : *list) {
+      if (!n->scalar) take(n, n->rows == 1 ? n->cols : n->rows);
+      if (n->kind != node_kind::view) continue;
+      take(n, n->view.offset);
+      if (n->rows != 1 && n->cols != 1) take(n, n->view.col_step);
+    }
+  }
+}
+
+std::map<const node*, std::size_t> signature::places_of_sizes() const {
+  std::map<const node*, std::size_t> places;
+  std::size_t next = 0;
+  for_each_size([&](const node* n, std::uint32_t /*size*/) { places.emplace(n, next++); });
+  return places;
 }
 
 void signature::read(const request& asked) {
@@ -87,14 +108,15 @@ void signature::read(const request& asked) {
     visit(check.subject.get());
     if (check.mask) {
       visit(check.mask.get());
+      write(0, check.mask.size() == check.subject.size() ? 1 : 0);
     } else {
       write(0, refers_to_nothing);
     }
   }
-  // No product waits for another, which a running hash's would.
-  std::uint64_t hash = 0;
-  for (const std::uint64_t word : key()) hash = std::rotl(hash, 23) + word * 0x9e3779b97f4a7c15;
-  hash_ = hash;
+  structure_size_ = used_;
+  for_each_size([&](const node* /*of*/, std::uint32_t size) { write(0, size); });
+  structure_hash_ = hashed(structure(), 0);
+  hash_ = hashed(sizes(), structure_hash_);
 }
 
 }  // namespace stan_math_like::detail

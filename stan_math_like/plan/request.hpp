@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,10 @@ inline constexpr kept_terms first_broken_condition = 0xfffe;
 
 /// The structure of a request, and its leaves. Requests with equal keys differ only in the values of their leaves: the
 /// key holds all shapes, all sharing of nodes and the identity of all data.
+///
+/// The key is the `structure` and then the `sizes`, which a general plan may leave open. For each array they are its
+/// rows, or the length of a single row; then, of a view, the offset; then, of a view that is a matrix, the column step.
+/// Whether a length is 0 or 1 is part of the structure.
 class signature {
  public:
   /// Allocates nothing once it has seen a request as large.
@@ -33,9 +38,15 @@ class signature {
 
   std::span<const std::uint64_t> key() const { return {words_.data(), used_}; }
   std::uint64_t hash() const { return hash_; }
+  std::span<const std::uint64_t> structure() const { return key().first(structure_size_); }
+  std::uint64_t structure_hash() const { return structure_hash_; }
+  std::span<const std::uint64_t> sizes() const { return key().subspan(structure_size_); }
+  /// Where each node's start among the `sizes`.
+  std::map<const node*, std::size_t> places_of_sizes() const;
 
   const std::vector<node*>& inputs() const { return inputs_; }
   const std::vector<node*>& numbers() const { return numbers_; }
+  const std::vector<node*>& operations() const { return operations_; }
   /// Each comes before those that were first reached through it.
   const std::vector<node*>& dense_nodes() const { return dense_nodes_; }
   /// The position of a stored node in `inputs`, or of a number in `numbers`.
@@ -47,10 +58,13 @@ class signature {
  private:
   void visit(node* n);
   void write(std::uint64_t high, std::uint32_t low);
+  void for_each_size(auto take) const;
 
   std::vector<std::uint64_t> words_;
   std::size_t used_ = 0;
   std::uint64_t hash_ = 0;
+  std::size_t structure_size_ = 0;
+  std::uint64_t structure_hash_ = 0;
   std::vector<node*> inputs_;
   std::vector<node*> numbers_;
   std::vector<node*> operations_;

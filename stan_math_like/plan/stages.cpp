@@ -17,14 +17,16 @@ namespace {
 
 constexpr std::size_t chunk_granule = 256;  // A multiple of every tile, block and vector.
 constexpr std::size_t least_chunk_cost = std::size_t{1} << 16;
-constexpr std::size_t most_chunks = 64;
 
 std::pair<std::int64_t, std::int64_t> span_of(const instruction& store) {
   const std::int64_t last = store.offset + std::int64_t{store.step} * (store.extent - 1);
   return std::minmax<std::int64_t>({store.offset, last});
 }
 
+bool has_fixed_span(const instruction& store) { return !is_open(store.extent) && shift_of(store) < 0; }
+
 bool may_overlap(const instruction& a, const instruction& b) {
+  if (!has_fixed_span(a) || !has_fixed_span(b)) return true;
   if (span_of(a).second < span_of(b).first || span_of(b).second < span_of(a).first) return false;
   return a.step != b.step || (a.offset - b.offset) % a.step == 0;
 }
@@ -58,17 +60,6 @@ std::vector<int> next_sinks(const plan& whole, const std::vector<int>& ready) {
   return sinks;
 }
 
-std::uint32_t rows_per_chunk(const stage& sweep) {
-  // Each chunk has its own totals, which must cost little beside its rows.
-  const std::size_t rows =
-      std::max({sweep.length / most_chunks, least_chunk_cost / sweep.cost_per_row,
-                64 * std::size_t{sweep.totals_width} / std::min<std::size_t>(sweep.cost_per_row, 16)});
-  // An even number of equal chunks, so that two threads finish together.
-  const std::size_t chunks = std::max<std::size_t>(1, sweep.length / std::max(rows, chunk_granule) / 2 * 2);
-  const std::size_t share = (sweep.length + chunks - 1) / chunks;
-  return static_cast<std::uint32_t>((share + chunk_granule - 1) / chunk_granule * chunk_granule);
-}
-
 stage make_stage(const plan& whole, const std::vector<int>& sinks) {
   const graph& code = whole.code;
   stage sweep{.length = code[sinks[0]].extent};
@@ -97,6 +88,7 @@ stage make_stage(const plan& whole, const std::vector<int>& sinks) {
     const std::uint32_t width = code[sink].code == op::scatter          ? code[whole.targets[sink]].extent
                                 : code[sink].code == op::dot_transposed ? code[sink].width
                                                                         : 1;
+    if (is_open(width)) throw cannot_generalise{};
     sweep.totals.push_back({sink, sweep.totals_width, width});
     sweep.totals_width += width;
   }
@@ -104,11 +96,24 @@ stage make_stage(const plan& whole, const std::vector<int>& sinks) {
   sweep.uniforms.assign(uniforms.begin(), uniforms.end());
   sweep.reads.assign(reads.begin(), reads.end());
   sweep.stores.assign(stores.begin(), stores.end());
-  sweep.chunk_rows = rows_per_chunk(sweep);
+  if (!is_open(sweep.length)) sweep.chunk_rows = sweep.rows_per_chunk(sweep.length);
   return sweep;
 }
 
 }  // namespace
+
+std::uint32_t stage::rows_per_chunk(std::size_t rows) const {
+  std::size_t share = rows;
+  if (rows * cost_per_row > least_chunk_cost) {
+    // Each chunk has its own totals, which must cost little beside its rows.
+    const std::size_t least = std::max({rows / chunking::most_chunks, least_chunk_cost / cost_per_row, chunk_granule,
+                                        64 * std::size_t{totals_width} / std::min<std::size_t>(cost_per_row, 16)});
+    // An even number of equal chunks, so that two threads finish together.
+    const std::size_t chunks = std::max<std::size_t>(1, rows / least / 2 * 2);
+    share = (rows + chunks - 1) / chunks;
+  }
+  return static_cast<std::uint32_t>((share + chunk_granule - 1) / chunk_granule * chunk_granule);
+}
 
 plan split_into_stages(rooted_graph program) {
   plan whole{std::move(program)};

@@ -12,9 +12,9 @@
 #include <numeric>
 
 #include "stan_math_like/expr/arithmetic.hpp"
+#include "stan_math_like/plan/amount.hpp"
 #include "stan_math_like/plan/linear_forms.hpp"
 #include "stan_math_like/plan/passes.hpp"
-#include "stan_math_like/plan/position.hpp"
 #include "stan_math_like/plan/row_classes.hpp"
 #include "stan_math_like/plan/row_factor.hpp"
 #include "stan_math_like/plan/twofold.hpp"

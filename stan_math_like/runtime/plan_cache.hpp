@@ -2,6 +2,9 @@
 //
 // Each thread keeps its own runners, and needs no lock in the steady state. Plans themselves, with the arrays that they
 // derive from data, are shared by all threads.
+//
+// A plan is for one shape: all its lengths and offsets are fixed. A structure that keeps coming in new shapes, as a
+// moving slice does, gets one general plan for the rest of them (shape_history.hpp).
 #pragma once
 
 #include <cstddef>
@@ -22,12 +25,15 @@ class finished_run {
 
   const plan& program() const { return runner_->program(); }
   plan_runner& results() const { return *runner_; }
+  /// What a general plan was given for its open lengths and offsets.
+  const run_sizes& sizes() const { return sizes_; }
   /// The node of the request that an argument or input of the plan stands for.
   node* leaf(const instruction& which) const;
   const std::vector<node*>& dense_nodes() const { return leaves_.dense_nodes(); }
 
  private:
   signature& leaves_;
+  const run_sizes& sizes_;
   plan_runner* runner_;
 };
 
@@ -36,5 +42,7 @@ plan plan_for(const request& asked);
 
 /// How many plans this thread has made.
 std::size_t plans_made();
+/// About how much memory this thread's plans hold, with what they derive from data.
+std::size_t bytes_of_cached_plans();
 
 }  // namespace stan_math_like::detail

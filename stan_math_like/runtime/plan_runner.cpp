@@ -31,7 +31,7 @@ std::vector<bool> arrays_that_may_reside(const plan& whole) {
   const auto is_store = [&](int write) { return code[write].code == op::store; };
   for (int node = 0; node < code.size(); ++node) {
     const instruction& array = code[node];
-    resides[node] = resides[node] && array.extent >= least_resident_size &&
+    resides[node] = resides[node] && array.extent >= least_resident_size && !is_open(array.extent) &&
                     std::all_of(array.operands.begin(), array.operands.end(), is_store);
   }
   return resides;
@@ -68,7 +68,8 @@ plan_runner::plan_runner(std::shared_ptr<const plan> whole)
   for (int node = 0; node < code.size(); ++node) {
     if (!needed[node]) continue;
     arrays_[node] = code[node].derived.get();
-    if (code[node].code == op::argument) arguments_.push_back({node, code[node].offset});
+    if (code[node].code == op::argument)
+      (code[node].hidden ? size_arguments_ : arguments_).push_back({node, code[node].offset});
     if (code[node].code == op::input && !code[node].derived) inputs_.push_back({node, code[node].offset});
     if (is_array(code[node].code) && code[node].code != op::input) own_nodes_.push_back(node);
   }
@@ -76,7 +77,10 @@ plan_runner::plan_runner(std::shared_ptr<const plan> whole)
   for (std::size_t k = 0; k < own_nodes_.size(); ++k) arrays_[own_nodes_[k]] = &own_arrays_[k];
 }
 
-void plan_runner::run(std::span<node* const> inputs, std::span<node* const> numbers, side where) {
+void plan_runner::run(std::span<node* const> inputs, std::span<node* const> numbers, side where,
+                      const run_sizes& sizes) {
+  sizes_ = sizes.data();
+  for (const binding& next : size_arguments_) registers_[next.node] = sizes[next.which];
   for (const binding& next : inputs_) arrays_[next.node] = &inputs[next.which]->storage;
   for (const binding& next : arguments_) registers_[next.node] = numbers[next.which]->number;
   if (where == side::device && device_is_usable()) {
@@ -105,7 +109,8 @@ void plan_runner::run_steps(side where) {
 }
 
 void plan_runner::start_array(int node, buffer& array, side where) {
-  if (array.memory == nullptr) array.allocate(plan_->code[node].extent);
+  const std::size_t size = extent_in_run(plan_->code[node].extent, sizes_);
+  if (array.memory == nullptr || array.size != size) array.allocate(size);
   array.drop_device_copy();
   if (plan_->code[node].code == op::dense) return;
   if (where == side::device && may_reside_[node] && device_has_doubles()) {
@@ -126,7 +131,7 @@ void plan_runner::run_routine(int node, side where) {
 }
 
 void plan_runner::run_stage(stage_runner& runner, const stage& sweep, side where) {
-  runner.run({registers_.data(), arrays_.data()}, totals_.data(), where);
+  runner.run({registers_.data(), arrays_.data(), sizes_}, totals_.data(), where);
   for (const total& part : sweep.totals) {
     const instruction& sink = plan_->code[part.sink];
     const double* __restrict const from = totals_.data() + part.offset;
@@ -142,6 +147,15 @@ void plan_runner::run_stage(stage_runner& runner, const stage& sweep, side where
 bool plan_runner::has_used_device() const {
   return std::any_of(steps_.begin(), steps_.end(),
                      [](const prepared_step& step) { return step.sweep && step.sweep->has_used_device(); });
+}
+
+std::size_t plan_runner::bytes_held() const {
+  // An instruction also has its operands, its place in the graph's index, a register and a step.
+  std::size_t bytes =
+      plan_->code.size() * (2 * sizeof(instruction) + sizeof(tile_step)) + totals_.size() * sizeof(double);
+  for (const int node : own_nodes_)
+    bytes += std::min<std::size_t>(plan_->code[node].extent, largest_array_kept) * sizeof(double);
+  return bytes;
 }
 
 void plan_runner::trim() {

@@ -16,7 +16,7 @@ class plan_runner {
 
   const plan& program() const { return *plan_; }
 
-  void run(std::span<node* const> inputs, std::span<node* const> numbers, side where);
+  void run(std::span<node* const> inputs, std::span<node* const> numbers, side where, const run_sizes& sizes = {});
 
   // The results of the last run.
   double scalar(int node) const { return registers_[node]; }
@@ -26,6 +26,8 @@ class plan_runner {
   buffer& assembled_anywhere(int node) { return const_cast<buffer&>(*arrays_[node]); }
 
   bool has_used_device() const;
+  /// About how much memory the runner and its plan hold between runs, apart from the arrays derived from data.
+  std::size_t bytes_held() const;
 
   /// Returns large arrays to the pool, so that a cached plan holds little.
   void trim();
@@ -50,6 +52,8 @@ class plan_runner {
   std::vector<prepared_step> steps_;
   std::vector<binding> inputs_;
   std::vector<binding> arguments_;
+  std::vector<binding> size_arguments_;
+  const std::int32_t* sizes_ = nullptr;  // Of the run in progress.
   std::vector<int> own_nodes_;
   std::vector<bool> may_reside_;  // By node.
   std::unique_ptr<buffer[]> own_arrays_;

@@ -4,6 +4,7 @@
 
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/device_preparation.hpp"
+#include "stan_math_like/opencl/kernel_source.hpp"
 #include "stan_math_like/opencl/resident.hpp"
 #include "stan_math_like/runtime/device_notes.hpp"
 
@@ -15,6 +16,7 @@ constexpr std::size_t always_worth_a_launch = 32768;
 }  // namespace
 
 bool runs_on_device(const plan& whole, const stage& sweep) {
+  if (!has_kernel(whole, sweep)) return false;
   const auto is_longer = [&](const plan_step& other) { return other.sweep.length > sweep.length; };
   return sweep.length >= always_worth_a_launch ||
          (sweep.length > 0 && std::none_of(whole.steps.begin(), whole.steps.end(), is_longer));

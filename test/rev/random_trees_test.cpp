@@ -2,6 +2,7 @@
 #include <functional>
 #include <thread>
 
+#include "stan_math_like/runtime/plan_cache.hpp"
 #include "test/common/arrays.hpp"
 
 namespace stan_math_like::test {
@@ -34,10 +35,11 @@ var fold(int count, const std::function<var(int)>& element,
 
 class random_program {
  public:
-  explicit random_program(int seed) : source_(seed) {
+  /// With `more_rows` it is much the same program, on other sizes and with no data.
+  explicit random_program(int seed, int more_rows = 0) : source_(seed), elements_(~seed), has_data_(more_rows == 0) {
     const int rows = std::array{1, 2, 7, 33, 70, 300}[below(6)];
     const int cols = rows > 100 ? 1 + below(3) : std::array{1, 3, 7, 40}[below(4)];
-    for (int k = 0; k < 2; ++k) pool_.push_back(leaf(rows, cols));
+    for (int k = 0; k < 2; ++k) pool_.push_back(leaf(rows + more_rows, cols));
   }
 
   void check(int steps) {
@@ -50,7 +52,7 @@ class random_program {
     var lazy_total = 0.0;
     var plain_total = 0.0;
     for (const twin& x : {pool_.back(), pool_[pool_.size() / 2]}) {
-      const doubles weights = uniforms(source_, x.plain.size());
+      const doubles weights = uniforms(elements_, x.plain.size());
       lazy_total += dot_product(x.lazy, weights);
       plain_total += fold(x.lazy.size(), [&](int i) { return x.plain[i] * weights[i]; });
     }
@@ -67,8 +69,13 @@ class random_program {
  private:
   int below(int bound) { return static_cast<int>(source_() % bound); }
 
+  template <typename T>
+  matrix_cl<T> frozen(const matrix_cl<T>& x) const {
+    return has_data_ ? as_data(x) : x;
+  }
+
   twin leaf(int rows, int cols) {
-    const doubles values = uniforms(source_, rows * cols);
+    const doubles values = uniforms(elements_, rows * cols);
     return leaves_.emplace_back(twin{matrix_of(values, rows, cols), {values.begin(), values.end()}});
   }
 
@@ -114,8 +121,8 @@ class random_program {
   twin rearranged(const twin& x, int choice) {
     const int top = below(x.rows());
     const int left = below(x.cols());
-    const std::vector<int> index = indices_up_to(source_, 1 + below(90), x.lazy.size());
-    const matrix_cl<int> maybe_data = below(2) == 0 ? as_data(to_matrix_cl(index)) : to_matrix_cl(index);
+    const std::vector<int> index = indices_up_to(elements_, 1 + below(90), x.lazy.size());
+    const matrix_cl<int> maybe_data = below(2) == 0 ? frozen(to_matrix_cl(index)) : to_matrix_cl(index);
     switch (choice) {
       case 0: return twin_of(transpose(x.lazy), [&](int r, int c) { return x.at(c, r); });
       case 1:
@@ -130,8 +137,8 @@ class random_program {
           return x.rows() - r >= x.cols() - c ? x.at(x.rows() - 1 - r, x.cols() - 1 - c) : var(0.0);
         });
       default: {
-        const std::vector<int> bins = indices_up_to(source_, x.plain.size(), 5);
-        return twin_of(scatter_add(x.lazy, as_data(to_matrix_cl(bins)), 5) / x.lazy.size(), [&](int r, int) {
+        const std::vector<int> bins = indices_up_to(elements_, x.plain.size(), 5);
+        return twin_of(scatter_add(x.lazy, frozen(to_matrix_cl(bins)), 5) / x.lazy.size(), [&](int r, int) {
           return fold(x.lazy.size(), [&](int i) { return bins[i] == r + 1 ? x.plain[i] : var(0.0); }) / x.lazy.size();
         });
       }
@@ -161,9 +168,9 @@ class random_program {
       }
       case 4: {
         const int rows = 1 + below(80);
-        const doubles design = uniforms(source_, rows * x.rows());
+        const doubles design = uniforms(elements_, rows * x.rows());
         const matrix_cl<double> plain = matrix_of(design, rows, x.rows());
-        return twin_of((below(2) == 0 ? as_data(plain) : plain) * x.lazy / x.rows(), [&](int r, int c) {
+        return twin_of((below(2) == 0 ? frozen(plain) : plain) * x.lazy / x.rows(), [&](int r, int c) {
           return fold(x.rows(), [&](int k) { return design[r + k * rows] * x.at(k, c); }) / x.rows();
         });
       }
@@ -175,6 +182,8 @@ class random_program {
   }
 
   rng source_;
+  rng elements_;
+  bool has_data_;
   std::vector<twin> leaves_;
   std::vector<twin> pool_;
 };
@@ -184,6 +193,38 @@ void check_random_programs(int first_seed, int count, int steps) {
     SCOPED_TRACE(seed);
     const tape_scope tape;
     random_program(seed).check(steps);
+  }
+}
+
+/// Runs each program on so many sizes that its plans become general, and returns how many of the programs then met
+/// two more sizes, in `last`, with no new plan.
+int check_growing_programs(int first_seed, int count, int steps,
+                           const std::function<void(std::function<void()>)>& last) {
+  int general = 0;
+  for (int seed = first_seed; seed < first_seed + count; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto run = [&](int more_rows) {
+      const tape_scope tape;
+      random_program(seed, more_rows).check(steps);
+    };
+    std::jthread([&] {
+      for (int more_rows = 11; more_rows < 40; ++more_rows) run(more_rows);
+      const std::size_t before = detail::plans_made();
+      last([&] { run(9), run(77); });
+      general += detail::plans_made() == before ? 1 : 0;
+    }).join();
+  }
+  return general;
+}
+
+TEST(RandomTrees, GeneralPlansMatchScalarVar) {
+  EXPECT_GE(check_growing_programs(3000, 60, 5, [](auto run) { run(); }), 10);
+  for (const bool gpu_shape : {false, true}) {
+    const auto on_the_device = [&](auto run) {
+      const on_device device(gpu_shape);
+      run();
+    };
+    EXPECT_GE(check_growing_programs(4000, 3, 3, on_the_device), 1);
   }
 }
 
