@@ -25,6 +25,10 @@ TARGETS: list[tuple[str, int, dict[str, float]]] = [
     ("mixture", 200_000, ROW_WISE | {"auto": 20}),
     ("survival", 200_000, ROW_WISE | {"auto": 12}),
     ("softmax", 200_000, ROW_WISE | {"auto": 10}),
+    ("bradley_terry", 100_000, ROW_WISE | {"auto": 10}),
+    ("factorization", 100_000, ROW_WISE | {"auto": 10}),
+    ("beta_regression", 100_000, ROW_WISE | {"auto": 10}),
+    ("negbin_shape", 100_000, ROW_WISE | {"auto": 10}),
     ("gp", 1500, {"auto": 2, "one thread": 0}),
     ("garch", 5000, {"auto": 1.5}),
 ]

@@ -70,6 +70,34 @@ def softmax(rng: Generator, n: int) -> Data:
     return {"K": 20, "C": 8, "X": x, "y": 1 + (x @ rng.normal(0, 0.2, (20, 8)) + rng.gumbel(size=(n, 8))).argmax(1)}
 
 
+def bradley_terry(rng: Generator, n: int) -> Data:
+    n_player = min(2000, max(2, n // 20))
+    home = rng.integers(n_player, size=n)
+    away, strength = (home + rng.integers(1, n_player, n)) % n_player, rng.standard_normal(n_player)
+    home_won = coins(rng, 0.2 + strength[home] - strength[away])
+    return {"n_player": n_player, "home": home + 1, "away": away + 1, "home_won": home_won}
+
+
+def factorization(rng: Generator, n: int) -> Data:
+    n_user, n_item = min(1000, max(1, n // 50)), min(300, max(1, n // 100))
+    user, item = rng.integers(n_user, size=n), rng.integers(n_item, size=n)
+    mean = (rng.standard_normal((n_user, 5))[user] * rng.standard_normal((n_item, 5))[item]).sum(1)
+    sizes: Data = {"K": 5, "n_user": n_user, "n_item": n_item}
+    return sizes | {"user": user + 1, "item": item + 1, "rating": rng.normal(mean, 0.5).round(3)}
+
+
+def beta_regression(rng: Generator, n: int) -> Data:
+    x, eta = design(rng, n, 5)
+    mean, precision = 1 / (1 + np.exp(-eta)), np.exp(2.5 + 0.3 * x[:, 0])
+    return {"K": 5, "X": x, "y": rng.beta(mean * precision, (1 - mean) * precision).round(4).clip(1e-4, 1 - 1e-4)}
+
+
+def negbin_shape(rng: Generator, n: int) -> Data:
+    x, eta = design(rng, n, 5)
+    shape = np.exp(1 + 0.5 * x[:, 0])
+    return {"K": 5, "X": x, "y": rng.poisson(np.exp(1.5 + eta) * rng.gamma(shape, 1 / shape))}
+
+
 def gp(rng: Generator, n: int) -> Data:
     x = rng.uniform(-10, 10, n).round(4)
     return {"x": x, "y": rng.normal(np.sin(x), 0.3).round(3)}
@@ -90,7 +118,10 @@ def schools(rng: Generator, n: int) -> Data:
 
 SIMULATORS: dict[str, Callable[[Generator, int], Data]] = {
     simulate.__name__: simulate
-    for simulate in (logistic, hier_negbin, emax, irt_2pl, mixture, survival, softmax, gp, garch, schools)
+    for simulate in (
+        *(logistic, hier_negbin, emax, irt_2pl, mixture, survival, softmax, gp, garch, schools),
+        *(bradley_terry, factorization, beta_regression, negbin_shape),
+    )
 } | {"logistic_glm": logistic}
 
 
