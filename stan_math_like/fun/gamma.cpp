@@ -1,10 +1,9 @@
-// The gamma function's logarithm and derivatives.
-//
-// The recurrence moves every argument up by eight, into the range of Stirling's series. That needs no branch, and
-// lgamma and digamma share most of it. Its error is absolute, a few times 1e-15. Start at `shifted_gamma`.
+// The gamma function's logarithm and derivatives. expr/gamma_formulas.hpp has the arithmetic of the first two.
 #include "stan_math_like/fun/gamma.hpp"
 
 #include <array>
+
+#include "stan_math_like/expr/gamma_formulas.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -12,35 +11,10 @@ namespace {
 using constants::infinity;
 using constants::pi;
 
-/// digamma(x) - log(x) + 1 / (2x), for large x.
-sym digamma_remainder(sym x) {
-  const sym w = square(1.0 / x);
-  return w * polynomial(w, {-1.0 / 12, 1.0 / 120, -1.0 / 252, 1.0 / 240, -1.0 / 132, 691.0 / 32760, -1.0 / 12,
-                            3617.0 / 8160, -43867.0 / 14364});
-}
+using gamma_formulas::recurrence;
+using gamma_formulas::shifted_gamma;
 
-struct shifted_gamma {
-  explicit shifted_gamma(sym x)
-      : shifted(x + 8.0),
-        capped(lesser(x, 1e20)),
-        ends(capped * (capped + 7.0)),
-        product(ends * polynomial(ends, {720, 252, 28, 1})) {}
-
-  sym log_gamma() const {
-    return (shifted - 0.5) * (log(shifted) - 1.0) - log(product) +
-           (stirling_remainder(shifted) + (constants::half_log_two_pi - 0.5));
-  }
-
-  sym digamma() const {
-    const sym slope = polynomial(ends, {720, 504, 84, 4}) * (2.0 * capped + 7.0);
-    return log(shifted) - 0.5 * (1.0 / shifted) + digamma_remainder(shifted) - slope / product;
-  }
-
-  sym shifted;
-  sym capped;   // Beyond the cap, the product would overflow, and no longer matters.
-  sym ends;     // x (x + 7). The other factors pair up as this plus 6, 10 and 12.
-  sym product;  // x (x + 1) ... (x + 7).
-};
+sym digamma_remainder(sym x) { return gamma_formulas::remainders(x).slope(); }
 
 struct positive_lgamma_row {
   static constexpr std::string_view name = "lgamma";
@@ -50,8 +24,9 @@ struct positive_lgamma_row {
     return lgamma_r(x, &sign);
   }
   static sym value(sym x) {
-    return is_uniform(x) ? from_library<positive_lgamma_row>(x)
-                         : select(x == 1.0 || x == 2.0, 0.0, shifted_gamma(x).log_gamma());
+    if (is_uniform(x)) return from_library<positive_lgamma_row>(x);
+    const shifted_gamma gamma(x);
+    return gamma.value(log(gamma.shifted), log(gamma.moves.product()));
   }
   static auto partials(sym x, sym /*result*/) { return std::tuple{positive_digamma(x)}; }
 };
@@ -71,28 +46,47 @@ sym log_gamma_near_roots(sym x) {
 struct rising_excess_row {
   static constexpr std::string_view name = "rising_excess";
 
-  /// Between vectors, a branch would keep the value and its slope from sharing their work.
-  static sym by_size(sym x, sym n, auto stirling, auto direct) {
-    const sym large = x >= stirling_from && x + n >= stirling_from;
-    return is_uniform(large) ? branch(large, stirling, direct) : select(large, stirling(), direct());
+  static sym is_large(sym x, sym n) { return x >= stirling_from && x + n >= stirling_from; }
+
+  static sym stirling(sym x, sym n) {
+    return (x + n - 0.5) * log1p(n / x) - n + (stirling_remainder(x + n) - stirling_remainder(x));
   }
 
+  static sym stirling_slope(sym x, sym n) {
+    const sym u = n / x;
+    const sym series = u * u * polynomial(u, {-1.0 / 2, 1.0 / 3, -1.0 / 4, 1.0 / 5, -1.0 / 6});
+    return select(fabs(u) < 1e-3, series, log1p(u) - u) + 0.5 * u * (1.0 / (x + n)) +
+           (digamma_remainder(x + n) - digamma_remainder(x));
+  }
+
+  /// Between vectors, a branch would keep the value and its slope from sharing their work. So there all elements take
+  /// Stirling's form, a small x after the recurrence has moved it up.
+  static sym moved_up(sym x, sym n) { return select(is_large(x, n), x, x + 8.0); }
+
   static sym value(sym x, sym n) {
-    const auto stirling = [&] {
-      return (x + n - 0.5) * log1p(n / x) - n + (stirling_remainder(x + n) - stirling_remainder(x));
-    };
-    return by_size(x, n, stirling, [&] { return log_gamma(x + n) - log_gamma(x) - n * log(x); });
+    const sym large = is_large(x, n);
+    if (is_uniform(large)) {
+      return branch(
+          large, [&] { return stirling(x, n); }, [&] { return log_gamma(x + n) - log_gamma(x) - n * log(x); });
+    }
+    // The divisor lacks its factor x, which could make the ratio overflow.
+    const sym ratio = gamma_formulas::capped(x + n) * recurrence(x + n).value() / recurrence(x).value();
+    const sym moves = n * (log(x + 8.0) - log(x)) - (log(ratio) - log(x));
+    return stirling(moved_up(x, n), n) + select(large || n == 0.0, 0.0, moves);
   }
 
   static auto partials(sym x, sym n, sym /*result*/) {
-    const sym u = n / x;
-    const auto stirling = [&] {
-      const sym series = u * u * polynomial(u, {-1.0 / 2, 1.0 / 3, -1.0 / 4, 1.0 / 5, -1.0 / 6});
-      return select(fabs(u) < 1e-3, series, log1p(u) - u) + 0.5 * u * (1.0 / (x + n)) +
-             (digamma_remainder(x + n) - digamma_remainder(x));
-    };
-    return std::tuple{by_size(x, n, stirling, [&] { return positive_digamma(x + n) - positive_digamma(x) - u; }),
-                      positive_digamma(x + n) - log(x)};
+    const sym large = is_large(x, n);
+    const sym by_n = positive_digamma(x + n) - log(x);
+    if (is_uniform(large)) {
+      const auto direct = [&] { return positive_digamma(x + n) - positive_digamma(x) - n / x; };
+      return std::tuple{branch(
+                            large, [&] { return stirling_slope(x, n); }, direct),
+                        by_n};
+    }
+    const sym up = moved_up(x, n);
+    const sym moves = (n / up - n * (1.0 / x)) + (recurrence(x).slope() - recurrence(x + n).slope());
+    return std::tuple{stirling_slope(up, n) + select(large, 0.0, moves), by_n};
   }
 };
 
@@ -140,13 +134,9 @@ std::array<sym, 3> rising_product(sym x, sym n) {
 
 }  // namespace
 
-sym stirling_remainder(sym x) {
-  return (1.0 / x) * polynomial(square(1.0 / x), {1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188,
-                                                  -691.0 / 360360, 1.0 / 156, -3617.0 / 122400});
-}
-
+sym stirling_remainder(sym x) { return gamma_formulas::remainders(x).value(); }
 sym log_gamma(sym x) { return elementwise<positive_lgamma_row>(x); }
-sym positive_digamma(sym x) { return shifted_gamma(x).digamma(); }
+sym positive_digamma(sym x) { return shifted_gamma(x).slope(log(x + 8.0)); }
 sym rising_excess(sym x, sym n) { return elementwise<rising_excess_row>(x, n); }
 
 sym lgamma_row::value(sym x) {

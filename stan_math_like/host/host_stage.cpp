@@ -4,13 +4,14 @@
 #include <map>
 #include <span>
 
+#include "stan_math_like/host/indexed_steps.hpp"
 #include "stan_math_like/host/parallel.hpp"
 #include "stan_math_like/platform/pool.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-constexpr std::size_t scratch_budget = std::size_t{24} << 10;  // Bytes: most of an L1 cache.
+constexpr std::size_t scratch_budget = std::size_t{32} << 10;  // Bytes: an L1 cache.
 constexpr std::size_t matrix_budget = std::size_t{64} << 10;   // Bytes: a tile of X and the next one stay in L2.
 
 int widest_lanes() {
@@ -69,17 +70,13 @@ slot_assignment assign_slots(const std::vector<flat_step>& steps) {
   return slots;
 }
 
-/// `dot_transposed` pads its weights in place, so a uniform weight is first copied to a slot.
-std::vector<flat_step> with_weights_in_slots(const graph& code, const std::vector<flat_step>& steps) {
-  constexpr std::uint32_t spare_register = ~std::uint32_t{0};
+/// Has `add(at, result)` write each step, with others around it, and mends the jumps.
+std::vector<flat_step> with_more_steps(const std::vector<flat_step>& steps, auto add) {
   std::vector<flat_step> result;
   std::vector<std::int32_t> moved_to;
-  for (flat_step step : steps) {
+  for (std::size_t at = 0; at < steps.size(); ++at) {
     moved_to.push_back(static_cast<std::int32_t>(result.size()));
-    if (step.code == op::dot_transposed && code[code[step.source].operands[0]].length == 0) {
-      result.push_back({.result = spare_register, .operands = {std::exchange(step.operands[0], spare_register)}});
-    }
-    result.push_back(step);
+    add(at, result);
   }
   moved_to.push_back(static_cast<std::int32_t>(result.size()));
   for (flat_step& step : result) {
@@ -88,10 +85,85 @@ std::vector<flat_step> with_weights_in_slots(const graph& code, const std::vecto
   return result;
 }
 
+constexpr std::uint32_t spare_register = ~std::uint32_t{0};
+
+/// `dot_transposed` pads its weights in place, so a uniform weight is first copied to a slot.
+std::vector<flat_step> with_weights_in_slots(const graph& code, const std::vector<flat_step>& steps) {
+  return with_more_steps(steps, [&](std::size_t at, std::vector<flat_step>& result) {
+    flat_step step = steps[at];
+    if (step.code == op::dot_transposed && code[code[step.source].operands[0]].length == 0) {
+      result.push_back({.result = spare_register, .operands = {std::exchange(step.operands[0], spare_register)}});
+    }
+    result.push_back(step);
+  });
+}
+
+/// Each formula runs as soon as its argument is there. Its first step has the formula as its `step`.
+std::vector<flat_step> with_formulas(const std::vector<flat_step>& steps, const std::vector<formula_use>& uses) {
+  std::uint32_t spare = spare_register;
+  std::size_t seen = 0;
+  return with_more_steps(steps, [&](std::size_t at, std::vector<flat_step>& result) {
+    result.push_back(steps[at]);
+    if (at + 1 < steps.size() && steps[at + 1].code == op::gather && steps[at].code == op::gather) return;  // In a run.
+    for (; seen < result.size(); ++seen) {
+      for (const formula_use& use : uses) {
+        const auto x = static_cast<std::uint32_t>(use.argument);
+        if (!has_result(result[seen].code) || result[seen].result != x) continue;
+        for (const int part : {0, 1}) {
+          result.push_back({.result = use.results[part] < 0 ? --spare : use.results[part],
+                            .operands = {x},
+                            .step = part == 0 ? static_cast<std::int32_t>(use.which) : 0});
+        }
+      }
+    }
+  });
+}
+
+/// Takes the positions out of the operands of indexed steps.
+std::vector<flat_step> flattened(const indexed_sweep& sweep, flattener& flat) {
+  std::vector<flat_step> steps = flat.flatten(sweep.nodes);
+  for (flat_step& step : steps) {
+    if (step.code != op::gather && step.code != op::scatter) continue;
+    const auto found = sweep.steps.find(step.source);
+    if (found == sweep.steps.end()) continue;
+    const auto register_of = [&](int node) { return node < 0 ? flat.one() : static_cast<std::uint32_t>(node); };
+    step.offset = found->second.offset;
+    step.operands[0] = register_of(found->second.value);
+    step.operands[1] = register_of(found->second.factor);
+  }
+  return steps;
+}
+
+/// The `run` of each step that starts a polynomial or a count, and 1 for the others. Puts a polynomial's variable
+/// second.
+std::vector<std::uint8_t> find_chains(std::vector<flat_step>& steps, const slot_assignment& slots, std::uint32_t one) {
+  const std::map<std::uint32_t, std::size_t> last = last_uses(steps);
+  const auto varies = [&](std::uint32_t reg) { return slots.slot_of.contains(reg); };
+  const auto is_horner = [&](const flat_step& step) {
+    return step.code == op::multiply_add && !varies(step.operands[2]);
+  };
+  std::vector<std::uint8_t> runs(steps.size(), 1);
+  for (std::size_t first = 0; first < steps.size(); first += runs[first]) {
+    flat_step& lead = steps[first];
+    for (std::size_t at = first + 1; at < steps.size() && runs[first] < 255; ++at, ++runs[first]) {
+      const flat_step& before = steps[at - 1];
+      flat_step& next = steps[at];
+      if (!has_result(before.code) || last.at(before.result) != at) break;
+      const bool is_test = before.code == op::less_equal || before.code == op::equal || before.code == op::both;
+      if (is_test && next.code == op::sum && next.operands[1] == one) continue;
+      if (!is_horner(before) || !is_horner(next)) break;
+      if (next.operands[1] == before.result) std::swap(next.operands[0], next.operands[1]);
+      if (at == first + 1 && lead.operands[0] == next.operands[1]) std::swap(lead.operands[0], lead.operands[1]);
+      if (next.operands[1] != lead.operands[1] || !varies(lead.operands[1])) break;
+    }
+  }
+  return runs;
+}
+
 std::size_t choose_tile_rows(const std::vector<flat_step>& steps, std::size_t slots, std::size_t length) {
   std::size_t widest = 1;
   for (const flat_step& step : steps) widest = std::max<std::size_t>(widest, step.width);
-  std::size_t rows = 256;
+  std::size_t rows = most_tile_rows;
   while (rows > 64 &&
          (rows * slots * sizeof(double) > scratch_budget || rows * widest * sizeof(double) > matrix_budget))
     rows /= 2;
@@ -106,8 +178,12 @@ int& host_lanes() {
 }
 
 host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) : whole_(whole), sweep_(sweep) {
-  const std::vector<flat_step> steps = with_weights_in_slots(whole.code, flat.flatten(sweep.nodes));
+  const formula_sweep formulas = find_formulas(whole.code, sweep);
+  const indexed_sweep indexed = find_indexed_steps(whole, formulas);
+  std::vector<flat_step> steps =
+      with_weights_in_slots(whole.code, with_formulas(flattened(indexed, flat), formulas.uses));
   const slot_assignment slots = assign_slots(steps);
+  const std::vector<std::uint8_t> chains = find_chains(steps, slots, flat.one());
   tile_rows_ = choose_tile_rows(steps, slots.count, sweep.length);
   const std::size_t slot_size = tile_rows_ + group_rows;  // Not a power of two, which would crowd the cache's sets.
   scratch_size_ = slots.count * slot_size;
@@ -131,6 +207,15 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
 
   for (const flat_step& plain : steps) {
     tile_step step{plain};
+    step.run = chains[steps_.size()];
+    if (plain.code == op::copy && plain.step != 0) {
+      step.formula = static_cast<tile_formula>(plain.step);
+      step.run = 2;
+    }
+    if ((plain.code == op::gather || plain.code == op::scatter) && indexed.steps.contains(plain.source)) {
+      step.positions = indexed.steps.at(plain.source).positions;
+      step.run = indexed.steps.at(plain.source).run;
+    }
     for (int k = 0; k < operand_count(plain); ++k) {
       step.operands[k] = place_of(plain.operands[k]);
       step.varies[k] = slots.slot_of.contains(plain.operands[k]) ? -1 : 0;

@@ -18,6 +18,8 @@ class host_stage {
   /// Writes the stage's stores, and its totals to `totals`.
   void run(const frame& state, double* totals) const;
 
+  const std::vector<tile_step>& steps() const { return steps_; }
+
  private:
   struct uniform {
     std::uint32_t reg;

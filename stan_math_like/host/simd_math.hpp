@@ -66,6 +66,14 @@ struct simd {
     return load(lane_numbers) < static_cast<double>(count) ? x : real{};
   }
 
+  static bool every(auto mask) {
+#ifdef __AVX2__
+    if constexpr (Lanes == 4) return _mm256_movemask_pd(real(mask)) == 0xf;
+    if constexpr (Lanes == 8) return _mm512_movepi64_mask(__m512i(mask)) == 0xff;
+#endif
+    return (mask[0] & mask[1]) != 0;
+  }
+
   static real fabs(real x) { return real(bits(x) & ~(std::uint64_t{1} << 63)); }
 
   static real sqrt(real x) {
@@ -78,60 +86,108 @@ struct simd {
     return x;
   }
 
-  /// e^x = 2^k e^r, with |r| <= ln(2) / 2, where the Taylor series to r^13 is exact to 4e-18.
   static real exp(real x) {
-    constexpr double rounder = 0x1.8p52;  // Adding it leaves the nearest integer in the low bits.
     x = all(710) < x ? all(710) : x;
-    x = all(-746) > x ? all(-746) : x;
-    const real shifted = x * 0x1.71547652b82fep0 + rounder;
-    const real k = shifted - rounder;
-    const real r = (x - k * ln2_high) - k * ln2_low;
-    const real r2 = r * r;
-    const real r4 = r2 * r2;
-    const real low = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
-    const real middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
-    const real high = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600 + r * (1.0 / 6227020800));
-    const real series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)));
+    const exp_parts parts = split_for_exp(all(-746) > x ? all(-746) : x);
     // 2^k goes on in two halves, so that overflow and gradual underflow come out of the multiplications.
-    const bits biased = bits(shifted) + 2 * 1023;
+    const bits biased = parts.k + 2 * 1023;
     const bits half = biased >> 1;
-    return series * real(half << 52) * real((biased - half) << 52);
+    return exp_series(parts.r) * real(half << 52) * real((biased - half) << 52);
   }
 
   static real log(real x) {
     const auto tiny = x < 0x1p-1022;
-    return with_edges(x, log_of_normal(tiny ? x * 0x1p54 : x, tiny ? all(54) : real{}, real{}));
+    log_parts parts = split_for_log(tiny ? x * 0x1p54 : x);
+    parts.k -= tiny ? all(54) : real{};
+    return with_edges(x, log_series(parts));
   }
 
-  static real log1p(real x) {
-    const real sum = 1.0 + x;
-    return with_edges(sum, log_of_normal(sum, real{}, x - (sum - 1.0)));
-  }
+  static real log1p(real x) { return with_edges(1.0 + x, log_series(split_for_log1p(x))); }
+
+  // The halves of those three, which give the same bits for an argument strictly between `above` and `below`. A loop
+  // over one half has a short chain of operations, so that the processor overlaps many of its iterations.
+  struct ordinary_exp {
+    static constexpr double above = -700, below = 700;
+    static real anywhere(real x) { return exp(x); }
+    static auto split(real x) { return split_for_exp(x); }
+    static real finish(const auto& parts) { return real(bits(exp_series(parts.r)) + (parts.k << 52)); }
+  };
+  struct ordinary_log {
+    static constexpr double above = 0x1p-1022, below = infinity;
+    static real anywhere(real x) { return log(x); }
+    static auto split(real x) { return split_for_log(x); }
+    static real finish(const auto& parts) { return log_series(parts); }
+  };
+  struct ordinary_log1p : ordinary_log {
+    static constexpr double above = -1;
+    static real anywhere(real x) { return log1p(x); }
+    static auto split(real x) { return split_for_log1p(x); }
+  };
 
  private:
+  static constexpr std::uint64_t one = 0x3ff0000000000000;
+
+  /// e^x = 2^k e^r, with |r| <= ln(2) / 2.
+  struct exp_parts {
+    bits k;  // In the low bits.
+    real r;
+  };
+
+  static exp_parts split_for_exp(real x) {
+    constexpr double rounder = 0x1.8p52;  // Adding it leaves the nearest integer in the low bits.
+    const real shifted = x * 0x1.71547652b82fep0 + rounder;
+    const real k = shifted - rounder;
+    return {bits(shifted), (x - k * ln2_high) - k * ln2_low};
+  }
+
+  /// A Chebyshev fit, within 2e-17.
+  static real exp_series(real r) {
+    const real r2 = r * r;
+    const real r4 = r2 * r2;
+    const real low =
+        (0.5000000000000001 + r * 0.16666666666666669) + r2 * (0.04166666666662413 + r * 0.008333333333330062);
+    const real middle = (0.0013888888917213717 + r * 0.00019841269863053618) +
+                        r2 * (2.4801521295954376e-05 + r * 2.7557268459997064e-06);
+    const real high = 2.7620088445409746e-07 + r * 2.510038549551032e-08;
+    return 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)));
+  }
+
   static real with_edges(real x, real logarithm) {
     const real edge = x == 0 ? all(-infinity) : x < 0 ? all(__builtin_nan("")) : x;
     return (x > 0) & (x < infinity) ? logarithm : edge;
   }
 
-  /// log(x + lost) - shift ln(2), for a tiny `lost`. With x = 2^k m and m in [sqrt(1/2), sqrt(2)), log(m) is 2 atanh(s)
-  /// at s = (m - 1) / (m + 1), whose series to s^21 is exact to 1e-18.
-  static real log_of_normal(real x, real shift, real lost) {
-    constexpr std::uint64_t one = 0x3ff0000000000000;
+  /// A number as 2^k (1 + f), with 1 + f in [sqrt(1/2), sqrt(2)). log(1 + f) is 2 atanh(s), at s = f / (2 + f).
+  struct log_parts {
+    real k;
+    real f;
+    real s;
+  };
+
+  /// Of a normal `x`, plus a tiny `lost` if there is one.
+  static log_parts split_for_log(real x, auto... lost) {
     constexpr std::uint64_t root_half = 0x3fe6a09e667f3bcd;
     const bits exponent = (bits(x) + (one - root_half)) >> 52;
-    const real k = real(exponent | 0x4330000000000000) - (0x1p52 + 1023) - shift;
+    const real k = real(exponent | 0x4330000000000000) - (0x1p52 + 1023);
     const bits unscale = one - (exponent << 52);
-    const real f = (real(bits(x) + unscale) - 1.0) + (k < 60 ? lost * real(one + unscale) : real{});
-    const real s = f / (2.0 + f);
-    const real z = s * s;
+    const real f = ((real(bits(x) + unscale) - 1.0) + ... + (k < 60 ? lost * real(one + unscale) : real{}));
+    return {k, f, f / (2.0 + f)};
+  }
+
+  static log_parts split_for_log1p(real x) {
+    const real sum = 1.0 + x;
+    return split_for_log(sum, x - (sum - 1.0));
+  }
+
+  /// A Chebyshev fit, within 5e-18.
+  static real log_series(const log_parts& x) {
+    const real z = x.s * x.s;
     const real z2 = z * z;
-    const real z4 = z2 * z2;
-    const real low = (2.0 / 3 + z * (2.0 / 5)) + z2 * (2.0 / 7 + z * (2.0 / 9));
-    const real middle = (2.0 / 11 + z * (2.0 / 13)) + z2 * (2.0 / 15 + z * (2.0 / 17));
-    const real tail = z * (low + z4 * (middle + z4 * (2.0 / 19 + z * (2.0 / 21))));
+    const real high = (0.18182889455674947 + z * 0.15331710618210773) + z2 * 0.14616585424888623;
+    const real middle = (0.2857142862600327 + z * 0.22222211130259878) + z2 * high;
+    const real tail = z * ((0.666666666666667 + z * 0.39999999999899444) + z2 * middle);
     // 2 s = f - s f, which keeps the rounding of s out of the leading term.
-    return k * ln2_high + (f - (s * (f - tail) - k * ln2_low));
+    return x.k * ln2_high + (x.f - (x.s * (x.f - tail) - x.k * ln2_low));
   }
 };
 

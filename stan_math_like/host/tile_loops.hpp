@@ -5,6 +5,7 @@
 // only the steps that read by position, and the sinks, heed the exact count.
 #pragma once
 
+#include "stan_math_like/expr/gamma_formulas.hpp"
 #include "stan_math_like/expr/scalar_ops.hpp"
 #include "stan_math_like/host/simd_math.hpp"
 #include "stan_math_like/host/tile_code.hpp"
@@ -22,11 +23,13 @@ class tile_loops {
   tile_loops(const tile_job& job, std::size_t first, std::size_t count) : job_(job), first_(first), count_(count) {}
 
   void run() const {
-    for (std::size_t next = 0; next < job_.step_count;) {
-      const tile_step& step = job_.steps[next++];
+    const tile_step* const end = job_.steps + job_.step_count;
+    for (const tile_step* next = job_.steps; next != end;) {
+      const tile_step& step = *next;
+      next += step.run;
       ahead_.template fetch<768>();
       if (step.code == op::jump || (step.code == op::leave_unless && !any(operand(step, 0)))) {
-        next = step.offset;
+        next = job_.steps + step.offset;
       } else {
         run(step);
       }
@@ -59,11 +62,19 @@ class tile_loops {
     source b = operand(step, 1);
     source c = operand(step, 2);
     double* out = job_.scratch + step.result;
-    for (const double* const end = out + count_; out < end; out += group_rows, a.next(), b.next(), c.next()) {
+    const auto run_group = [&] {
 #pragma GCC unroll 4
       for (std::size_t v = 0; v < group_vectors; ++v)
         math::store(out + v * Lanes, apply(a.at(0, v), b.at(0, v), c.at(0, v)));
+      out += group_rows, a.next(), b.next(), c.next();
+    };
+    const double* const end = out + count_;
+    // With few branches in each step, the processor's history of them still tells which step comes next.
+    for (std::size_t blocks = count_ / block_rows; blocks > 0; --blocks) {
+#pragma GCC unroll 4
+      for (std::size_t g = 0; g < block_rows / group_rows; ++g) run_group();
     }
+    while (out < end) run_group();
   }
 
   void each_row(const tile_step& step, auto value_of_row) const {
@@ -76,7 +87,7 @@ class tile_loops {
   }
 
   static real truth(auto mask) { return mask ? math::all(1) : real{}; }
-  static std::ptrdiff_t whole(double position) { return static_cast<std::ptrdiff_t>(position); }
+  static std::ptrdiff_t whole(auto position) { return static_cast<std::ptrdiff_t>(position); }
 
   void with_array(const tile_step& step, auto visit) const {
     with_elements(job_.arrays[step.array]->type, job_.arrays[step.array]->memory, visit);
@@ -93,6 +104,7 @@ class tile_loops {
     if (stride != 1) return each_row(step, [=](std::ptrdiff_t i) { return from[i * stride]; });
     double* const out = job_.scratch + step.result;
     const std::size_t count = count_;
+#pragma GCC unroll 2
     for (std::size_t i = 0; i < count; i += Lanes) math::store(out + i, math::load(from + i));
     for (std::size_t i = count; i % group_rows != 0; ++i) out[i] = 0;
   }
@@ -111,18 +123,129 @@ class tile_loops {
     }
   }
 
-  void sum(const tile_step& step) const {
-    const source a = operand(step, 0);
-    const source b = operand(step, 1);
+  /// Calls `visit` with a function from a row to the operand's vector there.
+  void with_operand(const tile_step& step, int k, auto visit) const {
+    const double* const values = job_.scratch + step.operands[k];
+    if (step.varies[k] != 0) return visit([values](std::size_t i) { return math::load(values + i); });
+    visit([x = math::load(values)](std::size_t /*i*/) { return x; });
+  }
+
+  /// Adds up `term` of the step's operands.
+  [[gnu::flatten, gnu::noinline]] void sum(const tile_step& step, std::uint32_t total, auto term) const {
+    const std::size_t count = count_;
     real sums[4] = {};
-    std::size_t i = 0;
-    for (; i + 4 * Lanes <= count_; i += 4 * Lanes) {
+    with_operand(step, 0, [&](auto a) {
+      with_operand(step, 1, [&](auto b) {
+        std::size_t i = 0;
+        for (; i + 4 * Lanes <= count; i += 4 * Lanes) {
 #pragma GCC unroll 4
-      for (std::size_t v = 0; v < 4; ++v) sums[v] += a.at(i + v * Lanes, 0) * b.at(i + v * Lanes, 0);
+          for (std::size_t v = 0; v < 4; ++v) sums[v] += term(a(i + v * Lanes), b(i + v * Lanes));
+        }
+        for (; i + Lanes <= count; i += Lanes) sums[0] += term(a(i), b(i));
+        if (i < count) sums[1] += math::first(count - i, term(a(i), b(i)));
+      });
+    });
+    job_.totals[total] += math::total((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  }
+
+  void test(const tile_step& step, auto holds) const {
+    if (step.run > 1) return sum(step, (&step)[1].result, holds);
+    each(step, [&](real a, real b, real) { return holds(a, b); });
+  }
+
+  /// The rows from `i` on, for as long as there are so many vectors of them. Returns the first that is left.
+  template <std::size_t Vectors>
+  std::size_t polynomial(const tile_step* steps, std::size_t i) const {
+    double* const scratch = job_.scratch;
+    const tile_step* const end = steps + steps->run;
+    const source top = operand(*steps, 0);
+    for (const std::size_t count = count_; i + Vectors * Lanes < count + group_rows; i += Vectors * Lanes) {
+      const double* const x = scratch + steps->operands[1] + i;
+      real sums[Vectors];
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < Vectors; ++v) sums[v] = top.at(i + v * Lanes, 0);
+      for (const tile_step* term = steps; term != end; ++term) {
+        const real coefficient = math::load(scratch + term->operands[2]);
+#pragma GCC unroll 8
+        for (std::size_t v = 0; v < Vectors; ++v) sums[v] = sums[v] * math::load(x + v * Lanes) + coefficient;
+      }
+      double* const out = scratch + end[-1].result + i;
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < Vectors; ++v) math::store(out + v * Lanes, sums[v]);
     }
-    for (; i + Lanes <= count_; i += Lanes) sums[0] += a.at(i, 0) * b.at(i, 0);
-    if (i < count_) sums[1] += math::first(count_ - i, a.at(i, 0) * b.at(i, 0));
-    job_.totals[step.result] += math::total((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    return i;
+  }
+
+  [[gnu::flatten, gnu::noinline]] void polynomial(const tile_step& step) const {
+    constexpr std::size_t vectors = block_vectors < 8 ? block_vectors : 8;
+    polynomial<group_vectors>(&step, polynomial<vectors>(&step, 0));
+  }
+
+  bool all_between(const double* x, double above, double below) const {
+    std::size_t i = 0;
+    for (; i + 8 * Lanes <= count_; i += 8 * Lanes) {
+      auto inside = real{} == 0;
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < 8; ++v) {
+        const real next = math::load(x + i + v * Lanes);
+        inside &= (next > above) & (next < below);
+      }
+      if (!math::every(inside)) return false;
+    }
+    return true;
+  }
+
+  /// exp, log or log1p. A tile with no special argument takes the `Ordinary` route.
+  template <typename Ordinary>
+  [[gnu::flatten, gnu::noinline]] void elementary(source from, double* out) const {
+    const double* const x = from.values;
+    const bool is_ordinary = from.varies != 0 && all_between(x, Ordinary::above, Ordinary::below);
+    const std::size_t vectors = is_ordinary ? count_ / (8 * Lanes) * 8 : 0;
+    decltype(Ordinary::split(real{})) parts[most_tile_rows / Lanes];
+    for (std::size_t v = 0; v < vectors; ++v) parts[v] = Ordinary::split(math::load(x + v * Lanes));
+    for (std::size_t v = 0; v < vectors; ++v) math::store(out + v * Lanes, Ordinary::finish(parts[v]));
+    for (std::size_t i = vectors * Lanes, count = count_; i < count || i % group_rows != 0; i += Lanes)
+      math::store(out + i, Ordinary::anywhere(from.at(i, 0)));
+  }
+  template <typename Ordinary>
+  void elementary(const tile_step& step) const {
+    elementary<Ordinary>(operand(step, 0), job_.scratch + step.result);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void formula(const tile_step& step) const {
+    const double* const argument = job_.scratch + step.operands[0];
+    const std::size_t rows = (count_ + group_rows - 1) / group_rows * group_rows;
+    const auto each_vector = [&](double* first, double* second, auto two_results) {
+      for (std::size_t i = 0; i < rows; i += Lanes) {
+        const auto [a, b] = two_results(math::load(argument + i), i);
+        math::store(first + i, a);
+        math::store(second + i, b);
+      }
+    };
+    struct two {
+      real a, b;
+    };
+    double* const value = job_.scratch + step.result;
+    double* const slope = job_.scratch + (&step)[1].result;
+    const auto both_of = [](const auto& parts) { return two{parts.value(), parts.slope()}; };
+    if (step.formula == tile_formula::remainders)
+      return each_vector(value, slope,
+                         [&](real x, std::size_t) { return both_of(gamma_formulas::remainders<real>(x)); });
+    if (step.formula == tile_formula::recurrence)
+      return each_vector(value, slope,
+                         [&](real x, std::size_t) { return both_of(gamma_formulas::recurrence<real>(x)); });
+
+    alignas(64) double logs[2][most_tile_rows];
+    each_vector(logs[0], logs[1], [](real x, std::size_t) {
+      const gamma_formulas::shifted_gamma<real> gamma(x);
+      return two{gamma.shifted, gamma.moves.product()};
+    });
+    for (double* const part : logs) elementary<typename math::ordinary_log>({part, ~std::size_t{0}}, part);
+    each_vector(value, slope, [&](real x, std::size_t i) {
+      const gamma_formulas::shifted_gamma<real> gamma(x);
+      const real log_shifted = math::load(logs[0] + i);
+      return two{gamma.value(log_shifted, math::load(logs[1] + i)), gamma.slope(log_shifted)};
+    });
   }
 
   void fold(const tile_step& step, auto combine) const {
@@ -139,6 +262,96 @@ class tile_loops {
     const std::size_t count = count_;
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i) bins[whole(position[i])] += x[i];
+  }
+
+  using pair = typename vector_of<2, double>::type;
+  static pair pair_at(const double* from) {
+    pair x;
+    __builtin_memcpy(&x, from, sizeof x);
+    return x;
+  }
+  static void put_pair(double* to, pair x) { __builtin_memcpy(to, &x, sizeof x); }
+
+  /// Two rows at a time, whose pairs of neighbouring elements are transposed.
+  template <int Width>
+  void gather_rows(const tile_step* steps, const auto* position) const {
+    const double* const array = doubles_of(steps->array) + steps->offset;
+    double* out[Width];
+#pragma GCC unroll 8
+    for (int k = 0; k < Width; ++k) out[k] = job_.scratch + steps[k].result;
+    const std::size_t count = count_;
+    std::size_t i = 0;
+#pragma GCC unroll 2
+    for (; i + 2 <= count; i += 2) {
+      const double* const a = array + whole(position[i]);
+      const double* const b = array + whole(position[i + 1]);
+      if (Width % 2 != 0) put_pair(out[Width - 1] + i, pair{a[Width - 1], b[Width - 1]});
+#pragma GCC unroll 2
+      for (int k = 0; k + 1 < Width; k += 2) {
+        const pair upper = pair_at(a + k), lower = pair_at(b + k);
+        put_pair(out[k] + i, pair{upper[0], lower[0]});
+        put_pair(out[k + 1] + i, pair{upper[1], lower[1]});
+      }
+    }
+    for (; i < count || i % group_rows != 0; ++i) {
+#pragma GCC unroll 8
+      for (int k = 0; k < Width; ++k) out[k][i] = i < count ? array[whole(position[i]) + k] : 0;
+    }
+  }
+
+  template <int Width>
+  void scatter_rows(const tile_step* steps, const auto* position) const {
+    double* const bins = job_.totals + steps->result + steps->offset;
+    source x[Width];
+    double factors[Width];
+#pragma GCC unroll 8
+    for (int k = 0; k < Width; ++k) {
+      x[k] = operand(steps[k], 0);
+      factors[k] = job_.scratch[steps[k].operands[1]];
+    }
+    const auto add_row = [&](std::ptrdiff_t at, auto value) {
+      if (Width % 2 != 0) bins[at + Width - 1] += factors[Width - 1] * value(Width - 1);
+#pragma GCC unroll 2
+      for (int k = 0; k + 1 < Width; k += 2)
+        put_pair(bins + at + k,
+                 pair_at(bins + at + k) + pair{factors[k], factors[k + 1]} * pair{value(k), value(k + 1)});
+    };
+    std::size_t left = count_;
+    for (; left >= group_rows; left -= group_rows, position += group_rows) {
+      // In sorted data, each addition to a bin would wait for the one before.
+      if (position[0] == position[group_rows - 1] && is_one_bin(position)) {
+        add_row(whole(position[0]), [&](int k) {
+          real total = x[k].at(0, 0);
+#pragma GCC unroll 4
+          for (std::size_t v = 1; v < group_vectors; ++v) total += x[k].at(0, v);
+          return math::total(total);
+        });
+      } else {
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < group_rows; ++i) add_row(whole(position[i]), [&](int k) { return x[k].values[i]; });
+      }
+#pragma GCC unroll 8
+      for (int k = 0; k < Width; ++k) x[k].next();
+    }
+    for (std::size_t i = 0; i < left; ++i) add_row(whole(position[i]), [&](int k) { return x[k].values[i]; });
+  }
+
+  static bool is_one_bin(const auto* position) {
+    bool same = true;
+#pragma GCC unroll 8
+    for (std::size_t i = 1; i + 1 < group_rows; ++i) same &= position[i] == position[0];
+    return same;
+  }
+
+  template <int Width>
+  [[gnu::flatten, gnu::noinline]] void indexed(const tile_step& step) const {
+    if constexpr (Width > 1) {
+      if (step.run < Width) return indexed<Width - 1>(step);
+    }
+    with_elements(job_.arrays[step.positions]->type, job_.arrays[step.positions]->memory, [&](const auto* positions) {
+      step.code == op::gather ? gather_rows<Width>(&step, positions + first_)
+                              : scatter_rows<Width>(&step, positions + first_);
+    });
   }
 
   /// How far apart the blocks of rows lie. In a plain matrix they follow one another down each column.
@@ -240,23 +453,27 @@ class tile_loops {
       case op::multiply: return each(step, [](real a, real b, real) { return a * b; });
       case op::divide: return each(step, [](real a, real b, real) { return a / b; });
       case op::negate: return each(step, [](real a, real, real) { return -a; });
-      case op::multiply_add: return each(step, [](real a, real b, real c) { return a * b + c; });
+      case op::multiply_add:
+        if (step.run > 1) return polynomial(step);
+        return each(step, [](real a, real b, real c) { return a * b + c; });
       case op::fabs: return each(step, [](real a, real, real) { return math::fabs(a); });
       case op::floor: return each(step, [](real a, real, real) { return math::floor(a); });
       case op::sqrt: return each(step, [](real a, real, real) { return math::sqrt(a); });
-      case op::exp: return each(step, [](real a, real, real) { return math::exp(a); });
-      case op::log: return each(step, [](real a, real, real) { return math::log(a); });
-      case op::log1p: return each(step, [](real a, real, real) { return math::log1p(a); });
+      case op::exp: return elementary<typename math::ordinary_exp>(step);
+      case op::log: return elementary<typename math::ordinary_log>(step);
+      case op::log1p: return elementary<typename math::ordinary_log1p>(step);
       case op::minimum: return each(step, [](real a, real b, real) { return a < b ? a : b; });
       case op::maximum: return each(step, [](real a, real b, real) { return a > b ? a : b; });
       case op::less: return each(step, [](real a, real b, real) { return truth(a < b); });
-      case op::less_equal: return each(step, [](real a, real b, real) { return truth(a <= b); });
-      case op::equal: return each(step, [](real a, real b, real) { return truth(a == b); });
+      case op::less_equal: return test(step, [](real a, real b) { return truth(a <= b); });
+      case op::equal: return test(step, [](real a, real b) { return truth(a == b); });
       case op::not_equal: return each(step, [](real a, real b, real) { return truth(a != b); });
-      case op::both: return each(step, [](real a, real b, real) { return a != 0 ? truth(b != 0) : real{}; });
+      case op::both: return test(step, [](real a, real b) { return a != 0 ? truth(b != 0) : real{}; });
       case op::either: return each(step, [](real a, real b, real) { return a != 0 ? math::all(1) : truth(b != 0); });
       case op::select: return each(step, [](real a, real b, real c) { return a != 0 ? b : c; });
-      case op::copy: return each(step, [](real a, real, real) { return a; });
+      case op::copy:
+        if (step.formula != tile_formula::none) return formula(step);
+        return each(step, [](real a, real, real) { return a; });
       case op::random:
         return each_row(step, [&](std::size_t i) {
           return philox_uniform(operand(step, 0)[i], operand(step, 1)[i], operand(step, 2)[i]);
@@ -266,16 +483,17 @@ class tile_loops {
         return each_row(step, [first = first_](std::size_t i) { return static_cast<std::ptrdiff_t>(first + i); });
       case op::load: return with_array(step, [&](const auto* array) { load(step, array); });
       case op::gather:
+        if (step.positions >= 0) return indexed<widest_run>(step);
         return each_row(step, [array = doubles_of(step.array), position = operand(step, 0)](std::size_t i) {
           return array[whole(position[i])];
         });
       case op::dot: return with_array(step, [&](const auto* matrix) { dot(step, matrix); });
-      case op::sum: return sum(step);
+      case op::sum: return sum(step, step.result, [](real a, real b) { return a * b; });
       case op::largest:
         return fold(step, [](double total, double x) { return x > total || __builtin_isnan(x) ? x : total; });
       case op::product: return fold(step, [](double total, double x) { return total * x; });
       case op::store: return store(step);
-      case op::scatter: return scatter(step);
+      case op::scatter: return step.positions >= 0 ? indexed<widest_run>(step) : scatter(step);
       case op::dot_transposed:
         if (!step.blocked) return dot_transposed<false>(step, doubles_of(step.array));
         return with_array(step, [&](const auto* matrix) { dot_transposed<true>(step, matrix); });

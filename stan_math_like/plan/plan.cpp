@@ -33,6 +33,7 @@ void combine_chunks(const graph& code, const std::vector<total>& totals, double*
                     std::size_t stride) {
   for (std::size_t chunk = 1; chunk < chunks; ++chunk) {
     for (const total& part : totals) {
+      if (part.shares_place) continue;
       double* __restrict const into = partials + part.offset;
       const double* __restrict const from = into + chunk * stride;
       const op how = code[part.sink].code;

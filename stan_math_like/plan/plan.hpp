@@ -35,6 +35,7 @@ struct total {
   int sink;
   std::uint32_t offset;
   std::uint32_t width;
+  bool shares_place = false;  // With an earlier scatter to the same array, whose totals then stand for both.
 };
 
 /// The state of one run, by node.

@@ -89,6 +89,14 @@ stage make_stage(const plan& whole, const std::vector<int>& sinks) {
                                 : code[sink].code == op::dot_transposed ? code[sink].width
                                                                         : 1;
     if (is_open(width)) throw cannot_generalise{};
+    const auto same_bins = std::ranges::find_if(sweep.totals, [&](const total& other) {
+      return code[sink].code == op::scatter && code[other.sink].code == op::scatter &&
+             whole.targets[other.sink] == whole.targets[sink];
+    });
+    if (same_bins != sweep.totals.end()) {
+      sweep.totals.push_back({sink, same_bins->offset, width, true});
+      continue;
+    }
     sweep.totals.push_back({sink, sweep.totals_width, width});
     sweep.totals_width += width;
   }

@@ -133,6 +133,7 @@ void plan_runner::run_routine(int node, side where) {
 void plan_runner::run_stage(stage_runner& runner, const stage& sweep, side where) {
   runner.run({registers_.data(), arrays_.data(), sizes_}, totals_.data(), where);
   for (const total& part : sweep.totals) {
+    if (part.shares_place) continue;
     const instruction& sink = plan_->code[part.sink];
     const double* __restrict const from = totals_.data() + part.offset;
     if (is_reduction(sink.code)) {

@@ -1,6 +1,7 @@
 // The vector loops at every width that this processor has.
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include "stan_math_like/host/host_stage.hpp"
 #include "stan_math_like/platform/cores.hpp"
@@ -47,8 +48,17 @@ doubles trying_arguments() {
 template <typename Row>
 void expect_within_two_ulps(long double (*exact)(long double)) {
   const doubles x = trying_arguments();
+  // Sorted, most tiles have no special argument, and take the other route.
+  std::vector<std::size_t> order(x.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::bit_cast<std::uint64_t>(x[i]); });
+  doubles sorted;
+  for (const std::size_t i : order) sorted.push_back(x[i]);
   for_each_width([&] {
     const doubles y = values_of(elementwise<Row>(x));
+    const doubles in_order = values_of(elementwise<Row>(sorted));
+    for (std::size_t k = 0; k < x.size(); ++k)
+      ASSERT_TRUE(in_order[k] == y[order[k]] || (std::isnan(in_order[k]) && std::isnan(y[order[k]]))) << sorted[k];
     for (std::size_t i = 0; i < x.size(); ++i) {
       const auto expected = static_cast<double>(exact(x[i]));
       if (!std::isfinite(expected)) {
