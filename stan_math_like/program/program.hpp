@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "stan_math_like/model/model.hpp"
+#include "stan_math_like/replay/replayer.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/schedule/section.hpp"
 #include "stan_math_like/transforms/constraints.hpp"
@@ -53,7 +54,8 @@ class context {
   kept_terms kept(kept_terms variable_arguments) const { return propto ? variable_arguments : all_terms; }
 
   /// After a statement that adds to the target, if `culprit` is set.
-  [[gnu::cold]] void blame(statement_site site, std::initializer_list<loop_counter> counters);
+  [[gnu::cold]] void blame(statement_site site, std::span<const loop_counter> counters);
+  void blame(statement_site site, std::initializer_list<loop_counter> counters) { blame(site, std::span(counters)); }
 
   running_sum target;
   culprit_search* culprit = nullptr;
@@ -75,7 +77,7 @@ class placed_section {
   explicit placed_section(const context& c) : opens_(c.opens_sections) {}
 
   void start(const char* name) {
-    if (opens_) scope_.emplace(name);
+    if (opens_) scope_.emplace(name, section_origin::compiler);
   }
   void end() {
     if (opens_) finish();
@@ -105,6 +107,9 @@ class program : public model {
   void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const final;
   bool unconstrain(data_source values, std::span<double> point, bool require_all) const final;
 
+  /// For this thread's gradients.
+  replay_report how_it_runs(density_terms terms = {}) const;
+
  protected:
   /// `locations[this_thread.location]` reads "'model.stan', line 3, column 2". Entry 0 stands for no place.
   program(const char* name, std::span<const char* const> locations);
@@ -112,7 +117,8 @@ class program : public model {
   /// For `declare_variables`, in the program's order.
   void declare_variable(const variable& declared);
   /// After the variables, in a program with placed sections: its arrays of data, whose size decides if they are opened.
-  void declare_sections(std::initializer_list<const tensor*> data);
+  void declare_sections(std::span<const tensor* const> data);
+  void declare_sections(std::initializer_list<const tensor*> data) { declare_sections(std::span(data)); }
 
  private:
   virtual void read_data(data_source& data) = 0;

@@ -66,13 +66,13 @@ plan new_plan(const request& asked, const signature& leaves, const std::vector<b
 }
 
 /// Null if the request has no general form.
-std::unique_ptr<plan_runner> general_runner(const request& asked, const signature& leaves,
+std::shared_ptr<plan_runner> general_runner(const request& asked, const signature& leaves,
                                             const size_pattern& pattern) try {
   plan general = make_plan(lower_request(asked, leaves, std::vector<bool>(leaves.numbers().size()), &pattern), nullptr);
   general.is_general = true;
   ++this_thread.plans_made;
   write_kernels_if_asked(general);
-  return std::make_unique<plan_runner>(std::make_shared<const plan>(std::move(general)));
+  return std::make_shared<plan_runner>(std::make_shared<const plan>(std::move(general)));
 } catch (const cannot_generalise&) {
   return nullptr;
 }
@@ -104,7 +104,7 @@ struct cached_plan {
   bool is_repeatable = this_thread.wants_repeatable_plans;
   bool is_final = false;
   std::size_t last_use = 0;
-  std::unique_ptr<plan_runner> runner{};
+  std::shared_ptr<plan_runner> runner{};
   std::size_t bytes = 0;
   std::optional<shape_history> history{};
 };
@@ -113,7 +113,7 @@ struct cached_plan {
 /// device stages here, for the next thread that makes a plan to free.
 struct orphanage {
   std::mutex lock;
-  std::vector<std::unique_ptr<plan_runner>> runners;
+  std::vector<std::shared_ptr<plan_runner>> runners;
 };
 
 orphanage& orphans() {
@@ -135,11 +135,11 @@ class thread_cache {
   signature leaves;
   run_sizes sizes;
 
-  plan_runner& runner_for(const request& asked) {
+  const std::shared_ptr<plan_runner>& runner_for(const request& asked) {
     leaves.read(asked);
     cached_plan* found = find(leaves.key(), leaves.hash());
     if (found == nullptr) {
-      if (plan_runner* const general = runner_for_any_shape(asked)) return *general;
+      if (const cached_plan* const general = general_plan(asked)) return general->runner;
       found = &add(leaves.key(), leaves.hash());
     }
     sizes.clear();
@@ -150,7 +150,7 @@ class thread_cache {
       entry.is_final = false;
     }
     if (!entry.is_final) prepare(entry, asked);
-    return *entry.runner;
+    return entry.runner;
   }
 
   std::size_t bytes() const { return bytes_; }
@@ -183,7 +183,7 @@ class thread_cache {
   }
 
   /// For a shape that has no plan. Null if it is to get its own.
-  plan_runner* runner_for_any_shape(const request& asked) {
+  cached_plan* general_plan(const request& asked) {
     if (!may_be_general()) return nullptr;
     cached_plan* family = find_structure();
     if (family == nullptr) {
@@ -191,7 +191,7 @@ class thread_cache {
       family->history.emplace(leaves);
     }
     shape_history& history = *family->history;
-    if (family->runner && history.pattern().fits(leaves.sizes(), sizes)) return family->runner.get();
+    if (family->runner && history.pattern().fits(leaves.sizes(), sizes)) return family;
     if (family->is_final || history.admit(leaves)) return nullptr;
     make_room();
     family->runner.reset();  // It is not for the pattern as that now is.
@@ -199,7 +199,7 @@ class thread_cache {
     family->is_final = !family->runner;
     weigh(*family);
     history.pattern().fits(leaves.sizes(), sizes);
-    return family->runner.get();
+    return family->runner ? family : nullptr;
   }
 
   void weigh(cached_plan& entry) {
@@ -214,7 +214,7 @@ class thread_cache {
     const std::vector<bool> none(entry.fixed.size());
     make_room();
     entry.runner =
-        std::make_unique<plan_runner>(use_data ? shared_plan(asked, leaves, entry.fixed)
+        std::make_shared<plan_runner>(use_data ? shared_plan(asked, leaves, entry.fixed)
                                                : std::make_shared<const plan>(new_plan(asked, leaves, none, false)));
     entry.is_final = use_data || !leaves.has_data() || entry.is_repeatable;
     if (entry.is_final) write_kernels_if_asked(entry.runner->program());
@@ -276,12 +276,27 @@ class thread_cache {
 finished_run::finished_run(const request& asked, side where)
     : leaves_(this_thread.plans.get().leaves),
       sizes_(this_thread.plans.get().sizes),
-      runner_(&this_thread.plans.get().runner_for(asked)) {
+      runner_(this_thread.plans.get().runner_for(asked).get()) {
   runner_->run(leaves_.inputs(), leaves_.numbers(), where, sizes_);
 }
 
 node* finished_run::leaf(const instruction& which) const {
   return (which.code == op::input ? leaves_.inputs() : leaves_.numbers())[which.offset];
+}
+
+bound_plan::bound_plan(const request& asked) {
+  thread_cache& cache = this_thread.plans.get();
+  cache.runner_for(asked);
+  runner = cache.runner_for(asked);
+  sizes = cache.sizes;
+  for (node* const input : cache.leaves.inputs()) inputs.push_back(share(input));
+  for (node* const number : cache.leaves.numbers()) numbers.push_back(share(number));
+}
+
+bound_plan::~bound_plan() {
+  if (!runner || !runner->has_used_device()) return;
+  const std::lock_guard hold(orphans().lock);
+  orphans().runners.push_back(std::move(runner));
 }
 
 plan plan_for(const request& asked) {
