@@ -18,6 +18,8 @@ class host_stage {
   /// Writes the stage's stores, and its totals to `totals`.
   void run(const frame& state, double* totals) const;
 
+  const std::vector<tile_step>& steps() const { return steps_; }
+
  private:
   struct uniform {
     std::uint32_t reg;
@@ -26,7 +28,7 @@ class host_stage {
     double value;
   };
 
-  void run_chunk(const frame& state, std::size_t chunk, double* totals) const;
+  void run_chunk(const frame& state, chunking rows, std::size_t chunk, double* totals) const;
 
   const plan& whole_;
   const stage& sweep_;

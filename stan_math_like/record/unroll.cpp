@@ -104,6 +104,7 @@ void unroller::step_loop(scalar_graph& into, int node) {
 }
 
 bool is_worth_unrolling(const plan& whole) {
+  if (whole.is_general) return false;
   // In tenths of a nanosecond, roughly.
   constexpr std::size_t to_start_plan = 500, to_start_sweep = 400, to_start_step = 30, in_sweep = 1, unrolled = 3;
   std::size_t as_plan = to_start_plan, as_scalars = 0;

@@ -93,7 +93,7 @@ class fed_plan {
         next.leaf->number = cells[next.cell];
       }
     }
-    results().run(inputs_, numbers_, current_side());
+    results().run(inputs_, numbers_, current_side(), bound_.sizes);
   }
 
   static void fill(const array& leaf, const double* values) {
