@@ -21,6 +21,7 @@ objects_in = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(call sources_in,$(1)))
 
 LIBRARY := $(BUILD)/lib/libstanfuse.a
 COMPILER := $(BUILD)/obj/libcompiler.a
+RUNNER := $(BUILD)/obj/librunner.a
 COMMAND := $(BUILD)/bin/stanfuse
 # The build folder is laid out like an installation, so the command finds the headers and the library beside itself.
 HEADERS := $(BUILD)/include/stan_math_like

@@ -1,7 +1,4 @@
-# The compiler's own flags, and its fuzzer.
-
-# It runs for milliseconds, so the time to build it counts for more than its speed.
-$(BUILD)/obj/tools/compiler/%.o: OPT := -O0
+# The compiler's fuzzer.
 
 FUZZ_SECONDS ?= 60
 FUZZ_CXX ?= clang++

@@ -1,4 +1,4 @@
-# test/library runs two compiled Stan programs in its own process, where it can count what they lift and launch.
+# test/library runs two compiled Stan programs in its own process, beside the runner, where it can count what they lift and launch.
 
 LIBRARY_MODELS := $(BUILD)/obj/test/models
 
@@ -14,5 +14,5 @@ $(LIBRARY_MODELS)/%.o: $(LIBRARY_MODELS)/%.cpp
 	@echo "compile $<"
 	@$(CCACHE) $(CXX) $(LANGUAGE) $(SANITIZE) -w -I. -Dmake_model=make_$* -c $< -o $@
 
-$(BUILD)/test/library.run: $(LIBRARY_MODELS)/calls.o $(LIBRARY_MODELS)/loops.o
-$(BUILD)/test/library.run: private DEPENDENCY_LIBS := $(LIBRARY) $(DEPENDENCY_LIBS)
+$(BUILD)/test/library.run: $(LIBRARY_MODELS)/calls.o $(LIBRARY_MODELS)/loops.o $(RUNNER)
+$(BUILD)/test/library.run: private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)

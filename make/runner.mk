@@ -1,6 +1,5 @@
 # The runner: the executable and the library that `stanfuse build` copies and attaches a program to.
 
-RUNNER := $(BUILD)/obj/librunner.a
 RUNNER_TABLES := $(BUILD)/obj/runner_tables
 RUNNER_ENTRY := $(call objects_in,tools/runner/entry)
 RUNNER_KIT := $(BUILD)/lib/stanfuse/runner $(BUILD)/lib/stanfuse/runner.so
@@ -22,8 +21,9 @@ $(RUNNER_TABLES)/%.o: $(RUNNER_TABLES)/%.cpp
 	@echo "compile the runner's $*"
 	@$(COMPILE) -Wno-unused-parameter -c $< -o $@
 
-# Nearly all of its code runs once for each plan.
-$(RUNNER_TABLES)/rows.o: private OPT := -O1
+# The compiler runs once as a model starts, and nearly all the code of rows once for each plan.
+$(BUILD)/obj/tools/compiler/%.o: OPT := $(OPT:-O2=-O1)
+$(RUNNER_TABLES)/rows.o: private OPT := $(OPT:-O2=-O1)
 
 $(RUNNER): $(patsubst %.cpp,$(BUILD)/obj/%.o,$(wildcard tools/runner/*.cpp)) $(RUNNER_TABLES)/rows.o $(RUNNER_TABLES)/thunks.o
 	@rm -f $@ && $(AR) qcs $@ $^

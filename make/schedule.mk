@@ -12,9 +12,8 @@ $(BUILD)/benchmarks/schedule/%.cpp: benchmarks/models/%.stan $(COMMAND)
 	@mkdir -p $(@D)
 	@$(COMMAND) explain $< --emit cpp >$@
 
-$(BUILD)/benchmarks/schedule/%: $(BUILD)/benchmarks/schedule/%.cpp $(BUILD)/obj/benchmarks/schedule/settings.o $(LIBRARY) \
-                                | $(KIT)/prelude.hpp.gch
-	@$(MODEL_COMPILE) $(FAST_LINKER) -I. -include $(KIT)/prelude.hpp $^ $(MODEL_LINK) -o $@
+$(BUILD)/benchmarks/schedule/%: $(BUILD)/benchmarks/schedule/%.cpp $(BUILD)/obj/benchmarks/schedule/settings.o $(LIBRARY)
+	@$(MODEL_COMPILE) $(FAST_LINKER) -I. $^ $(MODEL_LINK) -o $@
 
 schedule-programs: $(SCHEDULE_PROGRAMS)
 

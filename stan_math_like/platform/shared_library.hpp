@@ -27,5 +27,7 @@ class shared_library {
 std::string own_binary();
 /// A path that opens that file: for an executable, whatever has become of its name.
 std::string file_of_own_code();
+/// A model that is a mere link to the runner has its program in a file of the link's name, with this ending.
+inline constexpr const char* program_file_ending = ".program";
 
 }  // namespace stan_math_like::detail

@@ -34,8 +34,8 @@ std::atomic<int> running_jobs{0};
 std::string warm_marker(std::string_view section) {
   static const std::uintmax_t program_size = [] {
     std::error_code unknown;
-    const std::uintmax_t size = std::filesystem::file_size(own_binary(), unknown);
-    return unknown ? std::filesystem::file_size(own_executable, unknown) : size;
+    const std::uintmax_t size = std::filesystem::file_size(own_binary() + program_file_ending, unknown);
+    return unknown ? std::filesystem::file_size(file_of_own_code(), unknown) : size;
   }();
   return concat(cache_folder("opencl"), "/warm-", std::hash<std::string>{}(concat(program_size, ' ', section)));
 }

@@ -1,4 +1,4 @@
-// Runs the `stanfuse` command as a user does. The tests share one small model, so it is compiled only a few times.
+// Runs the `stanfuse` command as a user does.
 #pragma once
 
 #include <fcntl.h>

@@ -80,7 +80,7 @@ TEST_F(Command, EachMetricGetsAWarmUpThatSuitsIt) {
 }
 
 TEST_F(Command, TheCacheIsPrivateBoundedAndSurvivesDamageAndRaces) {
-  ASSERT_EQ(stanfuse({"build", program}), 0) << err();
+  ASSERT_EQ(stanfuse({"build", "--cpp", program}), 0) << err();
   EXPECT_EQ(fs::status(cache->path("cache/models")).permissions(), fs::perms::owner_all);
   for (const auto& entry : fs::directory_iterator(cache->path("cache/models"))) {
     std::fstream(entry.path()).seekp(static_cast<std::streamoff>(entry.file_size() / 2)) << "#scribble#";
@@ -88,8 +88,8 @@ TEST_F(Command, TheCacheIsPrivateBoundedAndSurvivesDamageAndRaces) {
   const std::string huge = cache->write("cache/models/1234567890123", "");
   fs::resize_file(huge, std::uintmax_t{1} << 30);
 
-  const pid_t rival = start({command, "build", program, "-o", "rival"});
-  ASSERT_EQ(stanfuse({"build", program, "-o", "model"}), 0) << err();
+  const pid_t rival = start({command, "build", "--cpp", program, "-o", "rival"});
+  ASSERT_EQ(stanfuse({"build", "--cpp", program, "-o", "model"}), 0) << err();
   ASSERT_EQ(wait_for(rival), 0);
   EXPECT_FALSE(fs::exists(huge));
   EXPECT_THAT(folder.read("model"), Not(HasSubstr("#scribble#")));

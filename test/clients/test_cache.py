@@ -1,4 +1,4 @@
-"""Whatever state the cache is in, a build gives the right model. test/cli covers its bound and flipped bytes."""
+"""Whatever state the cache is in, a build through C++ gives the right model. test/cli covers its bound and flipped bytes."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ class Builds:
     def __init__(self, stanfuse: Path, folder: Path) -> None:
         self.stanfuse, self.folder, self.cache = stanfuse, folder, folder / "cache"
         write(folder / "coin.stan", COIN)
-        succeed(stanfuse, "build", "coin.stan", "-o", "sound", cwd=folder)
+        succeed(stanfuse, "build", "--cpp", "coin.stan", "-o", "sound", cwd=folder)
         shutil.copytree(Path(os.environ["STANFUSE_CACHE_DIR"]) / "models", self.cache / "models")
         sound = (folder / "sound").read_bytes()
         (self.entry,) = (file for file in (self.cache / "models").iterdir() if file.read_bytes().endswith(sound))
@@ -28,7 +28,7 @@ class Builds:
 
     def compiles(self, output: str = "model", tmp: str = "tmp") -> bool:
         """Checks the model, and says whether it had to be compiled."""
-        words = (*AS_PLAIN_USER, self.stanfuse, "build", "coin.stan", "-o", output)
+        words = (*AS_PLAIN_USER, self.stanfuse, "build", "--cpp", "coin.stan", "-o", output)
         said = succeed(*words, cwd=self.folder, STANFUSE_CACHE_DIR=str(self.cache), TMPDIR=str(self.folder / tmp))
         assert (self.folder / output).read_bytes() == (self.folder / "sound").read_bytes()
         return "Compiling" in said

@@ -133,11 +133,10 @@ inline std::vector<library_case> library_cases() {
   return cases;
 }
 
-/// Its datum `which` chooses among `library_cases`.
-inline std::string library_program() {
+/// Its datum `which` chooses among `cases`.
+inline std::string library_program(const std::vector<library_case>& cases = library_cases(), int which = 0) {
   std::string terms, draws;
-  int which = 0;
-  for (const library_case& each : library_cases()) {
+  for (const library_case& each : cases) {
     const char* const action = each.form == call_form::random     ? "drawn = "
                                : each.form == call_form::on_lanes ? "for (j in 1:J) jacobian += "
                                                                   : "jacobian += ";

@@ -1,4 +1,4 @@
-// Evaluates the programs that make/library.mk compiles into this suite.
+// Evaluates the programs that make/library.mk compiles into this suite, and the same on the runner.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -10,11 +10,22 @@
 #include "stan_math_like/lanes/lanes.hpp"
 #include "stan_math_like/model/model.hpp"
 #include "stan_math_like/schedule/context.hpp"
+#include "tools/compiler/front_end.hpp"
+#include "tools/runner/runner.hpp"
 
 namespace stan_math_like::detail {
 
 std::unique_ptr<model> make_calls(data_source& data, std::uint64_t seed);
 std::unique_ptr<model> make_loops(data_source& data, std::uint64_t seed);
+
+inline std::shared_ptr<const compiler::program> form_named(const char* name, const std::string& text) {
+  return compiler::form_of({{name, name, text}}, {});
+}
+
+inline std::unique_ptr<model> on_runner(const std::shared_ptr<const compiler::program>& form, const std::string& json) {
+  data_source data = data_source::from_text(json);
+  return runner::start_model(form, {}, data, 1);
+}
 
 struct evaluation {
   /// The log density, then the gradient; empty after an error.

@@ -1,5 +1,6 @@
 // Runs every function of the registry in each of its forms: its gradient against differences of its value, its lifted
-// form against its scalar one, and the device against the host. The arguments that a function takes are found by trial.
+// form against its scalar one, the runner against generated C++, and the device against the host. The arguments that a
+// function takes are found by trial.
 #include <cstdlib>
 #include <numeric>
 #include <random>
@@ -43,21 +44,27 @@ std::string random_arguments(unsigned seed, int n) {
 
 class EachFunction : public testing::Test {
  protected:
+  double draw_of(const model& target) const {
+    std::vector<double> draw(target.dimension() + 1);
+    rng random(1, 1);
+    const context_scope entered(scalar);
+    target.write_draw(start_point, draw, {.transformed_parameters = false}, random);
+    return draw.back();
+  }
+
   /// Or the last error.
   std::string fault_of(const model& target, call_form form) const {
     if (form != call_form::random) {
       const evaluation got = evaluated(scalar, target, start_point);
       return std::isfinite(std::accumulate(got.row.begin(), got.row.end(), 0.0)) ? got.error : "it is not finite";
     }
-    std::vector<double> draw(target.dimension() + 1);
-    rng random(1, 1);
+    double drawn = 0;
     try {
-      const context_scope entered(scalar);
-      target.write_draw(start_point, draw, {.transformed_parameters = false}, random);
+      drawn = draw_of(target);
     } catch (const std::exception& error) {
       return error.what();
     }
-    return std::isfinite(draw.back()) ? "" : "the draw is not finite";
+    return std::isfinite(drawn) ? "" : "the draw is not finite";
   }
 
   /// Null, and a failure, if the call takes none of the arguments tried.
@@ -66,8 +73,8 @@ class EachFunction : public testing::Test {
     for (unsigned attempt = 0; attempt < 2000; ++attempt) {
       // A function's neighbours often take what it takes.
       const unsigned seed = attempt == 1 ? last_rare_seed : attempt;
-      data_source data = data_source::from_text(
-          concat("{\"which\": ", which, ", ", needs_of(cases[which]), ", ", random_arguments(seed, n), '}'));
+      last_data = concat("{\"which\": ", which, ", ", needs_of(cases[which]), ", ", random_arguments(seed, n), '}');
+      data_source data = data_source::from_text(last_data);
       const context_scope entered(scalar);
       std::unique_ptr<model> target = make_calls(data, 1);
       fault = fault_of(*target, cases[which].form);
@@ -91,6 +98,7 @@ class EachFunction : public testing::Test {
     EXPECT_NEAR(slope, (moved(step) - moved(-step)) / (2 * step), 1e-7 + 1e-5 * std::fabs(slope));
   }
 
+  std::string last_data;
   unsigned last_rare_seed = 1;
   const std::vector<library_case> cases = library_cases();
   const evaluation_context scalar{{.device = device_setting::host, .lift = false}};
@@ -105,16 +113,25 @@ TEST_F(EachFunction, HasACase) {
 TEST_F(EachFunction, RunsOnTheHostInEachForm) {
   const evaluation_context lifting({.device = device_setting::host, .lift = true});
   for (int which = 0; which < static_cast<int>(cases.size()); ++which) {
+    const auto form = form_named("calls", library_program({cases[which]}, which));
     for (const int n : container_sizes) {
       SCOPED_TRACE(concat(cases[which].digest, " with n = ", n));
       const std::unique_ptr<model> target = with_valid_arguments(which, n);
-      if (!target || cases[which].form == call_form::random) continue;
+      if (!target) continue;
+      const std::unique_ptr<model> run = on_runner(form, last_data);
+      if (cases[which].form == call_form::random) {
+        EXPECT_EQ(draw_of(*run), draw_of(*target));
+        continue;
+      }
       const evaluation here = evaluated(scalar, *target, start_point);
+      expect_same(evaluated(scalar, *run, start_point), here);
       expect_gradient_fits_differences(*target, here);
       if (cases[which].form != call_form::on_lanes) continue;
-      const evaluation lifted = evaluated(lifting, *target, start_point);
-      EXPECT_EQ(lifted.lifts, 1U);
-      expect_same(lifted, here);
+      for (const model* each : {target.get(), run.get()}) {
+        const evaluation lifted = evaluated(lifting, *each, start_point);
+        EXPECT_EQ(lifted.lifts, 1U);
+        expect_same(lifted, here);
+      }
     }
   }
 }

@@ -34,5 +34,23 @@ TEST(Lifting, GivesTheScalarLoopsDensityGradientAndErrors) {
   EXPECT_LE(failures, (all_loops - written_loops) / 2);
 }
 
+TEST(Lifting, IsTheSameOnTheRunner) {
+  const auto form = form_named("loops", loops_program());
+  std::vector<double> point(157);
+  for (std::size_t i = 0; i < point.size(); ++i) point[i] = 0.7 * std::cos(static_cast<double>(i));
+  for (const bool lift : {true, false}) {
+    const evaluation_context context({.lift = lift});
+    for (int which = 1; which <= all_loops; ++which) {
+      SCOPED_TRACE(concat("which = ", which));
+      const std::string json = concat("{\"which\": ", which, '}');
+      data_source data = data_source::from_text(json);
+      const evaluation compiled = evaluated(context, *make_loops(data, 1), point);
+      const evaluation run = evaluated(context, *on_runner(form, json), point);
+      expect_same(run, compiled);
+      EXPECT_EQ(run.lifts, compiled.lifts);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace stan_math_like::detail::compiler

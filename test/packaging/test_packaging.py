@@ -18,7 +18,8 @@ def assert_fits(prefix: Path, work: Path) -> None:
     write(work / "d.json", json.dumps(FLIPS))
     command, cache = prefix / "bin/stanfuse", str(work / "cache")
     said = succeed(command, "sample", "coin.stan", "-d", "d.json", "--seed", "1", cwd=work, STANFUSE_CACHE_DIR=cache)
-    assert "Compiling" in said and re.search(r"theta +0\.(29|30)", said)
+    assert re.search(r"theta +0\.(29|30)", said)
+    assert "Compiling" in succeed(command, "build", "--cpp", "coin.stan", cwd=work, STANFUSE_CACHE_DIR=cache)
     succeed(command, "cmdstan-home", work / "home")
     succeed("make", work / "coin_model.so", cwd=work / "home", STANFUSE_CACHE_DIR=cache)
 

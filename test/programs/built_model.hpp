@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/compiler/form/source.hpp"
 
@@ -27,16 +28,18 @@ struct outcome {
 
 class built_model {
  public:
-  explicit built_model(const std::string& text) {
+  explicit built_model(const std::string& text, const std::string& environment = "") {
     if (mkdtemp(folder_.data()) == nullptr) throw std::runtime_error("cannot make " + folder_);
     std::ofstream(source()) << text;
     const std::string command = std::filesystem::absolute(STANFUSE_BUILD_DIR "/bin/stanfuse");
-    const outcome built = shell(concat('\'', command, "' build model.stan -o model"));
+    const outcome built = shell(concat(environment, " '", command, "' build model.stan -o model"));
     if (!built.succeeded) throw std::runtime_error(built.output);
   }
   ~built_model() { std::filesystem::remove_all(folder_); }
 
   std::string source() const { return folder_ + "/model.stan"; }
+
+  bool holds(std::string_view bytes) const { return file_content(folder_ + "/model").find(bytes) != std::string::npos; }
 
   /// The row is the log density, then the gradient. `environment` is as a shell takes it.
   outcome log_density(const std::string& data, const std::vector<double>& point, const std::string& environment = "") {

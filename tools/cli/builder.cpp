@@ -1,5 +1,6 @@
 #include "tools/cli/builder.hpp"
 
+#include <fstream>
 #include <iostream>
 #include <stdexcept>
 
@@ -7,6 +8,7 @@
 #include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/platform/output_file.hpp"
 #include "stan_math_like/platform/process.hpp"
+#include "stan_math_like/platform/shared_library.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/cpp_builder.hpp"
 #include "tools/compiler/front_end.hpp"
@@ -37,9 +39,13 @@ std::string checked_attachment(const program_source& source, const build_setting
 std::string built_on_runner(const program_source& source, const build_settings& settings) {
   const std::string program = checked_attachment(source, settings);
   const fs::path blank = installed(settings.shared ? "lib/stanfuse/runner.so" : "lib/stanfuse/runner");
-  std::optional<std::string> bytes = read_file(blank);
-  if (!bytes) throw std::runtime_error(concat("cannot read '", blank.string(), '\''));
-  return std::move(*bytes) + program;
+  const auto size = static_cast<std::streamsize>(fs::file_size(blank));
+  std::string bytes(size + program.size(), '\0');
+  if (!std::ifstream(blank, std::ios::binary).read(bytes.data(), size)) {
+    throw std::runtime_error(concat("cannot read '", blank.string(), '\''));
+  }
+  program.copy(bytes.data() + size, program.size());
+  return bytes;
 }
 
 /// Replaces the file whole, which also works while an older build is running.
@@ -68,6 +74,17 @@ fs::path command_path() { return fs::read_symlink(own_executable); }
 fs::path installed(const char* part) {
   fs::path path = command_path().parent_path().parent_path() / part;
   if (!fs::exists(path)) throw std::runtime_error(concat("stanfuse is not fully installed: no ", path.string()));
+  return path;
+}
+
+std::string model_to_run(const program_source& source, const scratch_folder& scratch) {
+  std::string path = scratch / "model";
+  if (builds_through_cpp({})) {
+    build_model(source, path);
+  } else {
+    write_text_file(path + program_file_ending, checked_attachment(source, {}));
+    fs::create_symlink(installed("lib/stanfuse/runner"), path);
+  }
   return path;
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "stan_math_like/platform/files.hpp"
 #include "tools/compiler/compiler.hpp"
 
 namespace stan_math_like::detail::cli {
@@ -30,6 +31,9 @@ struct build_settings {
 /// Writes the model to `output`. Warnings and notes go to stderr.
 void build_model(const program_source& source, const std::filesystem::path& output,
                  const build_settings& settings = {});
+
+/// Gives the path of a model that runs for as long as `scratch` lasts, and is no copy of the runner.
+std::string model_to_run(const program_source& source, const scratch_folder& scratch);
 
 /// Makes a file executable for whoever the umask let read it.
 void let_readers_run(const std::filesystem::path& file);

@@ -37,11 +37,11 @@ void print_devices(std::ostream& out) {
 void print_plans(program_source source, const std::string& data, bool with_kernels, std::ostream& out) {
   const scratch_folder scratch;
   source.options.stand_in_data = data.empty();
-  build_model(source, scratch / "model");
+  const std::string model = model_to_run(source, scratch);
   std::string errors;
   const process_result result = run_process(
-      {scratch / "model", "sample", "num_warmup=0", "num_samples=1", "adapt", "engaged=0", "algorithm=hmc",
-       "engine=nuts", "max_depth=2", "data", "file=" + data, "random", "seed=1", "output",
+      {model, "sample", "num_warmup=0", "num_samples=1", "adapt", "engaged=0", "algorithm=hmc", "engine=nuts",
+       "max_depth=2", "data", "file=" + data, "random", "seed=1", "output",
        concat("file=", (scratch / "draws.csv").string()), concat("profile_file=", (scratch / "profile.csv").string())},
       [&](std::string_view line) {
         if (line.starts_with("Error") || !errors.empty()) errors += concat("\n  ", line);

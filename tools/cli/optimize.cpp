@@ -37,10 +37,10 @@ void print_mode(const chain_draws& mode) {
 
 int run_optimize(const optimize_request& request) {
   const scratch_folder scratch;
-  build_model(request.source, scratch / "model");
+  const std::string model = model_to_run(request.source, scratch);
   const run_folder folder = run_folder::claim(output_parent(request, "-modes"));
   const std::string file = folder / "mode.csv";
-  const model_launch launch{.executable = scratch / "model",
+  const model_launch launch{.executable = model,
                             .method = {"optimize", concat("iter=", request.iterations),
                                        concat("jacobian=", int{request.jacobian}), "algorithm=" + request.algorithm},
                             .output_file = file,

@@ -29,7 +29,7 @@ child_variables asking_for_reports(const profile_request& request, const scratch
 /// One chain, whose trajectories have at most 15 steps.
 std::vector<std::string> short_run_words(const profile_request& request, const scratch_folder& scratch) {
   const int warmup = request.iterations / 3 * 2;
-  std::vector<std::string> words{scratch / "model",
+  std::vector<std::string> words{model_to_run(request.source, scratch),
                                  "sample",
                                  concat("num_warmup=", warmup),
                                  concat("num_samples=", request.iterations - warmup),
@@ -68,7 +68,6 @@ void take_short_run(const profile_request& request, const scratch_folder& scratc
 void run_profile(const profile_request& request, std::ostream& out) {
   namespace fs = std::filesystem;
   const scratch_folder scratch;
-  build_model(request.source, scratch / "model");
   take_short_run(request, scratch);
   const profile_report report =
       make_profile_report(request.source.path, read_profile(scratch / "profile.json"),

@@ -70,7 +70,7 @@ int run_sample(const sample_request& request) {
   const std::filesystem::path parent = output_parent(request, "-draws");
   const bool resumes = request.given.contains("resume");
   const scratch_folder scratch;
-  build_model(request.source, scratch / "model");
+  const std::string model = model_to_run(request.source, scratch);
 
   const run_folder folder = !resumes                 ? run_folder::claim(parent)
                             : request.resume.empty() ? run_folder::latest(parent)
@@ -91,7 +91,7 @@ int run_sample(const sample_request& request) {
 
   const stopwatch clock;
   const model_launch launch{
-      .executable = scratch / "model",
+      .executable = model,
       .method = words,
       .output_file = chains == 1 ? files[0] : folder / "chain.csv",
       .refresh = std::max(1L, iterations / 100),

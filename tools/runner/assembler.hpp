@@ -24,6 +24,13 @@ struct location_table {
   std::vector<const char*> texts{""};
 };
 
+/// For constants, and for the sizes and bounds of declarations, whose calls ask nothing of a context.
+class idle_context final : public context {
+  tensor parameter(const arg& /*first*/, const arg& /*second*/) override { return {}; }
+  real real_parameter(const arg& /*first*/, const arg& /*second*/) override { return {}; }
+  void output(const arg& /*value*/) override {}
+};
+
 struct shape_code {
   lang::shape get(frame& f) const;
 

@@ -123,6 +123,10 @@ const node<value>* assembler::term(const expr& e) {
 
 code assembler::call(const expr& e) {
   if (e.callee) return user_call(e);
+  if (e.args.empty() && !e.has(trait::draws)) {
+    idle_context c;
+    return constant(callee_of(e, nullptr, false)(c, all_terms, {}).scalar());
+  }
   if (e.calls(op::plus)) return expression(e.args[0]);
   if (e.calls(op::logical_and) || e.calls(op::logical_or)) return short_circuit(e);
   if (measures(e) && kind_of(e.args[0].of) == kind::tensor && !e.args[0].ragged) return measure(e);

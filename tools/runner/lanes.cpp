@@ -1,4 +1,7 @@
 // Lifted loops, and the statements and expressions in them.
+#include <deque>
+#include <mutex>
+
 #include "tools/runner/assembler.hpp"
 #include "tools/runner/library.hpp"
 #include "tools/runner/operators.hpp"
@@ -7,6 +10,18 @@ namespace stan_math_like::detail::runner {
 
 using compiler::step_kind;
 using compiler::storage;
+
+namespace {
+
+/// Threads remember a refused loop by its site's address, which a later model must therefore never get.
+const lanes::site& lasting_site(bool repeated) {
+  static std::mutex guard;
+  static auto& sites = *new std::deque<lanes::site>;
+  const std::lock_guard lock(guard);
+  return sites.emplace_back(lanes::site{repeated});
+}
+
+}  // namespace
 
 struct assembler::choice_code {
   static void with_all(frame& f, const std::vector<choice_code>& indices, function_ref<void(lanes::choices)> use) {
@@ -30,7 +45,7 @@ void assembler::add_lifted_loop(const statement& s) {
     const scoped_value lifting(on_lanes_, !split);
     add(s.body[0].body);
   });
-  emit([split, site = lanes::site{s.repeated}, ends = std::move(ends), lifted = std::move(lifted),
+  emit([split, &site = lasting_site(s.repeated), ends = std::move(ends), lifted = std::move(lifted),
         otherwise = block_of(s.body[1])](frame& f) {
     const lanes::bounds outer{ends[0].get(f), ends[1].get(f)};
     const auto inner = [&] { return lanes::bounds{ends[2].get(f), ends[3].get(f)}; };

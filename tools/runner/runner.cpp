@@ -39,13 +39,6 @@ class limits_code {
   const node<value>*first_ = nullptr, *second_ = nullptr;
 };
 
-/// For the sizes and bounds of declarations, which may call functions but ask nothing of a context.
-class idle_context final : public context {
-  tensor parameter(const arg& /*first*/, const arg& /*second*/) override { return {}; }
-  real real_parameter(const arg& /*first*/, const arg& /*second*/) override { return {}; }
-  void output(const arg& /*value*/) override {}
-};
-
 class running_program final : private location_table, public lang::program {
  public:
   running_program(std::shared_ptr<const compiler::program> form, const compiler::options& settings)

@@ -1,4 +1,6 @@
 // The model of a built executable or library: the program at the end of the file that holds this code.
+#include <filesystem>
+
 #include "stan_math_like/platform/shared_library.hpp"
 #include "stan_math_like/runtime/opencl_context.hpp"
 #include "tools/compiler/front_end.hpp"
@@ -12,6 +14,8 @@ struct own_program {
   own_program() {
     try {
       attached = runner::read_attachment(file_of_own_code());
+      const std::string beside = own_binary() + program_file_ending;
+      if (!attached && std::filesystem::exists(beside)) attached = runner::read_attachment(beside);
       if (!attached) throw std::runtime_error("it is missing, as after 'strip' or a copy that was cut short");
       if (attached->device) opencl_context.select_device(attached->device->first, attached->device->second);
     } catch (const std::exception& cause) {
