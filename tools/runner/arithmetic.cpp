@@ -35,7 +35,7 @@ code assembler::arithmetic(const expr& e) {
   const auto on_vars = [&]<typename Result>(auto apply) {
     return computed<Result>([apply, a, b](frame& f) {
       const var second = b.get(f);
-      return apply(var(a.get(f)), second);
+      return apply(a.get(f), second);
     });
   };
   if (is_test(e)) return with_comparison(symbol, [&](auto apply) { return on_vars.operator()<int>(apply); });

@@ -116,7 +116,13 @@ class assembler {
   const node<T>* make(Body body) {
     struct made final : node<T> {
       explicit made(Body&& given) : body(std::move(given)) {}
-      T run(frame& f) const override { return body(f); }
+      held<T> run(frame& f) const override {
+        if constexpr (std::same_as<T, real> && std::is_arithmetic_v<decltype(body(f))>) {
+          return detail::constant(body(f));
+        } else {
+          return body(f);
+        }
+      }
       Body body;
     };
     const auto* result = new made(std::move(body));

@@ -49,7 +49,7 @@ auto enter(frame& f, const user_function& callee, const std::vector<argument_cod
 }
 
 template <typename T>
-T run_body(const user_function& callee, frame& f) {
+held<T> run_body(const user_function& callee, frame& f) {
   if constexpr (std::same_as<T, lane>) {
     lanes::call_frame call;
     f.inlined_call = &call;
@@ -123,7 +123,7 @@ const node<T>* assembler::user_call_giving(const expr& e) {
   }
   // After a call that gives a value, errors belong to the caller's line again.
   const auto finish = [&callee, location = std::same_as<T, flow> ? 0 : location_](frame& inner) {
-    T result = run_body<T>(callee, inner);
+    held<T> result = run_body<T>(callee, inner);
     if (location != 0) *inner.location = location;
     return result;
   };

@@ -99,7 +99,8 @@ void assembler::add_lane_assignment(const statement& s) {
   };
   if (s.kind == statement_kind::accumulate) {
     if (v.of.is_int()) return whole([at](frame& f, const lane& x) { lanes::accumulate(f.at<int>(at), x); });
-    if (v.of.is_real()) return whole([at](frame& f, const lane& x) { lanes::accumulate(f.at<real>(at), x); });
+    if (v.of.is_real())
+      return whole([at](frame& f, const lane& x) { lanes::accumulate(static_cast<real&>(f.at<real>(at)), x); });
     return indexed([at](frame& f, lanes::choices i, const lane& x) { lanes::accumulate(f.at<tensor>(at), i, x); });
   }
   if (v.kept_as == storage::output) {
@@ -163,7 +164,7 @@ const node<lane>* assembler::uniform_lane(const expr& e) {
   if (e.of.is_int()) return make<lane>([x = integer(e)](frame& f) { return lane(x.get(f)); });
   if (is_plain_number(e) || e.kind == expr_kind::unset)
     return make<lane>([x = scalar(e)](frame& f) { return lane(x.get(f).val()); });
-  if (e.of.is_real()) return make<lane>([x = scalar(e)](frame& f) { return lane(var(x.get(f))); });
+  if (e.of.is_real()) return make<lane>([x = scalar(e)](frame& f) { return lane(x.get(f)); });
   return make<lane>([x = container(e)](frame& f) {
     std::optional<tensor> keep;
     return lane(x.refer(f, keep));

@@ -33,10 +33,14 @@ struct slot {
   std::uint32_t offset = 0;
 };
 
+/// Nodes and slots hold a real as its base. g++ passes the derived class through the stack in parts, which stalls.
+template <typename T>
+using held = std::conditional_t<std::same_as<T, real>, var, T>;
+
 struct frame {
   template <typename T>
-  T& at(slot place) const {
-    return *reinterpret_cast<T*>(areas[place.in] + place.offset);
+  held<T>& at(slot place) const {
+    return *reinterpret_cast<held<T>*>(areas[place.in] + place.offset);
   }
 
   std::byte* areas[2];
@@ -62,13 +66,13 @@ struct any_node {
 
 template <typename T>
 struct node : any_node {
-  virtual T run(frame& f) const = 0;
+  virtual held<T> run(frame& f) const = 0;
 };
 
 /// A variable or a constant is read in place, with no call.
 template <typename T>
 struct operand {
-  [[gnu::always_inline]] T get(frame& f) const { return computed ? computed->run(f) : f.at<T>(at); }
+  [[gnu::always_inline]] held<T> get(frame& f) const { return computed ? computed->run(f) : f.at<T>(at); }
   /// With no copy of a variable.
   const T& refer(frame& f, std::optional<T>& keep) const {
     return computed ? keep.emplace(computed->run(f)) : f.at<T>(at);

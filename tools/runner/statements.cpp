@@ -76,7 +76,7 @@ void assembler::add_increment(const statement& s) {
   const node<value>* lazy = term(e);
   if (!lazy && e.of.is_scalar()) {
     return emit([always, x = scalar(e)](frame& f) {
-      if (always || f.c->jacobian) lang::increment(f.c->target, x.get(f));
+      if (always || f.c->jacobian) f.c->target.add(x.get(f));
     });
   }
   emit([always, x = lazy ? lazy : erased(expression(e))](frame& f) {

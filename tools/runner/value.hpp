@@ -27,7 +27,7 @@ class value {
   using tuple = pooled_vector<value>;
 
   value(int x = 0) : held_(std::in_place_type<int>, x) {}
-  value(var x) : held_(std::in_place_type<real>, x) {}
+  value(var x) : held_(std::in_place_type<var>, x) {}
   value(tensor x) : held_(std::in_place_type<tensor>, std::move(x)) {}
   value(summands x) : held_(std::in_place_type<summands>, std::move(x)) {}
   value(tuple parts) : held_(std::in_place_type<tuple>, std::move(parts)) {}
@@ -46,7 +46,7 @@ class value {
 
   int integer() const { return std::get<int>(held_); }
   /// Of an int too.
-  real scalar() const { return of() == kind::integer ? real(integer()) : std::get<real>(held_); }
+  real scalar() const { return of() == kind::integer ? real(integer()) : real(std::get<var>(held_)); }
   const tensor& container() const { return viewed() ? **viewed() : std::get<tensor>(held_); }
   const summands& sum() const { return std::get<summands>(held_); }
   const tuple& parts() const { return std::get<tuple>(held_); }
@@ -64,7 +64,7 @@ class value {
   explicit value(const tensor* x) : held_(std::in_place_type<const tensor*>, x) {}
   const tensor* const* viewed() const { return std::get_if<const tensor*>(&held_); }
 
-  std::variant<int, real, tensor, tuple, summands, const tensor*> held_;
+  std::variant<int, var, tensor, tuple, summands, const tensor*> held_;
 };
 
 using value_span = std::span<const value>;
