@@ -25,6 +25,13 @@ struct location_table {
   std::vector<const char*> texts{""};
 };
 
+/// For constants, and for the sizes and bounds of declarations, whose calls ask nothing of a context.
+class idle_context final : public context {
+  tensor parameter(const arg& /*first*/, const arg& /*second*/) override { return {}; }
+  real real_parameter(const arg& /*first*/, const arg& /*second*/) override { return {}; }
+  void output(const arg& /*value*/) override {}
+};
+
 struct shape_code {
   lang::shape get(frame& f) const;
 
@@ -110,7 +117,13 @@ class assembler {
   const node<T>* make(Body body) {
     struct made final : node<T> {
       explicit made(Body&& given) : body(std::move(given)) {}
-      T run(frame& f) const override { return body(f); }
+      held<T> run(frame& f) const override {
+        if constexpr (std::same_as<T, real> && std::is_arithmetic_v<decltype(body(f))>) {
+          return detail::constant(body(f));
+        } else {
+          return body(f);
+        }
+      }
       Body body;
     };
     const auto* result = new made(std::move(body));

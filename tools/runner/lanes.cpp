@@ -1,4 +1,7 @@
 // Lifted loops, and the statements and expressions in them.
+#include <deque>
+#include <mutex>
+
 #include "tools/runner/assembler.hpp"
 #include "tools/runner/library.hpp"
 #include "tools/runner/operators.hpp"
@@ -7,6 +10,18 @@ namespace stan_math_like::detail::runner {
 
 using compiler::step_kind;
 using compiler::storage;
+
+namespace {
+
+/// Threads remember a refused loop by its site's address, which a later model must therefore never get.
+const lanes::site& lasting_site(bool repeated) {
+  static std::mutex guard;
+  static auto& sites = *new std::deque<lanes::site>;
+  const std::lock_guard lock(guard);
+  return sites.emplace_back(lanes::site{repeated});
+}
+
+}  // namespace
 
 struct assembler::choice_code {
   static void with_all(frame& f, const std::vector<choice_code>& indices, function_ref<void(lanes::choices)> use) {
@@ -30,7 +45,7 @@ void assembler::add_lifted_loop(const statement& s) {
     const scoped_value lifting(on_lanes_, !split);
     add(s.body[0].body);
   });
-  emit([split, site = lanes::site{s.repeated}, ends = std::move(ends), lifted = std::move(lifted),
+  emit([split, &site = lasting_site(s.repeated), ends = std::move(ends), lifted = std::move(lifted),
         otherwise = block_of(s.body[1])](frame& f) {
     const lanes::bounds outer{ends[0].get(f), ends[1].get(f)};
     const auto inner = [&] { return lanes::bounds{ends[2].get(f), ends[3].get(f)}; };
@@ -84,7 +99,8 @@ void assembler::add_lane_assignment(const statement& s) {
   };
   if (s.kind == statement_kind::accumulate) {
     if (v.of.is_int()) return whole([at](frame& f, const lane& x) { lanes::accumulate(f.at<int>(at), x); });
-    if (v.of.is_real()) return whole([at](frame& f, const lane& x) { lanes::accumulate(f.at<real>(at), x); });
+    if (v.of.is_real())
+      return whole([at](frame& f, const lane& x) { lanes::accumulate(static_cast<real&>(f.at<real>(at)), x); });
     return indexed([at](frame& f, lanes::choices i, const lane& x) { lanes::accumulate(f.at<tensor>(at), i, x); });
   }
   if (v.kept_as == storage::output) {
@@ -148,7 +164,7 @@ const node<lane>* assembler::uniform_lane(const expr& e) {
   if (e.of.is_int()) return make<lane>([x = integer(e)](frame& f) { return lane(x.get(f)); });
   if (is_plain_number(e) || e.kind == expr_kind::unset)
     return make<lane>([x = scalar(e)](frame& f) { return lane(x.get(f).val()); });
-  if (e.of.is_real()) return make<lane>([x = scalar(e)](frame& f) { return lane(var(x.get(f))); });
+  if (e.of.is_real()) return make<lane>([x = scalar(e)](frame& f) { return lane(x.get(f)); });
   return make<lane>([x = container(e)](frame& f) {
     std::optional<tensor> keep;
     return lane(x.refer(f, keep));
