@@ -5,15 +5,15 @@ BENCH_PYTHON := $(BUILD)/python/bench/bin/python
 PEER_FOLDER ?= $(BUILD)/peers
 PEERS ?= $$(benchmarks/peers.sh $(PEER_FOLDER))
 
-BENCH_PARTS += bench-gradients bench-fusion
+BENCH_PARTS += bench-gradients bench-fusion bench-sampler
 
-.PHONY: bench bench-gradients bench-fusion bench-jax
+.PHONY: bench bench-gradients bench-fusion bench-sampler bench-jax
 
 # One part at a time, so that none disturbs another's timings.
 bench: ## every benchmark but JAX's; BENCH_PARTS=bench-fusion picks some
 	@status=0; for part in $(BENCH_PARTS); do $(MAKE) --no-print-directory $$part || status=1; done; exit $$status
 
-$(BUILD)/benchmarks/fusion: $(BUILD)/obj/benchmarks/fusion.o $(LIBRARY)
+$(BUILD)/benchmarks/fusion $(BUILD)/benchmarks/sampler_cost: $(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(DEPENDENCY_LIBS) -o $@
 
@@ -21,6 +21,9 @@ bench-gradients: all $(BUILD)/python/bench/ready ## time gradients beside CmdSta
 	@$(BENCH_PYTHON) benchmarks/versus_cmdstan.py $(MODELS) $(PEERS)
 
 bench-fusion: $(BUILD)/benchmarks/fusion
+	@$<
+
+bench-sampler: $(BUILD)/benchmarks/sampler_cost ## all that a fit costs besides its gradients
 	@$<
 
 bench-jax: all $(BUILD)/python/bench/ready ## the same beside JAX

@@ -4,10 +4,14 @@ FITS := $(BUILD)/python/fits
 
 BENCH_PARTS += bench-fit
 
-.PHONY: bench-fit calibration posteriors
+.PHONY: bench-fit bench-stanli calibration posteriors
 
 bench-fit: all $(FITS)/ready ## effective draws per second beside CmdStan; FIT_FLAGS="--real DIR --bridgestan DIR"
 	@$(FITS)/bin/python benchmarks/whole_fit.py $(FIT_FLAGS) $(PEERS)
+
+bench-stanli: all $(BUILD)/python/stanli/ready ## MODEL_DIR=DIR of NAME/model.stan: gradients, starts and fits beside stanli
+	$(if $(MODEL_DIR),,$(error usage: make bench-stanli MODEL_DIR=folder/of/models))
+	@$(BUILD)/python/stanli/bin/python benchmarks/versus_stanli.py --dir "$(MODEL_DIR)" $(MODELS)
 
 calibration: all $(FITS)/ready ## simulation-based calibration of each warm-up on three models
 	@$(FITS)/bin/python benchmarks/calibration.py

@@ -143,9 +143,10 @@ void arguments::settle(std::string_view path, std::string value) { values_[argum
 std::vector<const argument_row*> arguments::rows_in_force() const {
   std::vector<const argument_row*> rows;
   for (const argument_row& row : argument_table()) {
-    const auto is_parent = [&](const argument_row* earlier) { return earlier->path == row.parent(); };
-    if (!row.parent().empty() && std::none_of(rows.begin(), rows.end(), is_parent)) continue;
-    if (row.kind == argument_kind::unsupported || (is_option(row) && text(row.parent()) != row.name())) continue;
+    const std::string_view parent = row.parent();
+    const auto above = std::find_if(rows.rbegin(), rows.rend(), [&](const auto* each) { return each->path == parent; });
+    if (row.kind == argument_kind::unsupported || (!parent.empty() && above == rows.rend())) continue;
+    if (!parent.empty() && (*above)->kind == argument_kind::choice && text(parent) != row.name()) continue;
     if (row.is_extension && !given(row.path)) continue;
     rows.push_back(&row);
   }

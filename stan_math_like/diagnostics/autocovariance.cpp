@@ -2,27 +2,27 @@
 
 #include <bit>
 #include <complex>
-#include <numeric>
 #include <unsupported/Eigen/FFT>
+#include <utility>
 
 namespace stan_math_like::detail {
 
-autocovariance::autocovariance(std::span<const double> draws, std::size_t length)
-    : centred_(draws.begin(), draws.end()), length_(length) {
-  for (auto rest = std::span(centred_); !rest.empty(); rest = rest.subspan(length)) {
-    const auto chain = rest.first(length);
-    const double mean = std::reduce(chain.begin(), chain.end()) / static_cast<double>(length);
-    for (double& value : chain) value -= mean;
+autocovariance::autocovariance(std::vector<double> draws, std::size_t length)
+    : centred_(std::move(draws)), length_(length) {
+  for (double* chain = centred_.data(); chain != centred_.data() + centred_.size(); chain += length) {
+    const double mean = sum_of_terms(length, [&](std::size_t i) { return chain[i]; }) / static_cast<double>(length);
+    for (std::size_t i = 0; i < length; ++i) chain[i] -= mean;
+    means_.push_back(mean);
   }
 }
 
 double autocovariance::operator()(std::size_t lag) {
-  constexpr std::size_t most_direct_lags = 100;
+  constexpr std::size_t most_direct_lags = 250;
   if (lag > most_direct_lags && all_lags_.empty()) transform_all_lags();
   if (!all_lags_.empty()) return all_lags_[lag] / static_cast<double>(centred_.size());
   double sum = 0;
   for (const double* chain = centred_.data(); chain != centred_.data() + centred_.size(); chain += length_) {
-    sum += std::transform_reduce(chain + lag, chain + length_, chain, 0.0);
+    sum += sum_of_terms(length_ - lag, [&, later = chain + lag](std::size_t i) { return chain[i] * later[i]; });
   }
   return sum / static_cast<double>(centred_.size());
 }

@@ -1,7 +1,9 @@
 #include "stan_math_like/diagnostics/diagnostics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <numbers>
 #include <numeric>
@@ -13,19 +15,24 @@ namespace stan_math_like::detail {
 namespace {
 
 using series = std::span<const double>;
-/// Values in rising order, each with its place among the draws.
-using ranking = std::vector<std::pair<double, std::size_t>>;
+struct ranked {
+  double value;
+  std::size_t place;  // Among the draws.
+};
+/// In rising order.
+using ranking = std::vector<ranked>;
 
 constexpr double undefined_figure = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t least_draws = 4;
 
-double mean_of(series x) { return std::accumulate(x.begin(), x.end(), 0.0) / static_cast<double>(x.size()); }
+double mean_of(series x) {
+  return sum_of_terms(x.size(), [&](std::size_t i) { return x[i]; }) / static_cast<double>(x.size());
+}
 
 double variance_of(series x) {
   const double centre = mean_of(x);
-  double squares = 0;
-  for (const double value : x) squares += (value - centre) * (value - centre);
-  return squares / (static_cast<double>(x.size()) - 1);
+  return sum_of_terms(x.size(), [&](std::size_t i) { return (x[i] - centre) * (x[i] - centre); }) /
+         (static_cast<double>(x.size()) - 1);
 }
 
 /// Newton's method from the centre never overshoots, as the distribution function is convex on the left.
@@ -38,10 +45,33 @@ double lower_normal_quantile(double probability, double above) {
   }
 }
 
+/// Comparisons of draws are tosses of a coin, which a processor cannot foresee. So two passes of counting order the
+/// draws by which of 2^20 even steps of their range they fall in, and only those that share a step are compared.
 ranking rank_draws(series x) {
-  ranking sorted(x.size());
-  for (std::size_t i = 0; i < x.size(); ++i) sorted[i] = {x[i], i};
-  std::sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  constexpr std::uint32_t radix = 1024;
+  double least = x[0], greatest = x[0];
+  for (const double value : x) least = std::min(least, value), greatest = std::max(greatest, value);
+  const double scale = (radix * radix - 1) / (greatest - least);
+  const bool has_steps = std::isnormal(scale);
+  const auto step_of = [&](double value) {
+    return has_steps ? static_cast<std::uint32_t>((value - least) * scale) : 0;
+  };
+
+  std::array<std::size_t, radix> fine{}, coarse{};
+  for (const double value : x) ++fine[step_of(value) % radix], ++coarse[step_of(value) / radix];
+  for (auto* counts : {&fine, &coarse}) std::exclusive_scan(counts->begin(), counts->end(), counts->begin(), 0UL);
+  ranking partly(x.size()), sorted(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) partly[fine[step_of(x[i]) % radix]++] = {x[i], i};
+  for (const ranked& entry : partly) sorted[coarse[step_of(entry.value) / radix]++] = entry;
+
+  const auto is_less = [](const ranked& a, const ranked& b) { return a.value < b.value; };
+  for (auto next = sorted.begin(); (next = std::is_sorted_until(next, sorted.end(), is_less)) != sorted.end();) {
+    auto first = next;
+    const std::uint32_t step = step_of(next->value);
+    while (first != sorted.begin() && step_of(first[-1].value) == step) --first;
+    while (next != sorted.end() && step_of(next->value) == step) ++next;
+    std::sort(first, next, is_less);
+  }
   return sorted;
 }
 
@@ -49,28 +79,35 @@ ranking rank_draws(series x) {
 double quantile_of(const ranking& sorted, double probability) {
   const double place = probability * static_cast<double>(sorted.size() - 1);
   const auto below = static_cast<std::size_t>(place);
-  const double low = sorted[below].first;
-  const double high = sorted[std::min(below + 1, sorted.size() - 1)].first;
+  const double low = sorted[below].value;
+  const double high = sorted[std::min(below + 1, sorted.size() - 1)].value;
   return low == high ? low : low + (place - static_cast<double>(below)) * (high - low);
 }
 
 /// Ranks the distances from the median. They rise on either side of it, so a merge sorts them.
-ranking fold(ranking sorted) {
-  const std::size_t half = sorted.size() / 2;
-  const double median = (sorted[half - 1].first + sorted[half].first) / 2;
-  for (auto& entry : sorted) entry.first = std::fabs(entry.first - median);
-  std::reverse(sorted.begin(), sorted.begin() + half);
-  std::inplace_merge(sorted.begin(), sorted.begin() + half, sorted.end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
-  return sorted;
+ranking fold(const ranking& sorted) {
+  const double median = (sorted[sorted.size() / 2 - 1].value + sorted[sorted.size() / 2].value) / 2;
+  ranking folded(sorted.size());
+  std::size_t ends[] = {0, sorted.size() - 1};
+  for (std::size_t k = folded.size(); k-- > 0;) {
+    const double below = std::fabs(sorted[ends[0]].value - median), above = std::fabs(sorted[ends[1]].value - median);
+    const std::size_t side = above > below ? 1 : 0;
+    folded[k] = {std::max(below, above), sorted[ends[0] + side * (ends[1] - ends[0])].place};
+    ends[0] += 1 - side;
+    ends[1] -= side;
+  }
+  return folded;
 }
 
 /// Ties share their mean rank.
 std::vector<double> rank_normalise(const ranking& sorted, series scores) {
   std::vector<double> normal(sorted.size());
-  for (std::size_t first = 0, end = 0; first < sorted.size(); first = end) {
-    while (end < sorted.size() && sorted[end].first == sorted[first].first) ++end;
-    for (std::size_t i = first; i < end; ++i) normal[sorted[i].second] = scores[first + end - 1];
+  for (std::size_t i = 0; i < sorted.size(); ++i) normal[sorted[i].place] = scores[2 * i];
+  const auto ties = [](const ranked& a, const ranked& b) { return a.value == b.value; };
+  for (auto first = sorted.begin(); (first = std::adjacent_find(first, sorted.end(), ties)) != sorted.end();) {
+    const auto end = std::find_if_not(first, sorted.end(), [&](const ranked& other) { return ties(*first, other); });
+    const double score = scores[(first - sorted.begin()) + (end - sorted.begin()) - 1];
+    for (; first != end; ++first) normal[first->place] = score;
   }
   return normal;
 }
@@ -80,28 +117,22 @@ struct variance_parts {
   double pooled;
 };
 
-variance_parts analyse_variance(series x, std::size_t length) {
-  std::vector<double> means;
-  std::vector<double> variances;
-  for (; !x.empty(); x = x.subspan(length)) {
-    means.push_back(mean_of(x.first(length)));
-    variances.push_back(variance_of(x.first(length)));
-  }
-  const double within = mean_of(variances);
-  return {within, within * (1 - 1 / static_cast<double>(length)) + variance_of(means)};
+variance_parts analyse_variance(autocovariance& covariance) {
+  const double about_means = covariance(0);
+  return {about_means / (1 - 1 / static_cast<double>(covariance.length())),
+          about_means + variance_of(covariance.chain_means())};
 }
 
-double scale_reduction(series x, std::size_t length) {
-  const variance_parts variance = analyse_variance(x, length);
+double scale_reduction(autocovariance& covariance) {
+  const variance_parts variance = analyse_variance(covariance);
   return std::sqrt(variance.pooled / variance.within);
 }
 
 /// Geyer's initial monotone sequence estimator.
-double effective_size(series x, std::size_t length) {
-  const auto count = static_cast<double>(x.size());
-  if (std::adjacent_find(x.begin(), x.end(), std::not_equal_to<>()) == x.end()) return count;
-  const variance_parts variance = analyse_variance(x, length);
-  autocovariance covariance(x, length);
+double effective_size(autocovariance& covariance) {
+  const auto count = static_cast<double>(covariance.count());
+  const std::size_t length = covariance.length();
+  const variance_parts variance = analyse_variance(covariance);
   const auto correlation = [&](std::size_t lag) { return 1 - (variance.within - covariance(lag)) / variance.pooled; };
 
   double even = 1;
@@ -118,9 +149,15 @@ double effective_size(series x, std::size_t length) {
   return count / std::max(time, 1 / std::log10(count));
 }
 
+double effective_size(std::vector<double> x, std::size_t length) {
+  if (std::adjacent_find(x.begin(), x.end(), std::not_equal_to<>()) == x.end()) return static_cast<double>(x.size());
+  autocovariance covariance(std::move(x), length);
+  return effective_size(covariance);
+}
+
 double effective_size_at_quantile(std::vector<double> x, std::size_t length, double quantile) {
-  for (double& value : x) value = value <= quantile ? 1 : 0;
-  return effective_size(x, length);
+  for (double& value : x) value = static_cast<double>(static_cast<int>(value <= quantile));
+  return effective_size(std::move(x), length);
 }
 
 }  // namespace
@@ -153,24 +190,28 @@ std::vector<double> summariser::split_chains(series draws) const {
 variable_summary summariser::operator()(series draws) const {
   constexpr double none = undefined_figure;
   variable_summary summary{mean_of(draws), none, none, std::vector(probabilities_.size(), none), none, none, none};
-  if (draws.empty() || std::any_of(draws.begin(), draws.end(), [](double x) { return std::isnan(x); })) return summary;
+  const auto is_nan = [](double x) { return std::isnan(x); };
+  if (draws.empty() || (is_nan(summary.mean) && std::ranges::any_of(draws, is_nan))) return summary;
 
-  const ranking sorted = rank_draws(draws);
-  const bool constant = sorted.front().first == sorted.back().first;
+  ranking sorted = rank_draws(draws);
+  const bool constant = sorted.front().value == sorted.back().value;
   summary.sd = constant ? 0 : std::sqrt(variance_of(draws));
   for (std::size_t i = 0; i < probabilities_.size(); ++i) summary.quantiles[i] = quantile_of(sorted, probabilities_[i]);
   if (length_ < least_draws || !std::isfinite(summary.mean)) return summary;
 
   const std::size_t half = length_ / 2;
-  const std::vector<double> split = split_chains(draws);
-  const ranking split_sorted = split.size() == draws.size() ? sorted : rank_draws(split);
-  const std::vector<double> normal = rank_normalise(split_sorted, normal_scores_);
-  summary.mean_error = summary.sd / std::sqrt(effective_size(split, half));
-  summary.bulk_ess = effective_size(normal, half);
+  std::vector<double> split = split_chains(draws);
   summary.tail_ess = std::min(effective_size_at_quantile(split, half, quantile_of(sorted, 0.05)),
                               effective_size_at_quantile(split, half, quantile_of(sorted, 0.95)));
-  summary.r_hat = std::fmax(scale_reduction(normal, half),
-                            scale_reduction(rank_normalise(fold(split_sorted), normal_scores_), half));
+  if (split.size() != draws.size()) sorted = rank_draws(split);
+  summary.bulk_ess = static_cast<double>(split.size());
+  summary.mean_error = summary.sd / std::sqrt(effective_size(std::move(split), half));
+  if (sorted.front().value == sorted.back().value) return summary;
+
+  autocovariance normal(rank_normalise(sorted, normal_scores_), half);
+  autocovariance folded(rank_normalise(fold(sorted), normal_scores_), half);
+  summary.r_hat = std::fmax(scale_reduction(normal), scale_reduction(folded));
+  summary.bulk_ess = effective_size(normal);
   return summary;
 }
 

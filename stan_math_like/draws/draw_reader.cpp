@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <set>
 #include <stdexcept>
@@ -20,13 +21,14 @@ std::string_view without_padding(std::string_view text) {
   return text.substr(0, text.find_last_not_of(padding) + 1);
 }
 
-void split_fields(std::string_view line, std::size_t most, std::vector<std::string_view>& fields) {
-  fields.clear();
-  for (std::size_t start = 0; start <= line.size() && (most == 0 || fields.size() < most);) {
+std::vector<std::string> names_in(std::string_view line, std::size_t most) {
+  std::vector<std::string> names;
+  for (std::size_t start = 0; start <= line.size() && (most == 0 || names.size() < most);) {
     const std::size_t end = std::min(line.find(',', start), line.size());
-    fields.push_back(line.substr(start, end - start));
+    names.emplace_back(without_padding(line.substr(start, end - start)));
     start = end + 1;
   }
+  return names;
 }
 
 void read_comment(std::string_view text, chain_draws& chain) {
@@ -47,19 +49,42 @@ double saved_warmup_rows(chain_draws& chain) {
   return std::ceil(chain.number("num_warmup", 0) / std::max(1.0, chain.number("thin", 1)));
 }
 
-/// Returns what is wrong with the row, or nothing.
-std::string read_row(const std::vector<std::string_view>& fields, const std::vector<std::size_t>& columns,
-                     chain_draws& chain) {
-  if (fields.size() != chain.names.size()) {
-    return concat("the row has ", fields.size(), " fields, but the header has ", chain.names.size());
+/// Returns what is wrong with the row, or nothing. Nine bytes after `line` are there to read, and begin with no figure.
+std::string read_row(std::string_view line, bool has_more, const std::vector<char>& is_wanted, chain_draws& chain) {
+  const auto miscount = [&] {
+    return concat("the row has ", std::ranges::count(line, ',') + 1, " fields, but the header has ",
+                  chain.names.size());
+  };
+  const char* next = line.data();
+  const char* const end = next + line.size();
+  for (std::size_t i = 0; i < is_wanted.size(); ++i, ++next) {
+    if (next > end) return miscount();
+    const char* const first = next;
+    double value = 0;
+    next = is_wanted[i] != 0 ? read_plain_number(first, value) : nullptr;
+    if (next == nullptr || (next != end && *next != ',')) {
+      next = std::find(first, end, ',');
+      if (is_wanted[i] == 0) continue;
+      const std::string_view field(first, next);
+      const std::optional<double> parsed = parse_number(without_padding(field));
+      if (!parsed && !has_more && std::ranges::count(line, ',') + 1 != std::ssize(is_wanted)) return miscount();
+      if (!parsed) return concat(chain.names[i], " is '", field.substr(0, 40), "', which is not a number");
+      value = *parsed;
+    }
+    chain.columns[i].push_back(value);
   }
-  for (const std::size_t i : columns) {
-    auto value = parse_number(fields[i]);
-    if (!value) value = parse_number(without_padding(fields[i]));
-    if (!value) return concat(chain.names[i], " is '", fields[i].substr(0, 40), "', which is not a number");
-    chain.columns[i].push_back(*value);
-  }
-  return "";
+  return next > end || has_more ? "" : miscount();
+}
+
+/// Room for the rows that a file of such lines has, so that thousands of columns need not grow by turns.
+void reserve_rows(const std::string& path, std::size_t line_length, const std::vector<char>& is_wanted,
+                  chain_draws& chain) {
+  std::error_code error;
+  const std::size_t bytes = std::filesystem::file_size(path, error);
+  const double announced = std::ceil(chain.number("num_samples", 0) / std::max(1.0, chain.number("thin", 1)));
+  if (error || !(announced > 0)) return;
+  const auto rows = static_cast<std::size_t>(std::min(announced, 2.0 * bytes / line_length));
+  for (std::size_t i = 0; i < is_wanted.size(); ++i) chain.columns[i].reserve(is_wanted[i] != 0 ? rows : 0);
 }
 
 /// Draws have `lp__`, except those of `laplace` and `generate_quantities`.
@@ -71,33 +96,38 @@ bool holds_draws(const chain_draws& chain) {
 
 /// With `wanted`, reads every row of those columns; without, all columns after the warm-up.
 chain_draws read_table(const std::string& path, const std::set<std::string_view>* wanted, std::size_t most_columns) {
-  std::ifstream file(path, std::ios::binary);
+  std::vector<char> buffer(std::size_t{1} << 16);
+  std::ifstream file;
+  file.rdbuf()->pubsetbuf(buffer.data(), std::ssize(buffer));
+  file.open(path, std::ios::binary);
   chain_draws chain;
-  std::vector<std::string_view> fields;
-  std::vector<std::size_t> columns;
+  std::vector<char> is_wanted;
   double warmup_left = 0;
   std::size_t line_number = 0;
   for (std::string text; std::getline(file, text);) {
-    std::string_view line = text;
+    constexpr std::size_t padding = 9;
+    text.append(padding, '\0');
+    std::string_view line(text.data(), text.size() - padding);
     if (++line_number == 1 && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
     line = without_padding(line);
     if (line.starts_with('#')) read_comment(line.substr(1), chain);
     if (line.empty() || line.starts_with('#') || file.eof()) continue;
-    split_fields(line, most_columns, fields);
     if (chain.names.empty()) {
-      for (const std::string_view name : fields) chain.names.emplace_back(without_padding(name));
-      chain.columns.resize(fields.size());
-      chain.unread_columns = std::count(line.begin(), line.end(), ',') + 1 - fields.size();
-      for (std::size_t i = 0; i < fields.size(); ++i) {
-        if (i == 0 || wanted == nullptr || wanted->contains(chain.names[i])) columns.push_back(i);
+      chain.names = names_in(line, most_columns);
+      chain.columns.resize(chain.names.size());
+      chain.unread_columns = std::count(line.begin(), line.end(), ',') + 1 - chain.names.size();
+      for (const std::string& name : chain.names) {
+        is_wanted.push_back(is_wanted.empty() || wanted == nullptr || wanted->contains(name) ? 1 : 0);
       }
       if (wanted != nullptr) continue;
       warmup_left = saved_warmup_rows(chain);
       if (!holds_draws(chain)) break;
     } else if (warmup_left > 0) {
       --warmup_left;
-    } else if (const std::string fault = read_row(fields, columns, chain); !fault.empty()) {
-      throw std::invalid_argument(concat('\'', path, "', line ", line_number, ": ", fault));
+    } else {
+      if (chain.draw_count() == 0) reserve_rows(path, line.size(), is_wanted, chain);
+      const std::string fault = read_row(line, chain.unread_columns > 0, is_wanted, chain);
+      if (!fault.empty()) throw std::invalid_argument(concat('\'', path, "', line ", line_number, ": ", fault));
     }
   }
   if (!file.is_open() || file.bad())

@@ -28,6 +28,25 @@ void metric::set_inverse(std::vector<double> inverse) {
     }
   }
   inverse_ = std::move(inverse);
+  choose_form();
+}
+
+void metric::choose_form() {
+  // Two matrices of this size fit the first cache. The factored form pays for its calls, and waits for its sums.
+  constexpr std::size_t largest_whole = 48, always_whole = 16;
+  const std::size_t size = dimension(), rank = kind_ == metric_kind::dense ? size : stretches_.size();
+  const bool is_small = size <= std::min(largest_whole, always_whole + rank);
+  form_ = rank == 0 ? form::diagonal : is_small ? form::whole : form::factored;
+  if (form_ != form::whole) return;
+  const std::size_t padded = 4 * scale_.group_count();
+  whole_ = transposed_ = padded_vector(padded * size);
+  phase_point unit(size);
+  for (std::size_t i = 0; i < size; ++i) {
+    unit.gradient[i] = 1;
+    find_force(unit);
+    unit.gradient[i] = 0;
+    for (std::size_t j = 0; j < size; ++j) whole_[j * padded + i] = transposed_[i * padded + j] = unit.force[j];
+  }
 }
 
 void metric::factor_dense(std::span<const double> inverse) {
@@ -67,6 +86,7 @@ void metric::set_correction(metric_correction correction) {
     }
   }
   correction_ = std::move(correction);
+  choose_form();
 }
 
 void metric::exchange(state_archive& archive) {
@@ -77,7 +97,6 @@ void metric::exchange(state_archive& archive) {
 }
 
 void metric::find_force(phase_point& point) const {
-  if (point.force.size() != dimension()) point.force = padded_vector(dimension());
   if (kind_ != metric_kind::dense) {
     lane_multiply(scale_, point.gradient, point.force);
     stretch_along(directions_, stretches_, point.force);
@@ -90,14 +109,13 @@ void metric::find_force(phase_point& point) const {
 }
 
 void metric::begin_trajectory(phase_point& start) const {
-  if (!is_diagonal()) find_force(start);
+  if (form_ == form::factored) find_force(start);
+  if (form_ != form::whole) return;
+  lane_group* forces = start.force.groups();
+  for_product(transposed_, start.gradient, [&](std::size_t i, const four_lanes& force) { forces[i].lanes = force; });
 }
 
-void metric::begin_step(const phase_point& from, double step, phase_point& to) const {
-  if (is_diagonal()) {
-    kick_and_drift(from, scale_, step, to);
-    return;
-  }
+void metric::begin_factored_step(const phase_point& from, double step, phase_point& to) const {
   to.momentum = from.momentum;
   lane_add_scaled(0.5 * step, from.force.groups(), to.momentum.groups(), scale_.group_count());
   if (kind_ != metric_kind::dense) {
@@ -112,8 +130,7 @@ void metric::begin_step(const phase_point& from, double step, phase_point& to) c
   }
 }
 
-double metric::finish_step(double step, phase_point& point) const {
-  if (is_diagonal()) return 0.5 * closing_kick(scale_, step, point);
+double metric::finish_factored_step(double step, phase_point& point) const {
   find_force(point);
   lane_add_scaled(0.5 * step, point.force.groups(), point.momentum.groups(), scale_.group_count());
   return 0.5 * lane_dot(point.momentum.groups(), point.momentum.groups(), point.momentum.group_count());

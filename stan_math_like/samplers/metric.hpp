@@ -48,17 +48,48 @@ class metric {
   /// Prepares a point for the first step from it.
   void begin_trajectory(phase_point& start) const;
   /// Sets the position of `to`, and its momentum as of half a step.
-  void begin_step(const phase_point& from, double step, phase_point& to) const;
+  [[gnu::always_inline]] void begin_step(const phase_point& from, double step, phase_point& to) const {
+    if (form_ == form::diagonal) return kick_and_drift(from, scale_, step, to);
+    if (form_ == form::factored) return begin_factored_step(from, step, to);
+    const lane_group *start = from.position.groups(), *momentum = from.momentum.groups(), *force = from.force.groups();
+    lane_group *position = to.position.groups(), *kicked = to.momentum.groups();
+    for (std::size_t i = 0, groups = scale_.group_count(); i < groups; ++i) {
+      kicked[i].lanes = momentum[i].lanes + 0.5 * step * force[i].lanes;
+    }
+    for_product(
+        whole_, to.momentum, [&](std::size_t i, const four_lanes& velocity) __attribute__((always_inline)) {
+          position[i].lanes = start[i].lanes + step * velocity;
+        });
+  }
   /// Completes the momentum, given the new gradient, and returns the kinetic energy.
-  double finish_step(double step, phase_point& point) const;
+  [[gnu::always_inline]] double finish_step(double step, phase_point& point) const {
+    if (form_ == form::diagonal) return 0.5 * closing_kick(scale_, step, point);
+    if (form_ == form::factored) return finish_factored_step(step, point);
+    lane_group *momentum = point.momentum.groups(), *forces = point.force.groups();
+    four_lanes squares{};
+    for_product(
+        transposed_, point.gradient, [&](std::size_t i, const four_lanes& force) __attribute__((always_inline)) {
+          const four_lanes kicked = momentum[i].lanes + 0.5 * step * force;
+          forces[i].lanes = force;
+          momentum[i].lanes = kicked;
+          squares += kicked * kicked;
+        });
+    return 0.5 * lane_total(squares);
+  }
 
   /// The momentum p that a whitened one stands for.
   std::vector<double> plain_momentum(const padded_vector& whitened) const;
 
  private:
+  /// How a step multiplies by L: by its diagonal; by all of it, written out, which is quickest where it is small; or by
+  /// its triangle, or its diagonal and its correction.
+  enum class form { diagonal, whole, factored };
+
   void factor_dense(std::span<const double> inverse);
-  bool is_diagonal() const { return kind_ != metric_kind::dense && stretches_.empty(); }
+  void choose_form();
   void find_force(phase_point& point) const;
+  void begin_factored_step(const phase_point& from, double step, phase_point& to) const;
+  double finish_factored_step(double step, phase_point& point) const;
 
   metric_kind kind_;
   std::vector<double> inverse_;
@@ -67,6 +98,8 @@ class metric {
   metric_correction correction_;
   padded_vector directions_;       // Those of the correction, each padded.
   std::vector<double> stretches_;  // The square root of each variance, less 1.
+  form form_ = form::diagonal;
+  padded_vector whole_, transposed_;  // L and L', by padded columns.
 };
 
 }  // namespace detail

@@ -1,9 +1,12 @@
 #include "stan_math_like/samplers/nuts.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include "stan_math_like/model/vectors.hpp"
 #include "stan_math_like/schedule/trajectory.hpp"
@@ -25,21 +28,40 @@ nuts::nuts(const model& target, const metric& geometry, rng& random, rejection_l
       geometry_(geometry),
       random_(random),
       on_rejection_(std::move(on_rejection)),
-      current_(fresh_point()),
-      trajectory_sum_(geometry.dimension()),
-      extension_sum_(geometry.dimension()) {}
+      trajectory_sum_(geometry.dimension()) {
+  make_room(0);
+  current_ = pool_[0].get();
+}
+
+[[gnu::always_inline]] inline void nuts::evaluate(phase_point& point) {
+  try {
+    point.log_density = target_.log_density(point.position, point.gradient, {});
+  } catch (const std::domain_error& rejection) {
+    on_rejection_(rejection.what());
+    point.log_density = -infinite_energy;
+  }
+}
 
 void nuts::move_to(std::span<const double> position) {
   std::copy(position.begin(), position.end(), current_->position.begin());
   evaluate(*current_);
 }
 
-/// The lowest free point is taken, so the same few stay in cache.
-nuts::point_ref nuts::fresh_point() {
-  for (const auto& point : pool_) {
-    if (point->users == 0) return point_ref(*point);
+/// For an extension of this depth. The waiting subtrees use up to 3 * depth - 3 points and the trajectory 3; its start,
+/// the newest leaf and the next take one each.
+void nuts::make_room(int depth) {
+  while (std::ssize(levels_) <= depth) levels_.push_back({{}, padded_vector(geometry_.dimension())});
+  while (std::ssize(pool_) < 3 * depth + 3) pool_.push_back(std::make_unique<pooled_point>(geometry_.dimension()));
+  free_.resize(pool_.size());
+}
+
+/// The lowest points come on top, so the same few stay in cache.
+void nuts::free_all_but_current() {
+  std::size_t height = 0;
+  for (std::size_t k = pool_.size(); k-- > 0;) {
+    free_[height] = pool_[k].get();
+    height += pool_[k].get() != current_ ? 1 : 0;
   }
-  return point_ref(*pool_.emplace_back(std::make_unique<pooled_point>(geometry_.dimension())));
 }
 
 void nuts::draw_momentum() {
@@ -50,109 +72,138 @@ void nuts::draw_momentum() {
   current_->energy = start_energy_;
 }
 
-void nuts::evaluate(phase_point& point) {
-  try {
-    point.log_density = target_.log_density(point.position, point.gradient, {});
-  } catch (const std::domain_error& rejection) {
-    on_rejection_(rejection.what());
-    point.log_density = -infinite_energy;
+[[gnu::always_inline]] inline void nuts::leapfrog(const phase_point& from, double step, phase_point& to) {
+  geometry_.begin_step(from, step, to);
+  evaluate(to);
+  const double energy = geometry_.finish_step(step, to) - to.log_density;
+  to.energy = std::isfinite(energy) ? energy : infinite_energy;
+}
+
+[[gnu::always_inline]] inline void nuts::share_scale(weight& a, weight& b) {
+  if (a.log_scale == b.log_scale) [[likely]]
+    return;
+  const double log_a = a.log_scale + std::log(a.factor), log_b = b.log_scale + std::log(b.factor);
+  const double scale = std::max(log_a, log_b);
+  a = {std::exp(log_a - scale), scale};
+  b = {std::exp(log_b - scale), scale};
+}
+
+[[gnu::always_inline]] inline transition_report nuts::build_tree(double step_size, int max_depth) {
+  const std::size_t groups = trajectory_sum_.group_count();
+  transition_report report{.step_size = step_size};
+  pooled_point** top = free_.data() + pool_.size() - 1;
+  const auto release = [&](pooled_point* point) {
+    *top = point;
+    top += --point->users == 0 ? 1 : 0;
+  };
+  // Indexing, where a condition would be a branch on a coin's toss.
+  const auto choose = [&](pooled_point* early, pooled_point* late, bool takes_late) {
+    pooled_point* const both[] = {early, late};
+    release(both[takes_late ? 0 : 1]);
+    return both[takes_late ? 1 : 0];
+  };
+  // Taken a step ahead, so that a step need not wait to hear which candidate the last one has let go.
+  pooled_point* next = *--top;
+  pooled_point* const start = current_;
+  start->users = 4;  // One more than the tree's, so that `moved` can tell it from a later point.
+  pooled_point* ends[] = {start, start};
+  pooled_point* candidate = start;
+  weight total;
+
+  for (bool goes_on = true; goes_on && report.tree_depth < max_depth;) {
+    const int depth = report.tree_depth;
+    if (std::ssize(levels_) <= depth) [[unlikely]] {
+      const std::ptrdiff_t height = top - free_.data();
+      const std::size_t known = pool_.size();
+      make_room(depth);
+      top = free_.data() + height;
+      for (std::size_t k = known; k < pool_.size(); ++k) *top++ = pool_[k].get();
+    }
+    const int side = random_.uniform() > 0.5 ? 1 : 0;
+    const double step = (2 * side - 1) * step_size;
+    subtree tree{nullptr, ends[side], nullptr, {}};
+    for (std::uint64_t leaf = 0; goes_on && leaf >> depth == 0; ++leaf) {
+      pooled_point* const point = std::exchange(next, *--top);
+      point->users = 3;
+      leapfrog(*tree.last, step, *point);
+      const double log_weight = start_energy_ - point->energy;
+      const double plain_weight = std::exp(log_weight);
+      const double acceptance = std::min(1.0, plain_weight);
+      tree = {point, point, point,
+              std::fabs(log_weight) < plain_weight_range ? weight{plain_weight, 0} : weight{1, log_weight}};
+      ++report.leapfrog_steps;
+      report.accept_stat += acceptance;
+      report.symmetric_accept_stat += 2 * acceptance / (1 + plain_weight);
+      report.divergent = log_weight < -divergence_threshold;
+      goes_on = !report.divergent;
+
+      const int height = std::countr_one(leaf);
+      lane_group* const sum = levels_[height].momentum_sum.groups();
+      for (int k = 0; goes_on && k < height; ++k) {
+        subtree& early = levels_[k].tree;
+        goes_on = k == 0 ? join_points(early.first->momentum.groups(), point->momentum.groups(), sum, groups)
+                         : join_stretches({early.first->momentum.groups(), early.last->momentum.groups(),
+                                           levels_[k].momentum_sum.groups()},
+                                          {tree.first->momentum.groups(), point->momentum.groups(), sum}, sum, groups);
+        share_scale(early.total, tree.total);
+        const double joined = early.total.factor + tree.total.factor;
+        tree.candidate = choose(early.candidate, tree.candidate, random_.uniform() * joined < tree.total.factor);
+        tree.total.factor = joined;
+        release(early.last);
+        release(std::exchange(tree.first, early.first));
+      }
+      levels_[height].tree = tree;
+    }
+    if (!goes_on) break;
+
+    share_scale(total, tree.total);
+    candidate = choose(candidate, tree.candidate, random_.uniform() * total.factor < tree.total.factor);
+    total.factor += tree.total.factor;
+    lane_group* const sum = trajectory_sum_.groups();
+    goes_on = depth == 0 ? join_points(start->momentum.groups(), tree.last->momentum.groups(), sum, groups)
+                         : join_stretches({ends[1 - side]->momentum.groups(), ends[side]->momentum.groups(), sum},
+                                          {tree.first->momentum.groups(), tree.last->momentum.groups(),
+                                           levels_[depth].momentum_sum.groups()},
+                                          sum, groups);
+    release(tree.first);
+    release(std::exchange(ends[side], tree.last));
+    ++report.tree_depth;
   }
+  current_ = candidate;
+  report.moved = candidate != start;
+  report.accept_stat /= report.leapfrog_steps;
+  report.symmetric_accept_stat /= report.leapfrog_steps;
+  return report;
 }
 
-nuts::point_ref nuts::leapfrog(const phase_point& from, double step) {
-  point_ref next = fresh_point();
-  geometry_.begin_step(from, step, *next);
-  evaluate(*next);
-  const double energy = geometry_.finish_step(step, *next) - next->log_density;
-  next->energy = std::isfinite(energy) ? energy : infinite_energy;
-  return next;
-}
-
-void nuts::share_scale(weight& a, weight& b) {
-  if (a.log_scale == b.log_scale) return;
-  const double scale = std::max(a.log_scale + std::log(a.factor), b.log_scale + std::log(b.factor));
-  for (weight* each : {&a, &b}) *each = {std::exp(each->log_scale + std::log(each->factor) - scale), scale};
-}
-
-bool nuts::build_leaf(const phase_point& from, subtree& leaf) {
-  leaf.first = leapfrog(from, signed_step_);
-  leaf.last = leaf.first;
-  leaf.candidate = leaf.first;
-  const double log_weight = start_energy_ - leaf.first->energy;
-  const double plain_weight = std::exp(log_weight);
-  leaf.total = std::fabs(log_weight) < plain_weight_range ? weight{plain_weight, 0} : weight{1, log_weight};
-  ++report_.leapfrog_steps;
-  report_.accept_stat += std::min(1.0, plain_weight);
-  report_.symmetric_accept_stat += 2 * std::min(1.0, plain_weight) / (1 + plain_weight);
-  report_.divergent = log_weight < -divergence_threshold;
-  return !report_.divergent;
-}
-
-/// Takes 2^depth steps on from `from`. Returns false after a divergence or a U-turn. A single point's momentum is its
-/// own sum, so `momentum_sum` is written only above depth 0.
-bool nuts::build_subtree(const phase_point& from, int depth, padded_vector& momentum_sum, subtree& tree) {
-  if (depth == 0) return build_leaf(from, tree);
-  if (!build_subtree(from, depth - 1, momentum_sum, tree)) return false;
-  subtree late;
-  padded_vector& late_sum = late_sums_[depth - 1];
-  if (!build_subtree(*tree.last, depth - 1, late_sum, late)) return false;
-
-  const bool no_turn = depth == 1 ? join_points(tree.first->momentum, late.first->momentum, momentum_sum)
-                                  : join_stretches({tree.first->momentum, tree.last->momentum, momentum_sum},
-                                                   {late.first->momentum, late.last->momentum, late_sum}, momentum_sum);
-  share_scale(tree.total, late.total);
-  tree.total.factor += late.total.factor;
-  if (random_.uniform() * tree.total.factor < late.total.factor) tree.candidate = std::move(late.candidate);
-  tree.last = std::move(late.last);
-  return no_turn;
+#if defined(__x86_64__)
+[[gnu::target("avx2")]]
+#endif
+transition_report
+nuts::build_tree_widely(double step_size, int max_depth) {
+  return build_tree(step_size, max_depth);
 }
 
 transition_report nuts::transition(double step_size, int max_depth) {
+  free_all_but_current();
   const trajectory_scope steady([&] {
-    const point_ref spare = fresh_point();
-    std::copy(current_->position.begin(), current_->position.end(), spare->position.begin());
-    evaluate(*spare);
+    std::copy(current_->position.begin(), current_->position.end(), free_[0]->position.begin());
+    evaluate(*free_[0]);
   });
   draw_momentum();
-  report_ = {.step_size = step_size};
-  point_ref backward_end = current_;
-  point_ref forward_end = current_;
-  weight total;
-
-  for (bool no_turn = true; no_turn && report_.tree_depth < max_depth; ++report_.tree_depth) {
-    const int depth = report_.tree_depth;
-    if (std::ssize(late_sums_) < depth) late_sums_.emplace_back(geometry_.dimension());
-    const bool forward = random_.uniform() > 0.5;
-    signed_step_ = forward ? step_size : -step_size;
-    point_ref& near_end = forward ? forward_end : backward_end;
-    const point_ref& far_end = forward ? backward_end : forward_end;
-
-    subtree extension;
-    if (!build_subtree(*near_end, depth, extension_sum_, extension)) break;
-
-    share_scale(total, extension.total);
-    if (random_.uniform() * total.factor < extension.total.factor) {
-      current_ = std::move(extension.candidate);
-      report_.moved = true;
-    }
-    total.factor += extension.total.factor;
-
-    no_turn = depth == 0 ? join_points(near_end->momentum, extension.first->momentum, trajectory_sum_)
-                         : join_stretches({far_end->momentum, near_end->momentum, trajectory_sum_},
-                                          {extension.first->momentum, extension.last->momentum, extension_sum_},
-                                          trajectory_sum_);
-    near_end = std::move(extension.last);
-  }
-  report_.accept_stat /= report_.leapfrog_steps;
-  report_.symmetric_accept_stat /= report_.leapfrog_steps;
-  return report_;
+#if defined(__x86_64__)
+  if (!__builtin_cpu_supports("avx2")) return build_tree(step_size, max_depth);
+#endif
+  return build_tree_widely(step_size, max_depth);
 }
 
 double nuts::search_step_size(double step_size) {
   if (step_size > largest_step_size) return step_size;
+  free_all_but_current();
   const auto accepts_easily = [&] {
     draw_momentum();
-    return start_energy_ - leapfrog(*current_, step_size)->energy > std::log(0.8);
+    leapfrog(*current_, step_size, *free_[0]);
+    return start_energy_ - free_[0]->energy > std::log(0.8);
   };
   const bool growing = accepts_easily();
   while (accepts_easily() == growing) {

@@ -1,15 +1,15 @@
 // The No-U-Turn sampler as Stan defines it: multinomial draws from a doubling trajectory, biased towards its newer
 // half, with U-turns tested over each subtree and across the seam of each pair (Betancourt, arXiv 1701.02434).
 //
-// No vector is ever copied. Each leapfrog step writes a pooled point, and trees hold counted references to their ends
-// and their candidate. The pool stops growing once the deepest tree has been seen.
+// No vector is ever copied. Each leapfrog step writes a pooled point, and trees count their uses of their ends and
+// their candidate. The pool stops growing once the deepest tree has been seen. A tree is built like a binary counter,
+// in one loop whose only unforeseeable branch is the one that ends it.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "stan_math_like/model/model.hpp"
@@ -55,29 +55,6 @@ class nuts {
     int users = 0;
   };
 
-  /// Keeps a pooled point from being reused.
-  class point_ref {
-   public:
-    point_ref() = default;
-    explicit point_ref(pooled_point& point) : point_(&point) { ++point.users; }
-    point_ref(const point_ref& other) : point_(other.point_) {
-      if (point_ != nullptr) ++point_->users;
-    }
-    point_ref(point_ref&& other) noexcept : point_(std::exchange(other.point_, nullptr)) {}
-    point_ref& operator=(point_ref other) noexcept {
-      std::swap(point_, other.point_);
-      return *this;
-    }
-    ~point_ref() {
-      if (point_ != nullptr) --point_->users;
-    }
-    phase_point& operator*() const { return *point_; }
-    phase_point* operator->() const { return point_; }
-
-   private:
-    pooled_point* point_ = nullptr;
-  };
-
   /// `factor * exp(log_scale)`. The scale is zero unless the energy has moved by hundreds, so that sums of weights
   /// need no logarithms.
   struct weight {
@@ -85,21 +62,29 @@ class nuts {
     double log_scale = 0;
   };
 
+  /// It is one user of each of its three points.
   struct subtree {
-    point_ref first;
-    point_ref last;
-    point_ref candidate;
+    pooled_point* first;
+    pooled_point* last;
+    pooled_point* candidate;
     weight total;
+  };
+
+  /// A finished subtree of one depth, which waits for its twin.
+  struct level {
+    subtree tree;
+    padded_vector momentum_sum;
   };
 
   static void share_scale(weight& a, weight& b);
 
-  point_ref fresh_point();
+  void make_room(int depth);
+  void free_all_but_current();
   void draw_momentum();
   void evaluate(phase_point& point);
-  point_ref leapfrog(const phase_point& from, double step);
-  bool build_leaf(const phase_point& from, subtree& leaf);
-  bool build_subtree(const phase_point& from, int depth, padded_vector& momentum_sum, subtree& tree);
+  void leapfrog(const phase_point& from, double step, phase_point& to);
+  transition_report build_tree(double step_size, int max_depth);
+  transition_report build_tree_widely(double step_size, int max_depth);
 
   const model& target_;
   const metric& geometry_;
@@ -107,15 +92,11 @@ class nuts {
   rejection_listener on_rejection_;
 
   std::vector<std::unique_ptr<pooled_point>> pool_;
-  point_ref current_;
+  std::vector<pooled_point*> free_;  // A stack with room for all. Its height is a local of `build_tree`.
+  pooled_point* current_ = nullptr;
   padded_vector trajectory_sum_;
-  padded_vector extension_sum_;
-  std::vector<padded_vector> late_sums_;  // For each depth, the momentum sum of a subtree's second half.
-
-  // The transition under way.
-  double signed_step_ = 0;
+  std::vector<level> levels_;
   double start_energy_ = 0;
-  transition_report report_;
 };
 
 }  // namespace stan_math_like::detail

@@ -26,7 +26,7 @@ static_assert(std::endian::native == std::endian::little, "figures are stored fr
 using sixteen_bytes = __uint128_t;
 
 /// A decimal figure in each byte, the first in the lowest. Each step divides all lanes at once, by a reciprocal.
-std::uint64_t eight_figures(std::uint64_t number) {
+[[gnu::always_inline]] inline std::uint64_t eight_figures(std::uint64_t number) {
   const std::uint64_t fours = number / 10000 | (number % 10000) << 32;
   const std::uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007f;
   const std::uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
@@ -50,23 +50,21 @@ char* write_plain_magnitude(char* out, double magnitude, int digits) {
 
   // The figures stay in registers, padded with zeros to 16; what is stored past the end of the text is never read.
   constexpr std::uint64_t hundred_million = 100'000'000;
-  const std::uint64_t padded = rounded * static_cast<std::int64_t>(exact_tens[16 - digits]);
-  const std::uint64_t head = eight_figures(padded / hundred_million);
+  const std::uint64_t padded = rounded * static_cast<std::int64_t>(exact_tens[(digits > 8 ? 16 : 8) - digits]);
+  const std::uint64_t head = eight_figures(digits > 8 ? padded / hundred_million : padded);
   const std::uint64_t tail = digits > 8 ? eight_figures(padded % hundred_million) : 0;
   const int count = tail != 0 ? 16 - std::countl_zero(tail) / 8 : 8 - std::countl_zero(head) / 8;
   constexpr std::uint64_t zeros = 0x3030303030303030;
-  const auto text = static_cast<sixteen_bytes>(tail + zeros) << 64 | (head + zeros);
-  if (exponent < 0) {
-    std::copy_n("0.000", 5, out);
-    std::memcpy(out + 1 - exponent, &text, sizeof text);
-    return out + 1 - exponent + count;
-  }
-  const int whole = exponent + 1;
-  const sixteen_bytes fraction = text >> 8 * whole;
-  std::memcpy(out, &text, sizeof text);
-  out[whole] = '.';
-  std::memcpy(out + whole + 1, &fraction, sizeof fraction);
-  return out + (count > whole ? count + 1 : whole);
+  // Whether a draw is below 1 cannot be foreseen, so nothing branches on it.
+  const int whole = std::max(exponent + 1, 0), leading_zeros = whole - exponent - 1, point = std::max(whole, 1);
+  const std::uint64_t figures[] = {head + zeros, tail + zeros};
+  const std::uint64_t first = (head & -static_cast<std::uint64_t>(whole > 0)) + zeros;
+  std::memcpy(out, &first, sizeof first);
+  std::memcpy(out + 8, &figures[1], sizeof first);
+  out[point] = '.';
+  const sixteen_bytes fraction = (static_cast<sixteen_bytes>(figures[1]) << 64 | figures[0]) >> 8 * whole;
+  std::memcpy(out + point + 1 + leading_zeros, &fraction, sizeof fraction);
+  return out + (count > whole ? point + 1 + leading_zeros + count - whole : whole);
 }
 
 }  // namespace
@@ -89,6 +87,39 @@ std::optional<double> parse_number(std::string_view text) {
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
   if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+// The figures and the power of ten are both exact as doubles, so their quotient is rounded once.
+const char* read_plain_number(const char* text, double& value) {
+  const std::uint64_t negative = *text == '-' ? 1 : 0;
+  text += negative;
+  std::uint64_t figures = 0;
+  const auto take_figures = [&] {
+    const char* const first = text;
+    for (; *text >= '0' && *text <= '9'; ++text) figures = 10 * figures + (*text - '0');
+    return text - first;
+  };
+  const std::ptrdiff_t whole = take_figures();
+  std::ptrdiff_t decimals = 0;
+  if (*text == '.') {
+    // Up to eight at once, since their number cannot be foreseen.
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, ++text, sizeof bytes);
+    bytes ^= 0x3030303030303030;
+    decimals = std::countr_zero(((bytes + 0x7676767676767676) | bytes) & 0x8080808080808080) / 8;
+    if (decimals == 0) return nullptr;
+    bytes <<= 64 - 8 * decimals;
+    bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ff;
+    bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffff;
+    figures =
+        figures * static_cast<std::int64_t>(exact_tens[decimals]) + ((bytes * 10000 + (bytes >> 32)) & 0xffffffff);
+    text += decimals;
+    decimals += take_figures();
+  }
+  if (whole == 0 || whole + decimals > 15 || *text == 'e' || *text == 'E') return nullptr;
+  const double magnitude = static_cast<double>(static_cast<std::int64_t>(figures)) / exact_tens[decimals];
+  value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(magnitude) | negative << 63);
+  return text;
 }
 
 std::string number_text(double value, int digits) {

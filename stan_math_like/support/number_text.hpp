@@ -20,6 +20,10 @@ std::string number_text(double value, int digits);
 /// The number that all of `text` spells, if it does.
 std::optional<double> parse_number(std::string_view text);
 
+/// Reads a number of up to 15 figures with no exponent, as most in a CSV file are, and returns its end; null for any
+/// other text. The text must end in something that is no figure, and eight more bytes must be there to read.
+const char* read_plain_number(const char* text, double& value);
+
 /// What `%.*f` would give in the C locale.
 std::string fixed_text(double value, int decimals);
 

@@ -89,6 +89,7 @@ fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::
   run.rows.resize(columns.size());
   run_jobs(columns.size(), thread_limit(), [&](std::size_t i, const auto& /*failed*/) {
     std::vector<double> draws;
+    draws.reserve(run.chains.size() * run.length);
     for (const chain_draws& chain : run.chains) {
       const std::vector<double>& column = chain.columns[columns[i]];
       draws.insert(draws.end(), column.begin(), column.begin() + run.length);

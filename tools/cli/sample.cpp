@@ -6,6 +6,7 @@
 
 #include "stan_math_like/cmdstan/arguments.hpp"
 #include "stan_math_like/platform/files.hpp"
+#include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/platform/stopwatch.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -94,7 +95,8 @@ int run_sample(const sample_request& request) {
       .executable = scratch / "model",
       .method = words,
       .output_file = chains == 1 ? files[0] : folder / "chain.csv",
-      .refresh = std::max(1L, iterations / 100),
+      // Each line wakes this process, and only a terminal shows more than ten.
+      .refresh = std::max(1L, iterations / (errors_go_to_a_terminal() ? 100 : 10)),
       .chains = chains,
       .after_failure = concat("The draws so far are in ", folder.path().string(), ". Add --resume to go on.")};
   if (!run_built_model(launch, request, options, folder)) return 1;
