@@ -3,7 +3,7 @@
 // How a Stan call `f(a, b)` is written:
 //   element-wise  `call<f_row>(a, b)`; the operators are in calls.hpp
 //   univariate    `density<NAME_family>(kept, a, b)`, `lcdf<NAME_family>(a, b)`, `lccdf`, `cdf`, and
-//                 `random<NAME_family>(*c.random, a, b)`
+//                 `random<NAME_family>(*c.random, a, b)`, or for containers `lanes::draw_all<NAME_family>(c, a, b)`
 //   any other     `lang::f(a, b)`. A density is called by its `_lpdf` or `_lpmf` name, with `kept` first; an `_rng`
 //                 takes `*c.random` first, and a `_jacobian` takes `c`. A function argument `g` is passed as
 //                 `[&](const auto&... x) { return g(c, x...); }`
@@ -24,6 +24,7 @@
 #include "stan_math_like/builtins/reshaping.hpp"
 #include "stan_math_like/builtins/special.hpp"
 #include "stan_math_like/fun/functions.hpp"
+#include "stan_math_like/lanes/lane_draws.hpp"
 #include "stan_math_like/lanes/lanes.hpp"
 #include "stan_math_like/platform/stack_guard.hpp"
 #include "stan_math_like/program/map_reduce.hpp"

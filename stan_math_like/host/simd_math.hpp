@@ -108,7 +108,39 @@ struct simd {
     return with_edges(sum, log_of_normal(sum, real{}, x - (sum - 1.0)));
   }
 
+  /// `philox_uniform` of expr/scalar_ops.cpp. Only the low half of each word counts, so the high one is never cleared.
+  static real philox(real seed, real stream, real counter) {
+    bits k0, k1, x0, x1, x2, x3;
+    split(seed, k0, k1), split(counter, x0, x1), split(stream, x2, x3);
+#pragma GCC unroll 10
+    for (int round = 0; round < 10; ++round) {
+      const bits p = low_product(x0, 0xD2511F53), q = low_product(x2, 0xCD9E8D57);
+      x0 = (q >> 32) ^ x1 ^ k0;
+      x1 = q;
+      x2 = (p >> 32) ^ x3 ^ k1;
+      x3 = p;
+      k0 += 0x9E3779B9;
+      k1 += 0xBB67AE85;
+    }
+    return (real((x1 << 32 | (x0 & 0xffffffff)) >> 12 | 0x3ff0000000000000) - 1.0) + 0x1p-53;
+  }
+
  private:
+  /// Adding 2^52 leaves a whole number in the low bits.
+  static void split(real whole, bits& low, bits& high) {
+    const real top = floor(whole * 0x1p-32);
+    high = bits(top + 0x1p52);
+    low = bits((whole - top * 0x1p32) + 0x1p52);
+  }
+
+  static bits low_product(bits x, std::uint32_t factor) {
+#ifdef __AVX2__
+    if constexpr (Lanes == 4) return bits(_mm256_mul_epu32(__m256i(x), _mm256_set1_epi64x(factor)));
+    if constexpr (Lanes == 8) return bits(_mm512_maskz_mul_epu32(0xff, __m512i(x), _mm512_set1_epi64(factor)));
+#endif
+    return (x & 0xffffffff) * std::uint64_t{factor};
+  }
+
   static real with_edges(real x, real logarithm) {
     const real edge = x == 0 ? all(-infinity) : x < 0 ? all(__builtin_nan("")) : x;
     return (x > 0) & (x < infinity) ? logarithm : edge;

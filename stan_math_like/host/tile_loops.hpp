@@ -256,10 +256,7 @@ class tile_loops {
       case op::either: return each(step, [](real a, real b, real) { return a != 0 ? math::all(1) : truth(b != 0); });
       case op::select: return each(step, [](real a, real b, real c) { return a != 0 ? b : c; });
       case op::copy: return each(step, [](real a, real, real) { return a; });
-      case op::random:
-        return each_row(step, [&](std::size_t i) {
-          return philox_uniform(operand(step, 0)[i], operand(step, 1)[i], operand(step, 2)[i]);
-        });
+      case op::random: return each(step, [](real a, real b, real c) { return math::philox(a, b, c); });
       case op::library: return library(step);
       case op::iota:
         return each_row(step, [first = first_](std::size_t i) { return static_cast<std::ptrdiff_t>(first + i); });

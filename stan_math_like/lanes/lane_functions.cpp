@@ -44,14 +44,6 @@ lane exponent_shift(const lane& x) {
   }));
 }
 
-/// One test of the sum serves for all elements. Should the sum overflow, the scalar loop finds nothing wrong.
-void require_finite(const lane& x) { require(each<fabs_row>(sum(x)) <= largest_double); }
-
-void require_simplex(const lane& x) {
-  require(x >= 0);
-  require(each<fabs_row>(sum(x) - 1) <= simplex_tolerance);
-}
-
 /// Bit i of `kept` is set if argument i holds a parameter.
 bool is_dropped(kept_terms kept) { return kept == 0; }
 
@@ -90,6 +82,13 @@ lane product_with(const tensor& matrix, const lane& x, bool on_the_left) {
 }
 
 }  // namespace
+
+void require_finite(const lane& x) { require(each<fabs_row>(sum(x)) <= largest_double); }
+
+void require_simplex(const lane& x) {
+  require(x >= 0);
+  require(each<fabs_row>(sum(x) - 1) <= simplex_tolerance);
+}
 
 lane sized(lane container, int size) {
   if (!is_container(container) || container.size() != size) throw cannot_lift{};

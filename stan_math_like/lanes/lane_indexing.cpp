@@ -123,6 +123,17 @@ void keep_last_iteration(tensor& variable, const lane& container) {
   if (!last.empty()) variable.elements() = concat(last, last.size(), 1);
 }
 
+/// Draws are dear, so no later check or sum should make them again. The loop's other results share their pass.
+void store_draws(const loop_state& loop) {
+  constexpr std::size_t most_unwritten_draws = 8;
+  std::vector<array> results;
+  for (const output& each : loop.outputs) each.list_values(results);
+  if (loop.drawn.size() <= results.size() + most_unwritten_draws) {
+    results.insert(results.end(), loop.drawn.begin(), loop.drawn.end());
+  }
+  store(results);
+}
+
 }  // namespace
 
 lane at(const tensor& x, choices indices) {
@@ -247,6 +258,10 @@ array output::rebuilt() const {
   return whole ? concat(parts, count, pieces_.size()) : concat(parts, size, 1);
 }
 
+void output::list_values(std::vector<array>& all) const {
+  for (const piece& each : pieces_) all.push_back(each.values);
+}
+
 void output::commit() {
   if (pieces_.empty()) return;
   std::sort(pieces_.begin(), pieces_.end(),
@@ -256,8 +271,7 @@ void output::commit() {
     return;
   }
   std::vector<array> computed;
-  computed.reserve(pieces_.size());
-  for (const piece& each : pieces_) computed.push_back(each.values);
+  list_values(computed);
   store(computed);
   const auto rows = static_cast<std::int64_t>(state().rows), cols = static_cast<std::int64_t>(state().cols);
   for (const auto& [place, values] : pieces_) {
@@ -284,6 +298,7 @@ void accumulate(tensor& totals, choices indices, const lane& term) {
 }
 
 void commit_writes(loop_state& loop) {
+  if (!loop.drawn.empty()) store_draws(loop);
   for (output& each : loop.outputs) each.commit();
   for (const auto& [variable, container] : loop.scratches) keep_last_iteration(*variable, container);
   for (const auto& [totals, positions, values] : loop.scatters) {

@@ -11,6 +11,9 @@ namespace stan_math_like::detail::lang::lanes {
 /// Thrown to give up the attempt.
 struct cannot_lift {};
 
+/// Fewer draws are made in sequence, since a plan would cost more than they do.
+inline constexpr int least_fused_draws = 64;
+
 struct loop_state {
   /// The shape of a lane's values. One loop gives a column; of two, the inner runs down each column.
   std::size_t rows, cols;
@@ -22,6 +25,8 @@ struct loop_state {
   /// How often iterations have left by `return` or `continue`.
   int exits = 0;
   int nodes = 0;
+  /// The result of each `_rng` so far.
+  std::vector<array> drawn = {};
 
   // What takes effect when the body has ended.
   struct scatter {
@@ -65,6 +70,9 @@ lane where(const lane& condition, const lane& then, const lane& otherwise);
 lane where_running(const lane& value, const lane& old);
 /// A deferred check that the condition, which is 0 or 1, holds in each running iteration.
 void require(const lane& condition);
+/// One test of the sum serves for all elements. Should the sum overflow, the scalar loop finds nothing wrong.
+void require_finite(const lane& x);
+void require_simplex(const lane& x);
 
 /// Applies the writes and scatters of the loop that has ended.
 void commit_writes(loop_state& loop);

@@ -74,6 +74,7 @@ bool attempt(const site& place, loop_state loop, statements body) {
 bool worth_trying(const site& place, std::int64_t count) {
   if (count > most_iterations || (place.repeated && count < least_repeated_count)) return false;
   if (!should_lift(static_cast<int>(count))) return false;
+  if (place.draws) return count >= least_fused_draws;
   const loop_refusals& refusals = this_thread.refusals.get();
   const auto refused = refusals.find(&place);
   return refused == refusals.end() || refused->second != count;
@@ -109,10 +110,17 @@ void split_on(const lane& condition, statements then, const statements* otherwis
   }
 }
 
+/// The values of an integer that decides the shape of the graph. If giving up hung on what was drawn, the scalar loop
+/// would draw again, and large values would be too rare.
+array steering_values(const lane& x, double elsewhere) {
+  if (!state().drawn.empty()) throw cannot_lift{};
+  return spread(where_running(x, elsewhere));
+}
+
 /// The least value over the running iterations, or with `sign` -1 the greatest.
 double outermost(const lane& x, double sign) {
   if (is_constant(x)) return x.steps.offset;
-  const array all = spread(where_running(x, sign * std::numeric_limits<double>::infinity()));
+  const array all = steering_values(x, sign * std::numeric_limits<double>::infinity());
   const double* first = values(all);
   return *std::min_element(first, first + all.size(), [&](double a, double b) { return sign * a < sign * b; });
 }
@@ -202,7 +210,7 @@ void unroll(const lane& first, const lane& last, function_ref<void(int)> body) {
 
 lane for_each_value(const lane& integer, function_ref<lane(int)> body) {
   if (is_constant(integer)) return body(integer.steps.offset);
-  const array all = spread(where_running(integer, unset_real));
+  const array all = steering_values(integer, unset_real);
   std::vector<double> distinct;
   for (const double value : std::span(values(all), all.size())) {
     if (std::isnan(value) || std::find(distinct.begin(), distinct.end(), value) != distinct.end()) continue;

@@ -52,6 +52,8 @@ struct bounds {
 struct site {
   /// Whether it lies inside a scalar loop.
   bool repeated = false;
+  /// Whether it calls an `_rng`.
+  bool draws = false;
 };
 
 using statements = function_ref<void()>;
@@ -134,6 +136,8 @@ class output {
   explicit output(tensor& variable) : variable_(&variable) {}
   lane get(choices indices) const;
   void set(choices indices, const lane& value);
+  /// Adds the values that it has been given.
+  void list_values(std::vector<array>& all) const;
   void commit();
 
  private:

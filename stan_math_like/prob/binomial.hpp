@@ -19,14 +19,14 @@ struct bernoulli_family : on_counts {
   static terms log_density(sym n, sym theta) { return {select(n == 0.0, log1m(theta), log(theta))}; }
   static sym log_cdf(sym /*n*/, sym theta) { return log1m(theta); }
   static sym log_ccdf(sym /*n*/, sym theta) { return log(theta); }
-  static double draw(rng& source, double theta) { return source.uniform() < theta ? 1 : 0; }
+  static auto draw(auto& source, auto theta) { return pick(source.uniform() < theta, 1.0, 0.0); }
 };
 
 struct bernoulli_logit_family : on_counts {
   static constexpr std::string_view name = "bernoulli_logit";
   static constexpr std::tuple arguments{fraction("n"), number("alpha")};
   static terms log_density(sym n, sym alpha) { return {log_inv_logit((2.0 * n - 1.0) * alpha)}; }
-  static double draw(rng& source, double alpha) { return bernoulli_family::draw(source, 1 / (1 + std::exp(-alpha))); }
+  static auto draw(auto& source, auto alpha) { return bernoulli_family::draw(source, 1 / (1 + exp(-alpha))); }
 };
 
 struct out_of_trials : on_counts {
@@ -48,7 +48,7 @@ struct binomial_family : out_of_trials {
   static sym log_ccdf(sym n, sym trials, sym theta) {
     return log_at_most(trials - n - 1.0, trials, 1.0 - theta, theta, -logit(theta));
   }
-  static double draw(rng& source, double trials, double theta) { return sample::binomial(source, trials, theta); }
+  static auto draw(auto& source, auto trials, auto theta) { return sample::binomial(source, trials, theta); }
 
  private:
   /// The log odds are infinite at the ends, where the slope comes from the first term of the sum.
@@ -66,8 +66,8 @@ struct binomial_logit_family : out_of_trials {
   static terms log_density(sym n, sym trials, sym alpha) {
     return {n * log_inv_logit(alpha) + (trials - n) * log1m_inv_logit(alpha), lchoose(trials, n)};
   }
-  static double draw(rng& source, double trials, double alpha) {
-    return sample::binomial(source, trials, 1 / (1 + std::exp(-alpha)));
+  static auto draw(auto& source, auto trials, auto alpha) {
+    return sample::binomial(source, trials, 1 / (1 + exp(-alpha)));
   }
 };
 
@@ -84,7 +84,7 @@ struct beta_binomial_family : out_of_trials {
   static sym log_ccdf(sym n, sym trials, sym alpha, sym beta) {
     return log_beta_exceeds(alpha, beta, n + 1.0, trials - n);
   }
-  static double draw(rng& source, double trials, double alpha, double beta) {
+  static auto draw(auto& source, auto trials, auto alpha, auto beta) {
     return sample::binomial(source, trials, sample::beta(source, alpha, beta));
   }
 };
@@ -116,8 +116,8 @@ struct discrete_range_family : on_counts {
   static terms log_density(sym y, sym l, sym u) { return {within(l <= y && y <= u, 0.0), -log1p(u - l)}; }
   static sym log_cdf(sym y, sym l, sym u) { return -log1p((u - y) / (y - l + 1.0)); }
   static sym log_ccdf(sym y, sym l, sym u) { return -log1p((y - l + 1.0) / (u - y)); }
-  static double draw(rng& source, double l, double u) {
-    sample::require(u >= l, name, "u", u, "greater than or equal to l");
+  static auto draw(auto& source, auto l, auto u) {
+    sample::require(source, u >= l, name, "u", u, "greater than or equal to l");
     return sample::whole(source, l, u);
   }
 };

@@ -24,9 +24,9 @@ struct uniform_family : on_real_line {
   }
   static sym log_cdf(sym y, sym alpha, sym beta) { return -log1p((beta - y) / (y - alpha)); }
   static sym log_ccdf(sym y, sym alpha, sym beta) { return log_cdf(y, beta, alpha); }
-  static double draw(rng& source, double alpha, double beta) {
-    sample::require(beta > alpha, name, "beta", beta, "greater than alpha");
-    return std::lerp(alpha, beta, source.uniform());
+  static auto draw(auto& source, auto alpha, auto beta) {
+    sample::require(source, beta > alpha, name, "beta", beta, "greater than alpha");
+    return sample::between(source, alpha, beta);
   }
 };
 
@@ -45,7 +45,7 @@ struct beta_family : on_unit_interval {
   }
   static sym log_cdf(sym y, sym alpha, sym beta) { return log_inc_beta(alpha, beta, logit(y)); }
   static sym log_ccdf(sym y, sym alpha, sym beta) { return log_inc_beta(beta, alpha, -logit(y)); }
-  static double draw(rng& source, double alpha, double beta) { return sample::beta(source, alpha, beta); }
+  static auto draw(auto& source, auto alpha, auto beta) { return sample::beta(source, alpha, beta); }
 };
 
 struct beta_proportion_family : on_unit_interval {
@@ -61,9 +61,7 @@ struct beta_proportion_family : on_unit_interval {
   }
   static sym log_cdf(sym y, sym mu, sym kappa) { return beta_family::log_cdf(y, mu * kappa, (1.0 - mu) * kappa); }
   static sym log_ccdf(sym y, sym mu, sym kappa) { return beta_family::log_ccdf(y, mu * kappa, (1.0 - mu) * kappa); }
-  static double draw(rng& source, double mu, double kappa) {
-    return sample::beta(source, mu * kappa, (1 - mu) * kappa);
-  }
+  static auto draw(auto& source, auto mu, auto kappa) { return sample::beta(source, mu * kappa, (1 - mu) * kappa); }
 };
 
 struct von_mises_family : on_real_line {

@@ -20,7 +20,7 @@ struct poisson_family : on_counts {
   }
   static sym log_cdf(sym n, sym lambda) { return log_gamma_q(n + 1.0, lambda); }
   static sym log_ccdf(sym n, sym lambda) { return log_gamma_p(n + 1.0, lambda); }
-  static double draw(rng& source, double lambda) { return sample::poisson(source, name, lambda); }
+  static auto draw(auto& source, auto lambda) { return sample::poisson(source, name, lambda); }
 };
 
 struct poisson_log_family : on_counts {
@@ -36,7 +36,7 @@ struct poisson_log_family : on_counts {
   };
 
   static terms log_density(sym n, sym alpha) { return {elementwise<kernel>(n, alpha), -log_gamma(n + 1.0)}; }
-  static double draw(rng& source, double alpha) { return sample::poisson(source, name, std::exp(alpha)); }
+  static auto draw(auto& source, auto alpha) { return sample::poisson(source, name, exp(alpha)); }
 };
 
 struct neg_binomial_family : on_counts {
@@ -47,7 +47,7 @@ struct neg_binomial_family : on_counts {
   }
   static sym log_cdf(sym n, sym alpha, sym beta) { return log_inc_beta(alpha, n + 1.0, log(beta)); }
   static sym log_ccdf(sym n, sym alpha, sym beta) { return log_inc_beta(n + 1.0, alpha, -log(beta)); }
-  static double draw(rng& source, double alpha, double beta) {
+  static auto draw(auto& source, auto alpha, auto beta) {
     return sample::poisson(source, name, sample::gamma(source, alpha) / beta);
   }
 };
@@ -66,7 +66,7 @@ struct by_mean_and_shape : on_counts {
     return {-decay - shift, n_log_mu, rising_excess(phi, n) + shift - log_gamma(n + 1.0)};
   }
 
-  static double draw_with_mean(rng& source, std::string_view family, double mu, double phi) {
+  static auto draw_with_mean(auto& source, std::string_view family, auto mu, auto phi) {
     return sample::poisson(source, family, sample::gamma(source, phi) / phi * mu);
   }
 };
@@ -89,7 +89,7 @@ struct neg_binomial_2_family : by_mean_and_shape {
   }
   static sym log_cdf(sym n, sym mu, sym phi) { return neg_binomial_family::log_cdf(n, phi, phi / mu); }
   static sym log_ccdf(sym n, sym mu, sym phi) { return neg_binomial_family::log_ccdf(n, phi, phi / mu); }
-  static double draw(rng& source, double mu, double phi) { return draw_with_mean(source, name, mu, phi); }
+  static auto draw(auto& source, auto mu, auto phi) { return draw_with_mean(source, name, mu, phi); }
 };
 
 struct neg_binomial_2_log_family : by_mean_and_shape {
@@ -109,7 +109,7 @@ struct neg_binomial_2_log_family : by_mean_and_shape {
   static terms log_density(sym n, sym eta, sym phi) {
     return assembled(n, phi, elementwise<decay>(n, eta, phi), n * eta);
   }
-  static double draw(rng& source, double eta, double phi) { return draw_with_mean(source, name, std::exp(eta), phi); }
+  static auto draw(auto& source, auto eta, auto phi) { return draw_with_mean(source, name, exp(eta), phi); }
 };
 
 struct beta_neg_binomial_family : on_counts {
@@ -121,10 +121,10 @@ struct beta_neg_binomial_family : on_counts {
   }
   static sym log_cdf(sym n, sym r, sym alpha, sym beta) { return log_beta_exceeds(alpha, beta, r, n + 1.0); }
   static sym log_ccdf(sym n, sym r, sym alpha, sym beta) { return log_beta_exceeds(r, n + 1.0, alpha, beta); }
-  static double draw(rng& source, double r, double alpha, double beta) {
-    double log_rate = sample::log_of_gamma(source, r);
+  static auto draw(auto& source, auto r, auto alpha, auto beta) {
+    auto log_rate = sample::log_of_gamma(source, r);
     log_rate += sample::log_of_gamma(source, beta);
-    return sample::poisson(source, name, std::exp(log_rate - sample::log_of_gamma(source, alpha)));
+    return sample::poisson(source, name, exp(log_rate - sample::log_of_gamma(source, alpha)));
   }
 };
 
@@ -139,8 +139,8 @@ struct yule_simon_family : on_counts {
   }
   static sym log_cdf(sym n, sym alpha) { return log1m_exp(log_ccdf(n, alpha)); }
   static sym log_ccdf(sym n, sym alpha) { return log(n) + lbeta(n, alpha + 1.0); }
-  static double draw(rng& source, double alpha) {
-    const double odds = std::expm1(sample::exponential(source) / alpha);
+  static auto draw(auto& source, auto alpha) {
+    const auto odds = expm1(sample::exponential(source) / alpha);
     return 1 + sample::poisson(source, name, odds * sample::exponential(source));
   }
 };

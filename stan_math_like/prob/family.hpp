@@ -6,7 +6,8 @@
 //   sharp                        optional: as in a row
 //   log_cdf, log_ccdf            optional; used only strictly inside `support`
 //   support                      optional: from the parameters to an `interval`
-//   draw                         optional: from a generator and the parameters, as doubles, to a variate
+//   draw                         optional: from an `rng` and doubles, or a `counter_stream` and `sym`s, to a variate.
+//                                One that takes only the first kind is never fused
 #pragma once
 
 #include <algorithm>
@@ -130,6 +131,40 @@ template <typename Family>
 using lcdf_row = tail_row<Family, tail_kind::lcdf>;
 template <typename Family>
 using lccdf_row = tail_row<Family, tail_kind::lccdf>;
+
+namespace sample {
+auto beta(auto& source, auto a, auto b) {
+  const auto log_first = log_of_gamma(source, a);
+  return 1 / (1 + exp(log_of_gamma(source, b) - log_first));
+}
+}  // namespace sample
+
+template <typename Family, typename Source, typename Number, std::size_t... I>
+constexpr bool takes_source(std::index_sequence<I...> /*parameters*/) {
+  return requires(Source & source, std::array<Number, sizeof...(I)> x) { Family::draw(source, x[I]...); };
+}
+
+template <typename Family, typename Source, typename Number>
+concept draws_from = takes_source<Family, Source, Number>(std::make_index_sequence<argument_list<Family>.size() - 1>{});
+template <typename Family>
+concept draws_by_counter = draws_from<Family, sample::counter_stream, sym>;
+
+/// From a key, a call, a position and the parameters to a variate; or to NaN, where `draw` would throw.
+template <typename Family>
+struct draw_row {
+  static constexpr function_name spelling{Family::name, "_rng"};
+  static constexpr std::string_view name = spelling.view();
+  static constexpr bool whole_valued = true;
+
+  template <typename... Sym>
+  requires(sizeof...(Sym) + 1 == argument_list<Family>.size()) static sym
+      value(sym key, sym call, sym position, Sym... parameters) {
+    sample::counter_stream source(key, call, position);
+    source.require_rules(std::span(argument_list<Family>).subspan(1), {parameters...});
+    const sym variate = Family::draw(source, parameters...);
+    return source.checked(variate);
+  }
+};
 
 /// One variate. A parameter that breaks its rule, or is infinite, is a std::domain_error.
 template <typename Family>

@@ -23,7 +23,7 @@ struct lognormal_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym mu, sym sigma) { return normal_family::log_cdf(log(y), mu, sigma); }
   static sym log_ccdf(sym y, sym mu, sym sigma) { return normal_family::log_ccdf(log(y), mu, sigma); }
-  static double draw(rng& source, double mu, double sigma) { return std::exp(normal_family::draw(source, mu, sigma)); }
+  static auto draw(auto& source, auto mu, auto sigma) { return exp(normal_family::draw(source, mu, sigma)); }
 };
 
 struct exponential_family : on_positive_line {
@@ -32,7 +32,7 @@ struct exponential_family : on_positive_line {
   static terms log_density(sym y, sym beta) { return {-beta * y, log(beta)}; }
   static sym log_cdf(sym y, sym beta) { return log1m_exp(-beta * y); }
   static sym log_ccdf(sym y, sym beta) { return -beta * y; }
-  static double draw(rng& source, double beta) { return sample::exponential(source) / beta; }
+  static auto draw(auto& source, auto beta) { return sample::exponential(source) / beta; }
 };
 
 struct gamma_family : on_positive_line {
@@ -44,7 +44,7 @@ struct gamma_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym alpha, sym beta) { return log_gamma_p(alpha, beta * y); }
   static sym log_ccdf(sym y, sym alpha, sym beta) { return log_gamma_q(alpha, beta * y); }
-  static double draw(rng& source, double alpha, double beta) { return sample::gamma(source, alpha) / beta; }
+  static auto draw(auto& source, auto alpha, auto beta) { return sample::gamma(source, alpha) / beta; }
 };
 
 struct inv_gamma_family : on_positive_line {
@@ -57,7 +57,7 @@ struct inv_gamma_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym alpha, sym beta) { return log_gamma_q(alpha, beta / y); }
   static sym log_ccdf(sym y, sym alpha, sym beta) { return log_gamma_p(alpha, beta / y); }
-  static double draw(rng& source, double alpha, double beta) { return beta / sample::gamma(source, alpha); }
+  static auto draw(auto& source, auto alpha, auto beta) { return beta / sample::gamma(source, alpha); }
 };
 
 struct chi_square_family : on_positive_line {
@@ -71,7 +71,7 @@ struct chi_square_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym nu) { return gamma_family::log_cdf(y, 0.5 * nu, 0.5); }
   static sym log_ccdf(sym y, sym nu) { return gamma_family::log_ccdf(y, 0.5 * nu, 0.5); }
-  static double draw(rng& source, double nu) { return gamma_family::draw(source, 0.5 * nu, 0.5); }
+  static auto draw(auto& source, auto nu) { return gamma_family::draw(source, 0.5 * nu, 0.5); }
 };
 
 struct inv_chi_square_family : on_positive_line {
@@ -81,7 +81,7 @@ struct inv_chi_square_family : on_positive_line {
   static terms log_density(sym y, sym nu) { return inv_gamma_family::log_density(y, 0.5 * nu, 0.5); }
   static sym log_cdf(sym y, sym nu) { return inv_gamma_family::log_cdf(y, 0.5 * nu, 0.5); }
   static sym log_ccdf(sym y, sym nu) { return inv_gamma_family::log_ccdf(y, 0.5 * nu, 0.5); }
-  static double draw(rng& source, double nu) { return inv_gamma_family::draw(source, 0.5 * nu, 0.5); }
+  static auto draw(auto& source, auto nu) { return inv_gamma_family::draw(source, 0.5 * nu, 0.5); }
 };
 
 struct scaled_inv_chi_square_family : on_positive_line {
@@ -95,7 +95,7 @@ struct scaled_inv_chi_square_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym nu, sym s) { return inv_gamma_family::log_cdf(y, 0.5 * nu, 0.5 * nu * square(s)); }
   static sym log_ccdf(sym y, sym nu, sym s) { return inv_gamma_family::log_ccdf(y, 0.5 * nu, 0.5 * nu * square(s)); }
-  static double draw(rng& source, double nu, double s) { return nu * s * s * inv_chi_square_family::draw(source, nu); }
+  static auto draw(auto& source, auto nu, auto s) { return nu * s * s * inv_chi_square_family::draw(source, nu); }
 };
 
 struct weibull_family : on_positive_line {
@@ -107,9 +107,7 @@ struct weibull_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym alpha, sym sigma) { return log_inv_cloglog(log_scaled_power(y, sigma, alpha)); }
   static sym log_ccdf(sym y, sym alpha, sym sigma) { return -exp(log_scaled_power(y, sigma, alpha)); }
-  static double draw(rng& source, double alpha, double sigma) {
-    return sigma * std::pow(sample::exponential(source), 1 / alpha);
-  }
+  static auto draw(auto& source, auto alpha, auto sigma) { return sigma * pow(sample::exponential(source), 1 / alpha); }
 };
 
 struct frechet_family : on_positive_line {
@@ -121,7 +119,7 @@ struct frechet_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym alpha, sym sigma) { return weibull_family::log_ccdf(y, -alpha, sigma); }
   static sym log_ccdf(sym y, sym alpha, sym sigma) { return weibull_family::log_cdf(y, -alpha, sigma); }
-  static double draw(rng& source, double alpha, double sigma) { return weibull_family::draw(source, -alpha, sigma); }
+  static auto draw(auto& source, auto alpha, auto sigma) { return weibull_family::draw(source, -alpha, sigma); }
 };
 
 struct rayleigh_family : on_positive_line {
@@ -132,7 +130,7 @@ struct rayleigh_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym sigma) { return log_inv_cloglog(log_scaled_power(y, sigma, 2.0) - constants::log_two); }
   static sym log_ccdf(sym y, sym sigma) { return -0.5 * square(y * inv(sigma)); }
-  static double draw(rng& source, double sigma) { return sigma * std::sqrt(2 * sample::exponential(source)); }
+  static auto draw(auto& source, auto sigma) { return sigma * sqrt(2 * sample::exponential(source)); }
 };
 
 struct loglogistic_family : on_positive_line {
@@ -143,8 +141,8 @@ struct loglogistic_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym alpha, sym beta) { return log_inv_logit(log_scaled_power(y, alpha, beta)); }
   static sym log_ccdf(sym y, sym alpha, sym beta) { return log1m_inv_logit(log_scaled_power(y, alpha, beta)); }
-  static double draw(rng& source, double alpha, double beta) {
-    return alpha * std::exp(logistic_family::draw(source, 0, 1 / beta));
+  static auto draw(auto& source, auto alpha, auto beta) {
+    return alpha * exp(logistic_family::draw(source, 0.0, 1 / beta));
   }
 };
 
@@ -158,9 +156,7 @@ struct pareto_family : on_positive_line {
   }
   static sym log_cdf(sym y, sym y_min, sym alpha) { return log1m_exp(log_ccdf(y, y_min, alpha)); }
   static sym log_ccdf(sym y, sym y_min, sym alpha) { return -alpha * log1p(standardized(y, y_min, y_min)); }
-  static double draw(rng& source, double y_min, double alpha) {
-    return y_min * std::exp(sample::exponential(source) / alpha);
-  }
+  static auto draw(auto& source, auto y_min, auto alpha) { return y_min * exp(sample::exponential(source) / alpha); }
 };
 
 struct pareto_type_2_family : on_real_line {
@@ -175,8 +171,8 @@ struct pareto_type_2_family : on_real_line {
   }
   static sym log_cdf(sym y, sym mu, sym lambda, sym alpha) { return log1m_exp(log_ccdf(y, mu, lambda, alpha)); }
   static sym log_ccdf(sym y, sym mu, sym lambda, sym alpha) { return -alpha * log1p(standardized(y, mu, lambda)); }
-  static double draw(rng& source, double mu, double lambda, double alpha) {
-    return mu + lambda * std::expm1(sample::exponential(source) / alpha);
+  static auto draw(auto& source, auto mu, auto lambda, auto alpha) {
+    return mu + lambda * expm1(sample::exponential(source) / alpha);
   }
 };
 

@@ -2,10 +2,10 @@
 #include "stan_math_like/prob/random.hpp"
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "stan_math_like/fun/functions.hpp"
+#include "stan_math_like/prob/counter_stream.hpp"
 #include "stan_math_like/support/rng.hpp"
 
 namespace stan_math_like {
@@ -68,40 +68,9 @@ struct poisson_draw {
   static constexpr std::string_view name = "poisson_rng";
   static constexpr bool whole_valued = true;
   static constexpr auto arguments = after_counters(argument{"lambda", {"in the interval [0, 2^30]", 0, 0x1p30}});
-  /// More than half of all attempts succeed, so this many never fail together.
-  static constexpr int most_attempts = 64;
-
-  static sym by_inversion(sym u, sym rate) {
-    using state = std::array<sym, 3>;
-    return iterate(
-        100, state{0.0, exp(-rate), u}, [](const state& s) { return s[2] > s[1] && s[1] > 1e-18; },
-        [&](const state& s) {
-          const auto& [k, mass, left] = s;
-          return state{k + 1.0, mass * rate / (k + 1.0), left - mass};
-        })[0];
-  }
-
-  /// Hörmann's transformed rejection, for a rate of at least 10.
-  static sym by_rejection(auto uniform, sym rate) {
-    const sym b = 0.931 + 2.53 * sqrt(rate);
-    const sym a = -0.059 + 0.02483 * b;
-    using state = std::array<sym, 3>;
-    return iterate(
-        most_attempts, state{0.0, 0.0, rate >= 10.0}, [](const state& s) { return s[2]; },
-        [&](const state& s) {
-          const sym u = uniform(s[1]) - 0.5;
-          const sym margin = 0.5 - fabs(u);
-          const sym k = floor((2.0 * a / margin + b) * u + rate + 0.43);
-          const sym height = uniform(s[1] + 1.0) * (1.1239 + 1.1328 / (b - 3.4)) / (a / square(margin) + b);
-          const sym accepted = k >= 0.0 && log(height) <= k * log(rate) - rate - log_gamma(k + 1.0);
-          return state{k, s[1] + 2.0, !accepted};
-        })[0];
-  }
-
   static sym value(sym key, sym stream, sym position, sym rate) {
-    const auto uniform = [&](sym k) { return random_uniform(key, stream, 2.0 * most_attempts * position + k); };
-    const sym small = rate < 10.0;
-    return select(small, by_inversion(uniform(0.0), select(small, rate, 0.0)), by_rejection(uniform, rate));
+    sample::counter_stream source(key, stream, position);
+    return sample::poisson(source, name, rate);
   }
 };
 

@@ -64,11 +64,6 @@ double log_of_gamma(rng& source, double shape) {
   return std::log(raised) - exponential(source) / shape;
 }
 
-double beta(rng& source, double a, double b) {
-  const double log_first = log_of_gamma(source, a);
-  return 1 / (1 + std::exp(log_of_gamma(source, b) - log_first));
-}
-
 double poisson(rng& source, std::string_view family, double rate) {
   require(rate < 0x1p30, family, "the Poisson rate", rate, "less than 2^30");
   return rate == 0 ? 0 : boost::random::poisson_distribution<>(rate)(source);
@@ -83,6 +78,8 @@ double whole(rng& source, double least, double greatest) {
   const auto steps = static_cast<std::int64_t>(greatest - least);
   return least + static_cast<double>(boost::random::uniform_int_distribution<std::int64_t>(0, steps)(source));
 }
+
+double between(rng& source, double least, double greatest) { return std::lerp(least, greatest, source.uniform()); }
 
 // The distribution is symmetric in `draws` and `good`, so the smaller of them sets the number of steps.
 double hypergeometric(rng& source, double draws, double good, double bad) {

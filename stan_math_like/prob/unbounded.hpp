@@ -28,7 +28,7 @@ struct normal_family : symmetric_about_mu<normal_family> {
     return {-0.5 * square(standardized(y, mu, sigma)), -log(sigma), -constants::half_log_two_pi};
   }
   static sym log_standard_cdf(sym z) { return log_Phi(z); }
-  static double draw(rng& source, double mu, double sigma) { return mu + sigma * sample::normal(source); }
+  static auto draw(auto& source, auto mu, auto sigma) { return mu + sigma * sample::normal(source); }
 };
 
 struct std_normal_family : on_real_line {
@@ -37,7 +37,7 @@ struct std_normal_family : on_real_line {
   static terms log_density(sym y) { return {-0.5 * square(y), -constants::half_log_two_pi}; }
   static sym log_cdf(sym y) { return log_Phi(y); }
   static sym log_ccdf(sym y) { return log_Phi(-y); }
-  static double draw(rng& source) { return sample::normal(source); }
+  static auto draw(auto& source) { return sample::normal(source); }
 };
 
 struct student_t_family : on_real_line {
@@ -49,8 +49,8 @@ struct student_t_family : on_real_line {
   }
   static sym log_cdf(sym y, sym nu, sym mu, sym sigma) { return log_student_cdf(standardized(y, mu, sigma), nu); }
   static sym log_ccdf(sym y, sym nu, sym mu, sym sigma) { return log_student_cdf(-standardized(y, mu, sigma), nu); }
-  static double draw(rng& source, double nu, double mu, double sigma) {
-    const double spread = std::sqrt(0.5 * nu / sample::gamma(source, 0.5 * nu));
+  static auto draw(auto& source, auto nu, auto mu, auto sigma) {
+    const auto spread = sqrt(0.5 * nu / sample::gamma(source, 0.5 * nu));
     return normal_family::draw(source, mu, sigma * spread);
   }
 };
@@ -64,8 +64,8 @@ struct cauchy_family : symmetric_about_mu<cauchy_family> {
     const sym tail = atan2(1.0, folded(z)) * std::numbers::inv_pi;
     return select(z < 0.0, log(tail), log1m(tail));
   }
-  static double draw(rng& source, double mu, double sigma) {
-    return mu + sigma * std::tan(constants::pi * (source.uniform() - 0.5));
+  static auto draw(auto& source, auto mu, auto sigma) {
+    return mu + sigma * tan(constants::pi * (source.uniform() - 0.5));
   }
 };
 
@@ -77,9 +77,9 @@ struct logistic_family : symmetric_about_mu<logistic_family> {
     return {log_inv_logit(z) + log1m_inv_logit(z), -log(sigma)};
   }
   static sym log_standard_cdf(sym z) { return log_inv_logit(z); }
-  static double draw(rng& source, double mu, double sigma) {
-    const double u = source.uniform();
-    return mu + sigma * std::log(u / (1 - u));
+  static auto draw(auto& source, auto mu, auto sigma) {
+    const auto u = source.uniform();
+    return mu + sigma * log(u / (1 - u));
   }
 };
 
@@ -90,9 +90,9 @@ struct double_exponential_family : symmetric_about_mu<double_exponential_family>
     return {-fabs(standardized(y, mu, sigma)), -log(sigma), -constants::log_two};
   }
   static sym log_standard_cdf(sym z) { return select(z < 0.0, z - constants::log_two, log1m(0.5 * exp(-z))); }
-  static double draw(rng& source, double mu, double sigma) {
-    const double size = sigma * sample::exponential(source);
-    return source.uniform() < 0.5 ? mu - size : mu + size;
+  static auto draw(auto& source, auto mu, auto sigma) {
+    const auto size = sigma * sample::exponential(source);
+    return pick(source.uniform() < 0.5, mu - size, mu + size);
   }
 };
 
@@ -117,9 +117,9 @@ struct skew_double_exponential_family : on_real_line {
   static sym log_ccdf(sym y, sym mu, sym sigma, sym tau) {
     return tail_or_rest(y >= mu, log_outer_tail(y, mu, sigma, tau));
   }
-  static double draw(rng& source, double mu, double sigma, double tau) {
-    const double size = 0.5 * sigma * sample::exponential(source);
-    return source.uniform() < tau ? mu - size / (1 - tau) : mu + size / tau;
+  static auto draw(auto& source, auto mu, auto sigma, auto tau) {
+    const auto size = 0.5 * sigma * sample::exponential(source);
+    return pick(source.uniform() < tau, mu - size / (1 - tau), mu + size / tau);
   }
 };
 
@@ -132,7 +132,7 @@ struct gumbel_family : on_real_line {
   }
   static sym log_cdf(sym y, sym mu, sym beta) { return -exp(-standardized(y, mu, beta)); }
   static sym log_ccdf(sym y, sym mu, sym beta) { return log_inv_cloglog(-standardized(y, mu, beta)); }
-  static double draw(rng& source, double mu, double beta) { return mu - beta * std::log(sample::exponential(source)); }
+  static auto draw(auto& source, auto mu, auto beta) { return mu - beta * log(sample::exponential(source)); }
 };
 
 struct exp_mod_normal_family : on_real_line {
@@ -154,8 +154,8 @@ struct exp_mod_normal_family : on_real_line {
     const sym upper = log_sum_exp(log_Phi(-standardized(y, mu, sigma)), log_shortfall(y, mu, sigma, lambda));
     return select(upper < -0.1, upper, log1m_exp(log_cdf(y, mu, sigma, lambda)));
   }
-  static double draw(rng& source, double mu, double sigma, double lambda) {
-    const double delay = sample::exponential(source) / lambda;
+  static auto draw(auto& source, auto mu, auto sigma, auto lambda) {
+    const auto delay = sample::exponential(source) / lambda;
     return normal_family::draw(source, mu + delay, sigma);
   }
 };
@@ -173,9 +173,9 @@ struct skew_normal_family : on_real_line {
   static sym log_ccdf(sym y, sym xi, sym omega, sym alpha) {
     return log_skew_normal_cdf(-standardized(y, xi, omega), -alpha);
   }
-  static double draw(rng& source, double xi, double omega, double alpha) {
-    const double z = sample::normal(source);
-    return xi + omega * (sample::normal(source) < alpha * z ? z : -z);
+  static auto draw(auto& source, auto xi, auto omega, auto alpha) {
+    const auto z = sample::normal(source);
+    return xi + omega * pick(sample::normal(source) < alpha * z, z, -z);
   }
 };
 

@@ -181,20 +181,36 @@ class draw_context final : public point_context {
     noted(value);
   }
 
+  /// After a failure.
+  void blank_the_rest(const placed_variable* end) const {
+    for (const placed_variable* v = unwritten_; v != end; ++v) {
+      double* const columns = blocks_[static_cast<int>(v->in)];
+      for (std::size_t i = 0; columns != nullptr && i < v->type.size(); ++i) columns[v->in_block[i]] = unset_real;
+    }
+  }
+
  private:
   /// Writes the variable that was last reached.
   template <typename T>
   T noted(T value) {
     const placed_variable& v = next_[-1];
-    double* const columns = blocks_[static_cast<int>(v.in)];
-    if (columns == nullptr) return value;
-    const arg given = value;
-    if (!given.is_scalar()) check_assignable(v.name, v.type, given.container().type());
-    const reader from(given);
-    for (std::size_t i = 0, size = given.size(); i < size; ++i) columns[v.in_block[i]] = from.value(i);
+    if (double* const columns = blocks_[static_cast<int>(v.in)]) write(v, value, columns);
+    unwritten_ = next_;
     return value;
   }
 
+  static void write(const placed_variable& v, const arg& given, double* columns) {
+    if (given.is_scalar()) {
+      columns[v.in_block[0]] = given.scalar().val();
+      return;
+    }
+    check_assignable(v.name, v.type, given.container().type());
+    const double* const values = given.container().values();
+    if (v.in_block.scattered.empty()) std::copy_n(values, given.size(), columns + v.in_block.first);
+    for (std::size_t i = 0; i < v.in_block.scattered.size(); ++i) columns[v.in_block.scattered[i]] = values[i];
+  }
+
+  const placed_variable* unwritten_ = next_;
   std::array<double*, 3> blocks_;
 };
 
@@ -427,14 +443,18 @@ void program::write_draw(std::span<const double> point, std::span<double> draw, 
   const rng before = random;
   run_guarded(state_->locations, [&] {
     random = before;
-    std::fill(draw.begin(), draw.end(), unset_real);
     draw_context c(state_->variables.data(), point,
                    {draw.data(), parts.transformed_parameters ? draw.data() + columns[0] : nullptr,
                     parts.generated_quantities ? draw.data() + before_generated : nullptr});
     c.random = &random;
     c.wants_transformed_parameters = parts.transformed_parameters || parts.generated_quantities;
     c.wants_generated_quantities = parts.generated_quantities;
-    run(c);
+    try {
+      run(c);
+    } catch (...) {
+      c.blank_the_rest(std::to_address(state_->variables.end()));
+      throw;
+    }
   });
 }
 

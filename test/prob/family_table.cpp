@@ -17,7 +17,7 @@ family_rows rows_of() {
     rows.lcdf = &primitive_of<lcdf_row<Family>>;
     rows.lccdf = &primitive_of<lccdf_row<Family>>;
   }
-  if constexpr (requires { &Family::draw; }) rows.draw = draw<Family>;
+  if constexpr (draws_from<Family, rng, double>) rows.draw = draw<Family>;
   return rows;
 }
 

@@ -145,6 +145,10 @@ std::string printer::library_call(const expr& e) {
   if (!e.args.empty() && e.args[0].of.base == base_type::tuple) return on_tuples(e, arguments);
 
   if (e.has(trait::density)) arguments.insert(arguments.begin(), kept_terms_of(e));
+  if (e.has(trait::draws) && e.builtin->lifted == on_lanes::same && !e.of.is_scalar()) {
+    arguments.insert(arguments.begin(), "c");
+    return call_of(concat("lanes::draw_all<", e.builtin->family, "_family>"), arguments);
+  }
   if (e.has(trait::draws)) arguments.insert(arguments.begin(), "*c.random");
   if (e.has(trait::adds_to_jacobian)) arguments.insert(arguments.begin(), "c");
   if (e.calls_family()) {

@@ -15,7 +15,8 @@ void printer::print_lifted_loop(const statement& s) {
     open(concat("if (!lanes::run_split(", bounds, ", [&]"));
   } else {
     const std::string site = concat("loop", ++temporaries_);
-    line(concat("static lanes::site ", site, s.repeated ? "{.repeated = true};" : ";"));
+    line(concat("static lanes::site ", site,
+                braced({s.repeated ? "true" : "false", draws_in(s.body[0]) ? "true" : "false"}), ';'));
     const std::string inner = s.args.size() == 2 ? ""
                                                  : concat(", [&] { return lanes::bounds",
                                                           braced({value(s.args[2]), value(s.args[3])}), "; }");
@@ -91,6 +92,11 @@ std::string printer::lane_call(const expr& e) {
   if (e.callee) return call_function(*e.callee, arguments);
   if (operator_of(e)) return operation(e, arguments);
   if (e.has(trait::divides)) return call_of("lanes::quotient", arguments);
+  if (e.has(trait::draws) && e.calls_family()) {
+    return call_of("lanes::draw",
+                   {"c", concat("primitive_of<draw_row<", e.builtin->family, "_family>>"), braced(arguments)});
+  }
+  if (e.has(trait::draws)) arguments.insert(arguments.begin(), "c");
   if (e.calls_family()) return call_of("lanes::apply", {primitive_for(e), braced(arguments), kept_terms_of(e)});
   if (e.is_elementwise()) return call_of("lanes::apply", {primitive_for(e), braced(arguments)});
   if (e.has(trait::density)) arguments.insert(arguments.begin(), kept_terms_of(e));

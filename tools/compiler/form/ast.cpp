@@ -103,7 +103,12 @@ bool has_effect(const expr& e) {
   return e.has(trait::needs_context);
 }
 
+bool draws_in(const statement& s) {
+  return any_expression(s, [](const expr& e) { return e.has(trait::draws); });
+}
+
 bool same_expression(const expr& a, const expr& b) {
+  if (a.has(trait::draws)) return &a == &b;
   return a.kind == b.kind && a.name == b.name && a.number == b.number && a.var == b.var && a.callee == b.callee &&
          std::equal(a.args.begin(), a.args.end(), b.args.begin(), b.args.end(), same_expression);
 }

@@ -375,6 +375,8 @@ void for_each_body(program& whole, const auto& visit) {
 
 /// Whether evaluating this node, its operands apart, does more than give a value, or reads the target.
 bool has_effect(const expr& e);
+/// Whether it calls an `_rng`.
+bool draws_in(const statement& s);
 
 /// Whether the two are spelt alike and name the same variables.
 bool same_expression(const expr& a, const expr& b);

@@ -30,7 +30,8 @@ const std::vector<offered_family>& offered_families() { return offered<offered_f
 
 #define STANFUSE_IN_STAN(types, first, ...) \
   const bool first##_is_offered = compiler::offer_rows<first __VA_OPT__(, ) __VA_ARGS__>(types)
-#define STANFUSE_FAMILY_IN_STAN(name, types, has_cdfs, has_rng) \
-  const bool name##_is_offered = detail::compiler::offer_family({#name, types, has_cdfs, has_rng})
+#define STANFUSE_FAMILY_IN_STAN(name, types, has_cdfs, has_rng)  \
+  const bool name##_is_offered = detail::compiler::offer_family( \
+      {#name, types, has_cdfs, has_rng, detail::draws_by_counter<detail::name##_family>})
 
 #include "stan_math_like/prob/distributions.hpp"

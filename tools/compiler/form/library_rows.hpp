@@ -12,7 +12,7 @@ struct offered_row {
 
 struct offered_family {
   std::string_view name, types;
-  bool has_cdfs, has_rng;
+  bool has_cdfs, has_rng, has_fused_rng;
 };
 
 const std::vector<offered_row>& offered_rows();

@@ -186,9 +186,9 @@ constexpr table_row function_rows[] = {
     {"categorical_logit_glm_lpmf", "I m/w v m > r"},
     {"ordered_logistic_glm_lpmf", "I m/w v v > r"},
     {"categorical_lpmf categorical_logit_lpmf", "I v > r", 0, on_lanes::same_for_one},
-    {"categorical_rng categorical_logit_rng", "v > i"},
+    {"categorical_rng categorical_logit_rng", "v > i", 0, on_lanes::same},
     {"ordered_logistic_lpmf ordered_probit_lpmf", "i r v > r | i[] r/v v/v[] > r", 0, on_lanes::same_for_one},
-    {"ordered_logistic_rng ordered_probit_rng", "r v > i"},
+    {"ordered_logistic_rng ordered_probit_rng", "r v > i", 0, on_lanes::same},
     {"multinomial_lpmf multinomial_logit_lpmf dirichlet_multinomial_lpmf", "i[] v > r"},
     {"multinomial_rng multinomial_logit_rng dirichlet_multinomial_rng", "v i > i[]"},
     {"dirichlet_lpdf", "V V > r", 0, same},
@@ -331,6 +331,7 @@ class registry_builder {
       f.signatures = {only};
       f.family = family.name;
       f.part_of_family = part;
+      if ((f.traits & trait::draws) != 0 && family.has_fused_rng) f.lifted = on_lanes::same;
     };
     add_part(counts ? "lpmf" : "lpdf", "density", {types, "r"});
     if (family.has_rng) add_part("rng", "random", {{types.begin() + 1, types.end()}, counts ? "draw_int" : "draw"});

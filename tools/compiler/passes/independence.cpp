@@ -357,6 +357,10 @@ bool can_split(const statement& loop, std::size_t split) {
   const auto sees_order = [](const expr& e) { return has_effect(e) && !(e.has(trait::draws) && e.builtin); };
   if (any_statement(loop, jumps_or_prints) || any_expression(loop, sees_order)) return false;
 
+  // A split would change the order of their draws, and whether it is made depends on the device.
+  const auto draws = [](const statement* s) { return draws_in(*s); };
+  if (std::ranges::any_of(head, draws) && std::ranges::any_of(tail, draws)) return false;
+
   const auto mentioned = [](const statement_list& part, const variable* v) {
     return std::any_of(part.begin(), part.end(), [&](const statement* s) {
       return any_expression(*s, [&](const expr& e) { return e.var == v; });

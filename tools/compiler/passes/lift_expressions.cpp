@@ -221,7 +221,6 @@ std::optional<expr> lane_writer::selection(const expr& e) {
 }
 
 expr lane_writer::user_call(const expr& e) {
-  if (e.has(trait::draws)) throw obstacle{e.at, "it draws random numbers"};
   expr result = with_lanes(e, {});
   for (const expr& argument : e.args) result.args.push_back(varies(argument) ? lane(argument) : uniform(argument));
   result.callee = copy_on_lanes(e);
@@ -230,7 +229,11 @@ expr lane_writer::user_call(const expr& e) {
 }
 
 expr lane_writer::call(const expr& e) {
-  if (e.callee || e.has(trait::draws)) return user_call(e);
+  if (e.callee) return user_call(e);
+  if (e.has(trait::draws)) {
+    if (e.builtin->lifted == on_lanes::same) return on_lane_operands(e);
+    throw obstacle{e.at, concat('\'', e.name, "' makes one draw at a time")};
+  }
   for (const auto special : {&lane_writer::product, &lane_writer::selection, &lane_writer::multi_normal}) {
     if (std::optional<expr> result = (this->*special)(e)) return std::move(*result);
   }

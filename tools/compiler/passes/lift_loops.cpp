@@ -83,7 +83,9 @@ class loop_lifter {
       note(where, s.at, note_kind::scalar, "it is an inner loop of generated quantities");
       return scalar(s, where);
     }
-    const char* proviso = where.in_scalar_loop ? ", if they are at least 128" : "";
+    const char* proviso = where.in_scalar_loop ? ", if they are at least 128"
+                          : draws_in(s)        ? ", if they are at least 64"
+                                               : "";
     obstacle cause;
     const statement* inner = grid_partner(s);
     if (std::optional<statement> grid = inner ? attempt({&s, inner}, where, cause) : std::nullopt) {
@@ -156,7 +158,7 @@ void lift_loops(program& form) {
     form[block] = lifter.lifted(form[block], block != block_kind::transformed_data);
   }
   std::map<const function*, std::vector<statement>> bodies;
-  for (const function* f : form.called) bodies[f] = lifter.lifted(f->body.body, !f->has(trait::draws));
+  for (const function* f : form.called) bodies[f] = lifter.lifted(f->body.body, true);
   for (function& f : form.functions) {
     if (const auto found = bodies.find(&f); found != bodies.end()) f.body.body = std::move(found->second);
   }
