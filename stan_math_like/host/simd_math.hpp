@@ -108,22 +108,27 @@ struct simd {
     return with_edges(sum, log_of_normal(sum, real{}, x - (sum - 1.0)));
   }
 
-  /// `philox_uniform` of expr/scalar_ops.cpp. Only the low half of each word counts, so the high one is never cleared.
-  static real philox(real seed, real stream, real counter) {
-    bits k0, k1, x0, x1, x2, x3;
-    split(seed, k0, k1), split(counter, x0, x1), split(stream, x2, x3);
-#pragma GCC unroll 10
-    for (int round = 0; round < 10; ++round) {
-      const bits p = low_product(x0, 0xD2511F53), q = low_product(x2, 0xCD9E8D57);
-      x0 = (q >> 32) ^ x1 ^ k0;
-      x1 = q;
-      x2 = (p >> 32) ^ x3 ^ k1;
-      x3 = p;
-      k0 += 0x9E3779B9;
-      k1 += 0xBB67AE85;
+  /// `philox_uniform` of expr/scalar_ops.cpp, a round at a time: each waits for the last, so callers mix several.
+  /// Only the low half of each word counts, and the high one is never cleared.
+  class philox {
+   public:
+    philox(real seed, real stream, real counter) {
+      split(seed, k0_, k1_), split(counter, x0_, x1_), split(stream, x2_, x3_);
     }
-    return (real((x1 << 32 | (x0 & 0xffffffff)) >> 12 | 0x3ff0000000000000) - 1.0) + 0x1p-53;
-  }
+    void round() {
+      const bits p = low_product(x0_, 0xD2511F53), q = low_product(x2_, 0xCD9E8D57);
+      x0_ = (q >> 32) ^ (x1_ ^ k0_);
+      x1_ = q;
+      x2_ = (p >> 32) ^ (x3_ ^ k1_);
+      x3_ = p;
+      k0_ += 0x9E3779B9;
+      k1_ += 0xBB67AE85;
+    }
+    real uniform() const { return (real((x1_ << 32 | (x0_ & 0xffffffff)) >> 12 | 0x3ff0000000000000) - 1.0) + 0x1p-53; }
+
+   private:
+    bits k0_, k1_, x0_, x1_, x2_, x3_;
+  };
 
  private:
   /// Adding 2^52 leaves a whole number in the low bits.

@@ -222,6 +222,22 @@ class tile_loops {
     for (; k < step.width; ++k) weigh_columns<1, Blocked>(step, tile, weights, k);
   }
 
+  /// Two vectors at a time, for which a tile of whole blocks has room.
+  [[gnu::flatten, gnu::noinline]] void random(const tile_step& step) const {
+    const source seed = operand(step, 0), stream = operand(step, 1), counter = operand(step, 2);
+    double* const out = job_.scratch + step.result;
+    const auto start = [&](std::size_t i) {
+      return typename math::philox(seed.at(i, 0), stream.at(i, 0), counter.at(i, 0));
+    };
+    for (std::size_t i = 0, end = (count_ + group_rows - 1) / group_rows * group_rows; i < end; i += 2 * Lanes) {
+      auto first = start(i), second = start(i + Lanes);
+#pragma GCC unroll 1
+      for (int round = 0; round < 10; ++round) first.round(), second.round();
+      math::store(out + i, first.uniform());
+      math::store(out + i + Lanes, second.uniform());
+    }
+  }
+
   void library(const tile_step& step) const {
     const source a = operand(step, 0);
     const source b = operand(step, 1);
@@ -256,7 +272,7 @@ class tile_loops {
       case op::either: return each(step, [](real a, real b, real) { return a != 0 ? math::all(1) : truth(b != 0); });
       case op::select: return each(step, [](real a, real b, real c) { return a != 0 ? b : c; });
       case op::copy: return each(step, [](real a, real, real) { return a; });
-      case op::random: return each(step, [](real a, real b, real c) { return math::philox(a, b, c); });
+      case op::random: return random(step);
       case op::library: return library(step);
       case op::iota:
         return each_row(step, [first = first_](std::size_t i) { return static_cast<std::ptrdiff_t>(first + i); });

@@ -4,6 +4,7 @@
 
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/prob/unbounded.hpp"
+#include "stan_math_like/rev/matrix_cl.hpp"
 #include "stan_math_like/values/elements.hpp"
 
 namespace stan_math_like::detail::lang::lanes {
@@ -34,7 +35,8 @@ lane draw_scalars(context& c, const primitive& row, std::span<const lane> parame
   loop_state& loop = state();
   std::vector<array> operands = new_counters(*c.random, reshape(iota(loop.count()), loop.rows, loop.cols));
   for (const lane& x : parameters) operands.push_back(lowered(is_container(x) ? x.parts[part] : x));
-  lane result(loop.drawn.emplace_back(map(row, operands)));
+  loop.has_drawn = true;
+  lane result(map(row, operands));
   apply(primitive_of<drawn_row>, {result});
   return result;
 }
@@ -96,9 +98,11 @@ std::optional<tensor> draw_together(context& c, const primitive& row, std::span<
   std::vector<array> operands = new_counters(*c.random, iota(count));
   for (const arg& x : parameters) operands.push_back(x.is_scalar() ? x.lowered() : reshape(x.lowered(), count, 1));
   array drawn = map(row, operands);
-  store(drawn);
-  const speculation_scope speculation;
-  defer_check(primitive_of<drawn_row>, {&drawn, 1});
+  {
+    const speculation_scope speculation;
+    defer_check(primitive_of<drawn_row>, {&drawn, 1});
+  }
+  read_back({&drawn, 1});
   return tensor(line_of(base::real, count), std::move(drawn));
 }
 

@@ -6,6 +6,7 @@
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/linalg/diagonal.hpp"
 #include "stan_math_like/linalg/product.hpp"
+#include "stan_math_like/rev/matrix_cl.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail::lang::lanes {
@@ -123,15 +124,11 @@ void keep_last_iteration(tensor& variable, const lane& container) {
   if (!last.empty()) variable.elements() = concat(last, last.size(), 1);
 }
 
-/// Draws are dear, so no later check or sum should make them again. The loop's other results share their pass.
-void store_draws(const loop_state& loop) {
-  constexpr std::size_t most_unwritten_draws = 8;
+/// Draws are dear, so nothing later should make them again. The checks and the loop's other results share their pass.
+void store_results(const loop_state& loop) {
   std::vector<array> results;
   for (const output& each : loop.outputs) each.list_values(results);
-  if (loop.drawn.size() <= results.size() + most_unwritten_draws) {
-    results.insert(results.end(), loop.drawn.begin(), loop.drawn.end());
-  }
-  store(results);
+  if (!results.empty()) read_back(results);
 }
 
 }  // namespace
@@ -298,7 +295,7 @@ void accumulate(tensor& totals, choices indices, const lane& term) {
 }
 
 void commit_writes(loop_state& loop) {
-  if (!loop.drawn.empty()) store_draws(loop);
+  if (loop.has_drawn) store_results(loop);
   for (output& each : loop.outputs) each.commit();
   for (const auto& [variable, container] : loop.scratches) keep_last_iteration(*variable, container);
   for (const auto& [totals, positions, values] : loop.scatters) {

@@ -25,8 +25,7 @@ struct loop_state {
   /// How often iterations have left by `return` or `continue`.
   int exits = 0;
   int nodes = 0;
-  /// The result of each `_rng` so far.
-  std::vector<array> drawn = {};
+  bool has_drawn = false;
 
   // What takes effect when the body has ended.
   struct scatter {

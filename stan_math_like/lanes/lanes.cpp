@@ -113,7 +113,7 @@ void split_on(const lane& condition, statements then, const statements* otherwis
 /// The values of an integer that decides the shape of the graph. If giving up hung on what was drawn, the scalar loop
 /// would draw again, and large values would be too rare.
 array steering_values(const lane& x, double elsewhere) {
-  if (!state().drawn.empty()) throw cannot_lift{};
+  if (state().has_drawn) throw cannot_lift{};
   return spread(where_running(x, elsewhere));
 }
 

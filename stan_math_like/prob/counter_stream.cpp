@@ -12,7 +12,14 @@ namespace {
 using proposal = std::pair<sym, sym>;
 
 /// Counts with a smaller mean are drawn by inversion.
-constexpr double least_mean_to_reject = 10;
+constexpr double least_mean_to_reject = 16;
+
+/// By Stirling's series. It is off by 3e-4 at 0 and 4e-6 at 1, which such a mean makes less than 1e-10 of the mass.
+sym log_factorial_of_count(sym k) {
+  const sym x = k + 1.0, inverse = 1.0 / x;
+  return (x - 0.5) * log(x) - x + constants::half_log_two_pi +
+         inverse * polynomial(square(inverse), {1.0 / 12, -1.0 / 360, 1.0 / 1260});
+}
 
 /// For |x| <= pi / 2, where the series to x^21 is exact to 2e-18. The C library's takes one element at a time.
 sym sine_near_zero(sym x) {
@@ -37,11 +44,17 @@ sym gamma_from_one(counter_stream& source, sym shape) {
 sym count_by_inversion(counter_stream& source, sym wanted, sym first, auto ratio) {
   using state = std::array<sym, 3>;
   return iterate(
-      100, state{0.0, select(wanted, first, 1.0), source.uniform()},
-      [](const state& s) { return s[2] > s[1] && s[1] > 1e-18; },
+      25, state{0.0, first, select(wanted, source.uniform() - first, 0.0)},
+      [](const state& s) { return s[2] > 0.0 && s[1] > 1e-18; },
       [&](const state& s) {
-        const auto& [k, mass, left] = s;
-        return state{k + 1.0, mass * ratio(k + 1.0), left - mass};
+        // Four counts at a step, since a step's own cost is that of two.
+        auto [k, mass, left] = s;
+        for (int ahead = 1; ahead <= 4; ++ahead) {
+          k += left > 0.0;
+          mass *= ratio(s[0] + ahead);
+          left -= mass;
+        }
+        return state{k, mass, left};
       })[0];
 }
 
@@ -100,7 +113,7 @@ sym poisson(counter_stream& source, std::string_view /*family*/, sym rate) {
   const sym walked = count_by_inversion(source, small, exp(-rate), [&](sym k) { return rate / k; });
   return select(small, walked,
                 count_by_rejection(source, !small && rate <= 0x1p30, hat, constants::infinity,
-                                   [&](sym k) { return k * log_rate - rate - log_gamma(k + 1.0); }));
+                                   [&](sym k) { return k * log_rate - rate - log_factorial_of_count(k); }));
 }
 
 // It counts the rarer outcome.
@@ -110,7 +123,7 @@ sym binomial(counter_stream& source, sym trials, sym chance) {
   const sym spread = sqrt(mean * (1.0 - p)), b = 1.15 + 2.53 * spread, mode = floor(mean + p);
   const transformed_hat hat{-0.0873 + 0.0248 * b + 0.01 * p, b, mean + 0.5, (2.83 + 5.1 / b) * spread};
   const auto log_weight = [&](sym k) {
-    return (k - mode) * log_odds - log_gamma(k + 1.0) - log_gamma(trials - k + 1.0);
+    return (k - mode) * log_odds - log_factorial_of_count(k) - log_factorial_of_count(trials - k);
   };
   const sym peak = only_where(
       !small, [&] { return log_weight(mode); }, 0.0);

@@ -2,6 +2,7 @@
 #include <bit>
 #include <limits>
 
+#include "stan_math_like/expr/scalar_ops.hpp"
 #include "stan_math_like/host/host_stage.hpp"
 #include "stan_math_like/platform/cores.hpp"
 #include "test/common/arrays.hpp"
@@ -64,6 +65,21 @@ void expect_within_two_ulps(long double (*exact)(long double)) {
 TEST(Tiles, ExpIsWithinTwoUlps) { expect_within_two_ulps<detail::exp_row>(expl); }
 TEST(Tiles, LogIsWithinTwoUlps) { expect_within_two_ulps<detail::log_row>(logl); }
 TEST(Tiles, Log1pIsWithinTwoUlps) { expect_within_two_ulps<detail::raw_log1p_row>(log1pl); }
+
+struct philox_row {
+  static constexpr std::string_view name = "philox";
+  static sym value(sym seed, sym stream, sym counter) { return detail::random_uniform(seed, stream, counter); }
+};
+
+TEST(Tiles, UniformNumbersHaveTheBitsOfTheScalarRoutine) {
+  rng source(5);
+  doubles x[3] = {{0, 0x1p53 - 1, 0x1p32}, {0, 0x1p53 - 1, 0x1p32 - 1}, {0, 0x1p53 - 1, 0x1p52}}, expected;
+  for (doubles& words : x) {
+    while (words.size() < 999) words.push_back(static_cast<double>(source() >> (11 + words.size() % 50)));
+  }
+  for (std::size_t i = 0; i < x[0].size(); ++i) expected.push_back(detail::philox_uniform(x[0][i], x[1][i], x[2][i]));
+  for_each_width([&] { EXPECT_EQ(values_of(elementwise<philox_row>(x[0], x[1], x[2])), expected); });
+}
 
 TEST(Tiles, ProductsAndSumsAreRightAroundEveryBorder) {
   rng source(4);

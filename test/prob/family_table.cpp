@@ -18,6 +18,7 @@ family_rows rows_of() {
     rows.lccdf = &primitive_of<lccdf_row<Family>>;
   }
   if constexpr (draws_from<Family, rng, double>) rows.draw = draw<Family>;
+  if constexpr (draws_by_counter<Family>) rows.fused_draw = &primitive_of<draw_row<Family>>;
   return rows;
 }
 

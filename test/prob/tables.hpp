@@ -70,6 +70,7 @@ struct family_rows {
   const detail::primitive* lcdf = nullptr;
   const detail::primitive* lccdf = nullptr;
   double (*draw)(rng&, std::span<const double>) = nullptr;
+  const detail::primitive* fused_draw = nullptr;
 };
 
 struct family_entry {
