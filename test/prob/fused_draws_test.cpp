@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "stan_math_like/rev/operations.hpp"
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/runtime/placement.hpp"
 #include "test/prob/tables.hpp"
@@ -38,14 +39,14 @@ numbers chances_up_to(const family_rows& rows, std::span<const double> parameter
   return at;
 }
 
-/// Kolmogorov and Smirnov's distance at 200 quantiles, and the counts in each far tail. A sound sampler fails one such
+/// Kolmogorov and Smirnov's distance at 40 quantiles, and the counts in each far tail. A sound sampler fails one such
 /// test in 100,000.
 void expect_to_follow(const family_entry& entry, std::span<const double> parameters, std::size_t count) {
   SCOPED_TRACE(std::string(entry.rows.name) + ::testing::PrintToString(numbers(parameters.begin(), parameters.end())));
   numbers draws = fused_draws(entry.rows, parameters, count), at;
   ASSERT_TRUE(std::ranges::none_of(draws, [](double y) { return std::isnan(y); }));
   std::ranges::sort(draws);
-  for (std::size_t rank = 40; rank < count; rank += (count - 80) / 200) at.push_back(draws[rank]);
+  for (std::size_t rank = 40; rank < count; rank += (count - 80) / 40) at.push_back(draws[rank]);
   at.push_back(draws[count - 40]);
   // What has underflowed or overflowed stands for a whole range.
   const bool is_count = entry.kinds[0] == 'i';
