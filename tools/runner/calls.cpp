@@ -4,6 +4,7 @@
 
 #include "stan_math_like/builtins/ragged.hpp"
 #include "stan_math_like/builtins/reshaping.hpp"
+#include "stan_math_like/lanes/lane_draws.hpp"
 #include "stan_math_like/values/emitted.hpp"
 #include "tools/runner/assembler.hpp"
 #include "tools/runner/library.hpp"
@@ -98,7 +99,10 @@ const node<value>* assembler::family_call(const expr& e, bool lazy) {
   return make<value>(
       [&entry = row_of(e), multiplies, lazy, kept = kept_under_propto(e), items = erased_all(e.args, false)](frame& f) {
         return with_arguments(f, items, [&](std::span<const arg> x) -> value {
-          if (entry.draw) return lang::draw_each(entry.family, entry.draw, *f.c->random, x);
+          if (entry.draw) {
+            std::optional<tensor> together = entry.row ? lanes::draw_together(*f.c, *entry.row, x) : std::nullopt;
+            return together ? std::move(*together) : lang::draw_each(entry.family, entry.draw, *f.c->random, x);
+          }
           if (multiplies) return lang::multiply_row_out(*entry.row, x);
           summands sum = lang::sum_row(*entry.row, x, f.c->kept(kept));
           return lazy ? value(std::move(sum)) : value(real(sum));

@@ -1,4 +1,5 @@
 // Lifted loops, and the statements and expressions in them.
+#include "stan_math_like/lanes/lane_draws.hpp"
 #include "tools/runner/assembler.hpp"
 #include "tools/runner/library.hpp"
 #include "tools/runner/operators.hpp"
@@ -30,7 +31,7 @@ void assembler::add_lifted_loop(const statement& s) {
     const scoped_value lifting(on_lanes_, !split);
     add(s.body[0].body);
   });
-  emit([split, site = lanes::site{s.repeated}, ends = std::move(ends), lifted = std::move(lifted),
+  emit([split, site = lanes::site{s.repeated, draws_in(s.body[0])}, ends = std::move(ends), lifted = std::move(lifted),
         otherwise = block_of(s.body[1])](frame& f) {
     const lanes::bounds outer{ends[0].get(f), ends[1].get(f)};
     const auto inner = [&] { return lanes::bounds{ends[2].get(f), ends[3].get(f)}; };
@@ -214,11 +215,13 @@ const node<lane>* assembler::lane_call(const expr& e) {
   if (operator_of(e) || e.has(trait::divides)) return lane_operator(e);
   const kept_terms kept = kept_under_propto(e);
   if (e.calls_family() || e.is_elementwise()) {
-    return make<lane>([row = row_of(e).row, kept, x = lanes_of(e.args)](frame& f) {
+    return make<lane>([row = row_of(e).row, draws = e.has(trait::draws), kept, x = lanes_of(e.args)](frame& f) {
       std::optional<lane> result;
       with_list<lane>(
           x.size(), [&](std::size_t i) { return x[i].get(f); },
-          [&](std::initializer_list<lane> each) { result.emplace(lanes::apply(*row, each, f.c->kept(kept))); });
+          [&](std::initializer_list<lane> each) {
+            result.emplace(draws ? lanes::draw(*f.c, *row, each) : lanes::apply(*row, each, f.c->kept(kept)));
+          });
       return std::move(*result);
     });
   }
@@ -236,7 +239,7 @@ const node<lane>* assembler::lane_call(const expr& e) {
     each.reserve(varying.size());
     for (auto x = varying.rbegin(); x != varying.rend(); ++x) each.push_back(x->get(f));
     std::reverse(each.begin(), each.end());
-    return run(f.c->kept(kept), each, others.all());
+    return run(*f.c, f.c->kept(kept), each, others.all());
   });
 }
 

@@ -16,7 +16,7 @@ struct row_entry {
   /// Set for a row that scalar code computes in line.
   var (*unary)(var) = nullptr;
   var (*binary)(var, var) = nullptr;
-  /// Of an `_rng`.
+  /// Of an `_rng`, whose `row` is the fused form if it has one.
   lang::sampler draw = nullptr;
   std::string_view family = {};
 };
@@ -40,7 +40,7 @@ struct thunk_entry {
 using container_thunk = value(const call_site&, value_span);
 using integer_thunk = int(int, int);
 /// The arguments that are no lanes are in the second list.
-using lane_thunk = lane(kept_terms, std::span<const lane>, value_span);
+using lane_thunk = lane(context&, kept_terms, std::span<const lane>, value_span);
 
 // Each in order of name.
 extern const std::span<const row_entry> row_table;

@@ -20,7 +20,9 @@ constexpr row_entry entry_for_row(std::string_view name) {
 
 template <typename Family>
 constexpr row_entry entry_for_rng(std::string_view name) {
-  return {.name = name, .draw = &detail::draw<Family>, .family = Family::name};
+  row_entry entry{.name = name, .draw = &detail::draw<Family>, .family = Family::name};
+  if constexpr (draws_by_counter<Family>) entry.row = &primitive_of<draw_row<Family>>;
+  return entry;
 }
 
 }  // namespace stan_math_like::detail::runner

@@ -55,6 +55,7 @@ class lane_writer {
   expr element(const expr& e);
   const expr* varying_extent(const expr& e) const;
   expr length_of(const expr& extent) const;
+  void check_steering(const expr& length) const;
   expr for_each_length(const expr& e);
   expr call(const expr& e);
   expr user_call(const expr& e);
@@ -66,6 +67,7 @@ class lane_writer {
   lifting_state& state_;
   const lane_scope& scope_;
   bool in_function_ = false;
+  bool has_drawn_ = false;
   int inner_loops_ = 0;
   /// What stands for a variable here: its lane, or the argument of the function's copy.
   std::map<const variable*, const variable*> twins_;

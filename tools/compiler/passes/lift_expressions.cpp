@@ -148,12 +148,19 @@ expr lane_writer::length_of(const expr& extent) const {
   return read_of(found->second, extent.at);
 }
 
+/// The lanes would give up, since whether they go on must not hang on what they have drawn.
+void lane_writer::check_steering(const expr& length) const {
+  if (has_drawn_ && varies(length))
+    throw obstacle{length.at, "a length differs between iterations after a random draw"};
+}
+
 /// A call that gives a scalar, computed once for each length that its containers take.
 expr lane_writer::for_each_length(const expr& e) {
   if (std::optional<expr> sum = prefix_sum(e)) return std::move(*sum);
   const expr* extent = varying_extent(e);
   if (!extent) return call(e);
   if (any_part(*extent, has_effect)) throw obstacle{extent->at, "the bound of a slice has an effect"};
+  check_steering(*extent);
   expr result{.kind = expr_kind::for_each_value, .at = e.at, .of = e.of, .lanes = true};
   result.args.push_back(extent->kind != expr_kind::range ? lane(*extent)
                                                          : make_step(step_kind::length, int_type, e.at,
@@ -229,6 +236,7 @@ expr lane_writer::user_call(const expr& e) {
 }
 
 expr lane_writer::call(const expr& e) {
+  has_drawn_ |= e.has(trait::draws);
   if (e.callee) return user_call(e);
   if (e.has(trait::draws)) {
     if (e.builtin->lifted == on_lanes::same) return on_lane_operands(e);

@@ -169,6 +169,7 @@ statement lane_writer::inner_loop(const statement& s) {
     throw obstacle{s.at, "the bound of an inner loop has an effect, or changes while it runs"};
   }
   statement result{statement_kind::unrolled_loop, s.at, s.name, {lane(s.args[0]), lane(s.args[1])}, {}, {}, s.var};
+  for (const expr& bound : s.args) check_steering(bound);
   notes.emplace_back(s.at, "unrolled into the pass around it, if it is short");
   ++inner_loops_;
   result.body.push_back(rewrite(s.body[0]));

@@ -87,8 +87,9 @@ std::string lane_entries(const library_function& f) {
   for (const std::string& kinds : overloads) {
     std::vector<std::string> arguments;
     if ((f.traits & trait::density) != 0) arguments.emplace_back("kept");
+    if ((f.traits & trait::draws) != 0) arguments.emplace_back("c");
     add_arguments(kinds, arguments);
-    text += entry(f, kinds, "(kept_terms kept, std::span<const lane> each, value_span x)",
+    text += entry(f, kinds, "(context& c, kept_terms kept, std::span<const lane> each, value_span x)",
                   concat("lanes::", f.name, '(', join(arguments), ')'));
   }
   return text;
