@@ -64,8 +64,8 @@ generated quantities {{
 
 def print_times(library: str) -> None:
     bridgestan, rng = importlib.import_module("bridgestan"), np.random.default_rng(1)
-    arrays = {"X": rng.standard_normal((ROWS, COLUMNS)).round(3), "x": rng.uniform(0.01, 0.99, ROWS).round(3)}
-    arrays |= {"g": 1 + rng.integers(GROUPS, size=ROWS), "y": rng.integers(2, size=ROWS)}
+    reals = {"X": rng.standard_normal((ROWS, COLUMNS)).round(3), "x": rng.uniform(0.01, 0.99, ROWS).round(3)}
+    arrays = reals | {"g": 1 + rng.integers(GROUPS, size=ROWS), "y": rng.integers(2, size=ROWS)}
     members = json.dumps({"N": ROWS, "K": COLUMNS, "J": GROUPS} | {name: x.tolist() for name, x in arrays.items()})[1:]
     for call in range(len(CALLS) + 1):
         model = bridgestan.StanModel(library, f'{{"call": {call}, {members}', warn=False)
