@@ -124,7 +124,44 @@ struct simd {
     static auto split(real x) { return split_for_log1p(x); }
   };
 
+  /// `philox_uniform` of expr/scalar_ops.cpp, a round at a time: each waits for the last, so callers mix several.
+  /// Only the low half of each word counts, and the high one is never cleared.
+  class philox {
+   public:
+    philox(real seed, real stream, real counter) {
+      split(seed, k0_, k1_), split(counter, x0_, x1_), split(stream, x2_, x3_);
+    }
+    void round() {
+      const bits p = low_product(x0_, 0xD2511F53), q = low_product(x2_, 0xCD9E8D57);
+      x0_ = (q >> 32) ^ (x1_ ^ k0_);
+      x1_ = q;
+      x2_ = (p >> 32) ^ (x3_ ^ k1_);
+      x3_ = p;
+      k0_ += 0x9E3779B9;
+      k1_ += 0xBB67AE85;
+    }
+    real uniform() const { return (real((x1_ << 32 | (x0_ & 0xffffffff)) >> 12 | 0x3ff0000000000000) - 1.0) + 0x1p-53; }
+
+   private:
+    bits k0_, k1_, x0_, x1_, x2_, x3_;
+  };
+
  private:
+  /// Adding 2^52 leaves a whole number in the low bits.
+  static void split(real whole, bits& low, bits& high) {
+    const real top = floor(whole * 0x1p-32);
+    high = bits(top + 0x1p52);
+    low = bits((whole - top * 0x1p32) + 0x1p52);
+  }
+
+  static bits low_product(bits x, std::uint32_t factor) {
+#ifdef __AVX2__
+    if constexpr (Lanes == 4) return bits(_mm256_mul_epu32(__m256i(x), _mm256_set1_epi64x(factor)));
+    if constexpr (Lanes == 8) return bits(_mm512_maskz_mul_epu32(0xff, __m512i(x), _mm512_set1_epi64(factor)));
+#endif
+    return (x & 0xffffffff) * std::uint64_t{factor};
+  }
+
   static constexpr std::uint64_t one = 0x3ff0000000000000;
 
   /// e^x = 2^k e^r, with |r| <= ln(2) / 2.
