@@ -6,3 +6,7 @@ ifeq ($(shell uname -m),x86_64)
 $(TILES)avx2.o: LANGUAGE += -mavx2 -mfma
 $(TILES)avx512.o: LANGUAGE += -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512
 endif
+
+# These loop over whole gradients, and g++ 12 vectorises a loop of unknown length only when asked.
+$(addprefix $(BUILD)/obj/stan_math_like/,record/replay.o runtime/recorded_call.o runtime/plan_runner.o): \
+  LANGUAGE += -fvect-cost-model=dynamic -fno-trapping-math

@@ -5,6 +5,7 @@
 #include "stan_math_like/builtins/multivariate_support.hpp"
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
+#include "stan_math_like/linalg/small.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -39,7 +40,7 @@ var log_unit_diagonal(const array& factor, std::size_t i) {
 }
 
 void check_lkj_shape(std::string_view function, var eta) {
-  check_scalar({function, "Shape parameter"}, eta.val(), rules::positive_finite);
+  check_scalar({function, "Shape parameter"}, eta, rules::positive_finite);
 }
 
 /// The onion method: the squared length of the part of row i before the diagonal is beta, and its direction uniform.

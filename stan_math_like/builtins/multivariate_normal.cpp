@@ -7,6 +7,8 @@
 #include "stan_math_like/fun/elementary.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
 #include "stan_math_like/linalg/resident.hpp"
+#include "stan_math_like/linalg/small.hpp"
+#include "stan_math_like/rev/matrix_cl.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -20,12 +22,14 @@ array residual_columns(std::string_view function, const tensor& y, const tensor&
   const vector_pairs pairs(function, y, location_name, mu);
   if (pairs.count() == 0) return array::uninitialized(factor.rows(), 0);
   check_sizes_match(function, "Random variable", pairs.size(), "the rows of the matrix parameter", factor.rows());
+  check_elements({function, location_name}, columns_of(mu), rules::finite, true);
+  check_elements({function, "Random variable"}, columns_of(y), rules::not_nan, true);
+  if (const std::size_t size = pairs.size(); is_small_and_traced(size * pairs.count(), y.elements(), mu.elements())) {
+    return collect(size, pairs.count(),
+                   [&](std::size_t i) { return pairs.y(i % size, i / size) - pairs.other(i % size, i / size); });
+  }
   const taped_matrix point(columns_of(y));
   const taped_matrix centre(columns_of(mu));
-  check_elements({function, location_name}, centre.cols > 1 ? centre.transposed() : matrix_ref(centre), rules::finite);
-  check_elements({function, "Random variable"}, point.cols > 1 ? point.transposed() : matrix_ref(point),
-                 rules::not_nan);
-
   // A single vector stands for every column.
   const auto repeated = [count = pairs.count()](matrix_ref x) {
     return matrix_ref{x.data, x.rows, count, x.row_step, x.cols == count ? x.col_step : 0};
@@ -66,7 +70,7 @@ var normal_by_factor(std::string_view function, kept_terms kept, const tensor& y
 
 var student_by_factor(std::string_view function, kept_terms kept, const tensor& y, var nu, const tensor& mu,
                       const array& factor) {
-  check_scalar({function, "Degrees of freedom parameter"}, nu.val(), rules::positive_finite);
+  check_scalar({function, "Degrees of freedom parameter"}, nu, rules::positive_finite);
   const array whitened = whiten(function, factor, residual_columns(function, y, mu, factor));
   const auto count = static_cast<double>(whitened.cols());
   const double half_size = 0.5 * static_cast<double>(whitened.rows());

@@ -8,6 +8,7 @@
 #include "stan_math_like/builtins/multivariate_support.hpp"
 #include "stan_math_like/builtins/reductions.hpp"
 #include "stan_math_like/expr/sharp_form.hpp"
+#include "stan_math_like/linalg/small.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -16,18 +17,17 @@ namespace {
 using namespace multivariate;
 
 void check_vector(argument_name name, const tensor& x, const rule& allowed) {
-  const taped_matrix elements(columns_of(x));
-  check_elements(name, elements.cols > 1 ? elements.transposed() : matrix_ref(elements), allowed);
+  check_elements(name, columns_of(x), allowed, true);
 }
 
 void check_simplexes(argument_name name, const tensor& x) {
   check_vector(name, x, rules::nonnegative);
-  const taped_matrix elements(columns_of(x));
-  for (std::size_t n = 0; n < elements.cols; ++n) {
-    double sum = 0;
-    for (std::size_t i = 0; i < elements.rows; ++i) sum += elements(i, n);
-    if (std::fabs(sum - 1) <= constraint_tolerance) continue;
-    reject_argument(name, concat("is not a valid simplex: its sum is ", sum, ", but must be 1"));
+  const array elements = columns_of(x);
+  for (std::size_t n = 0; n < elements.cols(); ++n) {
+    var sum;
+    for (std::size_t i = 0; i < elements.rows(); ++i) sum += element(elements, i + n * elements.rows());
+    if (fabs(sum - 1) <= constraint_tolerance) continue;
+    reject_argument(name, concat("is not a valid simplex: its sum is ", sum.val(), ", but must be 1"));
   }
 }
 
@@ -46,7 +46,7 @@ var dirichlet_kernel(const vector_pairs& pairs, std::size_t n) {
   for (std::size_t k = 0; k < pairs.size(); ++k) {
     const var share = pairs.y(k, n);
     const var power = pairs.other(k, n) - 1.0;
-    if (power != 0.0 || share != 0.0) kernel += power * log(share);
+    if (share != 0.0 || power != 0.0) kernel += power * log(share);
   }
   return kernel;
 }
@@ -137,14 +137,14 @@ real dirichlet_lpdf(kept_terms kept, const tensor& theta, const tensor& alpha) {
 
   var density;
   var normaliser;
-  double total = 0;
+  var total;
   for (std::size_t n = 0; n < pairs.count(); ++n) {
     if (n == 0 || alpha.type().is_array()) {
-      total = 0;
-      for (std::size_t k = 0; k < pairs.size(); ++k) total += pairs.other(k, n).val();
+      total = var();
+      for (std::size_t k = 0; k < pairs.size(); ++k) total += pairs.other(k, n);
       if (keeps(kept, {1}) || total > sharp_concentration) normaliser = dirichlet_normaliser(pairs, n);
     }
-    if (total > sharp_concentration && std::isfinite(total) && is_inside_simplex(pairs, n)) {
+    if (total > sharp_concentration && total < HUGE_VAL && is_inside_simplex(pairs, n)) {
       density += sharp_dirichlet(pairs, n);
       if (!keeps(kept, {1}) && !stays_in_sharp_density(normaliser.val())) density -= normaliser.val();
     } else {

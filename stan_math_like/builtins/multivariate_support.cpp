@@ -7,6 +7,7 @@
 
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/linalg/resident.hpp"
+#include "stan_math_like/linalg/small.hpp"
 #include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/prob/distributions.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -29,10 +30,12 @@ namespace {
 
 std::size_t vector_size(const tensor& x) { return x.dim(x.type().rank - 1); }
 
-void check_positive_diagonal(argument_name name, matrix_ref x) {
-  for (std::size_t i = 0; i < x.rows; ++i) {
-    if (x(i, i) > 0) continue;
-    reject_argument(name, concat("has ", x(i, i), " at [", i + 1, ", ", i + 1, "], but its diagonal must be positive"));
+void check_positive_diagonal(argument_name name, const array& x) {
+  for (std::size_t i = 0; i < x.rows(); ++i) {
+    const var entry = element(x, i * x.rows() + i);
+    if (entry > 0) continue;
+    reject_argument(name,
+                    concat("has ", entry.val(), " at [", i + 1, ", ", i + 1, "], but its diagonal must be positive"));
   }
 }
 
@@ -66,7 +69,8 @@ array factor_of(argument_name name, const tensor& matrix) {
   if (known.matrix.get() == elements.get() && matrix.rows() == matrix.cols()) return known.factor;
 
   array factor = cholesky(name.function, name.argument, matrix.as_matrix());
-  if (!elements.is_stored() || !(elements.is_data() || elements.is_differentiable())) return factor;
+  if (is_traced(elements) || !elements.is_stored() || !(elements.is_data() || elements.is_differentiable()))
+    return factor;
   known = {elements, factor};
   if (elements.is_differentiable()) {
     // The factor's variables go with the tape, which destroys this callback at the same time.
@@ -80,9 +84,8 @@ array checked_factor(argument_name name, const tensor& factor) {
   array matrix = factor.as_matrix();
   check_square(name, matrix);
   if (is_resident_factor(matrix)) return matrix;
-  const taped_matrix x(matrix);
-  check_lower_triangular(name, x);
-  check_positive_diagonal(name, x);
+  check_lower_triangular(name, matrix);
+  check_positive_diagonal(name, matrix);
   return matrix;
 }
 
@@ -90,8 +93,9 @@ array lower_factor(argument_name name, const tensor& factor) {
   array matrix = factor.as_matrix();
   check_square(name, matrix);
   if (is_resident_factor(matrix)) return matrix;
+  check_positive_diagonal(name, matrix);
+  if (is_traced(matrix)) return lower_triangle(matrix);
   const taped_matrix x(matrix);
-  check_positive_diagonal(name, x);
   for (std::size_t j = 1; j < x.cols; ++j) {
     for (std::size_t i = 0; i < j; ++i) {
       if (x(i, j) != 0) return lower_triangle(matrix);
@@ -101,6 +105,11 @@ array lower_factor(argument_name name, const tensor& factor) {
 }
 
 var sum_of_squares(const array& x, std::size_t first, std::size_t count) {
+  if (is_small_and_traced(count, x)) {
+    var sum;
+    for (std::size_t i = first; i < first + count; ++i) sum += square(element(x, i));
+    return sum;
+  }
   const double* entries = values(x);
   const tape_id result = x.is_differentiable() ? new_variables(1) : 0;
   double sum = 0;

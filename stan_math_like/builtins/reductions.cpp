@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "stan_math_like/fun/array_functions.hpp"
+#include "stan_math_like/fun/shifted_exponentials.hpp"
 #include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/rev/edges.hpp"
 #include "stan_math_like/values/calls.hpp"
@@ -60,28 +61,41 @@ tape_id record_elements(const tensor& x, const double* partials) {
   return result;
 }
 
-/// The exponentials of the elements less the greatest, which cannot overflow, as shares of their total.
-struct shifted_exponentials {
-  explicit shifted_exponentials(const tensor& x) : source(x), from(x), shares(x.size()) {
-    const double* const values = x.values();
-    for (std::size_t i = 0; i < shares.size(); ++i) largest = std::max(largest, values[i]);
-    const double shift = std::isinf(largest) ? 0 : largest;
-    for (std::size_t i = 0; i < shares.size(); ++i) {
-      shares[i] = values[i] == shift ? 1 : std::exp(values[i] - shift);
-      total += shares[i];
-    }
-    for (double& share : shares) share = total == 0 ? 0 : share / total;
+using short_list = pooled_vector<var>;
+
+struct over_list {
+  template <typename Row>
+  static var apply(std::same_as<var> auto... x) {
+    if constexpr (std::same_as<Row, add_row>) return (x + ...);
+    if constexpr (std::same_as<Row, subtract_row>) return (... - x);
+    if constexpr (std::same_as<Row, multiply_row>) return (x * ...);
+    return apply_to_scalars<Row>(x...);
   }
-
-  /// The logarithm of `total`, with the derivatives of log_sum_exp.
-  var log_total() const { return {std::log(total), record_elements(source, shares.data())}; }
-
-  const tensor& source;
-  reader from;
-  pooled_vector<double> shares;
-  double largest = -infinite;
-  double total = 0;
+  template <typename Row>
+  static short_list apply(short_list x, auto... rest) {
+    for (var& each : x) each = apply<Row>(each, rest...);
+    return x;
+  }
+  static var greatest(const short_list& x) {
+    if (x.empty()) return constant(-infinite);
+    return std::accumulate(x.begin() + 1, x.end(), x[0],
+                           [](var a, var b) { return apply<greater_exponent_row>(a, b); });
+  }
+  static var sum(const short_list& x) { return x.empty() ? var() : std::accumulate(x.begin() + 1, x.end(), x[0]); }
+  static var spread(var reduced, const short_list& /*like*/) { return reduced; }
 };
+
+bool is_long(const tensor& x) { return x.size() != 0 && prefers_graph((x.size() + 3) / 4); }
+
+shifted_exponentials<over_list, short_list> exponentials_of(const tensor& x) {
+  short_list elements(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) elements[i] = x[i];
+  return {{}, elements};
+}
+
+tensor as_tensor(const shape& type, const short_list& x) {
+  return generate(type, [&](std::size_t i) { return x[i]; });
+}
 
 tensor dot_products(const char* function, axis along, const tensor& a, const tensor& b) {
   check_same_sizes(function, a, b);
@@ -158,13 +172,9 @@ real sd(const tensor& x) {
 }
 
 real log_sum_exp(const tensor& x) {
-  if (x.size() != 0 && (has_traced(x) || cheap_work_prefers_graph(x.size()))) {
-    store(x.elements());  // The maximum and the sum would each compute it.
-    return evaluate(detail::log_sum_exp(axis::all, x.elements()));
-  }
-  const shifted_exponentials terms(x);
-  const var rest = terms.log_total();
-  return var(rest.val() + (std::isinf(terms.largest) ? 0 : terms.largest), rest.id());
+  if (!is_long(x)) return exponentials_of(x).log_sum_exp();
+  store(x.elements());  // The maximum and the sum would each compute it.
+  return evaluate(detail::log_sum_exp(axis::all, x.elements()));
 }
 
 real log_mix(const tensor& weights, const tensor& log_densities) {
@@ -215,22 +225,14 @@ tensor columns_dot_self(const tensor& x) { return columns_dot_product(x, x); }
 tensor rows_dot_self(const tensor& x) { return rows_dot_product(x, x); }
 
 tensor softmax(const tensor& x) {
-  if (has_traced(x)) return {x.type(), detail::softmax(axis::all, x.elements())};
-  const shifted_exponentials terms(x);
-  const tape_id normalizer = terms.from.has_variables() ? terms.log_total().id() : 0;
-  return generate(x.type(), [&](std::size_t i) {
-    const double share = terms.total == 0 ? unset_real : terms.shares[i];
-    return var(share, record(terms.from.id(i), share, normalizer, -share));
-  });
+  if (is_long(x)) return {x.type(), detail::softmax(axis::all, x.elements())};
+  return as_tensor(x.type(), exponentials_of(x).softmax());
 }
 
 tensor log_softmax(const tensor& x) {
   check_not_empty("log_softmax", x);
-  if (has_traced(x)) return {x.type(), detail::log_softmax(axis::all, x.elements())};
-  const shifted_exponentials terms(x);
-  const var rest = terms.log_total();
-  return generate(x.type(),
-                  [&](std::size_t i) { return var(terms.from.value(i) - terms.largest, terms.from.id(i)) - rest; });
+  if (is_long(x)) return {x.type(), detail::log_softmax(axis::all, x.elements())};
+  return as_tensor(x.type(), exponentials_of(x).log_softmax());
 }
 
 tensor cumulative_sum(const tensor& x) {

@@ -37,13 +37,20 @@ bool are_few_categories(const arg& y, std::size_t count) {
   return true;
 }
 
-bool all_finite(std::span<const double> x) {
-  return std::all_of(x.begin(), x.end(), [](double each) { return std::isfinite(each); });
+bool all_finite(const tensor& x) {
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if (!allows(rules::finite, x[i])) return false;
+  }
+  return true;
 }
 
-bool is_simplex(std::span<const double> x) {
-  const bool nonnegative = std::all_of(x.begin(), x.end(), [](double each) { return each >= 0; });
-  return nonnegative && std::fabs(std::accumulate(x.begin(), x.end(), 0.0) - 1) <= 1e-8;
+bool is_simplex(const tensor& x) {
+  var sum;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if (!(x[i] >= 0)) return false;
+    sum += x[i];
+  }
+  return fabs(sum - 1) <= 1e-8;
 }
 
 /// The sum of `term(category)` over the observations, with categories counted from 0.
@@ -95,14 +102,14 @@ tensor bernoulli_logit_glm_rng(rng& source, const tensor& x, const tensor& alpha
 }
 
 summands categorical_lpmf(kept_terms kept, arg y, const tensor& theta) {
-  if (!are_few_categories(y, theta.size()) || !is_simplex(span_of(theta))) {
+  if (!are_few_categories(y, theta.size()) || !is_simplex(theta)) {
     return of_observations(y, categorical_terms(y.lowered(), as_one_row(theta), kept));
   }
   return add_observations(kept, y, [&](std::size_t k) { return log(theta[k]); });
 }
 
 summands categorical_logit_lpmf(kept_terms kept, arg y, const tensor& beta) {
-  if (!are_few_categories(y, beta.size()) || !all_finite(span_of(beta))) {
+  if (!are_few_categories(y, beta.size()) || !all_finite(beta)) {
     return of_observations(y, categorical_logit_terms(y.lowered(), as_one_row(beta), kept));
   }
   const real normalizer = log_sum_exp(beta);
@@ -112,9 +119,10 @@ summands categorical_logit_lpmf(kept_terms kept, arg y, const tensor& beta) {
 summands ordered_logistic_lpmf(kept_terms kept, arg y, arg eta, const tensor& cuts) {
   const auto is_plain = [&] {
     if (!eta.is_scalar() || cuts.type().is_array() || !are_few_categories(y, cuts.size() + 1)) return false;
-    const std::span<const double> c = span_of(cuts);
-    return std::isfinite(eta[0].val()) && all_finite(c) &&
-           std::adjacent_find(c.begin(), c.end(), std::greater_equal()) == c.end();
+    for (std::size_t k = 1; k < cuts.size(); ++k) {
+      if (!(cuts[k - 1] < cuts[k])) return false;
+    }
+    return allows(rules::finite, eta[0]) && all_finite(cuts);
   };
   if (!is_plain()) return of_observations(y, ordered_logistic_terms(y.lowered(), eta.lowered(), cut_rows(cuts), kept));
   return add_observations(kept, y, [&](std::size_t k) {

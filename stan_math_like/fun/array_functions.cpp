@@ -6,6 +6,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "stan_math_like/fun/shifted_exponentials.hpp"
 #include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/rev/matrix_cl.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -13,33 +14,16 @@
 namespace stan_math_like::detail {
 namespace {
 
-/// What to subtract before exponentiating. The result does not depend on it, so it carries no gradient.
-struct shift_row {
-  static constexpr std::string_view name = "shift";
-  static constexpr bool whole_valued = true;
-  static sym value(sym largest) {
-    return select(make_sym(op::fabs, {largest}) < std::numeric_limits<double>::infinity(), largest, 0.0);
+struct along_axis {
+  template <typename Row>
+  static array apply(const auto&... x) {
+    return map<Row>(x...);
   }
-};
+  array greatest(const array& x) const { return reduce(reduction::max, along, x); }
+  array sum(const array& x) const { return reduce(reduction::sum, along, x); }
+  array spread(const array& reduced, const array& like) const { return detail::spread(along, reduced, like); }
 
-/// Where every element is -infinity the sum is 0, and the gradient is taken to be 0 too.
-struct log_total_row {
-  static constexpr std::string_view name = "log";
-  static sym value(sym total) { return make_sym(op::log, {total}); }
-  static auto partials(sym total, sym /*result*/) { return std::tuple{select(total, 1.0 / total, 0.0)}; }
-};
-
-struct shifted_exponentials {
-  shifted_exponentials(axis along, const array& x)
-      : shift(map<shift_row>(reduce(reduction::max, along, x))),
-        centred(map<subtract_row>(x, spread(along, shift, x))),
-        each(map<exp_row>(centred)),
-        total(reduce(reduction::sum, along, each)) {}
-
-  array shift;
-  array centred;
-  array each;
-  array total;
+  axis along;
 };
 
 double count_along(const char* function, axis along, const array& x) {
@@ -68,20 +52,9 @@ array spread(axis along, const array& reduced, const array& like) {
 
 array minimum(axis along, const array& x) { return map<negate_row>(reduce(reduction::max, along, map<negate_row>(x))); }
 
-array log_sum_exp(axis along, const array& x) {
-  const shifted_exponentials parts(along, x);
-  return map<add_row>(parts.shift, map<log_total_row>(parts.total));
-}
-
-array softmax(axis along, const array& x) {
-  const shifted_exponentials parts(along, x);
-  return map<multiply_row>(parts.each, spread(along, map<divide_row>(array::literal(1), parts.total), x));
-}
-
-array log_softmax(axis along, const array& x) {
-  const shifted_exponentials parts(along, x);
-  return map<subtract_row>(parts.centred, spread(along, map<log_total_row>(parts.total), x));
-}
+array log_sum_exp(axis along, const array& x) { return shifted_exponentials(along_axis{along}, x).log_sum_exp(); }
+array softmax(axis along, const array& x) { return shifted_exponentials(along_axis{along}, x).softmax(); }
+array log_softmax(axis along, const array& x) { return shifted_exponentials(along_axis{along}, x).log_softmax(); }
 
 array mean(axis along, const array& x) {
   return map<divide_row>(reduce(reduction::sum, along, x), count_along("mean", along, x));

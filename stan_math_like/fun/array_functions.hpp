@@ -7,13 +7,6 @@
 
 namespace stan_math_like::detail {
 
-/// The greater of two exponents, to shift by. A NaN need not win, since it reaches the sum through its own exponential.
-struct greater_exponent_row {
-  static constexpr std::string_view name = "max";
-  static constexpr bool whole_valued = true;
-  static sym value(sym a, sym b) { return make_sym(op::maximum, {a, b}); }
-};
-
 /// The result of a reduction along `along`, repeated to the shape of `like`.
 array spread(axis along, const array& reduced, const array& like);
 

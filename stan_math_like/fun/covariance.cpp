@@ -5,6 +5,7 @@
 
 #include "stan_math_like/fun/trigonometry.hpp"
 #include "stan_math_like/linalg/algebra.hpp"
+#include "stan_math_like/linalg/small.hpp"
 #include "stan_math_like/linalg/taped.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -95,14 +96,14 @@ array stationary_covariance(stationary_kernel kernel, const array& x1, const arr
                             const length_scales& length_scale) {
   const primitive& row = row_of_kernel(kernel);
   check_points(row.name, x1, x2, rules::not_nan);
-  check_scalar({row.name, "magnitude"}, sigma.val(), rules::positive);
+  check_scalar({row.name, "magnitude"}, sigma, rules::positive);
   if (!length_scale.is_shared() && length_scale.each.size() != x1.rows() && x1.cols() > 0) {
     throw std::invalid_argument(concat(row.name, ": there are ", length_scale.each.size(), " length scales for ",
                                        x1.rows(), " dimensions, but they must match in size"));
   }
   const auto weight_of = [&](int d) {
     const var scale = length_scale.is_shared() ? length_scale.shared : element(length_scale.each, d);
-    check_scalar({row.name, "length scale"}, scale.val(), rules::positive);
+    check_scalar({row.name, "length scale"}, scale, rules::positive);
     return 1.0 / (scale * scale);
   };
   const array operands[] = {squared_distances(x1, x2, weight_of), to_array(sigma * sigma)};
@@ -112,9 +113,9 @@ array stationary_covariance(stationary_kernel kernel, const array& x1, const arr
 array periodic_covariance(const array& x1, const array& x2, var sigma, var length_scale, var period) {
   constexpr std::string_view function = periodic_row::name;
   check_points(function, x1, x2, rules::not_nan);
-  check_scalar({function, "magnitude"}, sigma.val(), rules::positive);
-  check_scalar({function, "length scale"}, length_scale.val(), rules::positive);
-  check_scalar({function, "period"}, period.val(), rules::positive);
+  check_scalar({function, "magnitude"}, sigma, rules::positive);
+  check_scalar({function, "length scale"}, length_scale, rules::positive);
+  check_scalar({function, "period"}, period, rules::positive);
   const var weight = square(std::numbers::pi / period);
   return map<periodic_row>(squared_distances(x1, x2, [&](int /*d*/) { return weight; }), sigma * sigma,
                            1.0 / (length_scale * length_scale));
@@ -123,7 +124,7 @@ array periodic_covariance(const array& x1, const array& x2, var sigma, var lengt
 array dot_product_covariance(const array& x1, const array& x2, var sigma) {
   constexpr std::string_view function = "gp_dot_prod_cov";
   check_points(function, x1, x2, rules::finite);
-  check_scalar({function, "sigma"}, sigma.val(), rules::nonnegative_finite);
+  check_scalar({function, "sigma"}, sigma, rules::nonnegative_finite);
   const array products = x1.get() == x2.get() ? self_product(transposed(x1)) : dense_product(transposed(x1), x2);
   return map<add_row>(products, sigma * sigma);
 }

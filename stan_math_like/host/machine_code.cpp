@@ -45,11 +45,10 @@ std::vector<next_reads> find_next_reads(const std::vector<flat_step>& steps, std
 
 class x86_code final : public machine_code, private Xbyak::CodeGenerator {
  public:
-  x86_code(std::span<const std::vector<flat_step>> lists, std::uint32_t first_kept)
-      : CodeGenerator(most_bytes(lists), Xbyak::DontSetProtectRWE), first_kept_(first_kept) {
+  x86_code(std::span<const std::vector<flat_step>> lists, std::uint32_t first_kept, bool is_wide)
+      : CodeGenerator(most_bytes(lists), Xbyak::DontSetProtectRWE), first_kept_(first_kept), is_wide_(is_wide) {
     for (const std::uint64_t bits : {std::bit_cast<std::uint64_t>(1.0), sign_bit, ~sign_bit, std::uint64_t{0}}) {
-      dq(bits);
-      dq(bits);
+      for (int lane = 0; lane < wide; ++lane) dq(bits);
     }
     failure_ = getCurr();
     leave_with(0);
@@ -67,7 +66,7 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
   using Xmm = Xbyak::Xmm;
   static constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
   enum literal : std::uint8_t { one, sign, all_but_sign, zero };
-  enum predicate : std::uint8_t { is_equal = 0, is_less = 1, is_at_most = 2, is_unequal = 4 };
+  enum predicate : std::uint8_t { is_equal = 0, is_less = 1, is_at_most = 2, is_unequal = 4, is_not_at_least = 9 };
   /// The last of the sixteen is scratch.
   static constexpr int cached = 15;
 
@@ -86,13 +85,22 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
   }
 
   void leave_with(int result) {
+    if (is_wide_) vzeroupper();
     mov(eax, result);
     pop(rbx);
     ret();
   }
 
-  Xbyak::Address home(std::uint32_t reg) const { return qword[rbx + std::size_t{reg} * sizeof(double)]; }
-  Xbyak::Address constant(literal which) const { return ptr[rip + (getCode() + std::size_t{16} * which)]; }
+  Xbyak::Address home(std::uint32_t reg) const {
+    return ptr[rbx + std::size_t{reg} * sizeof(double) * (is_wide_ ? wide : 1)];
+  }
+  Xmm vector(int i) const { return {is_wide_ ? Xbyak::Operand::YMM : Xbyak::Operand::XMM, i}; }
+  void load(const Xmm& to, std::uint32_t reg) { is_wide_ ? vmovupd(to, home(reg)) : vmovsd(to, home(reg)); }
+  void store(std::uint32_t reg, const Xmm& from) { is_wide_ ? vmovupd(home(reg), from) : vmovsd(home(reg), from); }
+  void test_lanes(const Xmm& out, const Xmm& a, const Xbyak::Operand& b, predicate test) {
+    is_wide_ ? vcmppd(out, a, b, test) : vcmpsd(out, a, b, test);
+  }
+  Xbyak::Address constant(literal which) const { return ptr[rip + (getCode() + sizeof(double[wide]) * which)]; }
 
   int line_of(std::uint32_t reg) const {
     for (int i = 0; i < cached; ++i) {
@@ -102,7 +110,7 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
   }
 
   void evict(int i) {
-    if (lines_[i].is_dirty && lines_[i].next_read != never) vmovsd(home(lines_[i].reg), Xmm(i));
+    if (lines_[i].is_dirty && lines_[i].next_read != never) store(lines_[i].reg, vector(i));
     lines_[i] = {};
   }
 
@@ -127,9 +135,9 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
       i = free_line();
       lines_[i].reg = step_->operands[k];
       lines_[i].next_read = (*reads_)[k];
-      vmovsd(Xmm(i), home(lines_[i].reg));
+      load(vector(i), lines_[i].reg);
     }
-    return Xmm(i);
+    return vector(i);
   }
 
   /// Calls `emit` with operand k where it is. One that will soon be read again is loaded.
@@ -148,7 +156,7 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
 
   Xmm claim(int i) {
     lines_[i] = {step_->result, (*reads_)[3], true, true};
-    return Xmm(written_ = i);
+    return vector(written_ = i);
   }
 
   void binary(bool commutes, const auto& emit) {
@@ -164,7 +172,7 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
 
   void compare(predicate test) {
     binary(false, [&](const Xmm& out, const Xmm& a, const Xbyak::Operand& b) {
-      vcmpsd(out, a, b, test);
+      test_lanes(out, a, b, test);
       vandpd(out, out, constant(one));
     });
   }
@@ -174,15 +182,31 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
     const Xmm a = loaded(first), c = loaded(2);
     with_operand(1 - first, [&](const Xbyak::Operand& b) {
       int total = c.getIdx();
-      if (lines_[total].next_read != never) vmovapd(Xmm(total = free_line()), c);
+      if (lines_[total].next_read != never) vmovapd(vector(total = free_line()), c);
       if (const int stale = line_of(step_->result); stale >= 0) lines_[stale] = {};
-      vfmadd231sd(claim(total), a, b);
+      is_wide_ ? vfmadd231pd(claim(total), a, b) : vfmadd231sd(claim(total), a, b);
     });
   }
 
   void call_out(const void* function) {
+    if (is_wide_) vzeroupper();
     mov(rax, reinterpret_cast<std::uintptr_t>(function));
     call(rax);
+  }
+
+  static void compute_lanes(double* out, const double* a, const double* b, const double* c, op code,
+                            const library_function* function) {
+    for (int i = 0; i < wide; ++i) out[i] = compute(code, a[i], b[i], c[i], function);
+  }
+
+  void call_for_each_lane() {
+    lea(rdi, home(step_->result));
+    lea(rsi, home(step_->operands[0]));
+    lea(rdx, home(step_->operands[1]));
+    lea(rcx, home(step_->operands[2]));
+    mov(r8d, static_cast<int>(step_->code));
+    mov(r9, reinterpret_cast<std::uintptr_t>(step_->function));
+    call_out(reinterpret_cast<const void*>(compute_lanes));
   }
 
   void call_with_operands(const void* function) {
@@ -190,12 +214,13 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
     const int count = operand_count(*step_);
     std::array<int, 3> sources{};
     for (int k = 0; k < count; ++k) sources[k] = line_of(step_->operands[k]);
-    for (int k = 1; k < count; ++k) {
-      if (sources[k] >= 0 && lines_[sources[k]].is_dirty) vmovsd(home(step_->operands[k]), Xmm(sources[k]));
+    for (int k = is_wide_ ? 0 : 1; k < count; ++k) {
+      if (sources[k] >= 0 && lines_[sources[k]].is_dirty) store(step_->operands[k], vector(sources[k]));
     }
     evict_all();
-    sources[0] >= 0 ? vmovapd(xmm0, Xmm(sources[0])) : vmovsd(xmm0, home(step_->operands[0]));
-    for (int k = 1; k < count; ++k) vmovsd(Xmm(k), home(step_->operands[k]));
+    if (is_wide_) return call_for_each_lane();
+    sources[0] >= 0 ? vmovapd(xmm0, vector(sources[0])) : vmovsd(xmm0, home(step_->operands[0]));
+    for (int k = 1; k < count; ++k) vmovsd(vector(k), home(step_->operands[k]));
     call_out(function);
     claim(0);
   }
@@ -209,21 +234,27 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
     using operand = const Xbyak::Operand&;
     using reg = const Xmm&;
     switch (step.code) {
-      case op::add: return binary(true, [&](reg out, reg a, operand b) { vaddsd(out, a, b); });
-      case op::subtract: return binary(false, [&](reg out, reg a, operand b) { vsubsd(out, a, b); });
-      case op::multiply: return binary(true, [&](reg out, reg a, operand b) { vmulsd(out, a, b); });
-      case op::divide: return binary(false, [&](reg out, reg a, operand b) { vdivsd(out, a, b); });
-      case op::minimum: return binary(false, [&](reg out, reg a, operand b) { vminsd(out, a, b); });
-      case op::maximum: return binary(false, [&](reg out, reg a, operand b) { vmaxsd(out, a, b); });
+      case op::add:
+        return binary(true, [&](reg out, reg a, operand b) { is_wide_ ? vaddpd(out, a, b) : vaddsd(out, a, b); });
+      case op::subtract:
+        return binary(false, [&](reg out, reg a, operand b) { is_wide_ ? vsubpd(out, a, b) : vsubsd(out, a, b); });
+      case op::multiply:
+        return binary(true, [&](reg out, reg a, operand b) { is_wide_ ? vmulpd(out, a, b) : vmulsd(out, a, b); });
+      case op::divide:
+        return binary(false, [&](reg out, reg a, operand b) { is_wide_ ? vdivpd(out, a, b) : vdivsd(out, a, b); });
+      case op::minimum:
+        return binary(false, [&](reg out, reg a, operand b) { is_wide_ ? vminpd(out, a, b) : vminsd(out, a, b); });
+      case op::maximum:
+        return binary(false, [&](reg out, reg a, operand b) { is_wide_ ? vmaxpd(out, a, b) : vmaxsd(out, a, b); });
       case op::multiply_add: return multiply_add();
       case op::negate: return unary([&](reg out, reg a) { vxorpd(out, a, constant(sign)); });
       case op::fabs: return unary([&](reg out, reg a) { vandpd(out, a, constant(all_but_sign)); });
-      case op::floor: return unary([&](reg out, reg a) { vroundsd(out, a, a, 9); });
-      case op::sqrt: return unary([&](reg out, reg a) { vsqrtsd(out, a, a); });
+      case op::floor: return unary([&](reg out, reg a) { is_wide_ ? vroundpd(out, a, 9) : vroundsd(out, a, a, 9); });
+      case op::sqrt: return unary([&](reg out, reg a) { is_wide_ ? vsqrtpd(out, a) : vsqrtsd(out, a, a); });
       case op::copy:
         if (step.result < first_kept_ || line_of(step.result) >= 0)
           return unary([&](reg out, reg a) { vmovapd(out, a); });
-        return vmovsd(home(step.result), loaded(0));
+        return store(step.result, loaded(0));
       case op::less: return compare(is_less);
       case op::less_equal: return compare(is_at_most);
       case op::equal: return compare(is_equal);
@@ -231,15 +262,15 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
       case op::both:
       case op::either: {
         const Xmm a = loaded(0), b = loaded(1), out = result();
-        vcmpsd(xmm15, a, constant(zero), is_unequal);
-        vcmpsd(out, b, constant(zero), is_unequal);
-        step.code == op::both ? vandpd(out, out, xmm15) : vorpd(out, out, xmm15);
+        test_lanes(vector(cached), a, constant(zero), is_unequal);
+        test_lanes(out, b, constant(zero), is_unequal);
+        step.code == op::both ? vandpd(out, out, vector(cached)) : vorpd(out, out, vector(cached));
         return vandpd(out, out, constant(one));
       }
       case op::select: {
-        vcmpsd(xmm15, loaded(0), constant(zero), is_unequal);
+        test_lanes(vector(cached), loaded(0), constant(zero), is_unequal);
         const Xmm a = loaded(1), b = loaded(2);
-        return vblendvpd(result(), b, a, xmm15);
+        return vblendvpd(result(), b, a, vector(cached));
       }
       case op::exp: return call_with_operands<double(double)>(std::exp);
       case op::log: return call_with_operands<double(double)>(std::log);
@@ -251,18 +282,20 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
       case op::each:
         evict_all();
         lea(rdi, home(step.result));
-        mov(esi, step.width);
+        mov(esi, step.width * (is_wide_ ? wide : 1));
         return call_out(reinterpret_cast<const void*>(routine_for_each(static_cast<op>(step.offset))));
       case op::require: {
         const Xmm b = loaded(1);
-        with_operand(0, [&](operand a) { vucomisd(b, a); });
-        return jb(failure_);  // Taken for NaN too.
+        with_operand(0, [&](operand a) { is_wide_ ? vcmppd(vector(cached), b, a, is_not_at_least) : vucomisd(b, a); });
+        if (!is_wide_) return jb(failure_);  // Taken for NaN too.
+        vtestpd(vector(cached), vector(cached));
+        return jnz(failure_);
       }
       case op::leave_unless:
-        vcmpsd(xmm15, loaded(0), constant(zero), is_unequal);
-        vmovd(eax, xmm15);
+        test_lanes(vector(cached), loaded(0), constant(zero), is_unequal);
+        vmovmskpd(eax, vector(cached));
         evict_all();
-        test(eax, eax);
+        test(eax, is_wide_ ? 15 : 1);
         return jz(labels[step.offset], T_NEAR);
       case op::jump: evict_all(); return jmp(labels[step.offset], T_NEAR);
       default: throw std::logic_error("machine code cannot touch an array");
@@ -295,7 +328,7 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
       written_ = -1;
       write_step(*step_, labels);
       if (written_ >= 0 && step_->result >= first_kept_) {
-        vmovsd(home(step_->result), Xmm(written_));
+        store(step_->result, vector(written_));
         lines_[written_].is_dirty = false;
       }
       for (line& each : lines_) {
@@ -307,6 +340,7 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
   }
 
   std::uint32_t first_kept_;
+  bool is_wide_;
   const void* failure_;
   std::array<line, cached> lines_{};
   // The step being written.
@@ -319,10 +353,10 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
 }  // namespace
 
 std::unique_ptr<machine_code> machine_code::compile(std::span<const std::vector<flat_step>> lists,
-                                                    std::uint32_t first_kept) {
+                                                    std::uint32_t first_kept, bool is_wide) {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return nullptr;
   try {
-    return std::make_unique<x86_code>(lists, first_kept);
+    return std::make_unique<x86_code>(lists, first_kept, is_wide);
   } catch (const Xbyak::Error& error) {
     if (error == Xbyak::ERR_CANT_PROTECT || error == Xbyak::ERR_CANT_ALLOC) return nullptr;
     throw;
@@ -332,7 +366,7 @@ std::unique_ptr<machine_code> machine_code::compile(std::span<const std::vector<
 #else
 
 std::unique_ptr<machine_code> machine_code::compile(std::span<const std::vector<flat_step>> /*lists*/,
-                                                    std::uint32_t /*first_kept*/) {
+                                                    std::uint32_t /*first_kept*/, bool /*is_wide*/) {
   return nullptr;
 }
 

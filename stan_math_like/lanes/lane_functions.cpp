@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "stan_math_like/expr/sharp_form.hpp"
-#include "stan_math_like/fun/array_functions.hpp"
 #include "stan_math_like/fun/functions.hpp"
+#include "stan_math_like/fun/shifted_exponentials.hpp"
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/prob/categorical.hpp"
 #include "stan_math_like/runtime/checks.hpp"
@@ -18,13 +18,6 @@ namespace {
 
 constexpr double largest_double = std::numeric_limits<double>::max();
 constexpr double simplex_tolerance = 1e-8;
-
-/// What a sum of exponentials is shifted by, given its greatest exponent. No gradient passes through.
-struct exponent_shift_row {
-  static constexpr std::string_view name = "shift";
-  static constexpr bool whole_valued = true;
-  static sym value(sym greatest) { return select(make_sym(op::fabs, {greatest}) <= largest_double, greatest, 0.0); }
-};
 
 template <typename Row>
 lane each(const lane& x) {
@@ -38,11 +31,17 @@ lane fold(const lane& x, const auto& combine) {
   return result;
 }
 
-lane exponent_shift(const lane& x) {
-  return each<exponent_shift_row>(fold(x, [](const lane& a, const lane& b) {
-    return apply(primitive_of<greater_exponent_row>, {a, b});
-  }));
-}
+struct over_parts {
+  template <typename Row>
+  static lane apply(const auto&... x) {
+    return lanes::apply(primitive_of<Row>, {x...});
+  }
+  static lane greatest(const lane& x) {
+    return fold(x, [](const lane& a, const lane& b) { return apply<greater_exponent_row>(a, b); });
+  }
+  static lane sum(const lane& x) { return lanes::sum(x); }
+  static const lane& spread(const lane& reduced, const lane& /*like*/) { return reduced; }
+};
 
 /// Bit i of `kept` is set if argument i holds a parameter.
 bool is_dropped(kept_terms kept) { return kept == 0; }
@@ -179,17 +178,9 @@ lane cumulative_sum(const lane& x) {
   return lane(std::move(sums));
 }
 
-lane log_sum_exp(const lane& x) {
-  const lane shift = exponent_shift(x);
-  return shift + each<log_row>(sum(each<exp_row>(x - shift)));
-}
-
-lane softmax(const lane& x) {
-  const lane weights = each<exp_row>(x - exponent_shift(x));
-  return weights / sum(weights);
-}
-
-lane log_softmax(const lane& x) { return x - log_sum_exp(x); }
+lane log_sum_exp(const lane& x) { return shifted_exponentials(over_parts{}, x).log_sum_exp(); }
+lane softmax(const lane& x) { return shifted_exponentials(over_parts{}, x).softmax(); }
+lane log_softmax(const lane& x) { return shifted_exponentials(over_parts{}, x).log_softmax(); }
 
 lane categorical_lpmf(kept_terms kept, const lane& y, const lane& theta) {
   require_simplex(theta);

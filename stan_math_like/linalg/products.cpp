@@ -6,6 +6,7 @@
 #include "stan_math_like/linalg/exponential.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
 #include "stan_math_like/linalg/resident.hpp"
+#include "stan_math_like/linalg/small.hpp"
 #include "stan_math_like/linalg/taped.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -22,6 +23,7 @@ dense plus_own_transpose(matrix_ref x) {
 
 array dense_product(const array& a, const array& b) {
   check_multiplicable("multiply", a, b);
+  if (is_small_and_traced(a.size() * b.cols(), a, b)) return small_product(a, b);
   if (array product = resident_product(a, b)) return product;
   const taped_matrix left(a);
   const taped_matrix right(b);
@@ -33,6 +35,7 @@ array dense_product(const array& a, const array& b) {
 }
 
 array self_product(const array& a) {
+  if (is_small_and_traced(a.size() * a.rows(), a)) return small_lower(small_product(a, transposed(a)), true);
   if (array product = resident_self_product(a)) return product;
   const taped_matrix x(a);
   dense product(x.rows, x.rows);
@@ -44,6 +47,7 @@ array self_product(const array& a) {
 }
 
 array lower_triangle(const array& a) {
+  if (is_small_and_traced(a.size(), a)) return small_lower(a, false);
   const taped_matrix x(a);
   return taped_result(dense(x, triangle::lower), x.is_differentiable(), [x](matrix_ref /*lower*/, matrix_ref adjoint) {
     x.add_adjoint(1, dense(adjoint, triangle::lower));
@@ -52,6 +56,7 @@ array lower_triangle(const array& a) {
 
 array mirrored_lower(const array& a) {
   check_square({"symmetrize_from_lower_tri", "m"}, a);
+  if (is_small_and_traced(a.size(), a)) return small_lower(a, true);
   const taped_matrix x(a);
   dense mirrored(x);
   mirror_lower(mirrored);
@@ -66,7 +71,7 @@ array quadratic_form(const array& a, const array& b, bool symmetric) {
   const std::string_view function = symmetric ? "quad_form_sym" : "quad_form";
   check_square({function, "A"}, a);
   check_multiplicable(function, a, b);
-  if (symmetric) check_symmetric({function, "A"}, taped_matrix(a));
+  if (symmetric) check_symmetric({function, "A"}, a);
   const array inner = dense_product(a, b);
   const array form = dense_product(transposed(b), inner);
   return symmetric ? mirrored_lower(form) : form;
@@ -111,7 +116,7 @@ array matrix_exponential(const array& a) {
 array integer_power(const array& a, int exponent) {
   check_square({"matrix_power", "M"}, a);
   if (exponent < 0) throw std::invalid_argument(concat("matrix_power: n is ", exponent, ", but must be nonnegative"));
-  check_elements({"matrix_power", "M"}, taped_matrix(a), rules::finite);
+  check_elements({"matrix_power", "M"}, a, rules::finite);
   if (exponent == 0) return dense::identity(a.rows()).release();
   array result;
   for (array square = a;; square = dense_product(square, square)) {

@@ -7,7 +7,9 @@
 #include "stan_math_like/linalg/factorisations.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
 #include "stan_math_like/linalg/resident.hpp"
+#include "stan_math_like/linalg/small.hpp"
 #include "stan_math_like/linalg/taped.hpp"
+#include "stan_math_like/rev/elementwise.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -19,6 +21,7 @@ dense solved_with_lower(matrix_ref lower, bool transpose, matrix_ref b) {
 }
 
 array solve_lower(const array& a, bool transpose, const array& b) {
+  if (is_small_and_traced(a.size() * b.cols() / 2, a, b)) return small_lower_solve(a, transpose, b);
   if (array solution = resident_solve(a, transpose, b)) return solution;
   const taped_matrix lower(a);
   const taped_matrix right(b);
@@ -35,6 +38,7 @@ array solve_lower(const array& a, bool transpose, const array& b) {
 }
 
 array solve_general(const array& a, const array& b) {
+  if (is_small_and_traced(3 * a.size() * (a.cols() + b.cols()), a, b)) return small_general_solve(a, b);
   const taped_matrix left(a);
   const taped_matrix right(b);
   lu_factors factors(left);
@@ -65,6 +69,8 @@ dense cofactors(matrix_ref a) {
 
 array cholesky(std::string_view function, std::string_view argument, const array& a) {
   check_square({function, argument}, a);
+  if (is_small_and_traced(a.size() * a.rows() / 4, a))
+    return check_symmetric({function, argument}, a), small_cholesky(a);
   if (array factor = resident_cholesky(a)) return factor;
   const taped_matrix x(a);
   check_symmetric({function, argument}, x);
@@ -89,14 +95,9 @@ array lazy_log_diagonal_sum(const array& a) {
 
 var log_diagonal_sum(const array& a) {
   if (is_resident(a)) return evaluate(lazy_log_diagonal_sum(a));
-  const taped_matrix x(a);
-  const tape_id result = x.is_differentiable() ? new_variables(1) : 0;
-  double sum = 0;
-  for (std::size_t i = 0; i < x.rows; ++i) {
-    sum += std::log(x(i, i));
-    if (const tape_id id = x.stored()->id_at(&x(i, i) - x.data); id != 0) add_edge(result, id, 1 / x(i, i));
-  }
-  return {sum, result};
+  var sum;
+  for (std::size_t i = 0; i < a.rows(); ++i) sum += log(element(a, i * a.rows() + i));
+  return sum;
 }
 
 array solve(std::string_view function, system_matrix kind, const array& a, const array& b) {
@@ -123,7 +124,7 @@ array invert(std::string_view function, system_matrix kind, const array& a) {
 
 array invert_from_cholesky(std::string_view function, const array& factor) {
   check_square({function, "L"}, factor);
-  if (!is_resident_factor(factor)) check_lower_triangular({function, "L"}, taped_matrix(factor));
+  if (!is_resident_factor(factor)) check_lower_triangular({function, "L"}, factor);
   return self_product(solve_lower(factor, true, identity_like(factor)));
 }
 
@@ -152,6 +153,7 @@ array pseudo_inverse(const array& a) {
 
 var determinant_of(const array& a) {
   check_square({"determinant", "m"}, a);
+  if (is_small_and_traced(8 * a.size() * a.cols(), a)) return small_determinant(a);
   const taped_matrix x(a);
   lu_factors factors(x);
   const double value = factors.determinant();

@@ -11,7 +11,7 @@ namespace stan_math_like::detail {
 namespace {
 
 /// Below this a sweep costs less than starting another.
-constexpr std::uint32_t least_length_to_shrink = 48;
+constexpr std::uint32_t least_length_to_shrink = 24;
 
 /// Splits each class by the column's values. Returns false as soon as there are more than `most`.
 bool refine(row_classes& classes, const double* column, std::size_t most) {

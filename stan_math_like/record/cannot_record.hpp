@@ -11,4 +11,7 @@ struct cannot_record {
   bool is_about_the_point = false;
 };
 
+/// Thrown by a function that is being recorded, and has learnt how to do better.
+struct record_again {};
+
 }  // namespace stan_math_like::detail

@@ -7,8 +7,13 @@
 namespace stan_math_like::detail {
 
 recording::recording(std::span<const double> point, recording_options given)
-    : options(given), input_count(point.size()), cells_(point.begin(), point.end()) {
+    : options(given), cells_(point.begin(), point.end()) {
   variables_in(0, point.size());
+}
+
+recording::recording(recording& outer) : options(outer.options), outer_(&outer), first_id_(outer.next_lane_id_) {
+  scalars.hides_data = true;
+  outer.latest_use_.resize(outer.variables_.size());
 }
 
 recording& recording::current() {
@@ -16,16 +21,44 @@ recording& recording::current() {
   return *this_thread.recorder;
 }
 
+void recording::start_again_without(const void* site) const {
+  options.lessons->insert(site);
+  throw record_again{};
+}
+
+std::size_t recording::index_of(tape_id id) {
+  if (id - first_id_ < variables_.size()) return id - first_id_;
+  if (is_lane()) {
+    const std::size_t outer_index = outer_->index_of(id);
+    const std::size_t index = outer_->latest_use_[outer_index];
+    const bool is_captured =
+        index < variables_.size() && variables_[index].is_in_cell && captured[scalars[variables_[index].node].a] == id;
+    if (!is_captured) capture(id);
+    return outer_->latest_use_[outer_index];
+  }
+  const auto after = std::ranges::upper_bound(lane_sites_, id, {}, &std::pair<tape_id, const void*>::first);
+  if (after == lane_sites_.begin()) throw cannot_record{"a variable is kept from an earlier call"};
+  start_again_without(after[-1].second);
+}
+
+void recording::capture(tape_id id) {
+  const std::size_t outer_index = outer_->index_of(id);
+  outer_->latest_use_[outer_index] = static_cast<std::uint32_t>(variables_.size());
+  const double value = outer_->scalars.value(outer_->variables_[outer_index].node);
+  append(scalars.append({op::load, static_cast<scalar_id>(captured.size())}, value), true);
+  captured.push_back(id);
+}
+
 scalar_id recording::node_of(recorded_value x) {
-  if (!is_traced(x.id)) return scalars.constant(x.constant);
-  if (x.id - first_traced >= variables_.size()) throw cannot_record{"a variable is kept from an earlier call"};
-  return variables_[x.id - first_traced].node;
+  if (!is_traced(x.id)) return scalars.datum(x.constant);
+  if (is_lane() && x.id < first_id_) capture(x.id);
+  return variables_[index_of(x.id)].node;
 }
 
 tape_id recording::append(scalar_id node, bool is_in_cell) {
   if (variables_.size() == scalar_graph::most_nodes) throw cannot_record{"it has more than two million variables"};
   variables_.push_back({node, static_cast<std::uint32_t>(links_.size()), is_in_cell, mask != scalar_graph::one});
-  return first_traced + static_cast<tape_id>(variables_.size() - 1);
+  return first_id_ + static_cast<tape_id>(variables_.size() - 1);
 }
 
 std::span<const recording::link> recording::links_of(std::size_t index) const {
@@ -34,30 +67,35 @@ std::span<const recording::link> recording::links_of(std::size_t index) const {
 }
 
 recorded_value recording::variable(scalar_id node, std::span<const link> links) {
+  for (const link& next : is_lane() ? links : std::span<const link>()) {
+    if (is_traced(next.from)) index_of(next.from);  // Any capture comes before this variable's links.
+  }
   const tape_id id = append(node, false);
   for (const link& next : links) {
-    if (options.wants_gradient && is_traced(next.from) && !scalars.is_constant(next.partial, 0)) links_.push_back(next);
+    if (options.wants_gradient && is_traced(next.from) && !scalars.is_constant(next.partial, 0)) {
+      links_.push_back({first_id_ + static_cast<tape_id>(index_of(next.from)), next.partial});
+    }
   }
-  const std::span<const link> own = links_of(id - first_traced);
+  const std::span<const link> own = links_of(id - first_id_);
   const auto instead = [&](recorded_value other) {
     links_.resize(variables_.back().first_link);
     variables_.pop_back();
     return other;
   };
-  if (own.empty() && scalars.is_constant(node)) return instead({scalars.value(node), 0});
+  if (own.empty() && scalars.is_known(node)) return instead({scalars.value(node), 0});
   if (own.size() == 1 && own[0].partial == scalar_graph::one && node_of({.id = own[0].from}) == node)
     return instead({.id = own[0].from});
   last_variable_of_.resize(std::max(last_variable_of_.size(), scalars.size()));
   tape_id& last = last_variable_of_[node];
-  if (last != 0 && variables_[last - first_traced].is_masked >= variables_.back().is_masked &&
-      std::ranges::equal(links_of(last - first_traced), own)) {
+  if (last != 0 && variables_[last - first_id_].is_masked >= variables_.back().is_masked &&
+      std::ranges::equal(links_of(last - first_id_), own)) {
     return instead({.id = last});
   }
   return {.id = last = id};
 }
 
 tape_id recording::variables(std::span<const scalar_id> nodes) {
-  const tape_id first = first_traced + static_cast<tape_id>(variables_.size());
+  const tape_id first = first_id_ + static_cast<tape_id>(variables_.size());
   for (const scalar_id node : nodes) append(node, false);
   return first;
 }
@@ -79,16 +117,17 @@ std::uint32_t recording::new_cells(std::size_t count) {
 }
 
 tape_id recording::variables_in(std::uint32_t first_cell, std::size_t count) {
-  const tape_id first = first_traced + static_cast<tape_id>(variables_.size());
+  const tape_id first = first_id_ + static_cast<tape_id>(variables_.size());
   for (std::uint32_t cell = first_cell; cell < first_cell + count; ++cell)
     append(scalars.append({op::load, cell}, cells_[cell]), true);
   return first;
 }
 
 std::uint32_t recording::cells_with(std::span<const recorded_value> values) {
+  if (is_lane()) throw cannot_record{"a lane holds work on long arrays"};
   const auto cell_of = [&](recorded_value x) -> std::int64_t {
     const scalar_id node = node_of(x);
-    return is_traced(x.id) && variables_[x.id - first_traced].is_in_cell ? std::int64_t{scalars[node].a} : -1;
+    return is_traced(x.id) && variables_[index_of(x.id)].is_in_cell ? std::int64_t{scalars[node].a} : -1;
   };
   const std::int64_t start = values.empty() ? 0 : cell_of(values[0]);
   std::size_t in_place = 0;
@@ -113,7 +152,7 @@ std::uint32_t recording::cells_with(std::span<const recorded_value> values) {
 }
 
 std::size_t recording::add_step(std::unique_ptr<replay_step> step) {
-  if (mask != scalar_graph::one) throw cannot_record{"a branch holds work on long arrays"};
+  if (is_lane() || mask != scalar_graph::one) throw cannot_record{"a branch or a lane holds work on long arrays"};
   const auto which = static_cast<scalar_id>(steps.size());
   steps.push_back(std::move(step));
   scalars.append({op::dense, which});
@@ -133,7 +172,9 @@ void recording::on_reverse(std::function<void()> action) {
 
 void recording::add_adjoint(tape_id id, scalar_id weight, scalar_id partial, bool is_guarded) {
   if (scalars.is_constant(partial, 0)) return;
-  scalar_id& total = adjoints_[id - first_traced];
+  const std::size_t index = index_of(id);
+  if (index >= adjoints_.size()) throw cannot_record{"a lane has a derivative by what it never read"};
+  scalar_id& total = adjoints_[index];
   if ((is_guarded || options.is_careful) && !scalars.is_constant(partial, 1))
     partial = scalars.add(op::select, weight, partial, scalar_graph::zero);
   total = scalars.add(op::multiply_add, weight, partial, total);
@@ -141,7 +182,7 @@ void recording::add_adjoint(tape_id id, scalar_id weight, scalar_id partial, boo
 
 void recording::sweep(tape_id result) {
   adjoints_.assign(variables_.size(), scalar_graph::zero);
-  if (is_traced(result)) adjoints_[result - first_traced] = scalar_graph::one;
+  if (is_traced(result)) adjoints_[index_of(result)] = scalar_graph::one;
   for (std::size_t left = variables_.size();;) {
     for (; !actions_.empty() && actions_.back().first == left; actions_.pop_back()) actions_.back().second();
     if (left-- == 0) return;
@@ -151,6 +192,13 @@ void recording::sweep(tape_id result) {
     if (next.is_in_cell) scalars.append({op::scatter, weight, scalars[next.node].a});
     for (const link& to : links_of(left)) add_adjoint(to.from, weight, to.partial, next.is_masked);
   }
+}
+
+void recording::finish_lane(recorded_value result) {
+  scalars.append({op::store, node_of(result)});
+  if (options.wants_gradient) sweep(result.id);
+  if (variables_.size() + scalar_graph::most_nodes > ~first_id_) throw cannot_record{"its lanes are too many"};
+  outer_->next_lane_id_ += static_cast<tape_id>(variables_.size());
 }
 
 std::uint32_t recording::finish(std::span<const recorded_value> results) {

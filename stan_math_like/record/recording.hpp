@@ -49,6 +49,7 @@ struct recording_options {
   bool keeps_all_sections = false;
   /// The places in the function at which earlier recordings had to start again.
   std::set<const void*>* lessons = nullptr;
+  bool wants_machine_code = true;
 };
 
 class recording {
@@ -62,6 +63,9 @@ class recording {
 
   /// The inputs take the first cells, and the variables from `first_traced` on.
   recording(std::span<const double> point, recording_options given);
+
+  /// One lane of a folded loop. Its inputs are the variables of `outer` that it uses, once for each use.
+  explicit recording(recording& outer);
 
   /// The thread's. Throws `cannot_record` if it has none, as when a traced variable has reached another thread.
   static recording& current();
@@ -91,22 +95,32 @@ class recording {
 
   /// Called at this point of the reverse sweep, where it may use the next two.
   void on_reverse(std::function<void()> action);
-  scalar_id adjoint_of(tape_id id) const { return adjoints_[id - first_traced]; }
+  scalar_id adjoint_of(tape_id id) const { return adjoints_[id - first_id_]; }
   void add_adjoint(tape_id id, scalar_id weight, scalar_id partial, bool is_guarded = false);
 
   /// Ends the recording, with the gradient of the first result if that is wanted. Returns the results' first cell.
   std::uint32_t finish(std::span<const recorded_value> results);
 
+  /// Ends a lane, with one `store` of its result.
+  void finish_lane(recorded_value result);
+  /// The next lanes belong to the loop at `site`.
+  void start_lanes(const void* site) { lane_sites_.emplace_back(next_lane_id_, site); }
+  /// Throws `record_again`, having noted the lesson.
+  [[noreturn]] void start_again_without(const void* site) const;
+
+  bool is_lane() const { return outer_ != nullptr; }
   bool is_full() const { return std::max(scalars.size(), variables_.size()) == scalar_graph::most_nodes; }
   std::size_t cell_count() const { return cells_.size(); }
   std::size_t variable_count() const { return variables_.size(); }
 
   const recording_options options;
-  const std::size_t input_count;
   scalar_graph scalars;
   std::vector<std::unique_ptr<replay_step>> steps;
   /// Where both sides of a branch are recorded: whether the present one is taken.
   scalar_id mask = scalar_graph::one;
+  /// Of a lane, by cell.
+  std::vector<tape_id> captured;
+  std::size_t folded_loops = 0;
 
  private:
   struct traced_variable {
@@ -116,10 +130,19 @@ class recording {
     bool is_masked;
   };
 
+  /// Its place in `variables_`. In a lane, that of the latest use of an outer variable.
+  std::size_t index_of(tape_id id);
+  void capture(tape_id id);
   tape_id append(scalar_id node, bool is_in_cell);
   std::span<const link> links_of(std::size_t index) const;
   void sweep(tape_id result);
 
+  recording* outer_ = nullptr;
+  tape_id first_id_ = first_traced;
+  /// No two lanes share an id, so that one which outlives its lane is known.
+  tape_id next_lane_id_ = first_traced + scalar_graph::most_nodes;
+  std::vector<std::pair<tape_id, const void*>> lane_sites_;
+  std::vector<std::uint32_t> latest_use_;  // By variable: its place in the present lane.
   std::vector<traced_variable> variables_;
   std::vector<link> links_;
   std::vector<tape_id> last_variable_of_;  // By node.

@@ -8,8 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "stan_math_like/host/machine_code.hpp"
-#include "stan_math_like/record/recording.hpp"
+#include "stan_math_like/record/flat_program.hpp"
 
 namespace stan_math_like::detail {
 
@@ -22,41 +21,22 @@ class replay {
   };
 
   /// Takes the recording's steps.
-  replay(recording& finished, std::uint32_t first_result, bool wants_machine_code);
+  replay(recording& finished, std::uint32_t first_result);
 
   /// `gradient` is empty unless the recording wanted one.
   outcome run(std::span<const double> point, std::span<double> results, std::span<double> gradient);
 
-  std::size_t scalar_operations() const { return operations_; }
+  const flat_program& code() const { return code_; }
   std::size_t step_count() const { return steps_.size(); }
-  bool is_machine_code() const { return machine_ != nullptr; }
+
+  const std::size_t folded_loops;
 
  private:
-  /// Scalar code, if it has no step.
-  struct part {
-    replay_step* step = nullptr;
-    bool is_reverse = false;
-    machine_code::routine routine = nullptr;
-    std::size_t list = 0;
-  };
-  friend class replay_writer;
-
-  bool run_code(const part& code) {
-    return code.routine != nullptr ? code.routine(registers_.data())
-                                   : run_scalar_code(lists_[code.list], registers_.data(), nullptr);
-  }
   bool run_with_steps(cell_memory cells);
 
+  flat_program code_;
   std::vector<std::unique_ptr<replay_step>> steps_;
-  std::vector<part> parts_;
-  std::vector<std::vector<flat_step>> lists_;
-  std::unique_ptr<machine_code> machine_;
-  /// Temporaries, cells, the cells' adjoints, and then all that stays from one stretch to the next.
-  std::vector<double> registers_;
-  std::uint32_t first_cell_ = 0;
-  std::uint32_t cell_count_;
   std::uint32_t first_result_;
-  std::size_t operations_ = 0;
 };
 
 }  // namespace stan_math_like::detail

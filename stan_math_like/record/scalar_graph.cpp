@@ -33,6 +33,7 @@ scalar_id scalar_graph::append(scalar_node_code code, double value) {
   if (nodes_.size() == most_nodes) throw cannot_record{"it has more than two million scalar operations"};
   nodes_.push_back(code);
   values_.push_back(value);
+  first_users_.push_back({no_rule, no_rule});
   return static_cast<scalar_id>(nodes_.size() - 1);
 }
 
@@ -46,15 +47,54 @@ scalar_id& scalar_graph::bucket_of(const scalar_node_code& code) {
 }
 
 scalar_id scalar_graph::shared(scalar_node_code code, double value) {
-  if (2 * nodes_.size() > buckets_.size()) {
-    const std::vector<scalar_id> old = std::exchange(buckets_, std::vector(std::bit_ceil(4 * size()), no_rule));
-    for (const scalar_id node : old) {
-      if (node != no_rule) bucket_of(nodes_[node]) = node;
-    }
+  for (std::size_t k = 0; k < 2 && code.code != op::constant; ++k) {
+    const scalar_id latest = std::max({code.a, code.b, code.code == op::library ? zero : code.c});
+    const scalar_id user = first_users_[latest][k];
+    if (user != no_rule && nodes_[user] == code) return user;
+    if (user != no_rule) continue;
+    const scalar_id added = append(code, value);
+    return first_users_[latest][k] = added;
+  }
+  if (2 * in_buckets_.size() > buckets_.size()) {
+    buckets_.assign(4 * buckets_.size(), no_rule);
+    for (const scalar_id node : in_buckets_) bucket_of(nodes_[node]) = node;
   }
   scalar_id& bucket = bucket_of(code);
-  if (bucket == no_rule) bucket = append(code, value);
+  if (bucket == no_rule) in_buckets_.push_back(bucket = append(code, value));
   return bucket;
+}
+
+void scalar_graph::truncate(std::size_t size) {
+  for (; !in_buckets_.empty() && in_buckets_.back() >= size; in_buckets_.pop_back())
+    bucket_of(nodes_[in_buckets_.back()]) = no_rule;
+  for (auto node = static_cast<scalar_id>(nodes_.size()); node-- > size;) {
+    if (nodes_[node].code == op::loop) continue;
+    for_each_operand(node, [&](scalar_id operand) { std::ranges::replace(first_users_[operand], node, no_rule); });
+  }
+  nodes_.resize(size);
+  values_.resize(size);
+  first_users_.resize(size);
+}
+
+bool scalar_graph::does_as(const scalar_graph& other) const {
+  const auto same_loop = [](const loop_call& a, const loop_call& b) {
+    return a.code->source == b.code->source && a.operands == b.operands;
+  };
+  return nodes_ == other.nodes_ && functions == other.functions && std::ranges::equal(loops, other.loops, same_loop);
+}
+
+std::size_t scalar_graph::hash() const {
+  std::uint64_t hash = 0;
+  for (const scalar_node_code& next : nodes_)
+    hash =
+        std::rotl(hash, 7) + (next.a * 0x9e3779b97f4a7c15 ^ std::uint64_t{next.b} << 8 ^ static_cast<int>(next.code));
+  return hash;
+}
+
+/// `no_rule` unless all operands are known.
+scalar_id scalar_graph::folded(double value, scalar_id a, scalar_id b, scalar_id c) {
+  if (!is_known(a) || !is_known(b) || !is_known(c)) return no_rule;
+  return is_constant(a) && is_constant(b) && is_constant(c) ? constant(value) : datum(value);
 }
 
 scalar_id scalar_graph::constant(double value) {
@@ -108,7 +148,7 @@ scalar_id scalar_graph::simplified(op code, scalar_id a, scalar_id b, scalar_id 
 
 scalar_id scalar_graph::add(op code, scalar_id a, scalar_id b, scalar_id c) {
   const double value = compute(code, values_[a], values_[b], values_[c], nullptr);
-  if (is_constant(a) && is_constant(b) && is_constant(c)) return constant(value);
+  if (const scalar_id known = folded(value, a, b, c); known != no_rule) return known;
   if (commutes(code) && (is_constant(a) || (a > b && !is_constant(b)))) std::swap(a, b);
   const scalar_id simpler = simplified(code, a, b, c);
   return simpler != no_rule ? simpler : shared({code, a, b, c}, value);
@@ -116,7 +156,7 @@ scalar_id scalar_graph::add(op code, scalar_id a, scalar_id b, scalar_id c) {
 
 scalar_id scalar_graph::call(const library_function& function, scalar_id a, scalar_id b) {
   const double value = compute(op::library, values_[a], values_[b], 0, &function);
-  if (is_constant(a) && is_constant(b)) return constant(value);
+  if (const scalar_id known = folded(value, a, b); known != no_rule) return known;
   const auto which = static_cast<scalar_id>(std::ranges::find(functions, &function) - functions.begin());
   if (which == functions.size()) functions.push_back(&function);
   return shared({op::library, a, b, which}, value);
@@ -127,12 +167,12 @@ std::vector<scalar_id> scalar_graph::run(loop_call loop) {
   std::vector<double> registers = code.registers;
   std::ranges::transform(loop.operands, registers.begin(), [&](scalar_id operand) { return values_[operand]; });
   run_scalar_code(code.steps, registers.data(), nullptr);
-  const bool folds = std::ranges::all_of(loop.operands, [&](scalar_id operand) { return is_constant(operand); });
+  const bool folds = std::ranges::all_of(loop.operands, [&](scalar_id operand) { return is_known(operand); });
   const scalar_id whole = folds ? zero : append({op::loop, static_cast<scalar_id>(loops.size())});
   std::vector<scalar_id> results;
   for (scalar_id k = 0; k < code.results.size(); ++k) {
     const double value = registers[code.results[k]];
-    results.push_back(folds ? constant(value) : append({op::loop_result, whole, k}, value));
+    results.push_back(folds ? datum(value) : append({op::loop_result, whole, k}, value));
   }
   if (!folds) loops.push_back(std::move(loop));
   return results;
@@ -146,7 +186,7 @@ void scalar_graph::require(scalar_id truth) {
     require(what.b);
   } else if (what.code == op::less_equal || (what.code == op::equal && what.a == what.b)) {
     shared({op::require, what.a, what.b}, 0);
-  } else if (what.code != op::constant) {
+  } else if (!is_known(truth)) {
     shared({op::require, one, add(op::not_equal, truth, zero)}, 0);
   }
 }

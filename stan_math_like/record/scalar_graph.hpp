@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include <array>
 #include "stan_math_like/host/code.hpp"
 
 namespace stan_math_like::detail {
@@ -18,6 +19,7 @@ using scalar_id = std::uint32_t;
 // A cell is a double that the steps of a replay (replay.hpp) can reach. Each has an adjoint.
 //
 // | code        | a              | b              | c                    |
+// | argument    | a number that a lane hides                            |
 // | library     | operand        | operand        | which of `functions` |
 // | load        | cell           |                |                      |
 // | gather      | cell's adjoint |                |                      |
@@ -34,8 +36,11 @@ struct scalar_node_code {
   friend bool operator==(const scalar_node_code&, const scalar_node_code&) = default;
 };
 
+constexpr bool is_effect(op code) { return code == op::store || code == op::scatter || code == op::require; }
+
 /// A loop in a row's text. Its operands go in the first registers.
 struct loop_code {
+  std::shared_ptr<const loop_body> source;
   std::vector<flat_step> steps;
   std::vector<double> registers;
   std::vector<std::uint32_t> results;
@@ -55,6 +60,8 @@ class scalar_graph {
   scalar_graph();
 
   scalar_id constant(double value);
+  /// A number that may differ between the lanes of a loop.
+  scalar_id datum(double value) { return hides_data ? append({op::argument}, value) : constant(value); }
   /// `code` is below `op::library`.
   scalar_id add(op code, scalar_id a, scalar_id b = zero, scalar_id c = zero);
   scalar_id call(const library_function& function, scalar_id a, scalar_id b);
@@ -64,11 +71,20 @@ class scalar_graph {
   /// Shared with no other.
   scalar_id append(scalar_node_code code, double value = 0);
 
+  /// Forgets the nodes from this one on.
+  void truncate(std::size_t size);
+
+  /// Whether the two differ only in their values.
+  bool does_as(const scalar_graph& other) const;
+  std::size_t hash() const;
+
   std::size_t size() const { return nodes_.size(); }
   const scalar_node_code& operator[](scalar_id node) const { return nodes_[node]; }
   double value(scalar_id node) const { return values_[node]; }
   bool is_constant(scalar_id node) const { return nodes_[node].code == op::constant; }
   bool is_constant(scalar_id node, double wanted) const { return is_constant(node) && values_[node] == wanted; }
+
+  bool is_known(scalar_id node) const { return is_constant(node) || nodes_[node].code == op::argument; }
 
   void for_each_operand(scalar_id node, const auto& visit) const {
     const scalar_node_code& what = nodes_[node];
@@ -83,6 +99,7 @@ class scalar_graph {
     }
   }
 
+  bool hides_data = false;
   std::vector<const library_function*> functions;
   std::vector<loop_call> loops;
 
@@ -91,12 +108,15 @@ class scalar_graph {
 
   scalar_id simplified(op code, scalar_id a, scalar_id b, scalar_id c);
   scalar_id simplified_product(scalar_id a, scalar_id b);
+  scalar_id folded(double value, scalar_id a, scalar_id b, scalar_id c = zero);
   scalar_id shared(scalar_node_code code, double value);
   scalar_id& bucket_of(const scalar_node_code& code);
 
   std::vector<scalar_node_code> nodes_;
   std::vector<double> values_;
-  std::vector<scalar_id> buckets_;
+  /// A node is looked for at its latest operand first, which is in the cache, as a bucket seldom is.
+  std::vector<std::array<scalar_id, 2>> first_users_;
+  std::vector<scalar_id> buckets_, in_buckets_;
 };
 
 }  // namespace stan_math_like::detail

@@ -21,7 +21,8 @@ std::shared_ptr<const loop_code> code_of_loop(instruction loop) {
   const std::vector<int> no_writes;
   flattener flat(code, no_writes, results);
   std::vector<flat_step> steps = flat.flatten(nodes);
-  return std::make_shared<loop_code>(loop_code{std::move(steps), flat.registers(), {results.begin(), results.end()}});
+  return std::make_shared<loop_code>(
+      loop_code{loop.body, std::move(steps), flat.registers(), {results.begin(), results.end()}});
 }
 
 }  // namespace
@@ -64,7 +65,7 @@ void unroller::step(scalar_graph& into, int node) {
   const auto operand = [&](std::size_t k) { return k < what.operands.size() ? now[what.operands[k]] : zero_node; };
   if (what.code == op::argument || is_absorbed_[node]) return;
   switch (what.code) {
-    case op::constant: now[node] = into.constant(what.number); return;
+    case op::constant: now[node] = what.hidden ? into.datum(what.number) : into.constant(what.number); return;
     case op::add: {
       const int second = is_absorbed_[what.operands[0]] ? 0 : 1;
       now[node] = added_to(into, operand(1 - second), what.operands[second]);
@@ -103,30 +104,47 @@ void unroller::step_loop(scalar_graph& into, int node) {
   }
 }
 
-bool is_worth_unrolling(const plan& whole) {
-  if (whole.is_general) return false;
-  // In tenths of a nanosecond, roughly.
-  constexpr std::size_t to_start_plan = 500, to_start_sweep = 400, to_start_step = 30, in_sweep = 1, unrolled = 3;
-  std::size_t as_plan = to_start_plan, as_scalars = 0;
+std::optional<unrolling_costs> costs_of_unrolling(const plan& whole) {
+  constexpr std::size_t to_start_plan = 2000, to_start_sweep = 600, to_start_step = 70, byte_code_step = 20;
+  if (whole.is_general) return std::nullopt;
+  unrolling_costs costs{to_start_plan, 0};
   for (const plan_step& step : whole.steps) {
-    if (!step.routines.empty()) return false;
-    as_plan += step.scalars.size() * to_start_step / 2 + (step.sweep.length > 0 ? to_start_sweep : 0);
-    as_scalars += step.scalars.size() * unrolled;
+    if (!step.routines.empty()) return std::nullopt;
+    if (step.sweep.length > 0) costs.as_plan += to_start_sweep;
     for (const std::vector<int>* nodes : {&step.scalars, &step.sweep.nodes}) {
       for (const int node : *nodes) {
         const instruction& what = whole.code[node];
         const bool is_indexed = what.code == op::gather || what.code == op::scatter;
-        if (is_indexed && !whole.code[what.operands[1]].data) return false;
-        if (nodes == &step.scalars) continue;
-        const std::size_t operations = std::size_t{step.sweep.length} * std::max(what.width, 1);
-        as_plan += to_start_step + operations * in_sweep * (is_indexed ? 5 : 1);
-        if (what.code != op::load && what.code != op::gather)
-          as_scalars += operations * unrolled * (what.code == op::loop ? 20 : 1);
+        if (is_indexed && !whole.code[what.operands[1]].data) return std::nullopt;
+        const std::size_t rows = nodes == &step.scalars ? 1 : step.sweep.length;
+        const std::size_t count = rows * std::max(what.width, 1), each = scalar_cost(what.code);
+        costs.as_plan += nodes == &step.scalars ? byte_code_step : to_start_step;
+        costs.as_plan += count * (is_indexed                 ? 5
+                                  : what.code == op::library ? each
+                                                             : std::max<std::size_t>(each / 3, 1));
+        costs.as_scalars += count * each;
       }
     }
   }
-  constexpr std::size_t most_operations = 20000;  // More would leave the instruction caches.
-  return as_scalars <= std::min(as_plan, most_operations * unrolled);
+  return costs;
+}
+
+std::size_t scalar_cost(op code) {
+  switch (code) {
+    case op::constant:
+    case op::argument:
+    case op::load:
+    case op::gather:
+    case op::store: return 0;
+    case op::divide:
+    case op::sqrt: return 12;
+    case op::exp:
+    case op::log:
+    case op::log1p: return 30;
+    case op::library:
+    case op::loop: return 250;
+    default: return 3;
+  }
 }
 
 unrolled_plan::unrolled_plan(recording& into, const plan& whole, leaf_reader leaf)
@@ -178,7 +196,7 @@ scalar_id unrolled_plan::read(int array, std::int64_t position) {
   if (!source.derived) return leaf_(source, position);
   double value = 0;
   with_elements(source.derived->type, source.derived->memory, [&](const auto* all) { value = all[position]; });
-  return into_.scalars.constant(value);
+  return into_.scalars.datum(value);
 }
 
 scalar_id unrolled_plan::matrix_entry(const instruction& product, int matrix, std::int64_t row, std::int64_t column) {

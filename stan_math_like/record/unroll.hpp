@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include <optional>
 #include "stan_math_like/plan/plan.hpp"
 #include "stan_math_like/record/recording.hpp"
 #include "stan_math_like/support/function_ref.hpp"
@@ -42,8 +43,15 @@ class unroller {
   std::map<int, known_loop> loops_;
 };
 
-/// Whether the plan's sweeps are so short that starting them costs more than their rows one by one.
-bool is_worth_unrolling(const plan& whole);
+/// In tenths of a nanosecond, roughly, as is the next.
+struct unrolling_costs {
+  std::size_t as_plan;
+  std::size_t as_scalars;  // Before rows share what they have in common.
+};
+
+/// Nothing if the plan cannot be unrolled.
+std::optional<unrolling_costs> costs_of_unrolling(const plan& whole);
+std::size_t scalar_cost(op code);
 
 /// A plan that has been unrolled. Its checks have become requirements.
 class unrolled_plan {

@@ -55,9 +55,10 @@ class thread_replays {
   replay_report report() const {
     replay_report result = report_;
     if (paths_.empty()) return result;
-    result.scalar_operations = paths_[0].code->scalar_operations();
+    result.scalar_operations = paths_[0].code->code().operations;
     result.steps = paths_[0].code->step_count();
-    result.is_machine_code = paths_[0].code->is_machine_code();
+    result.is_machine_code = paths_[0].code->code().is_machine_code();
+    result.folded_loops = paths_[0].code->folded_loops;
     return result;
   }
 
@@ -107,8 +108,12 @@ class thread_replays {
                             !given.schedule_from.empty() || !given.schedule_to.empty() || !given.profile_to.empty() ||
                             !given.trace_to.empty();
     const bool may_unroll = given.device != device_setting::opencl && !given.all_trials && given.schedule.empty();
-    return {!asked.gradient.empty(), is_careful, may_unroll, is_watched || given.device == device_setting::opencl,
-            &lessons_};
+    return {!asked.gradient.empty(),
+            is_careful,
+            may_unroll,
+            is_watched || given.device == device_setting::opencl,
+            &lessons_,
+            given.machine_code};
   }
 
   std::unique_ptr<replay> trace(const replayer::call& asked, bool is_careful) {
@@ -120,14 +125,16 @@ class thread_replays {
       try {
         asked.traced(results);
         settle_checks();
+        std::vector<recorded_value> values(results.size());
+        std::ranges::transform(results, values.begin(), to_recorded);
+        const std::uint32_t first_result = run.finish(values);
+        return std::make_unique<replay>(run, first_result);
       } catch (const record_again&) {
         discard_checks();
-        continue;
+      } catch (...) {
+        discard_checks();
+        throw;
       }
-      std::vector<recorded_value> values(results.size());
-      std::ranges::transform(results, values.begin(), to_recorded);
-      const std::uint32_t first_result = run.finish(values);
-      return std::make_unique<replay>(run, first_result, context_->settings.machine_code);
     }
   }
 

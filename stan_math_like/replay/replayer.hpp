@@ -26,12 +26,10 @@ struct replay_report {
   std::size_t scalar_operations = 0;
   std::size_t steps = 0;  // Plans, calls of the library that run on the tape, and borders of sections.
   bool is_machine_code = false;
+  std::size_t folded_loops = 0;
 };
 
 namespace detail {
-
-/// Thrown by a function that is being recorded, and has learnt how to do better.
-struct record_again {};
 
 class replayer {
  public:

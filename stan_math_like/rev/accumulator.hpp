@@ -21,6 +21,8 @@ class running_sum {
 
   /// Runs the collected terms and the pending checks. More terms may follow.
   var total();
+  /// The total, after which the sum starts again from zero.
+  var take() { return total(), std::exchange(sum_, var()); }
 
  private:
   var sum_;

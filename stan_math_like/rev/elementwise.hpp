@@ -36,7 +36,9 @@ var apply_inline(var a, var b) {
 
 template <typename Row>
 var apply_to_scalars(std::same_as<var> auto... x) {
-  if constexpr (inlined_row<Row>) {
+  if constexpr (inlined_row<Row> && whole_valued_row<Row>) {
+    if (!is_traced((x.id() | ...))) return constant(Row::value(x.val()...));
+  } else if constexpr (inlined_row<Row>) {
     if (!is_traced((x.id() | ...))) return apply_inline<Row>(x...);
   }
   const var arguments[] = {x...};

@@ -16,6 +16,7 @@ namespace {
 
 /// A deeper tree is stored, which bounds the size of a kernel and every recursion over the graph.
 constexpr int deepest_tree = 96;
+constexpr std::size_t longest_traced_copy = 16;
 constexpr std::size_t widest_concat = 256;
 constexpr std::size_t widest_dot = 512;
 constexpr std::size_t most_unrolled_products = 256;
@@ -119,7 +120,15 @@ void check_same_shape(std::string_view function, std::span<const array> operands
 array round_to_float(const array& x) { return map<round_to_float_row>(x); }
 
 array view(const array& source, std::size_t rows, std::size_t cols, strides steps) {
-  return bounded(build::view(source, rows, cols, steps));
+  array lazy = build::view(source, rows, cols, steps);
+  if (rows * cols > longest_traced_copy || !source.is_stored() || source.size() > longest_traced_copy ||
+      !is_traced(source))
+    return bounded(std::move(lazy));
+  // In a recording a copy moves nothing, and keeps small matrices out of plans.
+  array copy = array::uninitialized(rows, cols);
+  for (std::int64_t i = 0, height = static_cast<std::int64_t>(rows); i < static_cast<std::int64_t>(copy.size()); ++i)
+    set_element(copy, i, element(source, steps.offset + i % height * steps.row_step + i / height * steps.col_step));
+  return copy;
 }
 
 array reshape(const array& source, std::size_t rows, std::size_t cols) {

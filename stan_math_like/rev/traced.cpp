@@ -40,8 +40,9 @@ double fixed_traced_value(var x) {
 var select_traced(scalar_id condition, var a, var b) {
   recording& into = recording::current();
   scalar_graph& scalars = into.scalars;
+  if (scalars.is_constant(condition)) return scalars.value(condition) != 0 ? a : b;
+  if (is_traced(a.id()) && a.id() == b.id()) return a;
   const scalar_id first = into.node_of(to_recorded(a)), second = into.node_of(to_recorded(b));
-  if (a.id() == b.id() && first == second) return a;
   const recording::link links[] = {{a.id(), scalars.add(op::not_equal, condition, scalar_graph::zero)},
                                    {b.id(), scalars.add(op::equal, condition, scalar_graph::zero)}};
   return from_recorded(into.variable(scalars.add(op::select, condition, first, second), links));

@@ -1,6 +1,7 @@
 #include "stan_math_like/runtime/placement.hpp"
 
 #include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/record/recording.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -10,6 +11,7 @@ constexpr std::size_t longest_short_array = 16;
 }  // namespace
 
 bool prefers_graph(std::size_t size) {
+  if (this_thread.recorder != nullptr && this_thread.recorder->is_lane()) return false;
   return size > longest_short_array || current_settings().device == device_setting::opencl;
 }
 

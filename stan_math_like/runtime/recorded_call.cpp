@@ -31,8 +31,21 @@ const node& leaf_of(const bound_plan& bound, const instruction& which) {
   return *(which.code == op::input ? bound.inputs : bound.numbers)[which.offset].get();
 }
 
-bool unrolls(const recording& into, const bound_plan& bound) {
-  return into.options.unrolls_plans && is_worth_unrolling(bound.runner->program());
+/// More would leave the instruction caches.
+constexpr std::size_t dearest_unrolled = 60000;
+
+/// The costs of several plans that are unrolled together or not at all.
+std::optional<unrolling_costs> costs_of(const recording& into, std::span<const bound_plan* const> plans) {
+  unrolling_costs total{0, 0};
+  for (const bound_plan* const next : plans) {
+    const std::optional<unrolling_costs> costs = costs_of_unrolling(next->runner->program());
+    if (!costs || !into.options.unrolls_plans) return std::nullopt;
+    total = {total.as_plan + costs->as_plan, total.as_scalars + costs->as_scalars};
+  }
+  // A step would undo a branch or a lane.
+  if (into.is_lane() || into.mask != scalar_graph::one) total.as_plan = dearest_unrolled;
+  total.as_plan = std::min(total.as_plan, dearest_unrolled);
+  return total;
 }
 
 /// Calls `visit(variable, partial)` for each element of each leaf.
@@ -197,6 +210,29 @@ class outputs_step final : public replay_step {
   std::vector<output> outputs_;
 };
 
+/// Rows with equal data and equal variables share their work, so a plan that looks too dear is given a try.
+std::optional<recorded_value> unrolled_sum(recording& into, const bound_plan& bound) {
+  const plan& whole = bound.runner->program();
+  const std::optional<unrolling_costs> costs = costs_of(into, std::array{&bound});
+  if (!costs) return std::nullopt;
+  const bool is_trial = costs->as_scalars > costs->as_plan;
+  if (is_trial && (into.is_lane() || costs->as_scalars > 4 * costs->as_plan || into.options.lessons->contains(&whole)))
+    return std::nullopt;
+  const auto first = static_cast<scalar_id>(into.scalars.size());
+  const unrolled_plan unrolled = unroll(into, bound);
+  std::size_t cost = 0;
+  for (scalar_id node = first; is_trial && node < into.scalars.size(); ++node)
+    cost += scalar_cost(into.scalars[node].code);
+  if (cost > costs->as_plan) {
+    into.scalars.truncate(first);
+    into.options.lessons->insert(&whole);
+    return std::nullopt;
+  }
+  std::vector<recording::link> links;
+  for_each_partial(bound, unrolled, [&](tape_id from, scalar_id partial) { links.push_back({from, partial}); });
+  return into.variable(unrolled.element(whole.value, 0), links);
+}
+
 bound_plan bind(const recording& into, request asked) {
   std::vector<array> guarded;
   if (into.options.is_careful) {
@@ -251,12 +287,7 @@ recorded_value record_sum(request asked) {
   bound_plan bound = bind(into, asked);
   const bool has_variables = std::ranges::any_of(bound.inputs, [](const array& x) { return holds_traced(*x.get()); }) ||
                              std::ranges::any_of(bound.numbers, [](const array& x) { return holds_traced(*x.get()); });
-  if (has_variables && unrolls(into, bound)) {
-    const unrolled_plan unrolled = unroll(into, bound);
-    std::vector<recording::link> links;
-    for_each_partial(bound, unrolled, [&](tape_id from, scalar_id partial) { links.push_back({from, partial}); });
-    return into.variable(unrolled.element(bound.runner->program().value, 0), links);
-  }
+  if (const std::optional<recorded_value> sum = has_variables ? unrolled_sum(into, bound) : std::nullopt) return *sum;
   std::map<const node*, std::uint32_t> cell_of;
   fed_plan sum(into, std::move(bound), cell_of);
   const std::uint32_t result = into.new_cells(1);
@@ -282,8 +313,12 @@ std::vector<tape_id> record_outputs(std::span<const array> lazy) {
     ways_back.push_back(is_needed ? std::make_shared<bound_plan>(bind(into, {.terms = {&total, 1}})) : nullptr);
   }
   std::vector<tape_id> firsts;
-  if (unrolls(into, bound) &&
-      std::ranges::all_of(ways_back, [&](auto& back) { return !back || unrolls(into, *back); })) {
+  std::vector<const bound_plan*> plans{&bound};
+  for (const std::shared_ptr<bound_plan>& back : ways_back) {
+    if (back) plans.push_back(back.get());
+  }
+  if (const std::optional<unrolling_costs> costs = costs_of(into, plans);
+      costs && costs->as_scalars <= costs->as_plan) {
     const unrolled_plan unrolled = unroll(into, bound);
     for (std::size_t k = 0; k < lazy.size(); ++k) {
       std::vector<scalar_id> nodes(lazy[k].size());

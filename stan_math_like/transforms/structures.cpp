@@ -1,6 +1,6 @@
 // The transforms of structured types and their inverses, as Stan's reference manual defines them.
 #include "stan_math_like/transforms/structures.hpp"
-#include "stan_math_like/fun/array_functions.hpp"
+#include "stan_math_like/fun/shifted_exponentials.hpp"
 #include "stan_math_like/fun/transforms.hpp"
 #include "stan_math_like/fun/trigonometry.hpp"
 

@@ -164,9 +164,11 @@ class assembler {
   void add_declaration(const statement& s);
   void add_increment(const statement& s);
   void add_message(const statement& s);
-  void add_loop(const statement& s);
   void add_profile(const statement& s);
   void add_blame(const statement& s);
+
+  // loops.cpp
+  void add_loop(const statement& s);
 
   // choices.cpp
   void add_branch(const statement& s);

@@ -3,7 +3,6 @@
 // A recording that follows one side of a test on parameters holds only where that side is taken. So such code is also
 // assembled *masked*: it runs both sides, and each assignment selects between the new value and the old. Where that
 // fails, the recording starts again and takes one side.
-#include "stan_math_like/replay/replayer.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "tools/runner/assembler.hpp"
@@ -34,8 +33,7 @@ auto merging(const void* site, const auto& body) {
     if (into.is_full()) throw;
   } catch (const std::exception&) {  // The side not taken may index out of range.
   }
-  into.options.lessons->insert(site);
-  throw record_again{};
+  into.start_again_without(site);
 }
 
 /// Checks bind under the mask of the code that deferred them.
@@ -44,11 +42,17 @@ void set_mask(recording& into, scalar_id mask) {
   into.mask = mask;
 }
 
+/// What data decide stays decided, in a lane too.
+scalar_id node_of_condition(real x) {
+  return is_traced(x.id()) ? recording::current().node_of(to_recorded(x))
+                           : recording::current().scalars.constant(x.val());
+}
+
 /// Runs each side that may be taken. Afterwards the mask leaves out those that have returned.
 void run_both(real condition, const auto& then, const auto& otherwise) {
   recording& into = recording::current();
   scalar_graph& scalars = into.scalars;
-  const scalar_id outer = into.mask, holds = into.node_of(to_recorded(condition));
+  const scalar_id outer = into.mask, holds = node_of_condition(condition);
   bool some_returned = false;
   const auto run = [&](detail::op test, const auto& side) {
     const scalar_id taken = scalars.add(test, holds, scalar_graph::zero);
@@ -63,9 +67,7 @@ void run_both(real condition, const auto& then, const auto& otherwise) {
   set_mask(into, some_returned ? scalars.add(detail::op::either, after_then, after_otherwise) : outer);
 }
 
-real chosen(real condition, real a, real b) {
-  return select_traced(recording::current().node_of(to_recorded(condition)), a, b);
-}
+real chosen(real condition, real a, real b) { return select_traced(node_of_condition(condition), a, b); }
 
 real where_running(real value, real old) { return select_traced(recording::current().mask, value, old); }
 

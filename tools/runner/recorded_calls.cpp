@@ -1,7 +1,6 @@
 #include "tools/runner/recorded_calls.hpp"
 
 #include "stan_math_like/record/recording.hpp"
-#include "stan_math_like/replay/replayer.hpp"
 #include "stan_math_like/replay/taped_call.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/values/elements.hpp"

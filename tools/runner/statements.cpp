@@ -103,32 +103,6 @@ void assembler::add_message(const statement& s) {
   });
 }
 
-void assembler::add_loop(const statement& s) {
-  const operand<int> limit = integer(s.args.back());
-  // The limit is computed before each iteration, and its errors belong to the loop's own line.
-  const auto next_limit = [limit, location = s.args.back().args.empty() ? 0 : location_](frame& f) {
-    if (location != 0) *f.location = location;
-    return limit.get(f);
-  };
-  if (s.kind == statement_kind::while_loop) {
-    return emit([next_limit, body = block_of(s.body[0])](frame& f) {
-      while (next_limit(f) != 0) {
-        if (const flow how = body.run(f); how >= flow::broken) return how == flow::broken ? flow::next : how;
-      }
-      return flow::next;
-    });
-  }
-  const operand<int> first = integer(s.args[0]);
-  const slot counter = bind(*s.var).at;
-  emit([next_limit, first, counter, body = block_of(s.body[0])](frame& f) {
-    for (std::int64_t i = first.get(f); i <= next_limit(f); ++i) {
-      f.at<int>(counter) = static_cast<int>(i);
-      if (const flow how = body.run(f); how >= flow::broken) return how == flow::broken ? flow::next : how;
-    }
-    return flow::next;
-  });
-}
-
 void assembler::add_profile(const statement& s) {
   // A function may be called with little data and with much, and the scheduler chooses for each size.
   std::vector<slot> sized;

@@ -1,0 +1,47 @@
+// The nodes of a scalar graph that matter, as stretches of flat code with the steps of a replay between them.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "stan_math_like/host/machine_code.hpp"
+#include "stan_math_like/record/recording.hpp"
+
+namespace stan_math_like::detail {
+
+class flat_program {
+ public:
+  /// A stretch of scalar code, if it has no step.
+  struct part {
+    replay_step* step = nullptr;
+    bool is_reverse = false;
+    machine_code::routine routine = nullptr;
+    std::size_t list = 0;
+  };
+
+  /// `lanes` is 0 for byte code, and else what machine code should have, if it can be had.
+  flat_program(const scalar_graph& graph, std::size_t cells, std::span<const std::unique_ptr<replay_step>> steps,
+               int lanes);
+
+  bool run(const part& code, double* memory) const {
+    return code.routine != nullptr ? code.routine(memory) : run_scalar_code(lists_[code.list], memory, nullptr);
+  }
+  bool is_machine_code() const { return machine_ != nullptr; }
+
+  std::vector<part> parts;
+  /// Their first values, for one lane: temporaries, cells, the cells' adjoints, and all that outlasts a stretch.
+  std::vector<double> registers;
+  std::uint32_t first_cell = 0;
+  std::uint32_t cell_count;
+  std::size_t operations = 0;
+
+ private:
+  friend class flat_writer;
+
+  std::vector<std::vector<flat_step>> lists_;
+  std::unique_ptr<machine_code> machine_;
+};
+
+}  // namespace stan_math_like::detail
