@@ -1,4 +1,4 @@
-"""Whatever state the cache is in, a build through C++ gives the right model. test/cli covers its bound and flipped bytes."""
+"""In any state of the cache, `build --cpp` gives the right model. test/cli covers its bound and flipped bytes."""
 
 import os
 import shutil

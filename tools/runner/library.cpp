@@ -59,9 +59,10 @@ real as_real(const value& x) {
 }  // namespace
 
 const row_entry& row_of(const expr& call) {
-  const auto found = std::ranges::equal_range(row_table, std::string_view(call.name), {}, &row_entry::name);
-  if (found.empty()) throw std::logic_error(concat("the runner has no row '", call.name, '\''));
-  return found[0];
+  const auto found = std::ranges::lower_bound(row_table, std::string_view(call.name), {}, &row_entry::name);
+  if (found == row_table.end() || found->name != call.name)
+    throw std::logic_error(concat("the runner has no row '", call.name, '\''));
+  return *found;
 }
 
 callee callee_of(const expr& call, const user_function* passed, bool lazy) {

@@ -1,6 +1,7 @@
 // The library's functions by name. generator/main.cpp writes these tables from the registry when stanfuse is built.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "stan_math_like/program/map_reduce.hpp"
@@ -57,8 +58,9 @@ const thunk_entry<Function>* find_thunk(std::span<const thunk_entry<Function>> t
   const auto fits = [](char letter, const expr& e) {
     return letter == 'a' || letter == 'l' || (!e.lanes && letter == "irtt"[static_cast<int>(kind_of(e.of))]);
   };
-  for (const thunk_entry<Function>& entry : std::ranges::equal_range(table, name, {}, &thunk_entry<Function>::name)) {
-    if (entry.kinds == "." || std::ranges::equal(entry.kinds, arguments, fits)) return &entry;
+  auto entry = std::ranges::lower_bound(table, name, {}, &thunk_entry<Function>::name);
+  for (; entry != table.end() && entry->name == name; ++entry) {
+    if (entry->kinds == "." || std::ranges::equal(entry->kinds, arguments, fits)) return &*entry;
   }
   return nullptr;
 }
