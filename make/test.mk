@@ -20,8 +20,8 @@ MOCKED_CALLS := clEnqueueFillBuffer clEnqueueNDRangeKernel clEnqueueReadBuffer c
                 clGetEventInfo clGetKernelWorkGroupInfo clReleaseEvent
 $(BUILD)/test/driver.run: LINK += $(MOCKED_CALLS:%=-Wl,--wrap=%)
 
-$(BUILD)/test/draws.run: $(RUNNER)
-$(BUILD)/test/draws.run: private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)
+$(BUILD)/test/draws.run $(BUILD)/test/replay.run: $(RUNNER)
+$(BUILD)/test/draws.run $(BUILD)/test/replay.run: private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)
 
 # These run the command, which builds models.
 $(BUILD)/test/cli.log $(BUILD)/test/programs.log: all

@@ -1,38 +1,17 @@
 // The quick forms of a leapfrog step, of reading numbers and of ranking them, each held to its plain definition.
-#include <cstdlib>
-#include <new>
-
 #include "stan_math_like/diagnostics/diagnostics.hpp"
 #include "stan_math_like/draws/csv_writer.hpp"
 #include "stan_math_like/model/draw_maker.hpp"
 #include "stan_math_like/samplers/nuts_sampler.hpp"
 #include "stan_math_like/support/number_text.hpp"
+#include "test/common/allocations.hpp"
 #include "test/infer/files.hpp"
 #include "test/infer/toy_model.hpp"
 
-namespace {
-
-thread_local std::size_t allocations = 0;
-
-void* counted(void* memory) {
-  ++allocations;
-  return memory != nullptr ? memory : throw std::bad_alloc();
-}
-
-}  // namespace
-
-void* operator new(std::size_t size) { return counted(std::malloc(size)); }
-void* operator new(std::size_t size, std::align_val_t to) {
-  const auto unit = static_cast<std::size_t>(to);
-  return counted(std::aligned_alloc(unit, (size + unit - 1) / unit * unit));
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::align_val_t /*to*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*to*/) noexcept { std::free(memory); }
-
 namespace stan_math_like::detail::test {
 namespace {
+
+using stan_math_like::test::allocations;
 
 TEST(Nuts, ASettledTransitionAndItsRowAllocateNothing) {
   const test_folder folder;

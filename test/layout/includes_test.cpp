@@ -27,8 +27,8 @@ std::vector<std::string> includes_of(const fs::path& file) {
 const std::vector<std::set<std::string>> layers{{"support"},    {"platform"},
                                                 {"mpi"},        {"expr"},
                                                 {"plan"},       {"host", "opencl"},
-                                                {"runtime"},    {"rev"},
-                                                {"schedule"},   {"linalg"},
+                                                {"record"}, {"runtime"},    {"rev"},
+                                                {"schedule"}, {"replay"},   {"linalg"},
                                                 {"fun"},        {"prob"},
                                                 {"data"},       {"model"},
                                                 {"values"},     {"transforms", "solvers"},
@@ -97,7 +97,7 @@ std::string lines_outside(const std::string& folder, const std::regex& pattern) 
 // A header of C's manner is the system's, but for those of our libraries.
 TEST(Layout, OnlyThePlatformFolderKnowsTheOperatingSystem) {
   const std::regex system(
-      R"(^#include <(csignal|(?!CL/|rapidjson/|cvodes/|nvector/|sun|tbb/|immintrin|mpi\.|getopt\.)[\w/]+\.h)>)"
+      R"(^#include <(csignal|(?!CL/|rapidjson/|cvodes/|nvector/|sun|tbb/|xbyak/|immintrin|mpi\.|getopt\.)[\w/]+\.h)>)"
       R"(|"/(proc|sys)/|::(getenv|mk\w+temp|popen|system)\()");
   EXPECT_EQ(lines_outside("platform", system), "");
 }

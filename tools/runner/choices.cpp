@@ -233,7 +233,7 @@ code assembler::conditional(const expr& e) {
   const bool was_masked = is_masked_;
   const code one_side = was_masked ? code{} : plain();
   const scoped_value masked(is_masked_, true);
-  const code both =
+  code both =
       computed<real>([holds = truth(e.args[0]), then = scalar(e.args[1]), otherwise = scalar(e.args[2])](frame& f) {
         const real condition = holds.get(f);
         real a, b;

@@ -1,0 +1,170 @@
+// Stan programs, replayed. Each is held to the tape at points far from the one that it was recorded at, and to
+// differences of its value; and each states how it must have been recorded.
+#include <numeric>
+
+#include "stan_math_like/program/program.hpp"
+#include "stan_math_like/schedule/context.hpp"
+#include "stan_math_like/values/messages.hpp"
+#include "test/common/arrays.hpp"
+#include "tools/compiler/front_end.hpp"
+#include "tools/runner/runner.hpp"
+
+namespace stan_math_like::test {
+namespace {
+
+constexpr int any_count = -1;
+
+struct recorded_program {
+  const char* name;
+  const char* body;
+  int steps = 0;
+  int folded_loops = 0;
+  bool has_one_path = true;
+  const char* functions = "";
+};
+
+std::unique_ptr<model> model_of(const std::string& body, const std::string& functions = "") {
+  const std::string text = "functions {" + functions + R"(}
+    transformed data {
+      int N = 1500;
+      vector[N] y;
+      array[N] int k;
+      for (n in 1:N) { y[n] = sin(n * n); k[n] = 1 + n * n % 7 % 3; }
+    }
+    parameters { real a; real b; real<lower=0> s; vector[3] v; vector[40] z; }
+    model {
+)" + body + "}";
+  data_source data;
+  return detail::runner::start_model(detail::compiler::form_of({{"m.stan", "m.stan", text}}, {}), {}, data, 1);
+}
+
+replay_report report_of(const model& target) { return dynamic_cast<const detail::lang::program&>(target).how_it_runs(); }
+
+/// The value, then the gradient.
+doubles density_at(const model& target, const doubles& point) {
+  doubles all(point.size() + 1);
+  all[0] = target.log_density(point, std::span(all).subspan(1), {});
+  return all;
+}
+
+const recorded_program recorded_programs[] = {
+    {"Recurrence", "real h = a; for (n in 1:200) { h = tanh(b * h + y[n]); y[n + 1] ~ normal(h, s); }"},
+    {"RowsWithLoops", "target += gamma_lcdf(s | 1 + exp(a), 2) + student_t_lccdf(b | 3, a, s) + lgamma(s) + inv_Phi(inv_logit(a));"},
+    {"Reductions", "target += max(v) - min(z) + log_sum_exp(z) + softmax(v)[2] + sd(z) + log_softmax(v)[1] + cumulative_sum(z)[9];"},
+    {"Transforms",
+     "target += simplex_constrain(v)[2] + cholesky_factor_corr_constrain(v, 3)[3, 2] + unit_vector_constrain(v)[1] + "
+     "lower_upper_bound_constrain(a, b, b + s) + ordered_constrain(v)[3] + cov_matrix_constrain(v, 2)[1, 2];"},
+    {"Branches",
+     "real h = 0; vector[20] w; for (n in 1:20) { if (z[n] > h && (a < 0 || !(z[n] <= b))) { real r = sqrt(z[n] - h); h += r; "
+     "w[n] = r; } else if (z[n] < -1) { target += log(-z[n]); w[n] = h; } else w[n] = z[n] < a ? a : log(z[n] - a + 1); } "
+     "target += sum(w) * h;"},
+    {"EarlyReturns", "real h = a; for (n in 1:20) h = f(h + z[n], s); target += h;", 0, 0, true,
+     "real f(real x, real s) { if (s < 0) reject(\"no\"); if (x > 1) return log(x - 1 + s); real t = x * s; "
+     "if (x < -1) { t += 1; return t / 9; } return sqrt(1 - x) + t; }"},
+    {"BranchOnAnIndex", "int i = 1; if (a > 0) i = 2; target += v[i] * b;", 0, 0, false},
+    {"SideThatWouldFail", "int i = 3 + (a > 9); if (a > 9) target += v[i + 1]; else target += a * b;"},
+    {"SmallMatrices",
+     "matrix[3, 3] A = to_matrix(z[1:9], 3, 3); matrix[3, 3] S = add_diag(tcrossprod(A), s); v ~ multi_normal(y[1:3], S); "
+     "target += sum(A \\ v) / 1000 + determinant(A) + quad_form_sym(S, v) + sum(inverse_spd(S)) + log_determinant_spd(S);"
+     "v' ~ multi_student_t_cholesky(2 + s, y[1:3]', cholesky_decompose(S));"},
+    {"CallsOnTheTape",
+     "matrix[3, 3] A = to_matrix(z[1:9], 3, 3); target += matrix_exp(A)[1, 2] * a + sort_asc(v)[2] * b + svd(A).2[1];", 3},
+    {"IntegerFromTheTape", "target += z[rank(v, 1) + 1] * a;", any_count, 0, false},
+    {"Solver", "target += integrate_1d(f, 0, s, {a}, {0.0}, {0}) * b;", 1, 0, true,
+     "real f(real x, real xc, array[] real p, array[] real r, array[] int i) { return cos(p[1] * x); }"},
+    {"LongArrays", "vector[N] m = exp(a * y); m[7] = b * m[9]; y ~ student_t(3, m + v[k], s); target += m[11] * z[1];", any_count},
+    {"HugeConcentration", "k[1:30] ~ neg_binomial_2(exp(z[1:30]), exp(9 * a + 4)); target += b;", any_count, 0, false},
+    {"FoldedRecurrences",
+     "for (n in 1:300) { real h = z[1 + n % 40]; for (t in 1:(2 + k[n])) { h = tanh(v[k[n + t]] * h + y[n + t]); "
+     "if (h > b) h *= 0.9; y[n * t % N + 1] ~ normal(h, s); } }",
+     any_count, 1},
+    {"FoldedRaggedGroups",
+     "int pos = 1; for (n in 1:400) { int m = k[n]; matrix[m, m] S = gp_exp_quad_cov(to_array_1d(y[n:(n + m - 1)]), s, "
+     "exp(a)); segment(y, pos, m) ~ multi_normal(v[1:m], add_diag(S, 1)); target += gamma_lcdf(s + square(y[n]) | m, "
+     "exp(b)); pos += m; }",
+     any_count, 1},
+    {"FoldedSumInAFunction", "target += tanh(f(y, k, v, s) / 1000);", any_count, 1, true,
+     "real f(vector y, array[] int k, vector v, real s) { real lp = s; vector[3] w; int i = 1; for (n in 1:rows(y)) { "
+     "w = v * y[i] + s; lp += categorical_logit_lpmf(k[n] | w); if (n == 1400) break; i += k[n] == 1; } return lp; }"},
+    {"LoopThatCarries", "real h = a; for (n in 1:N) { h = tanh(b * h + y[n]); y[n] ~ student_t(4, h, s); }", any_count},
+    {"LoopWhoseScratchIsRead",
+     "array[2] real h; int i = 1; for (n in 1:N) { h[k[n] > 1 ? 1 : 2] = tanh(b * y[i]); y[n] ~ student_t(4, a * y[i], s); "
+     "i += k[n] == 1; } target += h[1] * h[2];",
+     any_count},
+};
+
+class Recorded : public testing::TestWithParam<recorded_program> {};
+INSTANTIATE_TEST_SUITE_P(Programs, Recorded, testing::ValuesIn(recorded_programs),
+                         [](const auto& given) { return given.param.name; });
+
+TEST_P(Recorded, AgreesWithTheTapeAndWithDifferences) {
+  const recorded_program& program = GetParam();
+  const std::unique_ptr<model> target = model_of(program.body, program.functions);
+  const evaluation_context taped({.device = device_setting::host, .replay = false});
+  for (const bool machine_code : {true, false}) {
+    const context_scope entered(evaluation_context({.device = device_setting::host, .machine_code = machine_code}));
+    rng source(3);
+    for (int trial = 0; trial < 12; ++trial) {
+      const doubles point = uniforms(source, target->dimension(), -1.5, 1.5), along = uniforms(source, point.size());
+      const doubles replayed = density_at(*target, point);
+      const auto value_at = [&](double step) {
+        doubles moved = point;
+        for (std::size_t i = 0; i < moved.size(); ++i) moved[i] += step * along[i];
+        return target->log_density(moved, {}, {});
+      };
+      const double slope = std::inner_product(along.begin(), along.end(), replayed.begin() + 1, 0.0);
+      EXPECT_NEAR((value_at(1e-7) - value_at(-1e-7)) / 2e-7, slope, 1e-5 * std::fabs(slope) + 1e-6 * (10 + std::fabs(replayed[0])));
+      const context_scope on_tape(taped);
+      expect_close(replayed, density_at(*target, point), 1e-10);
+    }
+    const replay_report report = report_of(*target);
+    EXPECT_EQ(report.refusal, "");
+    EXPECT_EQ(report.replays, 12);
+    EXPECT_EQ(report.recordings == 1, program.has_one_path);
+    EXPECT_EQ(report.folded_loops, program.folded_loops);
+    // Two sections, with two borders each, stay where they hold a step.
+    if (program.steps != any_count) {
+      EXPECT_GE(report.steps, program.steps);
+      EXPECT_LE(report.steps, program.steps + (program.steps > 0 ? 4 : 0));
+    }
+  }
+}
+
+TEST(RecordedProgram, AFailureInOneLaneNamesItsLineAndValue) {
+  const std::unique_ptr<model> target = model_of(
+      "int i = 1; for (n in 1:N) {\n y[n] ~ student_t(4, tanh(b * y[i]), n == 777 ? a : s);\n i += k[n] == 1; }");
+  doubles point(target->dimension(), 0.5);
+  density_at(*target, point);
+  EXPECT_EQ(report_of(*target).folded_loops, 1);
+  point[0] = -0.25;
+  EXPECT_THAT(message_of<std::domain_error>([&] { density_at(*target, point); }),
+              testing::AllOf(testing::HasSubstr("is -0.25, but must be"), testing::HasSubstr("line 11")));
+}
+
+TEST(RecordedProgram, ACheckBindsOnlyOnTheSideThatIsTaken) {
+  const std::unique_ptr<model> target = model_of("if (b > 0) target += normal_lpdf(1 | 0, a); else target += a;");
+  doubles point(target->dimension(), 0.5);
+  density_at(*target, point);
+  point[0] = -2;
+  EXPECT_THROW(density_at(*target, point), std::domain_error);
+  point[1] = -1;
+  EXPECT_EQ(density_at(*target, point)[1], 1);
+  EXPECT_EQ(report_of(*target).recordings, 1);
+  EXPECT_EQ(report_of(*target).replays, 2);
+}
+
+TEST(RecordedProgram, PrintsOnceForEachCall) {
+  static std::string printed;
+  detail::lang::redirect_prints([](const char* text, std::size_t size) { printed.append(text, size); });
+  for (const char* body : {"print(a); target += a;", "if (a > 1) print(a); target += a;"}) {
+    const std::unique_ptr<model> target = model_of(body);
+    printed.clear();
+    for (const double a : {1, 2, 3, 0}) density_at(*target, doubles(target->dimension(), a));
+    EXPECT_EQ(printed, body[0] == 'p' ? "1\n2\n3\n0\n" : "2\n3\n");
+    EXPECT_EQ(report_of(*target).replays, body[0] == 'p' ? 0 : 2);
+  }
+  detail::lang::redirect_prints(nullptr);
+}
+
+}  // namespace
+}  // namespace stan_math_like::test
