@@ -18,6 +18,16 @@
 
 namespace stan_math_like::detail {
 
+void append_moved(std::vector<flat_step>& steps, std::span<const flat_step> body, std::uint32_t first_register) {
+  const auto start = static_cast<std::int32_t>(steps.size());
+  for (flat_step step : body) {
+    step.result += first_register;
+    for (std::uint32_t& operand : step.operands) operand += first_register;
+    step.offset += start;
+    steps.push_back(step);
+  }
+}
+
 #ifdef __x86_64__
 
 namespace {
@@ -177,6 +187,12 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
     });
   }
 
+  Xbyak::Address element_at(int k) {
+    vcvttsd2si(rax, loaded(k));
+    mov(rcx, home(step_->array));
+    return qword[rcx + rax * sizeof(double)];
+  }
+
   void multiply_add() {
     const int first = line_of(step_->operands[0]) < 0 ? 1 : 0;
     const Xmm a = loaded(first), c = loaded(2);
@@ -291,6 +307,14 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
         vtestpd(vector(cached), vector(cached));
         return jnz(failure_);
       }
+      case op::gather: {
+        const Xbyak::Address element = element_at(0);
+        return vmovsd(result(), element);
+      }
+      case op::scatter: {
+        const Xmm x = loaded(0);
+        return vmovsd(element_at(1), x);
+      }
       case op::leave_unless:
         test_lanes(vector(cached), loaded(0), constant(zero), is_unequal);
         vmovmskpd(eax, vector(cached));
@@ -298,7 +322,7 @@ class x86_code final : public machine_code, private Xbyak::CodeGenerator {
         test(eax, is_wide_ ? 15 : 1);
         return jz(labels[step.offset], T_NEAR);
       case op::jump: evict_all(); return jmp(labels[step.offset], T_NEAR);
-      default: throw std::logic_error("machine code cannot touch an array");
+      default: throw std::logic_error("machine code has no such step");
     }
   }
 

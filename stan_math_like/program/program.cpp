@@ -21,6 +21,9 @@ constexpr std::string_view whole_model = "(model)";
 /// A model with fewer elements of data and parameters is one section, since the borders of more would show in its time.
 constexpr std::size_t least_elements_for_sections = 2048;
 
+/// A longer draw is made of long arrays, to which a replay would only add a copy.
+constexpr std::size_t most_replayed_columns = 50000;
+
 using location_table = std::span<const char* const>;
 
 /// Rethrows the exception in flight, as the standard type that it is, with the current location.
@@ -162,11 +165,10 @@ class culprit_context final : public point_context {
   }
 };
 
-class draw_context final : public point_context {
+/// Gives each variable to `write`, once it is complete.
+class output_context : public point_context {
  public:
-  /// `blocks` says where each block's columns start; a null one is left out.
-  draw_context(const placed_variable* variables, std::span<const double> point, std::array<double*, 3> blocks)
-      : point_context(variables, point, 0), blocks_(blocks) {}
+  using point_context::point_context;
 
   tensor parameter(const arg& first, const arg& second) override {
     return noted(point_context::parameter(first, second));
@@ -181,37 +183,110 @@ class draw_context final : public point_context {
     noted(value);
   }
 
-  /// After a failure.
-  void blank_the_rest(const placed_variable* end) const {
-    for (const placed_variable* v = unwritten_; v != end; ++v) {
-      double* const columns = blocks_[static_cast<int>(v->in)];
-      for (std::size_t i = 0; columns != nullptr && i < v->type.size(); ++i) columns[v->in_block[i]] = unset_real;
-    }
+  void want(draw_parts parts, rng& source) {
+    random = &source;
+    wants_transformed_parameters = parts.transformed_parameters || parts.generated_quantities;
+    wants_generated_quantities = parts.generated_quantities;
   }
 
+ protected:
+  ~output_context() = default;
+  const placed_variable* unwritten_ = next_;
+
  private:
-  /// Writes the variable that was last reached.
+  virtual void write(const placed_variable& v, const arg& given) = 0;
+
   template <typename T>
   T noted(T value) {
-    const placed_variable& v = next_[-1];
-    if (double* const columns = blocks_[static_cast<int>(v.in)]) write(v, value, columns);
+    const arg given = value;
+    if (!given.is_scalar()) check_assignable(next_[-1].name, next_[-1].type, given.container().type());
+    write(next_[-1], given);
     unwritten_ = next_;
     return value;
   }
+};
 
-  static void write(const placed_variable& v, const arg& given, double* columns) {
-    if (given.is_scalar()) {
-      columns[v.in_block[0]] = given.scalar().val();
-      return;
+/// Where each block's columns start; a null one is left out.
+template <typename T>
+using block_starts = std::array<T*, 3>;
+
+template <typename T>
+block_starts<T> starts_in(std::span<T> draw, const std::array<std::size_t, 3>& columns, draw_parts parts) {
+  T* const after = draw.data() + columns[0];
+  return {draw.data(), parts.transformed_parameters ? after : nullptr,
+          parts.generated_quantities ? after + (parts.transformed_parameters ? columns[1] : 0) : nullptr};
+}
+
+class traced_draw_context final : public output_context {
+ public:
+  traced_draw_context(const placed_variable* variables, std::span<const double> point, block_starts<var> blocks)
+      : output_context(variables, point, first_traced), blocks_(blocks) {}
+
+ private:
+  void write(const placed_variable& v, const arg& given) override {
+    var* const columns = blocks_[static_cast<int>(v.in)];
+    for (std::size_t i = 0; columns != nullptr && i < given.size(); ++i) columns[v.in_block[i]] = given[i];
+  }
+
+  block_starts<var> blocks_;
+};
+
+class draw_context : public output_context {
+ public:
+  draw_context(const placed_variable* variables, std::span<const double> point, block_starts<double> blocks)
+      : output_context(variables, point, 0), blocks_(blocks) {}
+  virtual ~draw_context() = default;
+
+  /// If `body` fails, the variables that it has not written are blank.
+  void fill(std::span<const placed_variable> variables, const auto& body) const {
+    try {
+      body();
+    } catch (...) {
+      for (const placed_variable* v = unwritten_; v != std::to_address(variables.end()); ++v) {
+        double* const columns = blocks_[static_cast<int>(v->in)];
+        for (std::size_t i = 0; columns != nullptr && i < v->type.size(); ++i) columns[v->in_block[i]] = unset_real;
+      }
+      throw;
     }
-    check_assignable(v.name, v.type, given.container().type());
+  }
+
+ protected:
+  block_starts<double> blocks_;
+
+ private:
+  void write(const placed_variable& v, const arg& given) override {
+    double* const columns = blocks_[static_cast<int>(v.in)];
+    if (columns == nullptr) return;
+    if (given.is_scalar()) return void(columns[v.in_block[0]] = given.scalar().val());
     const double* const values = given.container().values();
     if (v.in_block.scattered.empty()) std::copy_n(values, given.size(), columns + v.in_block.first);
     for (std::size_t i = 0; i < v.in_block.scattered.size(); ++i) columns[v.in_block.scattered[i]] = values[i];
   }
+};
 
-  const placed_variable* unwritten_ = next_;
-  std::array<double*, 3> blocks_;
+/// Reads the parameters and the transformed parameters from a draw that has them.
+class generating_context final : public draw_context {
+ public:
+  using draw_context::draw_context;
+
+  tensor parameter(const arg& /*first*/, const arg& /*second*/) override {
+    tensor result = tensor::uninitialized(next_->type);
+    recall(result.writable_values());
+    return result;
+  }
+  real real_parameter(const arg& /*first*/, const arg& /*second*/) override {
+    double result = 0;
+    recall(&result);
+    return result;
+  }
+
+ private:
+  void recall(double* into) {
+    const placed_variable& v = *next_++;
+    const double* const columns = blocks_[static_cast<int>(v.in)];
+    for (std::size_t i = 0, size = v.type.size(); i < size; ++i) into[i] = columns[v.in_block[i]];
+    unwritten_ = next_;
+  }
 };
 
 /// A parameter that is not given keeps its place in the point, and later bounds see the value that follows from it.
@@ -308,6 +383,11 @@ struct program::state {
   /// For each choice of terms, without a gradient and with one.
   std::array<replayer, 8> densities = {};
 
+  std::array<replayer, 4> draws = {};
+
+  const replayer& draw(draw_parts parts) const {
+    return draws[(parts.transformed_parameters ? 2 : 0) + (parts.generated_quantities ? 1 : 0)];
+  }
   const replayer& density(density_terms terms, bool with_gradient) const {
     return densities[(terms.propto ? 4 : 0) + (terms.jacobian ? 2 : 0) + (with_gradient ? 1 : 0)];
   }
@@ -440,23 +520,59 @@ void program::write_draw(std::span<const double> point, std::span<double> draw, 
   const std::size_t before_generated = columns[0] + (parts.transformed_parameters ? columns[1] : 0);
   check_length("the point", point.size(), state_->dimension);
   check_length("the draw", draw.size(), before_generated + (parts.generated_quantities ? columns[2] : 0));
+  if (!draw_in_halves(point, draw, parts, random)) replay_draw(point, draw, parts, random);
+}
+
+void program::run_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const {
   const rng before = random;
   run_guarded(state_->locations, [&] {
-    random = before;
-    draw_context c(state_->variables.data(), point,
-                   {draw.data(), parts.transformed_parameters ? draw.data() + columns[0] : nullptr,
-                    parts.generated_quantities ? draw.data() + before_generated : nullptr});
-    c.random = &random;
-    c.wants_transformed_parameters = parts.transformed_parameters || parts.generated_quantities;
-    c.wants_generated_quantities = parts.generated_quantities;
-    try {
-      run(c);
-    } catch (...) {
-      c.blank_the_rest(std::to_address(state_->variables.end()));
-      throw;
-    }
+    draw_context c(state_->variables.data(), point, starts_in(draw, state_->columns, parts));
+    c.want(parts, random = before);
+    c.fill(state_->variables, [&] { run(c); });
   });
 }
+
+void program::replay_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const {
+  if (draw.size() > most_replayed_columns) return run_draw(point, draw, parts, random);
+  const rng before = random;
+  const auto traced = [&](std::vector<var>& results) {
+    results.resize(draw.size());
+    traced_draw_context c(state_->variables.data(), point, starts_in(std::span(results), state_->columns, parts));
+    rng source = before;
+    c.want(parts, source);
+    run(c);
+    if (source() != rng(before)()) throw cannot_record{"it draws random numbers"};
+  };
+  const auto on_tape = [&](std::span<double> results, std::span<double> /*gradient*/) {
+    run_draw(point, results, parts, random = before);
+  };
+  state_->draw(parts).run({point, draw, {}, traced, on_tape});
+}
+
+// Where only the generated quantities cannot be replayed, the rest still is.
+bool program::draw_in_halves(std::span<const double> point, std::span<double> draw, draw_parts parts,
+                             rng& random) const {
+  const std::array<std::size_t, 3>& columns = state_->columns;
+  constexpr draw_parts first_half{.generated_quantities = false};
+  if (!parts.generated_quantities || !parts.transformed_parameters || !has_generated_half()) return false;
+  if (draw.size() <= most_replayed_columns && !state_->draw(parts).has_refused()) return false;
+  if (columns[0] + columns[1] > most_replayed_columns || state_->draw(first_half).has_refused()) return false;
+  try {
+    replay_draw(point, draw.first(columns[0] + columns[1]), first_half, random);
+  } catch (...) {
+    std::ranges::fill(draw.last(columns[2]), unset_real);
+    throw;
+  }
+  const rng before = random;
+  run_guarded(state_->locations, [&] {
+    generating_context c(state_->variables.data(), point, starts_in(draw, columns, parts));
+    c.want(parts, random = before);
+    c.fill(state_->variables, [&] { run_generated(c); });
+  });
+  return true;
+}
+
+replay_report program::how_it_draws(draw_parts parts) const { return state_->draw(parts).report(); }
 
 bool program::unconstrain(data_source values, std::span<double> point, bool require_all) const {
   check_length("the point", point.size(), state_->dimension);

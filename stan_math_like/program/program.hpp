@@ -109,6 +109,7 @@ class program : public model {
 
   /// For this thread's gradients.
   replay_report how_it_runs(density_terms terms = {}) const;
+  replay_report how_it_draws(draw_parts parts) const;
 
  protected:
   /// `locations[this_thread.location]` reads "'model.stan', line 3, column 2". Entry 0 stands for no place.
@@ -126,6 +127,14 @@ class program : public model {
   virtual void transform_data(context& c) = 0;
   virtual void declare_variables() = 0;
   virtual void run(context& c) const = 0;
+  /// A back end may run the generated quantities alone. `c` then gives the transformed parameters as parameters.
+  virtual bool has_generated_half() const { return false; }
+  virtual void run_generated(context& /*c*/) const {}
+
+  void replay_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const;
+  /// False if the whole draw must still be made.
+  bool draw_in_halves(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const;
+  void run_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const;
 
   struct state;
   std::unique_ptr<state> state_;

@@ -142,13 +142,7 @@ class flat_writer {
     if (is_new) into_.registers.insert(into_.registers.end(), loop.code->registers.begin(), loop.code->registers.end());
     for (std::uint32_t k = 0; k < loop.operands.size(); ++k)
       steps().push_back({.result = first + k, .operands = {read(loop.operands[k])}});
-    const auto start = static_cast<std::int32_t>(steps().size());
-    for (flat_step step : loop.code->steps) {
-      step.result += first;
-      for (std::uint32_t& operand : step.operands) operand += first;
-      step.offset += start;
-      steps().push_back(step);
-    }
+    append_moved(steps(), loop.code->steps, first);
     for (std::uint32_t k = 0; k < loop.code->results.size(); ++k) {
       if (notes_[node + 1 + k].uses > 0)
         steps().push_back({.result = define(node + 1 + k), .operands = {first + loop.code->results[k]}});

@@ -52,6 +52,8 @@ class thread_replays {
     if (outcome != replay::outcome::done) miss(asked, outcome == replay::outcome::has_nan);
   }
 
+  bool has_refused() const { return !report_.refusal.empty(); }
+
   replay_report report() const {
     replay_report result = report_;
     if (paths_.empty()) return result;
@@ -147,7 +149,6 @@ class thread_replays {
     std::vector<double> wanted_results = results, wanted_gradient = gradient;
     const char* reason = "its replay does not agree with the tape";
     try {
-      // Planning on the tape first, and failing there, costs nothing that a recording would not.
       asked.on_tape(wanted_results, wanted_gradient);
     } catch (const std::exception&) {
       return false;
@@ -217,6 +218,8 @@ replayer::~replayer() {
 }
 
 void replayer::run(const call& asked) const { this_thread.replays.get().find(has_ended_).run(asked); }
+
+bool replayer::has_refused() const { return this_thread.replays.get().find(has_ended_).has_refused(); }
 
 replay_report replayer::report() const { return this_thread.replays.get().find(has_ended_).report(); }
 

@@ -52,6 +52,7 @@ class replayer {
   void run(const call& asked) const;
   /// For this thread, in its present context.
   replay_report report() const;
+  bool has_refused() const;
 
  private:
   /// Set when the function is gone. Its address names the function among a thread's recordings.

@@ -48,7 +48,9 @@ class taped_step final : public replay_step {
   }
 
   static void refuse_if_long(const array& x) {
-    if (x.size() >= least_resident_size) throw cannot_record{"its time goes to routines on large matrices"};
+    // Such a matrix may stay on a device between the tape's routines, and copies of it would show.
+    if (x.size() >= least_resident_size && std::min(x.rows(), x.cols()) > few_columns)
+      throw cannot_record{"its time goes to routines on large matrices"};
   }
 
   bool forward(cell_memory cells) override {

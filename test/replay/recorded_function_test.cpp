@@ -1,6 +1,7 @@
 // `recorded_function`, held to gradients worked out by hand.
 #include "stan_math_like/replay/recorded_function.hpp"
 
+#include <cstring>
 #include <thread>
 
 #include "stan_math_like/fun/functions.hpp"

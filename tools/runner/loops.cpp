@@ -1,8 +1,10 @@
-// Scalar loops. In a recording, the rest of a long one that only adds to a sum is folded (record/folded_loop.hpp).
+// Scalar loops. A long one over plain numbers runs as machine code (plain_loop.hpp); and in a recording, the rest of a
+// long one that only adds to a sum is folded (record/folded_loop.hpp).
 #include "stan_math_like/record/folded_loop.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "tools/runner/assembler.hpp"
+#include "tools/runner/plain_loop.hpp"
 
 namespace stan_math_like::detail::runner {
 namespace {
@@ -64,8 +66,18 @@ struct counted_loop {
   }
 
   flow run(frame& f) const {
-    for (std::int64_t i = first.get(f); i <= next_limit(f); ++i) {
+    const int start = first.get(f);
+    for (std::int64_t i = start, last = 0; i <= (last = next_limit(f)); ++i) {
+      if (i == start && last - i >= least_plain_count && plain->run(f, start)) break;
       if (const flow how = iterate(f, i); how >= flow::broken) return how == flow::broken ? flow::next : how;
+    }
+    return flow::next;
+  }
+
+  flow run_while(frame& f) const {
+    for (std::int64_t done = 0; next_limit(f) != 0; ++done) {
+      if (done == least_plain_count && plain->run(f, 0)) break;
+      if (const flow how = body.run(f); how >= flow::broken) return how == flow::broken ? flow::next : how;
     }
     return flow::next;
   }
@@ -110,6 +122,8 @@ struct counted_loop {
   int location;
   slot counter;
   block body;
+  std::unique_ptr<plain_loop> plain = {};
+  std::int64_t least_plain_count = 0;
 };
 
 }  // namespace
@@ -121,14 +135,15 @@ void assembler::add_loop(const statement& s) {
     loop.counter = bind(*s.var).at;
   }
   loop.body = block_of(s.body[0]);
-  if (s.kind == statement_kind::while_loop) {
-    return emit([loop = std::move(loop)](frame& f) {
-      while (loop.next_limit(f) != 0) {
-        if (const flow how = loop.body.run(f); how >= flow::broken) return how == flow::broken ? flow::next : how;
-      }
-      return flow::next;
-    });
-  }
+  plain_loop::variable_slots outer;
+  any_expression(s, [&](const expr& e) {
+    if (const auto found = variables_.find(e.var); found != variables_.end()) outer[e.var] = found->second.at;
+    return false;
+  });
+  loop.plain = std::make_unique<plain_loop>(s, std::move(outer));
+  loop.least_plain_count = any_statement(s.body[0], compiler::is_loop) ? 16 : 256;
+  if (s.kind == statement_kind::while_loop)
+    return emit([loop = std::move(loop)](frame& f) { return loop.run_while(f); });
   const std::optional<const variable*> sum = is_masked_ ? std::nullopt : sum_of_loop(s.body[0]);
   if (!sum) return emit([loop = std::move(loop)](frame& f) { return loop.run(f); });
   emit([loop = std::move(loop), total = *sum ? std::optional(stored(**sum).at) : std::nullopt](frame& f) {

@@ -49,6 +49,7 @@ class running_program final : private location_table, public lang::program {
     reading_ = tree_.scoped([&] { add_reading(settings.stand_in_data); });
     transforming_ = tree_.scoped([&] { add_block(block_kind::transformed_data); });
     body_ = tree_.scoped([&] { add_body(); });
+    generating_ = tree_.scoped([&] { add_generating(); });
     declaring_ = tree_.scoped([&] { add_declaring(); });
     tree_.finish();
   }
@@ -65,6 +66,8 @@ class running_program final : private location_table, public lang::program {
     tree_.run(declaring_, c);
   }
   void run(context& c) const override { tree_.run(body_, c); }
+  bool has_generated_half() const override { return true; }
+  void run_generated(context& c) const override { tree_.run(generating_, c); }
 
   void add_validation(const leaf& part, const code& stored) {
     if (!needs_validation(part.declared)) return;
@@ -147,6 +150,20 @@ class running_program final : private location_table, public lang::program {
     });
   }
 
+  void add_generating() {
+    for (const block_kind which : {block_kind::parameters, block_kind::transformed_parameters}) {
+      for (const statement* s : declarations_in((*form_)[which])) {
+        tree_.bind(*s->var);
+        for (const leaf& part : leaves_of(*s)) {
+          tree_.emit([to = tree_.stored(*s->var, part.path)](frame& f) {
+            put(f, to, to.of == kind::real ? value(f.c->real_parameter()) : value(f.c->parameter()));
+          });
+        }
+      }
+    }
+    add_block(block_kind::generated_quantities);
+  }
+
   void add_declaring() {
     using in = lang::program_block;
     for (const auto& [which, placed] : {std::pair(block_kind::parameters, in::parameters),
@@ -184,7 +201,7 @@ class running_program final : private location_table, public lang::program {
 
   std::shared_ptr<const compiler::program> form_;
   assembler tree_;
-  block reading_, transforming_, body_, declaring_;
+  block reading_, transforming_, body_, generating_, declaring_;
   data_source* data_ = nullptr;
 };
 

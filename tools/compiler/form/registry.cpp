@@ -29,7 +29,8 @@ struct table_row {
   scalar_operator written = {};
 };
 
-constexpr std::string_view arithmetic_types = "i i > i | r/v/w/m r/v/w/m > each", test_types = "i i > i | r r > i";
+constexpr std::string_view arithmetic_types = "i i > i | r/v/w/m r/v/w/m > each", test_types = "i i > i | r r > i",
+                           extreme_types = "i i > i | i[] > i | r[]/v/w/m > r";
 constexpr trait::set moves_entries = trait::light | trait::takes_ragged | trait::gives_ragged;
 constexpr on_lanes nothing = on_lanes::nothing, same = on_lanes::same;
 
@@ -52,7 +53,7 @@ constexpr table_row function_rows[] = {
      nothing,
      op::divide,
      {"/", 6}},
-    {"modulus", "i i > i", 0, same},
+    {"modulus", "i i > i", 0, same, op::modulus},
     {"int_divide", "i i > i", trait::divides},
     {"logical_and", "i i > i", trait::truth_valued, nothing, op::logical_and},
     {"logical_or", "i i > i", trait::truth_valued, nothing, op::logical_or},
@@ -77,7 +78,8 @@ constexpr table_row function_rows[] = {
     {"hypergeometric_3F2 hypergeometric_pFq", "r[]/v/w r[]/v/w r > r"},
 
     // Reductions
-    {"min max", "i i > i | i[] > i | r[]/v/w/m > r", 0, same},
+    {"min", extreme_types, 0, same, op::min},
+    {"max", extreme_types, 0, same, op::max},
     {"sum", "i[] > i | r[]/v/w/m > r", trait::light, same, op::sum},
     {"prod", "i[] > i | r[]/v/w/m > r", 0, same},
     {"mean", "r[]/v/w/m > r", trait::light, same},
