@@ -4,6 +4,7 @@
 #include <array>
 
 #include "stan_math_like/expr/gamma_formulas.hpp"
+#include "stan_math_like/expr/ir.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -75,18 +76,24 @@ struct rising_excess_row {
     return stirling(moved_up(x, n), n) + select(large || n == 0.0, 0.0, moves);
   }
 
+  /// The sum of 1 / (x + k) - 1 / (x + n + k) over the recurrence's steps. A count is never small enough to cancel.
+  static sym steps_slope(sym x, sym n, sym large) {
+    const sym difference = recurrence(x).slope() - recurrence(x + n).slope();
+    if (!is_uniform(large) && !current_graph()[n.node()].active) return difference;
+    const auto term_by_term = [&] {
+      sym total = n / x / (x + n);
+      for (int k = 1; k < 8; ++k) total += n / ((x + k) * (x + n + k));
+      return total;
+    };
+    return only_where(!large && fabs(n) < 1e-3 * x, term_by_term, difference);
+  }
+
   static auto partials(sym x, sym n, sym /*result*/) {
     const sym large = is_large(x, n);
-    const sym by_n = positive_digamma(x + n) - log(x);
-    if (is_uniform(large)) {
-      const auto direct = [&] { return positive_digamma(x + n) - positive_digamma(x) - n / x; };
-      return std::tuple{branch(
-                            large, [&] { return stirling_slope(x, n); }, direct),
-                        by_n};
-    }
     const sym up = moved_up(x, n);
-    const sym moves = (n / up - n * (1.0 / x)) + (recurrence(x).slope() - recurrence(x + n).slope());
-    return std::tuple{stirling_slope(up, n) + select(large, 0.0, moves), by_n};
+    const auto moves = [&] { return (n / up - n * (1.0 / x)) + steps_slope(x, n, large); };
+    const sym rest = is_uniform(large) ? only_where(!large, moves, 0.0) : select(large, 0.0, moves());
+    return std::tuple{stirling_slope(up, n) + rest, positive_digamma(x + n) - log(x)};
   }
 };
 

@@ -11,8 +11,9 @@
 namespace stan_math_like::detail {
 namespace {
 
-constexpr std::size_t scratch_budget = std::size_t{32} << 10;  // Bytes: an L1 cache.
+constexpr std::size_t scratch_budget = std::size_t{48} << 10;  // Bytes: what a step works on stays in L1.
 constexpr std::size_t matrix_budget = std::size_t{64} << 10;   // Bytes: a tile of X and the next one stay in L2.
+constexpr std::size_t least_rows_fetched = 16384;              // Shorter arrays stay in the cache.
 
 int widest_lanes() {
 #if defined(__x86_64__)
@@ -227,6 +228,8 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
       if (const int shift = shift_of(whole.code[plain.source]); shift >= 0)
         step.shift = static_cast<std::int32_t>(place_of(shift));
     }
+    if (plain.code == op::load && plain.step == 1 && !is_open(sweep.length) && sweep.length >= least_rows_fetched)
+      streams_.push_back(static_cast<std::uint32_t>(steps_.size()));
     steps_.push_back(step);
   }
 }
@@ -240,7 +243,8 @@ void host_stage::run_chunk(const frame& state, chunking rows, std::size_t chunk,
 
   const std::size_t first = chunk * rows.chunk_rows;
   const std::size_t end = std::min(first + rows.chunk_rows, rows.length);
-  const tile_job job{steps_.data(), steps_.size(), tile_rows_, first, end, state.arrays, scratch.data(), totals};
+  const tile_job job{steps_.data(), steps_.size(),  tile_rows_, first,           end,
+                     state.arrays,  scratch.data(), totals,     streams_.data(), streams_.data() + streams_.size()};
   const int lanes = host_lanes();
   (lanes == 8 ? run_tiles<8> : lanes == 4 ? run_tiles<4> : run_tiles<2>)(job);
 }

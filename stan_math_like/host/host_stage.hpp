@@ -33,6 +33,7 @@ class host_stage {
   const plan& whole_;
   const stage& sweep_;
   std::vector<tile_step> steps_;
+  std::vector<std::uint32_t> streams_;
   std::vector<uniform> uniforms_;
   std::vector<std::pair<std::uint32_t, double>> identities_;  // Of the totals that do not start from 0.
   std::size_t tile_rows_ = 0;

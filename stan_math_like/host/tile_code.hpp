@@ -41,6 +41,9 @@ struct tile_job {
   const buffer* const* arrays;
   double* scratch;
   double* totals;
+  // The loads whose next tile is worth asking for early.
+  const std::uint32_t* streams;
+  const std::uint32_t* streams_end;
 };
 
 /// The same loops, built for vectors of 2, 4 and 8 doubles.

@@ -24,10 +24,15 @@ class tile_loops {
 
   void run() const {
     const tile_step* const end = job_.steps + job_.step_count;
+    lookahead stream;
+    const std::uint32_t* next_stream = first_ + 2 * count_ <= job_.end_row ? job_.streams : job_.streams_end;
     for (const tile_step* next = job_.steps; next != end;) {
       const tile_step& step = *next;
       next += step.run;
       ahead_.template fetch<768>();
+      if (stream.next >= stream.end && next_stream != job_.streams_end)
+        stream = next_tile_of(job_.steps[*next_stream++]);
+      stream.template fetch<256>();
       if (step.code == op::jump || (step.code == op::leave_unless && !any(operand(step, 0)))) {
         next = job_.steps + step.offset;
       } else {
@@ -371,6 +376,16 @@ class tile_loops {
       next += Bytes;
     }
   };
+
+  /// The processor's own prefetcher loses a stream that pauses for all the other steps.
+  lookahead next_tile_of(const tile_step& load) const {
+    lookahead tile;
+    with_array(load, [&](const auto* array) {
+      const auto* const next = array + start_of(load) + count_;
+      tile = {reinterpret_cast<const char*>(next), reinterpret_cast<const char*>(next + count_)};
+    });
+    return tile;
+  }
 
   lookahead lookahead_for(const tile_step& step, const auto* matrix) const {
     if (!step.blocked || first_ + 2 * job_.tile_rows > job_.end_row) return ahead_;
