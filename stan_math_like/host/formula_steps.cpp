@@ -26,15 +26,16 @@ struct formula_result {
 };
 
 /// By node. Some are not in the stage, or not even in the graph.
-std::map<int, formula_result> results_in(graph code, const stage& sweep) {
-  const building again(code);
+std::map<int, formula_result> results_in(const graph& code, const stage& sweep) {
+  graph copy = code;
+  const building again(copy);
   std::map<int, formula_result> results;
   const auto look_for = [&](tile_formula which, int x) {
     const std::array<sym, 2> parts = written(which, sym::at(x));
     for (const int part : {0, 1}) results.emplace(parts[part].node(), formula_result{which, x, part});
   };
   for (const int node : sweep.nodes) {
-    const instruction what = code[node];
+    const instruction& what = code[node];
     if (what.code == op::divide && code.is_constant(what.operands[0], 1))
       look_for(tile_formula::remainders, what.operands[1]);
     if (what.code != op::minimum || !code.is_constant(what.operands[1], gamma_formulas::cap)) continue;

@@ -25,7 +25,7 @@ class amount {
 
   friend amount operator+(amount a, const amount& b);
   friend amount operator*(const amount& a, const amount& b);
-  friend auto operator<=>(const amount&, const amount&) = default;
+  friend auto operator<=>(const amount&, const amount&) = default;  // NOLINT(modernize-use-nullptr)
 
  private:
   std::int64_t fixed_;

@@ -30,7 +30,7 @@ struct position {
   /// The row and the column, in a matrix of the given shape.
   std::pair<position, position> row_and_column(const amount& rows, const amount& cols) const;
 
-  friend auto operator<=>(const position&, const position&) = default;
+  friend auto operator<=>(const position&, const position&) = default;  // NOLINT(modernize-use-nullptr)
 };
 
 }  // namespace stan_math_like::detail
