@@ -6,6 +6,7 @@
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/linalg/diagonal.hpp"
 #include "stan_math_like/linalg/product.hpp"
+#include "stan_math_like/rev/matrix_cl.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail::lang::lanes {
@@ -121,6 +122,13 @@ void keep_last_iteration(tensor& variable, const lane& container) {
                            : as_scalar(variable.elements(), last.size()));
   }
   if (!last.empty()) variable.elements() = concat(last, last.size(), 1);
+}
+
+/// Draws are dear, so nothing later should make them again. The checks and the loop's other results share their pass.
+void store_results(const loop_state& loop) {
+  std::vector<array> results;
+  for (const output& each : loop.outputs) each.list_values(results);
+  if (!results.empty()) read_back(results);
 }
 
 }  // namespace
@@ -247,6 +255,10 @@ array output::rebuilt() const {
   return whole ? concat(parts, count, pieces_.size()) : concat(parts, size, 1);
 }
 
+void output::list_values(std::vector<array>& all) const {
+  for (const piece& each : pieces_) all.push_back(each.values);
+}
+
 void output::commit() {
   if (pieces_.empty()) return;
   std::sort(pieces_.begin(), pieces_.end(),
@@ -256,8 +268,7 @@ void output::commit() {
     return;
   }
   std::vector<array> computed;
-  computed.reserve(pieces_.size());
-  for (const piece& each : pieces_) computed.push_back(each.values);
+  list_values(computed);
   store(computed);
   const auto rows = static_cast<std::int64_t>(state().rows), cols = static_cast<std::int64_t>(state().cols);
   for (const auto& [place, values] : pieces_) {
@@ -284,6 +295,7 @@ void accumulate(tensor& totals, choices indices, const lane& term) {
 }
 
 void commit_writes(loop_state& loop) {
+  if (loop.has_drawn) store_results(loop);
   for (output& each : loop.outputs) each.commit();
   for (const auto& [variable, container] : loop.scratches) keep_last_iteration(*variable, container);
   for (const auto& [totals, positions, values] : loop.scatters) {

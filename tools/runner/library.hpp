@@ -1,6 +1,7 @@
 // The library's functions by name. generator/main.cpp writes these tables from the registry when stanfuse is built.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "stan_math_like/program/map_reduce.hpp"
@@ -16,7 +17,7 @@ struct row_entry {
   /// Set for a row that scalar code computes in line.
   var (*unary)(var) = nullptr;
   var (*binary)(var, var) = nullptr;
-  /// Of an `_rng`.
+  /// Of an `_rng`, whose `row` is the fused form if it has one.
   lang::sampler draw = nullptr;
   std::string_view family = {};
 };
@@ -40,7 +41,7 @@ struct thunk_entry {
 using container_thunk = value(const call_site&, value_span);
 using integer_thunk = int(int, int);
 /// The arguments that are no lanes are in the second list.
-using lane_thunk = lane(kept_terms, std::span<const lane>, value_span);
+using lane_thunk = lane(context&, kept_terms, std::span<const lane>, value_span);
 
 // Each in order of name.
 extern const std::span<const row_entry> row_table;
@@ -57,8 +58,9 @@ const thunk_entry<Function>* find_thunk(std::span<const thunk_entry<Function>> t
   const auto fits = [](char letter, const expr& e) {
     return letter == 'a' || letter == 'l' || (!e.lanes && letter == "irtt"[static_cast<int>(kind_of(e.of))]);
   };
-  for (const thunk_entry<Function>& entry : std::ranges::equal_range(table, name, {}, &thunk_entry<Function>::name)) {
-    if (entry.kinds == "." || std::ranges::equal(entry.kinds, arguments, fits)) return &entry;
+  auto entry = std::ranges::lower_bound(table, name, {}, &thunk_entry<Function>::name);
+  for (; entry != table.end() && entry->name == name; ++entry) {
+    if (entry->kinds == "." || std::ranges::equal(entry->kinds, arguments, fits)) return &*entry;
   }
   return nullptr;
 }
