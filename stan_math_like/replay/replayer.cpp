@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <bit>
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/record/replay.hpp"
 #include "stan_math_like/rev/traced.hpp"
@@ -14,7 +15,7 @@ namespace {
 /// Paths through the function that a thread keeps, and its tries at recording them.
 constexpr std::size_t most_paths = 8, most_recordings = 32;
 /// After this many calls that no path held for, they must be the rarer kind.
-constexpr std::size_t misses_borne = 64;
+constexpr std::size_t misses_borne = 64, first_retry = 256;
 
 bool are_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
@@ -47,6 +48,11 @@ class thread_replays {
     if (paths_.empty()) {
       if (!record(asked, false) || try_paths(asked) != replay::outcome::done) run_on_tape(asked);
       return;
+    }
+    // A chain may only have started where care is needed.
+    if (paths_[0].is_careful && report_.replays >= first_retry && std::has_single_bit(report_.replays) &&
+        std::exchange(last_retry_, report_.replays) != report_.replays) {
+      record(asked, false, false);
     }
     const replay::outcome outcome = try_paths(asked);
     if (outcome != replay::outcome::done) miss(asked, outcome == replay::outcome::has_nan);
@@ -141,7 +147,7 @@ class thread_replays {
   }
 
   /// Leaves the call's results alone, and says whether there is a new path.
-  bool record(const replayer::call& asked, bool is_careful) {
+  bool record(const replayer::call& asked, bool is_careful, bool may_take_care = true) {
     const scoped_value unseen(this_thread.runs_unseen, true);
     const scoped_value<recording*> outside(this_thread.recorder, nullptr);
     const checks_set_aside callers_checks;
@@ -158,7 +164,7 @@ class thread_replays {
       if (paths_.empty()) refuse("a check fails wherever it was recorded");
       return false;
     }
-    for (;; is_careful = true) {
+    for (; may_take_care || !is_careful; is_careful = true) {
       try {
         std::unique_ptr<replay> code = trace(asked, is_careful);
         const replay::outcome outcome = code->run(asked.point, results, gradient);
@@ -186,7 +192,7 @@ class thread_replays {
   std::vector<path> paths_;
   std::set<const void*> lessons_;
   replay_report report_;
-  std::size_t misses_ = 0;
+  std::size_t misses_ = 0, last_retry_ = 0;
   bool is_running_ = false;
 };
 

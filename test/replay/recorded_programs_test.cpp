@@ -85,9 +85,9 @@ const recorded_program recorded_programs[] = {
      "real f(real x, real xc, array[] real p, array[] real r, array[] int i) { return cos(p[1] * x); }"},
     {"LongArrays", "vector[N] m = exp(a * y); m[7] = b * m[9]; y ~ student_t(3, m + v[k], s); target += m[11] * z[1];",
      any_count},
-    {"HugeConcentration", "k[1:30] ~ neg_binomial_2(exp(z[1:30]), exp(9 * a + 4)); target += b;", any_count, 0, false},
+    {"HugeConcentration", "k[1:30] ~ neg_binomial_2(exp(z[1:30]), exp(4 - 9 * a)); target += b;", any_count, 0, false},
     {"FoldedRecurrences",
-     "for (n in 1:300) { real h = z[1 + n % 40]; for (t in 1:(2 + k[n])) { h = tanh(v[k[n + t]] * h + y[n + t]); "
+     "int i = 0; for (n in 1:900) { i += k[n]; real h = z[1 + i % 40]; target += i * a; for (t in 1:(2 + k[n])) { h = tanh(v[k[n + t]] * h + y[n + t]); "
      "if (h > b) h *= 0.9; y[n * t % N + 1] ~ normal(h, s); } }",
      any_count, 1},
     {"FoldedRaggedGroups",
@@ -97,12 +97,12 @@ const recorded_program recorded_programs[] = {
      any_count, 1},
     {"FoldedSumInAFunction", "target += tanh(f(y, k, v, s) / 1000);", any_count, 1, true,
      "real f(vector y, array[] int k, vector v, real s) { real lp = s; vector[3] w; int i = 1; for (n in 1:rows(y)) { "
-     "w = v * y[i] + s; lp += categorical_logit_lpmf(k[n] | w); if (n == 1400) break; i += k[n] == 1; } return lp; }"},
+     "w = v * y[i] + s; lp += categorical_logit_lpmf(k[n] | w); if (n == 1400) break; i = i % N + 1; } return lp; }"},
     {"LoopThatCarries", "real h = a; for (n in 1:N) { h = tanh(b * h + y[n]); y[n] ~ student_t(4, h, s); }", any_count},
     {"LoopWhoseScratchIsRead",
      "array[2] real h; int i = 1; for (n in 1:N) { h[k[n] > 1 ? 1 : 2] = tanh(b * y[i]); y[n] ~ student_t(4, a * y[i], "
      "s); "
-     "i += k[n] == 1; } target += h[1] * h[2];",
+     "i = i % N + 1; } target += h[1] * h[2];",
      any_count},
 };
 
@@ -146,7 +146,7 @@ TEST_P(Recorded, AgreesWithTheTapeAndWithDifferences) {
 
 TEST(RecordedProgram, AFailureInOneLaneNamesItsLineAndValue) {
   const std::unique_ptr<model> target = model_of(
-      "int i = 1; for (n in 1:N) {\n y[n] ~ student_t(4, tanh(b * y[i]), n == 777 ? a : s);\n i += k[n] == 1; }");
+      "int i = 1; for (n in 1:N) {\n y[n] ~ student_t(4, tanh(b * y[i]), n == 777 ? a : s);\n i = i % N + 1; }");
   doubles point(target->dimension(), 0.5);
   density_at(*target, point);
   EXPECT_EQ(report_of(*target).folded_loops, 1);

@@ -15,7 +15,7 @@ constexpr scalar_id never_taken = scalar_graph::zero;
 bool is_real_test(const expr& e) {
   if (e.kind == expr_kind::logical_and || e.kind == expr_kind::logical_or || e.calls(op::logical_negation))
     return std::ranges::any_of(e.args, is_real_test);
-  return e.on_parameters && is_test(e) && operator_of(e) && e.args[0].of.is_real();
+  return is_test(e) && operator_of(e) && e.args[0].of.is_real() && std::ranges::any_of(e.args, &expr::on_parameters);
 }
 
 bool is_real_branch(const statement& s) { return s.kind == statement_kind::if_else && is_real_test(s.args[0]); }
