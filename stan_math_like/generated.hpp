@@ -1,9 +1,10 @@
 // All that the C++ of a Stan program needs, in namespace stan_math_like::detail::lang.
 //
 // How a Stan call `f(a, b)` is written:
-//   element-wise  `call<f_row>(a, b)`; the operators are in calls.hpp
-//   univariate    `density<NAME_family>(kept, a, b)`, `lcdf<NAME_family>(a, b)`, `lccdf`, `cdf`, and
-//                 `random<NAME_family>(*c.random, a, b)`, or for containers `lanes::draw_all<NAME_family>(c, a, b)`
+//   an operator   as in C++ (values/operators.hpp), but for `lang::elt_multiply`, `elt_divide` and `dot_product`
+//   element-wise  `f(a, b)`, after `constexpr auto f = call<f_row>;`
+//   univariate    likewise, from builtins/densities.hpp: `normal_lpdf(y, a, b)`, `normal_lupdf(kept, y, a, b)`,
+//                 `normal_rng(*c.random, a, b)`; but for containers `lanes::draw_all<normal_family>(c, a, b)`
 //   any other     `lang::f(a, b)`. A density is called by its `_lpdf` or `_lpmf` name, with `kept` first; an `_rng`
 //                 takes `*c.random` first, and a `_jacobian` takes `c`. A function argument `g` is passed as
 //                 `[&](const auto&... x) { return g(c, x...); }`
@@ -32,8 +33,8 @@
 #include "stan_math_like/program/transform_functions.hpp"
 #include "stan_math_like/solvers/solvers.hpp"
 #include "stan_math_like/transforms/stand_in.hpp"
-#include "stan_math_like/values/calls.hpp"
 #include "stan_math_like/values/emitted.hpp"
 #include "stan_math_like/values/indexing.hpp"
 #include "stan_math_like/values/messages.hpp"
+#include "stan_math_like/values/operators.hpp"
 #include "stan_math_like/values/tuples.hpp"

@@ -48,8 +48,9 @@ lang::tensor stan_vectors(std::string_view function, const T& x) {
 /// The same for a density, where a `matrix_cl` of several rows and columns holds one vector in each column.
 template <vectors_argument T>
 lang::tensor stan_columns(std::string_view function, const T& x) {
-  if constexpr (graph_handle<T>) {
-    if (x.rows() > 1 && x.cols() > 1) return {{lang::base::vector, {x.cols(), x.rows()}}, x.eval().graph()};
+  if constexpr (array_operand<T> && graph_handle<T>) {
+    const int rows = static_cast<int>(x.type().flat_rows()), cols = static_cast<int>(x.type().flat_cols());
+    if (rows > 1 && cols > 1) return {{lang::base::vector, {cols, rows}}, x.eval().graph()};
   }
   return stan_vectors(function, x);
 }
@@ -88,7 +89,9 @@ auto drawn_vectors(const lang::tensor& draw) {
 inline Eigen::MatrixXd drawn_matrix(const lang::tensor& draw) {
   return Eigen::Map<const Eigen::MatrixXd>(draw.values(), draw.rows(), draw.cols());
 }
-inline std::vector<int> drawn_counts(const lang::tensor& draw) { return {draw.values(), draw.values() + draw.size()}; }
+inline std::vector<int> drawn_counts(const lang::tensor& draw) {
+  return {draw.values(), draw.values() + draw.length()};
+}
 
 }  // namespace detail
 

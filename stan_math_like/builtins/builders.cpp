@@ -18,13 +18,13 @@ int checked_size(const char* function, int n, int least = 0) {
 }
 
 tensor repeated(const char* function, base kind, int n, real value) {
-  return tensor::filled({kind, {checked_size(function, n)}}, value);
+  return filled({kind, {checked_size(function, n)}}, value);
 }
 
 tensor repeated_array(const arg& x, std::initializer_list<int> sizes) {
   shape type = x.is_scalar() ? shape(x.is_integer() ? base::integer : base::real, {}) : x.container().type();
   for (std::size_t d = sizes.size(); d-- > 0;) type = type.with_leading(checked_size("rep_array", sizes.begin()[d]));
-  if (x.is_scalar()) return tensor::filled(type, x.scalar());
+  if (x.is_scalar()) return filled(type, x.scalar());
   return strided(x.container(), type, x.size(), type.count(0, static_cast<int>(sizes.size())), {0, 1, 0});
 }
 
@@ -45,8 +45,8 @@ tensor linspaced(const char* function, base kind, int n, real low, real high) {
 }
 
 void check_diagonal(const char* function, const tensor& diagonal, int wanted) {
-  if (static_cast<int>(diagonal.size()) == wanted) return;
-  fail(function, "the vector has size ", diagonal.size(), ", but the matrix needs ", wanted);
+  if (static_cast<int>(diagonal.length()) == wanted) return;
+  fail(function, "the vector has size ", diagonal.length(), ", but the matrix needs ", wanted);
 }
 
 /// `x` with each row, or each column, multiplied by an element of `diagonal`.
@@ -64,7 +64,7 @@ tensor rep_vector(real x, int n) { return repeated("rep_vector", base::vector, n
 tensor rep_row_vector(real x, int n) { return repeated("rep_row_vector", base::row_vector, n, x); }
 
 tensor rep_matrix(real x, int rows, int cols) {
-  return tensor::filled({base::matrix, {checked_size("rep_matrix", rows), checked_size("rep_matrix", cols)}}, x);
+  return filled({base::matrix, {checked_size("rep_matrix", rows), checked_size("rep_matrix", cols)}}, x);
 }
 
 tensor rep_matrix(const tensor& x, int n) {
@@ -109,13 +109,13 @@ tensor linspaced_int_array(int n, int low, int high) {
 tensor identity_matrix(int n) { return diag_matrix(repeated("identity_matrix", base::vector, n, 1)); }
 
 tensor diag_matrix(const tensor& diagonal) {
-  const int n = static_cast<int>(diagonal.size());
+  const int n = static_cast<int>(diagonal.length());
   if (n >= least_lazy_square) {
     return {{base::matrix, {n, n}}, plus_diagonal(array::number(0), diagonal.elements(), n, n)};
   }
   tensor result = tensor::uninitialized({base::matrix, {n, n}});
-  std::fill_n(result.writable_values(), result.size(), 0.0);
-  for (std::size_t i = 0; i < diagonal.size(); ++i) result.set(i * (n + 1), diagonal[i]);
+  std::fill_n(result.writable_values(), result.length(), 0.0);
+  for (std::size_t i = 0; i < diagonal.length(); ++i) result.set(i * (n + 1), diagonal[i]);
   return result;
 }
 

@@ -23,31 +23,31 @@ auto summed(kept_terms kept, const T&... x) {
   }
 }
 
-/// `_lpdf` and `_lpmf` with `all_terms`; `~`, `_lupdf` and `_lupmf` with `context::kept`.
+// These are objects for the reason that `call` is.
+
+/// `~`, `_lupdf` and `_lupmf`, which pass `context::kept`.
 template <typename Family>
-auto density(kept_terms kept, const auto&... x) {
-  return summed<density_row<Family>>(kept, x...);
-}
+inline constexpr auto density =
+    [](kept_terms kept, const auto&... x) { return summed<density_row<Family>>(kept, x...); };
 
 template <typename Family>
-auto lcdf(const auto&... x) {
-  return summed<lcdf_row<Family>>(all_terms, x...);
-}
+inline constexpr auto whole_density = [](const auto&... x) { return summed<density_row<Family>>(all_terms, x...); };
 
 template <typename Family>
-auto lccdf(const auto&... x) {
-  return summed<lccdf_row<Family>>(all_terms, x...);
-}
+inline constexpr auto lcdf = [](const auto&... x) { return summed<lcdf_row<Family>>(all_terms, x...); };
 
 template <typename Family>
-real cdf(const auto&... x) {
+inline constexpr auto lccdf = [](const auto&... x) { return summed<lccdf_row<Family>>(all_terms, x...); };
+
+template <typename Family>
+inline constexpr auto cdf = [](const auto&... x) {
   const arg operands[] = {x...};
   return multiply_row_out(primitive_of<cdf_row<Family>>, operands);
-}
+};
 
 /// `_rng`: a real if all parameters are scalars, else an array.
-template <typename Family, typename... T>
-auto random(rng& source, const T&... x) {
+template <typename Family>
+inline constexpr auto random = []<typename... T>(rng& source, const T&... x) {
   if constexpr (has_tensor<T...>) {
     const arg parameters[] = {x...};
     return draw_each(Family::name, &detail::draw<Family>, source, parameters);
@@ -55,6 +55,6 @@ auto random(rng& source, const T&... x) {
     const std::array<double, sizeof...(T)> parameters{real(x).val()...};
     return real(detail::draw<Family>(source, parameters));
   }
-}
+};
 
 }  // namespace stan_math_like::detail::lang

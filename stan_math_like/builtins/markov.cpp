@@ -47,7 +47,7 @@ struct markov_chain {
 
 markov_chain checked_chain(const char* function, const tensor& log_omega, const tensor& gamma, const tensor& rho) {
   const int states = log_omega.rows();
-  if (gamma.rows() != states || gamma.cols() != states || rho.size() != static_cast<std::size_t>(states)) {
+  if (gamma.rows() != states || gamma.cols() != states || rho.length() != static_cast<std::size_t>(states)) {
     fail(function, "Gamma is ", describe(gamma.type()), " and rho ", describe(rho.type()), ", but there are ", states,
          " states");
   }
@@ -256,7 +256,7 @@ tensor hmm_hidden_state_prob(const tensor& log_omega, const tensor& gamma, const
   tensor chances = with_passes(chain, true, [&](const auto& passes) {
     return generate(log_omega.type(), [&](std::size_t i) { return static_cast<double>(passes.smoothed(i)); });
   });
-  if (chances.size() == 0 || !has_variables(chain)) return chances;
+  if (chances.length() == 0 || !has_variables(chain)) return chances;
   const array variables = make_variables(std::move(chances.elements()));
   reverse_pass_callback([chain, variables] { reverse_smoothing(chain, variables); });
   return {log_omega.type(), variables};

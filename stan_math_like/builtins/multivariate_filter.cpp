@@ -42,7 +42,7 @@ real gaussian_dlm_obs_lpdf(kept_terms kept, const tensor& y, const tensor& f, co
   array mean = filter_matrix("m0", m0, states, 1);
   array spread = filter_matrix("C0", c0, states, states, true);
 
-  var density = constant(keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(y.size()) : 0);
+  var density = constant(keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(y.length()) : 0);
   for (int t = 1; t <= y.cols() && keeps(kept, {0, 1, 2, 3, 4, 5, 6}); ++t) {
     mean = dense_product(step, mean);
     spread = mirrored_lower(matrix_sum(quadratic_form(spread, transposed(step), false), drift));

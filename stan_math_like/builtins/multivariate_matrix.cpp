@@ -200,8 +200,8 @@ real lkj_cov_lpdf(kept_terms kept, const tensor& y, const tensor& mu, const tens
   constexpr std::string_view function = "lkj_cov_lpdf";
   check_lkj_shape(function, eta);
   const array factor = cholesky(function, "Covariance matrix", y.as_matrix());
-  check_sizes_match(function, "Covariance matrix", factor.rows(), "Location parameter", mu.size());
-  check_sizes_match(function, "Covariance matrix", factor.rows(), "Scale parameter", sigma.size());
+  check_sizes_match(function, "Covariance matrix", factor.rows(), "Location parameter", mu.length());
+  check_sizes_match(function, "Covariance matrix", factor.rows(), "Scale parameter", sigma.length());
   check_elements({function, "Location parameter"}, taped_matrix(mu.as_matrix()), rules::finite);
   check_elements({function, "Scale parameter"}, taped_matrix(sigma.as_matrix()), rules::positive_finite);
 

@@ -89,16 +89,16 @@ var student_by_factor(std::string_view function, kept_terms kept, const tensor& 
 
 /// Row i of `y` is normal about zero, with the kernel divided by w[i] as its covariance.
 var gp_by_factor(std::string_view function, kept_terms kept, const tensor& y, const array& factor, const tensor& w) {
-  check_sizes_match(function, "the rows of the random variable", y.rows(), "Kernel scales", w.size());
+  check_sizes_match(function, "the rows of the random variable", y.rows(), "Kernel scales", w.length());
   check_sizes_match(function, "the columns of the random variable", y.cols(), "the rows of the kernel", factor.rows());
   check_elements({function, "Kernel scales"}, taped_matrix(w.as_matrix()), rules::positive_finite);
   check_elements({function, "Random variable"}, taped_matrix(y.as_matrix()), rules::finite);
   const array whitened = whiten(function, factor, transposed(y.as_matrix()));
   const std::size_t size = whitened.rows();
 
-  var density = constant(keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(y.size()) : 0);
-  if (keeps(kept, {1})) density -= static_cast<double>(w.size()) * log_diagonal_sum(factor);
-  for (std::size_t i = 0; i < w.size(); ++i) {
+  var density = constant(keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(y.length()) : 0);
+  if (keeps(kept, {1})) density -= static_cast<double>(w.length()) * log_diagonal_sum(factor);
+  for (std::size_t i = 0; i < w.length(); ++i) {
     if (keeps(kept, {2})) density += 0.5 * static_cast<double>(size) * log(var(w[i]));
     if (keeps(kept, {0, 1, 2})) density -= 0.5 * w[i] * sum_of_squares(whitened, i * size, size);
   }

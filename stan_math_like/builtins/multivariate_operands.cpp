@@ -30,7 +30,7 @@ tensor vectors_operand(std::string_view function, std::span<const array> vectors
   tensor all = tensor::uninitialized(shape(base::vector, {static_cast<int>(vectors.size()), static_cast<int>(size)}));
   for (std::size_t n = 0; n < vectors.size(); ++n) {
     const tensor one = vector_operand(function, vectors[n]);
-    multivariate::check_sizes_match(function, "the first vector of an array", size, "a later one", one.size());
+    multivariate::check_sizes_match(function, "the first vector of an array", size, "a later one", one.length());
     for (std::size_t i = 0; i < size; ++i) all.set(n * size + i, one[i]);
   }
   return all;

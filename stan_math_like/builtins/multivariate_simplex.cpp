@@ -76,15 +76,15 @@ var sharp_dirichlet(const vector_pairs& pairs, std::size_t n) {
 /// Checks the counts against their parameter, and returns their total.
 double checked_total(argument_name parameter, const tensor& counts, std::size_t categories) {
   constexpr std::string_view counts_name = "Number of trials variable";
-  check_sizes_match(parameter.function, counts_name, counts.size(), parameter.argument, categories);
+  check_sizes_match(parameter.function, counts_name, counts.length(), parameter.argument, categories);
   check_vector({parameter.function, counts_name}, counts, rules::nonnegative);
-  return std::accumulate(counts.values(), counts.values() + counts.size(), 0.0);
+  return std::accumulate(counts.values(), counts.values() + counts.length(), 0.0);
 }
 
 /// A category with no counts adds nothing, even where its probability is zero.
 var multinomial_terms(kept_terms kept, const tensor& counts, double total, auto log_probability) {
   var density = constant(keeps(kept, {}) ? lgamma(total + 1) : 0);
-  for (std::size_t k = 0; k < counts.size(); ++k) {
+  for (std::size_t k = 0; k < counts.length(); ++k) {
     const double count = counts.values()[k];
     if (count > 1 && keeps(kept, {})) density -= lgamma(count + 1);
     if (count > 0 && keeps(kept, {1})) density += count * log_probability(k);
@@ -106,7 +106,7 @@ tensor proportions_from_logs(std::span<const double> logs) {
 
 tensor draw_proportions(std::string_view function, rng& source, const tensor& alpha) {
   check_vector({function, "prior sample sizes"}, alpha, rules::positive_finite);
-  std::vector<double> logs(alpha.values(), alpha.values() + alpha.size());
+  std::vector<double> logs(alpha.values(), alpha.values() + alpha.length());
   for (double& entry : logs) entry = draw_log_gamma(source, entry);
   return proportions_from_logs(logs);
 }
@@ -115,10 +115,10 @@ tensor draw_proportions(std::string_view function, rng& source, const tensor& al
 tensor draw_counts(std::string_view function, rng& source, const tensor& theta, int trials) {
   check_simplexes({function, "Probabilities parameter"}, theta);
   check_scalar({function, "number of trials"}, trials, rules::nonnegative);
-  std::vector<double> mass(theta.size());
-  std::partial_sum(theta.values(), theta.values() + theta.size(), mass.begin());
-  tensor counts = tensor::uninitialized(shape(base::integer, {static_cast<int>(theta.size())}));
-  for (std::size_t k = theta.size(); k-- > 0;) {
+  std::vector<double> mass(theta.length());
+  std::partial_sum(theta.values(), theta.values() + theta.length(), mass.begin());
+  tensor counts = tensor::uninitialized(shape(base::integer, {static_cast<int>(theta.length())}));
+  for (std::size_t k = theta.length(); k-- > 0;) {
     const int count = trials > 0 ? draw_binomial(source, trials, theta.values()[k] / mass[k]) : 0;
     counts.writable_values()[k] = count;
     trials -= count;
@@ -157,28 +157,28 @@ real dirichlet_lpdf(kept_terms kept, const tensor& theta, const tensor& alpha) {
 
 real multinomial_lpmf(kept_terms kept, const tensor& counts, const tensor& theta) {
   constexpr argument_name name{"multinomial_lpmf", "Probabilities parameter"};
-  const double total = checked_total(name, counts, theta.size());
+  const double total = checked_total(name, counts, theta.length());
   check_simplexes(name, theta);
   return multinomial_terms(kept, counts, total, [&](std::size_t k) { return log(var(theta[k])); });
 }
 
 real multinomial_logit_lpmf(kept_terms kept, const tensor& counts, const tensor& beta) {
   constexpr argument_name name{"multinomial_logit_lpmf", "log-probabilities parameter"};
-  const double total = checked_total(name, counts, beta.size());
+  const double total = checked_total(name, counts, beta.length());
   check_vector(name, beta, rules::finite);
-  const tensor logs = beta.size() > 0 ? log_softmax(beta) : beta;
+  const tensor logs = beta.length() > 0 ? log_softmax(beta) : beta;
   return multinomial_terms(kept, counts, total, [&](std::size_t k) { return var(logs[k]); });
 }
 
 real dirichlet_multinomial_lpmf(kept_terms kept, const tensor& counts, const tensor& alpha) {
   constexpr argument_name name{"dirichlet_multinomial_lpmf", "Prior size parameter"};
-  const double total = checked_total(name, counts, alpha.size());
+  const double total = checked_total(name, counts, alpha.length());
   check_vector(name, alpha, rules::positive_finite);
   if (total == 0 || !keeps(kept, {1})) return 0.0;
 
   var density;
   var concentration;
-  for (std::size_t k = 0; k < counts.size(); ++k) {
+  for (std::size_t k = 0; k < counts.length(); ++k) {
     concentration += var(alpha[k]);
     const double count = counts.values()[k];
     if (count > 0) density -= lbeta(var(alpha[k]), count) + (keeps(kept, {}) ? std::log(count) : 0);
@@ -195,7 +195,7 @@ tensor multinomial_rng(rng& source, const tensor& theta, int trials) {
 tensor multinomial_logit_rng(rng& source, const tensor& beta, int trials) {
   constexpr argument_name name{"multinomial_logit_rng", "log-probabilities parameter"};
   check_vector(name, beta, rules::finite);
-  return draw_counts(name.function, source, proportions_from_logs({beta.values(), beta.size()}), trials);
+  return draw_counts(name.function, source, proportions_from_logs({beta.values(), beta.length()}), trials);
 }
 
 tensor dirichlet_multinomial_rng(rng& source, const tensor& alpha, int trials) {

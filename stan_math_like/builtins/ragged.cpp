@@ -43,16 +43,16 @@ tensor packed(const std::vector<tensor>& entries, const shape& like) {
   type = type.with_leading(static_cast<int>(entries.size()));
 
   std::size_t next = alike ? 0 : entries.size() * table_width(type), size = next, cell = 0;
-  for (const tensor& entry : entries) size += entry.size();
+  for (const tensor& entry : entries) size += entry.length();
   writer out(line_of(base::real, size));
   for (const tensor& entry : entries) {
     if (!alike) {
       out.set(cell++, constant(static_cast<double>(next)));
-      out.set(cell++, constant(static_cast<double>(entry.size())));
+      out.set(cell++, constant(static_cast<double>(entry.length())));
       for (const int each : entry.type().sizes()) out.set(cell++, constant(each));
     }
     const reader from(entry);
-    for (std::size_t k = 0; k < entry.size(); ++k) out.set(next++, from[k]);
+    for (std::size_t k = 0; k < entry.length(); ++k) out.set(next++, from[k]);
   }
   return out.finish().as(type);
 }
@@ -71,7 +71,7 @@ tensor select(const tensor& x, const char* name, std::span<const subscript> indi
   }
   const tensor chosen = lang::slice(positions(x), name, indices.first(1));
   std::vector<tensor> entries;
-  for (std::size_t k = 0; k < chosen.size(); ++k) {
+  for (std::size_t k = 0; k < chosen.length(); ++k) {
     entries.push_back(select(entry_of(x, as_int(chosen[k]) - 1), name, indices.subspan(1)));
   }
   return packed(entries, (entries.empty() ? select(entry_of(x, 0), name, indices.subspan(1)) : entries[0]).type());

@@ -14,7 +14,7 @@ struct primitive;
 
 namespace stan_math_like::detail::lang::ragged {
 
-inline bool is_ragged(const tensor& x) { return x.type().rank > 1 && x.dim(1) == 0 && x.size() != 0; }
+inline bool is_ragged(const tensor& x) { return x.type().rank > 1 && x.dim(1) == 0 && x.length() != 0; }
 
 [[noreturn]] void refuse(const tensor& x);
 

@@ -19,11 +19,11 @@ namespace {
 constexpr double infinite = std::numeric_limits<double>::infinity();
 
 void check_not_empty(const char* function, const tensor& x) {
-  if (x.size() == 0) fail(function, "the argument has size 0, but must have at least one element");
+  if (x.length() == 0) fail(function, "the argument has size 0, but must have at least one element");
 }
 
 void check_same_length(const char* function, const tensor& a, const tensor& b) {
-  if (a.size() != b.size()) fail(function, "the sizes ", a.size(), " and ", b.size(), " must match");
+  if (a.length() != b.length()) fail(function, "the sizes ", a.length(), " and ", b.length(), " must match");
 }
 
 struct extreme_row {
@@ -36,15 +36,15 @@ struct extreme_row {
 /// The greatest element of `x` times `sign`, or NaN if there is one.
 real extreme(const char* function, const tensor& x, double sign) {
   if (x.type().kind == base::integer) check_not_empty(function, x);
-  if (x.size() == 0) return -sign * infinite;
+  if (x.length() == 0) return -sign * infinite;
   const reader from(x);
   if (has_traced(x)) {
     var best = from[0];
-    for (std::size_t i = 1; i < x.size(); ++i) best = apply_to_scalars<extreme_row>(constant(sign), best, from[i]);
+    for (std::size_t i = 1; i < x.length(); ++i) best = apply_to_scalars<extreme_row>(constant(sign), best, from[i]);
     return best;
   }
   std::size_t best = 0;
-  for (std::size_t i = 1; i < x.size(); ++i) {
+  for (std::size_t i = 1; i < x.length(); ++i) {
     if (sign * from.value(i) > sign * from.value(best) || std::isnan(from.value(i))) best = i;
   }
   return from[best];
@@ -53,11 +53,11 @@ real extreme(const char* function, const tensor& x, double sign) {
 /// One variable with the given partial derivatives by the elements of a stored tensor; 0 if those are constants.
 tape_id record_elements(const tensor& x, const double* partials) {
   const node& stored = *x.elements().get();
-  if (stored.ids != nullptr) return record({stored.ids, x.size()}, partials);
+  if (stored.ids != nullptr) return record({stored.ids, x.length()}, partials);
   if (stored.first_id == 0) return 0;
   const tape_id result = new_variables(1);
-  edge* const edges = append_edges(x.size());
-  for (std::size_t i = 0, count = x.size(); i < count; ++i) edges[i] = {partials[i], stored.id_at(i), result};
+  edge* const edges = append_edges(x.length());
+  for (std::size_t i = 0, count = x.length(); i < count; ++i) edges[i] = {partials[i], stored.id_at(i), result};
   return result;
 }
 
@@ -85,11 +85,11 @@ struct over_list {
   static var spread(var reduced, const short_list& /*like*/) { return reduced; }
 };
 
-bool is_long(const tensor& x) { return x.size() != 0 && prefers_graph((x.size() + 3) / 4); }
+bool is_long(const tensor& x) { return x.length() != 0 && prefers_graph((x.length() + 3) / 4); }
 
 shifted_exponentials<over_list, short_list> exponentials_of(const tensor& x) {
-  short_list elements(x.size());
-  for (std::size_t i = 0; i < x.size(); ++i) elements[i] = x[i];
+  short_list elements(x.length());
+  for (std::size_t i = 0; i < x.length(); ++i) elements[i] = x[i];
   return {{}, elements};
 }
 
@@ -124,15 +124,15 @@ tensor sorted(const char* function, const tensor& x, double sign) {
 
 tensor sorting_indices(const char* function, const tensor& x, double sign) {
   const pooled_vector<int> positions = sorted_positions(function, x.elements(), sign);
-  return generate(line_of(base::integer, x.size()), [&](std::size_t i) { return positions[i] + 1; });
+  return generate(line_of(base::integer, x.length()), [&](std::size_t i) { return positions[i] + 1; });
 }
 
 /// Interpolates between order statistics, as R's default does.
 real quantile_of_sorted(const tensor& x, real p) {
   if (!rules::unit_interval.allows(p.val()))
     fail<std::domain_error>("quantile", "p is ", p.val(), ", but must be in [0, 1]");
-  if (x.size() == 0) return 0;  // As in CmdStan.
-  const var place = p * static_cast<double>(x.size() - 1);
+  if (x.length() == 0) return 0;  // As in CmdStan.
+  const var place = p * static_cast<double>(x.length() - 1);
   const auto below = static_cast<std::size_t>(place.val());
   const var share = place - static_cast<double>(below);
   return share.val() == 0 ? x[below] : real(x[below] * (1.0 - share) + x[below + 1] * share);
@@ -144,25 +144,25 @@ summands sum(const tensor& x) {
   if (reduces_lazily(x)) return {var(), x.elements()};
   const reader from(x);
   scalar_node total;
-  for (std::size_t i = 0; i < x.size(); ++i) total.add(from[i]);
+  for (std::size_t i = 0; i < x.length(); ++i) total.add(from[i]);
   return {total.result(), array()};
 }
 
 real prod(const tensor& x) {
   const reader from(x);
   var product = constant(1);
-  for (std::size_t i = 0; i < x.size(); ++i) product *= from[i];
+  for (std::size_t i = 0; i < x.length(); ++i) product *= from[i];
   return product;
 }
 
 real mean(const tensor& x) {
   check_not_empty("mean", x);
-  return real(sum(x)) / static_cast<double>(x.size());
+  return real(sum(x)) / static_cast<double>(x.length());
 }
 
 real variance(const tensor& x) {
   check_not_empty("variance", x);
-  if (x.size() == 1) return 0;
+  if (x.length() == 1) return 0;
   return evaluate(detail::variance(axis::all, x.elements()));
 }
 
@@ -190,10 +190,10 @@ summands dot_product(const tensor& a, const tensor& b) {
   if (reduces_lazily(a) || reduces_lazily(b)) return {var(), map<multiply_row>(a.elements(), b.elements())};
   if (this_thread.recorder != nullptr) {
     var total;
-    for (std::size_t i = 0; i < a.size(); ++i) total += a[i] * b[i];
+    for (std::size_t i = 0; i < a.length(); ++i) total += a[i] * b[i];
     return {total, array()};
   }
-  const double value = std::transform_reduce(a.values(), a.values() + a.size(), b.values(), 0.0);
+  const double value = std::transform_reduce(a.values(), a.values() + a.length(), b.values(), 0.0);
   const tape_id through_a = record_elements(a, b.values());
   const tape_id through_b = record_elements(b, a.values());
   const bool both = through_a != 0 && through_b != 0;
@@ -236,7 +236,7 @@ tensor log_softmax(const tensor& x) {
 }
 
 tensor cumulative_sum(const tensor& x) {
-  if (array sums = x.size() > 0 && !has_traced(x) ? resident_cumulative_sum(x.elements()) : array())
+  if (array sums = x.length() > 0 && !has_traced(x) ? resident_cumulative_sum(x.elements()) : array())
     return {x.type(), std::move(sums)};
   const reader from(x);
   var total;
@@ -250,14 +250,15 @@ tensor sort_indices_desc(const tensor& x) { return sorting_indices("sort_indices
 
 int rank(const tensor& x, int index) {
   const double chosen = at(x, "rank", index).val();
-  return static_cast<int>(std::count_if(x.values(), x.values() + x.size(), [&](double each) { return each < chosen; }));
+  return static_cast<int>(
+      std::count_if(x.values(), x.values() + x.length(), [&](double each) { return each < chosen; }));
 }
 
 real quantile(const tensor& x, real p) { return quantile_of_sorted(sorted("quantile", x, 1), p); }
 
 tensor quantile(const tensor& x, const tensor& p) {
   const tensor ordered = sorted("quantile", x, 1);
-  return generate(line_of(base::real, p.size()), [&](std::size_t i) { return quantile_of_sorted(ordered, p[i]); });
+  return generate(line_of(base::real, p.length()), [&](std::size_t i) { return quantile_of_sorted(ordered, p[i]); });
 }
 
 }  // namespace stan_math_like::detail::lang

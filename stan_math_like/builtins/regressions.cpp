@@ -22,9 +22,9 @@ summands of_observations(const arg& y, const array& terms) {
   return y.is_scalar() ? summands{real(sum), array()} : sum;
 }
 
-std::span<const double> span_of(const tensor& x) { return {x.values(), x.size()}; }
+std::span<const double> span_of(const tensor& x) { return {x.values(), x.length()}; }
 
-array as_one_row(const tensor& x) { return reshape(x.elements(), 1, x.size()); }
+array as_one_row(const tensor& x) { return reshape(x.elements(), 1, x.length()); }
 
 /// One row of cut points for each observation, or one for all.
 array cut_rows(const tensor& cuts) { return cuts.type().is_array() ? transposed(cuts.as_matrix()) : as_one_row(cuts); }
@@ -38,7 +38,7 @@ bool are_few_categories(const arg& y, std::size_t count) {
 }
 
 bool all_finite(const tensor& x) {
-  for (std::size_t i = 0; i < x.size(); ++i) {
+  for (std::size_t i = 0; i < x.length(); ++i) {
     if (!allows(rules::finite, x[i])) return false;
   }
   return true;
@@ -46,7 +46,7 @@ bool all_finite(const tensor& x) {
 
 bool is_simplex(const tensor& x) {
   var sum;
-  for (std::size_t i = 0; i < x.size(); ++i) {
+  for (std::size_t i = 0; i < x.length(); ++i) {
     if (!(x[i] >= 0)) return false;
     sum += x[i];
   }
@@ -102,14 +102,14 @@ tensor bernoulli_logit_glm_rng(rng& source, const tensor& x, const tensor& alpha
 }
 
 summands categorical_lpmf(kept_terms kept, arg y, const tensor& theta) {
-  if (!are_few_categories(y, theta.size()) || !is_simplex(theta)) {
+  if (!are_few_categories(y, theta.length()) || !is_simplex(theta)) {
     return of_observations(y, categorical_terms(y.lowered(), as_one_row(theta), kept));
   }
   return add_observations(kept, y, [&](std::size_t k) { return log(theta[k]); });
 }
 
 summands categorical_logit_lpmf(kept_terms kept, arg y, const tensor& beta) {
-  if (!are_few_categories(y, beta.size()) || !all_finite(beta)) {
+  if (!are_few_categories(y, beta.length()) || !all_finite(beta)) {
     return of_observations(y, categorical_logit_terms(y.lowered(), as_one_row(beta), kept));
   }
   const real normalizer = log_sum_exp(beta);
@@ -118,8 +118,8 @@ summands categorical_logit_lpmf(kept_terms kept, arg y, const tensor& beta) {
 
 summands ordered_logistic_lpmf(kept_terms kept, arg y, arg eta, const tensor& cuts) {
   const auto is_plain = [&] {
-    if (!eta.is_scalar() || cuts.type().is_array() || !are_few_categories(y, cuts.size() + 1)) return false;
-    for (std::size_t k = 1; k < cuts.size(); ++k) {
+    if (!eta.is_scalar() || cuts.type().is_array() || !are_few_categories(y, cuts.length() + 1)) return false;
+    for (std::size_t k = 1; k < cuts.length(); ++k) {
       if (!(cuts[k - 1] < cuts[k])) return false;
     }
     return allows(rules::finite, eta[0]) && all_finite(cuts);
@@ -128,8 +128,8 @@ summands ordered_logistic_lpmf(kept_terms kept, arg y, arg eta, const tensor& cu
   return add_observations(kept, y, [&](std::size_t k) {
     var mass;
     if (k > 0) mass += call<log_inv_logit_row>(eta[0] - cuts[k - 1]);
-    if (k < cuts.size()) mass += call<log_inv_logit_row>(cuts[k] - eta[0]);
-    if (k > 0 && k < cuts.size()) mass += call<log1m_exp_row>(cuts[k - 1] - cuts[k]);
+    if (k < cuts.length()) mass += call<log_inv_logit_row>(cuts[k] - eta[0]);
+    if (k > 0 && k < cuts.length()) mass += call<log1m_exp_row>(cuts[k - 1] - cuts[k]);
     return mass;
   });
 }

@@ -59,7 +59,7 @@ tensor segment(const tensor& x, int first, int n) {
 }
 
 tensor reverse(const tensor& x) {
-  if (x.size() == 0) return x;
+  if (x.length() == 0) return x;
   const auto entry = static_cast<int>(x.type().stride(0));
   return strided(x, x.type(), entry, x.dim(0), {(x.dim(0) - 1) * entry, 1, -entry});
 }
@@ -108,8 +108,8 @@ tensor append_row(arg a, arg b) {
   return transpose(append_col(transpose(top), transpose(bottom)));
 }
 
-tensor to_vector(const tensor& x) { return x.as(line_of(base::vector, x.size())); }
-tensor to_row_vector(const tensor& x) { return x.as(line_of(base::row_vector, x.size())); }
+tensor to_vector(const tensor& x) { return x.as(line_of(base::vector, x.length())); }
+tensor to_row_vector(const tensor& x) { return x.as(line_of(base::row_vector, x.length())); }
 
 tensor to_matrix(const tensor& x) {
   return x.type().is_array() ? from_rows(x, x.dim(0), x.dim(1)) : x.as({base::matrix, {x.rows(), x.cols()}});
@@ -117,11 +117,11 @@ tensor to_matrix(const tensor& x) {
 
 tensor to_matrix(const tensor& x, int rows, int cols, int column_major) {
   const shape type(base::matrix, {rows, cols});
-  if (type.size() != x.size()) fail("to_matrix", describe(x.type()), " does not fill a ", describe(type));
+  if (type.size() != x.length()) fail("to_matrix", describe(x.type()), " does not fill a ", describe(type));
   return column_major != 0 ? x.as(type) : from_rows(x, rows, cols);
 }
 
-tensor to_array_1d(const tensor& x) { return x.as(line_of(std::min(x.type().kind, base::real), x.size())); }
+tensor to_array_1d(const tensor& x) { return x.as(line_of(std::min(x.type().kind, base::real), x.length())); }
 tensor to_array_2d(const tensor& x) { return transpose(x).as({base::real, {x.rows(), x.cols()}}); }
 
 }  // namespace stan_math_like::detail::lang

@@ -90,10 +90,10 @@ lane::lane(lane&& other) noexcept = default;
 lane::~lane() = default;
 
 lane::lane(const tensor& elements) : how(form::container) {
-  require_short(static_cast<std::int64_t>(elements.size()));
-  parts.reserve(elements.size());
+  require_short(static_cast<std::int64_t>(elements.length()));
+  parts.reserve(elements.length());
   const bool integers = elements.type().kind == base::integer;
-  for (std::size_t i = 0; i < elements.size(); ++i) {
+  for (std::size_t i = 0; i < elements.length(); ++i) {
     parts.push_back(integers ? lane(as_int(elements[i])) : lane(elements[i]));
   }
 }

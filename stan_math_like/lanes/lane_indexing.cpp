@@ -146,19 +146,19 @@ lane pick(const lane& container, choices indices) {
 
 lane row_times(const tensor& x, const lane& row, const tensor& v) {
   const loop_state& loop = state();
-  if (static_cast<std::size_t>(x.dim(1)) != v.size()) throw cannot_lift{};
+  if (static_cast<std::size_t>(x.dim(1)) != v.length()) throw cannot_lift{};
   // Under a mask, a NaN in a row that is not used would reach the gradient of `v` through a product.
-  if (!loop.mask && loop.cols == 1 && v.size() > 0 && lies_within(row, 1, x.dim(0))) {
+  if (!loop.mask && loop.cols == 1 && v.length() > 0 && lies_within(row, 1, x.dim(0))) {
     const int down = static_cast<int>(x.type().stride(0)), across = static_cast<int>(x.type().stride(1));
     const strides steps{(row.steps.offset - 1) * down, row.steps.row_step * down, across};
-    const array rows = view(x.elements(), loop.rows, v.size(), steps), column = reshape(v.elements(), v.size(), 1);
-    if (is_skinny_product(rows, column) || v.size() > 16) return lane(matrix_product(rows, column));
+    const array rows = view(x.elements(), loop.rows, v.length(), steps), column = reshape(v.elements(), v.length(), 1);
+    if (is_skinny_product(rows, column) || v.length() > 16) return lane(matrix_product(rows, column));
   }
   return dot_product(at(x, {row}), v);
 }
 
 lane sum_between(const tensor& x, int first, const lane& last) {
-  const int size = static_cast<int>(x.size());
+  const int size = static_cast<int>(x.length());
   if (first < 1 || first > size) throw cannot_lift{};
   require(last <= size);
   tensor sums = tensor::uninitialized({base::real, {size - first + 2}});
@@ -185,7 +185,7 @@ void assign(lane& container, choices indices, const lane& value) {
 }
 
 std::size_t output::find(const lane& position) const {
-  if (!lies_within(position, 0, static_cast<std::int64_t>(variable_->size()) - 1)) throw cannot_lift{};
+  if (!lies_within(position, 0, static_cast<std::int64_t>(variable_->length()) - 1)) throw cannot_lift{};
   return std::find_if(pieces_.begin(), pieces_.end(),
                       [&](const piece& each) { return each.place.offset == position.steps.offset; }) -
          pieces_.begin();
@@ -285,7 +285,7 @@ output& write_to(tensor& variable) { return state().outputs.emplace_back(variabl
 lane& scratch(tensor& variable) {
   lane unknown(0);
   unknown.how = lane::form::unknown;
-  return state().scratches.emplace_back(&variable, repeat(unknown, static_cast<int>(variable.size()))).second;
+  return state().scratches.emplace_back(&variable, repeat(unknown, static_cast<int>(variable.length()))).second;
 }
 
 void accumulate(tensor& totals, choices indices, const lane& term) {
@@ -299,7 +299,7 @@ void commit_writes(loop_state& loop) {
   for (output& each : loop.outputs) each.commit();
   for (const auto& [variable, container] : loop.scratches) keep_last_iteration(*variable, container);
   for (const auto& [totals, positions, values] : loop.scatters) {
-    totals->elements() = map<add_row>(totals->elements(), scatter_add(values, positions, totals->size()));
+    totals->elements() = map<add_row>(totals->elements(), scatter_add(values, positions, totals->length()));
   }
 }
 

@@ -38,9 +38,10 @@ std::string& preferred_device() {
 
 /// POCL takes these only from the environment, when it is loaded. A user's own settings stand.
 void configure_pocl() {
-  ::setenv("POCL_CACHE_DIR", prepare_pocl_cache().c_str(), 0);
-  ::setenv("POCL_MAX_PTHREAD_COUNT", concat(thread_limit()).c_str(), 0);
-  ::setenv("POCL_SIGFPE_HANDLER", "0", 0);  // Its handler would hide a division by zero anywhere in the process.
+  suggest_environment("POCL_CACHE_DIR", prepare_pocl_cache());
+  suggest_environment("POCL_MAX_PTHREAD_COUNT", concat(thread_limit()));
+  // Its handler would hide a division by zero anywhere in the process.
+  suggest_environment("POCL_SIGFPE_HANDLER", "0");
 }
 
 template <typename Id>

@@ -69,6 +69,8 @@ std::string_view environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+void suggest_environment(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 0); }
+
 std::string cache_folder(std::string_view part) {
   std::error_code no_temporary;
   const fs::path spare = fs::temp_directory_path(no_temporary) / concat("stanfuse-", ::geteuid());

@@ -9,6 +9,9 @@ namespace stan_math_like::detail {
 /// The value of an environment variable; empty if it is not set.
 std::string_view environment(const char* name);
 
+/// Sets a variable that is not set yet. Only for a library that takes a setting in no other way, before it is loaded.
+void suggest_environment(const char* name, const std::string& value);
+
 /// The user's private cache folder `part`, made if need be. It lies under STANFUSE_CACHE_DIR, else under
 /// $XDG_CACHE_HOME/stanfuse, else ~/.cache/stanfuse. Where that cannot be written, a temporary folder serves.
 std::string cache_folder(std::string_view part);

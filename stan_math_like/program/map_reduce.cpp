@@ -110,7 +110,7 @@ tensor map_rect(std::function<tensor(const tensor&, const tensor&, const tensor&
     const scoped_value as_in_caller(this_thread.lifting_failed, failed);
     const int job = static_cast<int>(index) + 1;
     const tensor part = f(shared, job_of(own, job), job_of(x_r, job), job_of(x_i, job));
-    for (std::size_t i = 0; i < part.size(); ++i) results.push_back(part[i]);
+    for (std::size_t i = 0; i < part.length(); ++i) results.push_back(part[i]);
   };
 
   pooled_vector<var> results;

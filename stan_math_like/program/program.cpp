@@ -129,8 +129,8 @@ class point_context : public context {
       const tape_id first = first_id_ + static_cast<tape_id>(v.in_point.first);
       return {v.free_type, traced_array(first, result.elements().rows(), result.elements().cols())};
     }
-    std::copy_n(point_.data() + v.in_point.first, result.size(), result.writable_values());
-    if (first_id_ != 0 && result.size() != 0) {
+    std::copy_n(point_.data() + v.in_point.first, result.length(), result.writable_values());
+    if (first_id_ != 0 && result.length() != 0) {
       result.elements()->first_id = first_id_ + static_cast<tape_id>(v.in_point.first);
       result.elements()->differentiable = true;
     }
@@ -318,7 +318,7 @@ class init_context final : public point_context {
     tensor value = without_rounding(v.rule, read(values_, v.name, v.type), first, second);
     validate(v.name, value, v.rule, first, second);
     const tensor free = lang::unconstrain(v.rule, value, first, second);
-    for (std::size_t i = 0; i < free.size(); ++i) point_[v.in_point[i]] = free.values()[i];
+    for (std::size_t i = 0; i < free.length(); ++i) point_[v.in_point[i]] = free.values()[i];
     return value;
   }
 
@@ -429,7 +429,7 @@ void program::declare_variable(const variable& declared) {
 
 void program::declare_sections(std::span<const tensor* const> data) {
   std::size_t elements = state_->dimension;
-  for (const tensor* x : data) elements += x->size();
+  for (const tensor* x : data) elements += x->length();
   state_->has_sections = true;
   state_->sections_repay = elements >= least_elements_for_sections;
 }

@@ -53,7 +53,7 @@ using arena_matrix_cl = matrix_cl<T>;
 
 template <typename T>
 matrix_cl<T>::matrix_cl(const std::vector<T>& by_columns, std::size_t rows, std::size_t cols)
-    : graph_(detail::reshape(detail::lower(by_columns), rows, cols)) {
+    : matrix_cl(detail::reshape(detail::lower(by_columns), rows, cols)) {
   detail::store(graph_);
 }
 

@@ -53,6 +53,19 @@ auto typed(array graph) {
   return handle(std::move(graph));
 }
 
+/// Gives an element-wise result the Stan type of its first operand that has one.
+template <typename Result>
+Result like_operands(Result result) {
+  return result;
+}
+template <typename Result, typename First>
+Result like_operands(Result result, const First& first, const auto&... rest) {
+  if constexpr (array_operand<First> && graph_handle<First>) {
+    if (first.size() == result.size()) return {first.type().promoted(), std::move(result.elements())};
+  }
+  return like_operands(std::move(result), rest...);
+}
+
 template <typename Row, typename Element, operand... T>
 auto elementwise_as(const T&... x) {
   static_assert(sizeof...(T) == arity_of<Row>(std::index_sequence<0>{}), "wrong number of arguments for this row");
@@ -64,7 +77,7 @@ auto elementwise_as(const T&... x) {
   } else if constexpr (has_form<operand_form::matrix, T...> || has_form<operand_form::lazy_scalar, T...>) {
     const array operands[] = {lower(x)...};
     check_same_shape(Row::name, operands);
-    return typed<Element, T...>(map(primitive_of<Row>, operands));
+    return like_operands(typed<Element, T...>(map(primitive_of<Row>, operands)), x...);
   } else {
     return from_var<Element>(apply_to_scalars<Row>(to_var(x)...));
   }

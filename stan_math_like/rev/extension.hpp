@@ -27,17 +27,18 @@ class kernel_cl {
   /// Throws std::runtime_error if there is no device, or the kernel does not build.
   matrix_cl<double> operator()(int rows, int cols, const auto&... arguments) const {
     detail::array result = detail::array::uninitialized(rows, cols);
-    const std::initializer_list<detail::kernel_argument> all = {pass(arguments)...};
+    std::vector<detail::array> held;
+    const std::initializer_list<detail::kernel_argument> all = {pass(arguments, held)...};
     detail::run_user_kernel(code_, result->storage, all);
     return matrix_cl<double>(std::move(result));
   }
 
  private:
-  static detail::kernel_argument pass(int x) { return x; }
-  static detail::kernel_argument pass(double x) { return x; }
+  static detail::kernel_argument pass(int x, auto& /*held*/) { return x; }
+  static detail::kernel_argument pass(double x, auto& /*held*/) { return x; }
   template <typename T>
-  static detail::kernel_argument pass(const matrix_cl<T>& x) {
-    return &x.eval().graph()->storage;
+  static detail::kernel_argument pass(const matrix_cl<T>& x, std::vector<detail::array>& held) {
+    return &held.emplace_back(x.eval().graph())->storage;
   }
 
   detail::user_kernel code_;

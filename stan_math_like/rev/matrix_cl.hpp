@@ -1,4 +1,4 @@
-// The one array type of both executors, and the scalar that a reduction of it gives.
+// The one array type, of C++ programs and Stan programs on both executors, and the scalar that a reduction of it gives.
 //
 // Both are thin, typed handles on the expression graph. An operator returns another lazy handle, and assignment keeps
 // it lazy, so fusion crosses statements and functions. Reading a value runs the graph, and the pending checks with it.
@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "stan_math_like/rev/operand.hpp"
+#include "stan_math_like/rev/real.hpp"
+#include "stan_math_like/rev/shape.hpp"
 #include "stan_math_like/rev/stored.hpp"
 
 namespace stan_math_like {
@@ -31,6 +33,11 @@ concept host_matrix = array_operand<T> && !graph_handle<T>;
 
 /// Forces the arrays in one plan with the pending checks.
 void read_back(std::span<const array> arrays);
+
+inline array with_sizes(const array& x, const lang::shape& type) {
+  const std::size_t rows = type.flat_rows(), cols = type.flat_cols();
+  return x.rows() == rows && x.cols() == cols ? x : reshape(x, rows, cols);
+}
 
 template <typename T>
 T from_var(var x) {
@@ -68,19 +75,18 @@ class matrix_cl {
  public:
   using Scalar = T;
 
-  matrix_cl() : matrix_cl(0, 0) {}
+  /// 0 by 0.
+  matrix_cl() = default;
   /// Zeros.
-  matrix_cl(std::size_t rows, std::size_t cols) : graph_(detail::broadcast(detail::array::literal(0), rows, cols)) {
+  matrix_cl(std::size_t rows, std::size_t cols) : matrix_cl(detail::broadcast(detail::array::literal(0), rows, cols)) {
     if constexpr (detail::is_variable<T>) graph_ = detail::make_variables(std::move(graph_));
   }
-  /// Not for users.
-  explicit matrix_cl(detail::array graph) : graph_(std::move(graph)) {}
 
   /// Widens the elements, or changes one type of integer for another. Numbers become new, independent variables.
   template <typename U>
   requires(!std::same_as<U, T> && (std::same_as<detail::promoted_element<T, U>, T> ||
                                    (std::integral<T> && std::integral<U>))) matrix_cl(const matrix_cl<U>& other)
-      : graph_(other.graph()) {
+      : graph_(other.graph()), type_(other.type()) {
     if constexpr (detail::is_variable<T> && !detail::is_variable<U>) graph_ = detail::make_variables(graph_);
     if constexpr (std::same_as<T, bool>) graph_ = detail::map<detail::not_equal_row>(graph_, detail::array::literal(0));
   }
@@ -98,14 +104,16 @@ class matrix_cl {
   matrix_cl& operator=(const matrix_cl&) & = default;
   matrix_cl& operator=(matrix_cl&&) & noexcept = default;
 
-  int rows() const { return static_cast<int>(graph_.rows()); }
-  int cols() const { return static_cast<int>(graph_.cols()); }
-  int size() const { return static_cast<int>(graph_.size()); }
+  /// Of a Stan program's array, these two are of each vector or matrix in it.
+  int rows() const { return type_.rows(); }
+  int cols() const { return type_.cols(); }
+  int size() const { return graph_ ? static_cast<int>(graph_.size()) : 0; }
 
   /// Computes and keeps the values now. Expressions built afterwards read them, and so `adj` becomes available.
   matrix_cl eval() const {
-    detail::read_back({&graph_, 1});
-    return *this;
+    matrix_cl shaped(type_, graph());
+    detail::read_back({&shaped.graph_, 1});
+    return shaped;
   }
   void wait_for_read_write_events() const { eval(); }
 
@@ -116,7 +124,7 @@ class matrix_cl {
   }
 
   auto val() const requires detail::is_variable<T> {
-    return matrix_cl<detail::value_type_of<T>>(detail::map<detail::value_of_row>(graph_));
+    return matrix_cl<detail::value_type_of<T>>(type_, detail::map<detail::value_of_row>(graph()));
   }
   /// The adjoints as they are now; `=`, `+=` and `-=` on the result change them.
   auto adj() const requires detail::is_variable<T>;
@@ -125,7 +133,7 @@ class matrix_cl {
   matrix_cl& operator-=(const operand auto& b) & { return *this = *this - b; }
   matrix_cl& operator*=(const operand auto& b) & { return *this = *this * b; }
   matrix_cl& operator/=(const operand auto& b) & { return *this = *this / b; }
-  void setZero() & { *this = matrix_cl(rows(), cols()); }
+  void setZero() & { *this = matrix_cl(type_.flat_rows(), type_.flat_cols()).as(type_); }
   /// Puts zeros outside `part`, for good.
   void view(matrix_cl_view part) & {
     if (part == matrix_cl_view::Lower || part == matrix_cl_view::Diagonal) *this = lower_triangle(*this);
@@ -134,19 +142,49 @@ class matrix_cl {
 
   /// Counts from 0.
   matrix_cl block(int row, int col, int rows, int cols) const { return block_zero_based(*this, row, col, rows, cols); }
-  matrix_cl transpose() const { return matrix_cl(detail::transposed(graph_)); }
-  matrix_cl as_column_vector_or_scalar() const { return matrix_cl(detail::reshape(graph_, size(), 1)); }
+  matrix_cl transpose() const { return matrix_cl(detail::transposed(graph())); }
+  matrix_cl as_column_vector_or_scalar() const { return matrix_cl(detail::reshape(graph(), size(), 1)); }
 
   void buffer() const {
     static_assert(!detail::matrix_element<T>,
                   "a lazy matrix_cl has no buffer; pass it to a kernel_cl, or write from_matrix_cl(x)");
   }
 
-  /// Not for users.
-  const detail::array& graph() const { return graph_; }
+  // The rest is not for users. But for `graph`, it needs a value that has been assigned.
+  explicit matrix_cl(detail::array graph)
+      : graph_(std::move(graph)), type_(detail::lang::shape::of_matrix(graph_.rows(), graph_.cols())) {}
+  /// `elements` has the type's size; its own rows and columns do not matter.
+  matrix_cl(const detail::lang::shape& type, detail::array elements) : graph_(std::move(elements)), type_(type) {}
+  /// Stored constants, to be filled through `writable_values` or `set`.
+  static matrix_cl uninitialized(const detail::lang::shape& type) {
+    return {type, detail::array::uninitialized(type.flat_rows(), type.flat_cols())};
+  }
+
+  const detail::lang::shape& type() const { return type_; }
+  int dim(int d) const { return type_.dims[d]; }
+  std::size_t length() const { return graph_.size(); }
+  /// The same elements under another type of the same size.
+  matrix_cl as(const detail::lang::shape& other) const { return {other, graph_}; }
+
+  const detail::array& elements() const { return graph_; }
+  detail::array& elements() { return graph_; }
+  /// The elements with the type's flat rows and columns.
+  detail::array as_matrix() const { return detail::with_sizes(graph_, type_); }
+  detail::array graph() const { return graph_ ? as_matrix() : matrix_cl(0, 0).graph_; }
+
+  // By position, from 0, unchecked.
+  [[gnu::always_inline]] detail::lang::real operator[](std::size_t position) const {
+    return detail::element(graph_, position);
+  }
+  void set(std::size_t position, detail::lang::real value) { detail::set_element(graph_, position, value); }
+
+  const double* values() const { return detail::values(graph_); }
+  /// Of an array that `uninitialized` has just made.
+  double* writable_values() { return graph_->storage.values(); }
 
  private:
   detail::array graph_;
+  detail::lang::shape type_ = detail::lang::shape::of_matrix(0, 0);
 };
 
 /// What `sum` or a density of an array gives. It runs when it becomes a `var` or a number; until then it fuses with
@@ -233,7 +271,7 @@ struct variable_for<matrix_cl<T>> : std::type_identity<matrix_cl<typename variab
 
 template <typename T>
 auto matrix_cl<T>::adj() const requires detail::is_variable<T> {
-  return detail::adjoint_view<detail::value_type_of<T>>(graph_);
+  return detail::adjoint_view<detail::value_type_of<T>>(graph());
 }
 
 /// Stan Math's spelling of a variable that holds a `double`, a `float` or a matrix of either. So
@@ -256,7 +294,7 @@ Target from_matrix_cl(const matrix_cl<T>& x) {
 /// Declares that the values will be used again and again, so that what depends on them alone is computed once.
 template <typename T>
 requires(!detail::is_variable<T>) matrix_cl<T> as_data(matrix_cl<T> x) {
-  return matrix_cl<T>(detail::freeze(x.eval().graph()));
+  return matrix_cl<T>(x.type(), detail::freeze(x.eval().graph()));
 }
 
 }  // namespace stan_math_like

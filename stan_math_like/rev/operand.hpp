@@ -45,7 +45,7 @@ struct operand_traits<lazy_scalar<T>> : operand_of<T, operand_form::lazy_scalar>
 };
 template <typename T>
 struct operand_traits<matrix_cl<T>> : operand_of<T, operand_form::matrix> {
-  static const array& lower(const matrix_cl<T>& x) { return x.graph(); }
+  static array lower(const matrix_cl<T>& x) { return x.graph(); }
 };
 
 }  // namespace detail

@@ -23,13 +23,14 @@ void check_problem(const ode_problem& problem) {
   const auto require = [&](const char* what, double x, bool holds, const char* must_be) {
     if (!holds) fail<std::domain_error>(name, what, " is ", x, ", but must be ", must_be);
   };
-  if (problem.start.size() == 0 || problem.times.size() == 0) fail(name, "the state and the times must not be empty");
-  for (std::size_t i = 0; i < problem.start.size(); ++i) {
+  if (problem.start.length() == 0 || problem.times.length() == 0)
+    fail(name, "the state and the times must not be empty");
+  for (std::size_t i = 0; i < problem.start.length(); ++i) {
     require("the initial state", problem.start[i].val(), std::isfinite(problem.start[i].val()), "finite");
   }
   double last = problem.start_time.val();
   require("the initial time", last, std::isfinite(last), "finite");
-  for (std::size_t i = 0; i < problem.times.size(); ++i) {
+  for (std::size_t i = 0; i < problem.times.length(); ++i) {
     const double t = problem.times[i].val();
     require("a time", t, std::isfinite(t) && (i == 0 ? t > last : t >= last), "finite and after the one before it");
     last = t;
@@ -46,7 +47,7 @@ ode_system::ode_system(const ode_problem& problem, const dependencies& inputs)
     : name(name_of(problem.method)),
       problem(problem),
       inputs(inputs),
-      size(problem.start.size()),
+      size(problem.start.length()),
       columns(inputs.ids.size()),
       local(name, problem.start.type(), inputs) {}
 
@@ -96,7 +97,7 @@ std::vector<double> integrate_explicitly(ode_system& system) {
   const ode_problem& problem = system.problem;
 
   std::vector<double> times{problem.start_time.val()};
-  times.insert(times.end(), problem.times.values(), problem.times.values() + problem.times.size());
+  times.insert(times.end(), problem.times.values(), problem.times.values() + problem.times.length());
   const auto slope = [&](const state& joint, state& change, double t) {
     system.joint_slope(t, joint.data(), change.data());
   };
@@ -131,8 +132,8 @@ tensor solve_ode(const ode_problem& problem, const dependencies& inputs) {
       problem.method <= ode_method::ckrk ? integrate_explicitly(system) : integrate_implicitly(system);
 
   const std::size_t size = system.size;
-  writer out(problem.start.type().with_leading(static_cast<int>(problem.times.size())));
-  for (std::size_t n = 0; n < problem.times.size(); ++n) {
+  writer out(problem.start.type().with_leading(static_cast<int>(problem.times.length())));
+  for (std::size_t n = 0; n < problem.times.length(); ++n) {
     const double* const joint = &states[n * size * (system.columns + 1)];
     const real t = problem.times[n];
     if (t.id() != 0) system.evaluate(t.val(), joint, false);

@@ -52,7 +52,7 @@ void solve_by_powell(function_ref<tensor(const tensor&)> residual, linearization
 
 tensor find_root(root_method method, function_ref<tensor(const tensor&)> residual, const tensor& guess,
                  tolerances limits, const dependencies& inputs) {
-  const std::size_t size = guess.size();
+  const std::size_t size = guess.length();
   if (size == 0) fail(root_solver_name, "the initial guess must not be empty");
   if (!std::all_of(guess.values(), guess.values() + size, [](double x) { return std::isfinite(x); }))
     fail<std::domain_error>(root_solver_name, "the initial guess must be finite");

@@ -37,7 +37,8 @@ linearization::linearization(const char* name, const shape& type, const dependen
 tensor linearization::checked_call(function_ref<tensor(const tensor&)> f, const tensor& point) {
   const int caller = this_thread.location;
   tensor result = back_at(caller, f(point));
-  if (result.size() != size) fail(name_, "the function returned ", result.size(), " values, but must return ", size);
+  if (result.length() != size)
+    fail(name_, "the function returned ", result.length(), " values, but must return ", size);
   std::copy_n(result.values(), size, value.begin());
   settle_checks();
   return result;
@@ -70,7 +71,8 @@ ode_method numbered_method(int number) {
 
 double least_tolerance(const tensor& tolerances, const tensor& state) {
   check_same_sizes("ode_adjoint_tol_ctl", tolerances, state);
-  return tolerances.size() == 0 ? 1 : *std::min_element(tolerances.values(), tolerances.values() + tolerances.size());
+  return tolerances.length() == 0 ? 1
+                                  : *std::min_element(tolerances.values(), tolerances.values() + tolerances.length());
 }
 
 }  // namespace stan_math_like::detail::lang

@@ -92,7 +92,7 @@ fault either(fault first, const auto& second) { return first.empty() ? second() 
 bool is_positive_definite(int size, const tensor& matrix) {
   const reader entries(matrix);
   const tensor factor = plain_cholesky({entries, 0, size});
-  for (std::size_t i = 0; i < factor.size(); i += size + 1) {
+  for (std::size_t i = 0; i < factor.length(); i += size + 1) {
     if (!(factor[i] > 0)) return false;
   }
   return true;

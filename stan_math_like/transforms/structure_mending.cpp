@@ -31,7 +31,7 @@ void make_positive_definite(int size, entry_reader value, entry_writer out) {
       return i % (size + 1) == 0 ? value[i].val() : value[i].val() / (1 + share);
     });
     if (!is_positive_definite(size, shrunk)) continue;
-    for (std::size_t i = 0; i < shrunk.size(); ++i) out.set(i, shrunk.values()[i]);
+    for (std::size_t i = 0; i < shrunk.length(); ++i) out.set(i, shrunk.values()[i]);
     return;
   }
 }

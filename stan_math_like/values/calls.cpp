@@ -93,7 +93,7 @@ bool has_gradient(const arg& x) {
 /// Gives a new tensor's elements consecutive variables, and returns the first.
 tape_id give_variables(tensor& x) {
   x.elements()->differentiable = true;
-  return x.elements()->first_id = new_variables(x.size());
+  return x.elements()->first_id = new_variables(x.length());
 }
 
 /// A row on stored operands, for all elements together where short_call.hpp can do that.
@@ -205,7 +205,9 @@ tensor small_product(const shape& type, const tensor& a, const tensor& b) {
 
 }  // namespace
 
-bool runs_lazily(const tensor& x) { return x.size() != 0 && (!x.elements().is_stored() || prefers_graph(x.size())); }
+bool runs_lazily(const tensor& x) {
+  return x.length() != 0 && (!x.elements().is_stored() || prefers_graph(x.length()));
+}
 
 bool runs_lazily(std::span<const arg> operands) {
   std::size_t size = 0;
@@ -283,7 +285,7 @@ tensor minus(const tensor& x) {
 
 tensor transpose(const tensor& x) {
   const base kind = x.type().kind;
-  if (kind != base::matrix) return x.as(line_of(kind == base::vector ? base::row_vector : base::vector, x.size()));
+  if (kind != base::matrix) return x.as(line_of(kind == base::vector ? base::row_vector : base::vector, x.length()));
   return strided(x, {base::matrix, {x.cols(), x.rows()}}, x.cols(), x.rows(), {0, x.rows(), 1});
 }
 
@@ -299,7 +301,7 @@ tensor multiply(const arg& a, const arg& b) {
                      : left.type().kind == base::row_vector ? shape(base::row_vector, {right.cols()})
                                                             : shape(base::matrix, {left.rows(), right.cols()});
   const std::size_t work = type.size() * left.cols();
-  if (work == 0) return tensor::filled(type, 0);
+  if (work == 0) return filled(type, 0);
   if (!prefers_graph(type.size()) && !cheap_work_prefers_graph(work)) return small_product(type, left, right);
   return {type, matrix_product(left.as_matrix(), right.as_matrix())};
 }

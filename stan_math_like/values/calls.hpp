@@ -19,16 +19,17 @@ bool runs_lazily(std::span<const arg> operands);
 /// The row on each element. At least one operand is a tensor, and all that are have the same sizes.
 tensor map_row(const primitive& row, std::span<const arg> operands);
 
-/// An element-wise function: a real if all operands are scalars, else a tensor.
-template <typename Row, typename... T>
-auto call(const T&... x) {
+/// An element-wise function: a real if all operands are scalars, else a tensor. As an object it can be given a name,
+/// such as `exp`, whose calls then look for no overload in the public library.
+template <typename Row>
+inline constexpr auto call = []<typename... T>(const T&... x) {
   if constexpr (has_tensor<T...>) {
     const arg operands[] = {x...};
     return map_row(primitive_of<Row>, operands);
   } else {
     return real(apply_to_scalars<Row>(var(real(x))...));
   }
-}
+};
 
 // For distributions, whose tensors need only agree in length: the sum, the product, and a draw for each element.
 summands sum_row(const primitive& row, std::span<const arg> operands, kept_terms kept);

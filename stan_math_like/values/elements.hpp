@@ -97,7 +97,7 @@ class scalar_node {
 inline bool cheap_work_prefers_graph(std::size_t size) { return prefers_graph((size + 15) / 16); }
 
 inline bool reduces_lazily(const tensor& x) {
-  return x.size() != 0 && (!x.elements().is_stored() || cheap_work_prefers_graph(x.size()));
+  return x.length() != 0 && (!x.elements().is_stored() || cheap_work_prefers_graph(x.length()));
 }
 
 inline bool has_traced(const arg& x) {

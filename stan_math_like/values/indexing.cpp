@@ -59,7 +59,7 @@ class selection {
 
  private:
   chosen_entries resolve(const subscript& index, int size, std::size_t stride) {
-    if (index.how == subscript::form::multiple) return {index.list->size(), stride, index.list, size};
+    if (index.how == subscript::form::multiple) return {index.list->length(), stride, index.list, size};
     const bool open = index.how == subscript::form::from;
     const int last = index.how == subscript::form::single ? index.first : open ? size : index.last;
     if (last < index.first && (!open || index.first - 1 == size)) return {0, stride, nullptr, size};
@@ -112,8 +112,8 @@ class selection {
 /// plan of its own.
 bool is_better_copied(const tensor& x, std::size_t count) {
   constexpr std::size_t longest_copy = 1024;
-  if (count == 0 || (count <= longest_copy && count * 8 <= x.size())) return true;
-  return x.elements().is_stored() && !(count < x.size() ? cheap_work_prefers_graph(count) : prefers_graph(count));
+  if (count == 0 || (count <= longest_copy && count * 8 <= x.length())) return true;
+  return x.elements().is_stored() && !(count < x.length() ? cheap_work_prefers_graph(count) : prefers_graph(count));
 }
 
 std::int32_t narrow_step(std::size_t step) { return static_cast<std::int32_t>(step); }
@@ -154,7 +154,7 @@ std::size_t position_of(const tensor& x, const char* name, subscripts indices) {
 tensor strided(const tensor& x, const shape& result, std::size_t rows, std::size_t cols, strides steps) {
   const std::size_t count = rows * cols;
   const bool consecutive = (rows == 1 || steps.row_step == 1) && (cols == 1 || steps.col_step == narrow_step(rows));
-  if (consecutive && count == x.size()) return x.as(result);
+  if (consecutive && count == x.length()) return x.as(result);
   if (!is_better_copied(x, count)) return {result, view(x.elements(), rows, cols, steps)};
   if (count == 0) return tensor::uninitialized(result);
 
@@ -209,7 +209,7 @@ tensor slice(const tensor& x, const char* name, std::span<const subscript> indic
     return strided(x, chosen.result, fast.count, slow.count,
                    {narrow_step(chosen.offset), narrow_step(fast.stride), narrow_step(slow.stride)});
   }
-  if (chosen.run_count <= 2 && count != 0 && x.size() != 0 && prefers_graph(count)) {
+  if (chosen.run_count <= 2 && count != 0 && x.length() != 0 && prefers_graph(count)) {
     return gather_lazily(x, name, chosen);
   }
   chosen.check_lists();
@@ -242,12 +242,12 @@ void assign(tensor& x, const char* name, tensor value) {
 void assign(tensor& x, const char* name, subscripts indices, tensor value) {
   const selection chosen(x.type(), name, indices);
   check_assignable(name, chosen.result, value.type());
-  if (chosen.list_count == 0 && value.size() == x.size()) {
+  if (chosen.list_count == 0 && value.length() == x.length()) {
     x.elements() = std::move(value.elements());
     return;
   }
   chosen.check_lists();
-  if (value.size() == 0) return;
+  if (value.length() == 0) return;
   const reader from(value);
   // If `x` is one of its own indices, this copy is written while the original is read.
   const auto is_x = [&](const subscript& index) { return index.list == &x; };

@@ -12,23 +12,12 @@
 namespace stan_math_like::detail::lang {
 namespace {
 
-/// The rows of the array behind a new tensor: a matrix's own, or one column for each vector or matrix of an array.
-std::size_t storage_rows(const shape& type) {
-  if (!type.is_array()) return type.rows();
-  return type.kind <= base::real ? type.size() : type.count(type.array_rank(), type.rank);
-}
-
-std::size_t storage_cols(const shape& type) {
-  if (!type.is_array()) return type.cols();
-  return type.kind <= base::real ? 1 : type.count(0, type.array_rank());
-}
-
 tensor stored_fill(const shape& type, var value) {
   tensor result = tensor::uninitialized(type);
-  std::fill_n(result.writable_values(), result.size(), value.carried());
-  if (value.id() != 0 && result.size() != 0) {
+  std::fill_n(result.writable_values(), result.length(), value.carried());
+  if (value.id() != 0 && result.length() != 0) {
     make_writable(result.elements(), true);
-    std::fill_n(result.elements()->ids, result.size(), value.id());
+    std::fill_n(result.elements()->ids, result.length(), value.id());
   }
   return result;
 }
@@ -67,27 +56,17 @@ var total_of(const summands& sum) {
   return sum.ready + evaluate(sum.pending.is_scalar() ? sum.pending : sum_all(sum.pending));
 }
 
-tensor tensor::uninitialized(const shape& type) {
-  return {type, array::uninitialized(storage_rows(type), storage_cols(type))};
-}
-
-tensor tensor::filled(const shape& type, real value) {
+tensor filled(const shape& type, real value) {
   if (type.size() == 0 || !prefers_graph(type.size())) return stored_fill(type, value);
   const bool zero = value.id() == 0 && value.val() == 0 && !std::signbit(value.val());
-  return {type, broadcast(zero ? array::literal(0) : to_array(value), storage_rows(type), storage_cols(type))};
-}
-
-array tensor::as_matrix() const {
-  const std::size_t rows = storage_rows(type_);
-  const std::size_t cols = storage_cols(type_);
-  return elements_.rows() == rows && elements_.cols() == cols ? elements_ : reshape(elements_, rows, cols);
+  return {type, broadcast(zero ? array::literal(0) : to_array(value), type.flat_rows(), type.flat_cols())};
 }
 
 tensor declare(const char* /*name*/, const shape& type) {
   // Most such variables are then written element by element, so only a very long one waits to see if it is.
   constexpr std::size_t longest_filled = 1024;
   const real unset = type.kind == base::integer ? unset_int : unset_real;
-  return type.size() <= longest_filled ? stored_fill(type, unset) : tensor::filled(type, unset);
+  return type.size() <= longest_filled ? stored_fill(type, unset) : filled(type, unset);
 }
 
 tensor declare(const char* name, const shape& type, tensor value) {
@@ -95,11 +74,7 @@ tensor declare(const char* name, const shape& type, tensor value) {
   return {type, std::move(value.elements())};
 }
 
-tensor promote(tensor x) {
-  shape type = x.type();
-  if (type.kind == base::integer) type.kind = base::real;
-  return {type, std::move(x.elements())};
-}
+tensor promote(tensor x) { return {x.type().promoted(), std::move(x.elements())}; }
 
 void freeze(tensor& x) {
   if (x.elements().is_data()) return;
@@ -138,7 +113,7 @@ void increment(running_sum& target, const tensor& x) {
   show_rows(x.elements());
   if (reduces_lazily(x)) return target.add(x.elements());
   const reader terms(x);
-  for (std::size_t i = 0; i < x.size(); ++i) target.add(terms[i]);
+  for (std::size_t i = 0; i < x.length(); ++i) target.add(terms[i]);
 }
 
 void check_same_sizes(std::string_view function, const tensor& a, const tensor& b) {

@@ -1,23 +1,19 @@
-// The values of a running Stan program: `int`, `real`, and `tensor` for every container of them.
+// The values of a running Stan program: `int`, `real`, and `matrix_cl<var>` for every container of them.
 //
 // A tensor has value semantics, and copying one copies no element. It may be lazy; reading an element forces it.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
-#include <limits>
 #include <utility>
 
 #include "stan_math_like/rev/accumulator.hpp"
-#include "stan_math_like/rev/operations.hpp"
-#include "stan_math_like/rev/stored.hpp"
-#include "stan_math_like/values/shape.hpp"
+#include "stan_math_like/rev/matrix_cl.hpp"
 
 namespace stan_math_like::detail::lang {
 
-/// What a variable holds before it is assigned.
-inline constexpr int unset_int = std::numeric_limits<int>::min();
-inline constexpr double unset_real = std::numeric_limits<double>::quiet_NaN();
+/// In a function of this namespace, qualify a call that the public library could also take, such as `lang::add(a, b)`.
+using tensor = matrix_cl<var>;
 
 /// The sum of `ready` and of all elements of `pending`, if there is one. `target +=` keeps it lazy.
 struct summands {
@@ -27,54 +23,13 @@ struct summands {
 
 var total_of(const summands& sum);
 
-/// Made from a number, it is a constant.
-class real : public var {
- public:
-  constexpr real(double value = unset_real) : var(value, 0) {}
-  constexpr real(var value) : var(value) {}
-  real(const summands& sum) : var(sum.pending ? total_of(sum) : sum.ready) {}
-};
+inline real::real(const summands& sum) : var(sum.pending ? total_of(sum) : sum.ready) {}
 
 inline int as_int(int x) { return x; }
 inline int as_int(real x) { return static_cast<int>(fixed_value(x)); }
 
-class tensor {
- public:
-  /// Only for assignment with `=`.
-  tensor() = default;
-  /// `elements` is not a scalar and has the type's size; its own rows and columns do not matter.
-  tensor(const shape& type, array elements) : elements_(std::move(elements)), type_(type) {}
-
-  /// Stored constants, to be filled through `writable_values` or `set`.
-  static tensor uninitialized(const shape& type);
-  /// Lazy if it is long.
-  static tensor filled(const shape& type, real value);
-
-  const shape& type() const { return type_; }
-  const array& elements() const { return elements_; }
-  array& elements() { return elements_; }
-  std::size_t size() const { return elements_.size(); }
-  int dim(int d) const { return type_.dims[d]; }
-  int rows() const { return type_.rows(); }
-  int cols() const { return type_.cols(); }
-
-  /// The elements with a matrix's or vector's own rows and columns. An array has one column for each vector or matrix.
-  array as_matrix() const;
-  /// The same elements under another type of the same size.
-  tensor as(const shape& other) const { return {other, elements_}; }
-
-  // By position, from 0, unchecked.
-  [[gnu::always_inline]] real operator[](std::size_t position) const { return element(elements_, position); }
-  void set(std::size_t position, real value) { set_element(elements_, position, value); }
-
-  const double* values() const { return detail::values(elements_); }
-  /// Of a tensor that `uninitialized` has just made.
-  double* writable_values() { return elements_->storage.values(); }
-
- private:
-  array elements_;
-  shape type_;
-};
+/// Lazy if it is long.
+tensor filled(const shape& type, real value);
 
 /// A bound that was not given.
 struct none_type {};
@@ -96,7 +51,7 @@ class arg {
   real scalar() const { return scalar_; }
   const tensor& container() const { return *container_; }
 
-  std::size_t size() const { return is_scalar() ? 1 : container_->size(); }
+  std::size_t size() const { return is_scalar() ? 1 : container_->length(); }
   /// A scalar stands for every element.
   real operator[](std::size_t position) const { return is_scalar() ? scalar_ : (*container_)[position]; }
   array lowered() const { return is_scalar() ? to_array(scalar_) : container_->elements(); }
@@ -109,7 +64,7 @@ class arg {
 };
 
 template <typename... T>
-inline constexpr bool has_tensor = (std::same_as<T, tensor> || ...);
+inline constexpr bool has_tensor = (std::derived_from<T, tensor> || ...);
 
 /// A local variable, with every element unset.
 tensor declare(const char* name, const shape& type);

@@ -27,8 +27,9 @@ std::vector<std::string> includes_of(const fs::path& file) {
 const std::vector<std::set<std::string>> layers{{"support"},    {"platform"},
                                                 {"mpi"},        {"expr"},
                                                 {"plan"},       {"host", "opencl"},
-                                                {"record"}, {"runtime"},    {"rev"},
-                                                {"schedule"}, {"replay"},   {"linalg"},
+                                                {"record"},     {"runtime"},
+                                                {"rev"},        {"schedule"},
+                                                {"replay"},     {"linalg"},
                                                 {"fun"},        {"prob"},
                                                 {"data"},       {"model"},
                                                 {"values"},     {"transforms", "solvers"},
@@ -98,7 +99,7 @@ std::string lines_outside(const std::string& folder, const std::regex& pattern) 
 TEST(Layout, OnlyThePlatformFolderKnowsTheOperatingSystem) {
   const std::regex system(
       R"(^#include <(csignal|(?!CL/|rapidjson/|cvodes/|nvector/|sun|tbb/|xbyak/|immintrin|mpi\.|getopt\.)[\w/]+\.h)>)"
-      R"(|"/(proc|sys)/|::(getenv|mk\w+temp|popen|system)\()");
+      R"(|"/(proc|sys)/|::([gs]etenv|mk\w+temp|popen|system)\()");
   EXPECT_EQ(lines_outside("platform", system), "");
 }
 

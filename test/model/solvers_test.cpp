@@ -91,7 +91,7 @@ TEST(Quadrature, GivesZeroOnlyForWhatIsZero) {
               HasSubstr("underflows to 0"));
   for (const int size : {2, 100}) {
     const auto mixture = [=](var x, const tensor&) {
-      const tensor logs = tensor::filled(line_of(base::vector, size), -square((x - 1.41234) / 1e-11));
+      const tensor logs = filled(line_of(base::vector, size), -square((x - 1.41234) / 1e-11));
       return x < 2 ? real(sum(call<exp_row>(logs))) : real(0);
     };
     EXPECT_THAT(error_of<std::domain_error>([&] { integral_of(mixture, 1, 2); }), HasSubstr("underflows to 0"));

@@ -23,7 +23,7 @@ inline tensor tensor_of(const shape& type, const numbers& values) {
   return generate(type, [&](std::size_t i) { return values.at(i); });
 }
 inline tensor vector_of(const numbers& values) { return tensor_of(line_of(base::vector, values.size()), values); }
-inline numbers values_in(const tensor& x) { return {x.values(), x.values() + x.size()}; }
+inline numbers values_in(const tensor& x) { return {x.values(), x.values() + x.length()}; }
 
 /// Irregular values between -1 and 1.
 inline numbers scattered(std::size_t size) {
@@ -66,6 +66,6 @@ inline void expect_gradient(const scalar_function& f, const numbers& point, doub
 }
 
 /// A sum in which every element of `x` counts differently.
-inline real mixed(const tensor& x) { return dot_product(to_vector(x), vector_of(scattered(x.size()))); }
+inline real mixed(const tensor& x) { return dot_product(to_vector(x), vector_of(scattered(x.length()))); }
 
 }  // namespace stan_math_like::detail::lang

@@ -111,7 +111,7 @@ void assembler::add_profile(const statement& s) {
   }
   emit([name = lasting(s.name), sized = std::move(sized), body = block_of(s)](frame& f) {
     std::size_t size = 0;
-    for (const slot each : sized) size += f.at<tensor>(each).size();
+    for (const slot each : sized) size += f.at<tensor>(each).length();
     section_scope section = sized.empty() ? section_scope(name) : section_scope(name, size);
     const open_scope opened(body.owned, f);
     const flow how = body.run_steps(f);

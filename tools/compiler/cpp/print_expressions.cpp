@@ -135,27 +135,37 @@ std::string printer::higher_order_call(const expr& e) {
   return call_of(concat("lang::", e.name, e.has(trait::sums_slices) ? how : ""), arguments);
 }
 
+/// The name of an element-wise function or of a part of a family, which the model declares before its first use.
+std::string printer::name_for_row(const expr& e) {
+  std::string name = e.builtin->name, meaning = concat("call<", name, "_row>");
+  if (e.calls_family()) {
+    const bool density = e.has(trait::density);
+    if (density && e.kept) name.insert(name.size() - 3, "u");
+    meaning = concat(density && !e.kept ? "whole_" : "", e.builtin->part_of_family, '<', e.builtin->family, "_family>");
+  }
+  row_names_[name] = meaning;
+  return name;
+}
+
 /// Not yet wrapped in its type, so a sum may be lazy.
 std::string printer::library_call(const expr& e) {
   if (e.passes_function()) return higher_order_call(e);
   if (std::optional<std::string> code = ragged_call(e)) return *code;
+  if (is_operation(e)) return arithmetic(e);
   std::vector<std::string> arguments = values(e.args);
   if (e.calls(op::plus)) return arguments[0];
   if (e.has(trait::divides) && e.of.is_int()) return call_of("quotient", arguments);
   if (!e.args.empty() && e.args[0].of.base == base_type::tuple) return on_tuples(e, arguments);
 
-  if (e.has(trait::density)) arguments.insert(arguments.begin(), kept_terms_of(e));
+  if (e.has(trait::density) && (e.kept || !e.calls_family())) arguments.insert(arguments.begin(), kept_terms_of(e));
   if (e.has(trait::draws) && e.builtin->lifted == on_lanes::same && !e.of.is_scalar()) {
     arguments.insert(arguments.begin(), "c");
     return call_of(concat("lanes::draw_all<", e.builtin->family, "_family>"), arguments);
   }
   if (e.has(trait::draws)) arguments.insert(arguments.begin(), "*c.random");
   if (e.has(trait::adds_to_jacobian)) arguments.insert(arguments.begin(), "c");
-  if (e.calls_family()) {
-    return call_of(concat("lang::", e.builtin->part_of_family, '<', e.builtin->family, "_family>"), arguments);
-  }
-  if (operator_of(e) || !e.is_elementwise()) return call_of(concat("lang::", library_name(e)), arguments);
-  return call_of(concat("lang::call<", e.name, "_row>"), arguments);
+  if (e.calls_family() || (e.is_elementwise() && !operator_of(e))) return call_of(name_for_row(e), arguments);
+  return call_of(concat("lang::", library_name(e)), arguments);
 }
 
 std::string printer::call(const expr& e) {
@@ -165,8 +175,7 @@ std::string printer::call(const expr& e) {
     return call_of("back_at", {std::to_string(frame_.location_number), code});
   }
   if (is_test(e)) return call_of("int", {test(e)});
-  if (operator_of(e) && std::ranges::all_of(e.args, [](const expr& a) { return a.of.is_scalar(); }))
-    return arithmetic(e);
+  if (is_operation(e) && e.of.is_scalar()) return arithmetic(e);
 
   std::string code = library_call(e);
   const bool row = e.is_elementwise();

@@ -139,7 +139,7 @@ void printer::print_profile(const statement& s) {
   std::string size;
   for (const variable& v : frame_.owner ? std::span(frame_.owner->arguments) : std::span<const variable>()) {
     if (v.of.is_scalar() || v.of.base == base_type::tuple) continue;
-    size += concat(size.empty() ? ", " : " + ", cpp_name(v), ".size()");
+    size += concat(size.empty() ? ", " : " + ", cpp_name(v), ".length()");
   }
   line(concat("section_scope ", frame_.profiles.back(), '(', quoted(s.name), size, ");"));
   print(s.body);

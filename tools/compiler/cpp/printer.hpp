@@ -87,6 +87,7 @@ class printer {
   std::string arithmetic(const expr& e);
   std::string remembered(const expr& e);
   std::string call(const expr& e);
+  std::string name_for_row(const expr& e);
   std::string library_call(const expr& e);
   std::string higher_order_call(const expr& e);
   std::string literal(const expr& e);
@@ -118,6 +119,7 @@ class printer {
   std::vector<std::string> locations_{""};
   std::map<std::pair<int, int>, int> location_numbers_;
   std::map<const function*, std::string> function_names_;
+  std::map<std::string, std::string> row_names_;
   int temporaries_ = 0;
 };
 

@@ -1,6 +1,8 @@
 // Spells names, types, strings and operators.
 #include "tools/compiler/cpp/spelling.hpp"
 
+#include <algorithm>
+
 namespace stan_math_like::detail::compiler {
 
 std::string cpp_name(const variable& v) {
@@ -10,7 +12,7 @@ std::string cpp_name(const variable& v) {
 
 std::string cpp_type(const type& of, int outer_dims) {
   if (of.is_void()) return "void";
-  if (of.base != base_type::tuple) return of.rank() + outer_dims > 0 ? "tensor" : of.is_int() ? "int" : "real";
+  if (of.base != base_type::tuple) return of.rank() + outer_dims > 0 ? "matrix_cl<var>" : of.is_int() ? "int" : "real";
   std::vector<std::string> parts;
   parts.reserve(of.parts.size());
   for (const type& part : of.parts) parts.push_back(cpp_type(part, outer_dims + of.dims));
@@ -35,10 +37,19 @@ std::string call_of(std::string_view function, const std::vector<std::string>& a
 
 std::string braced(const std::vector<std::string>& items) { return concat('{', join(items), '}'); }
 
+bool is_operation(const expr& e) {
+  if (!operator_of(e)) return false;
+  if (e.lanes || std::ranges::all_of(e.args, [](const expr& a) { return a.of.is_scalar(); })) return true;
+  if (e.calls(op::divide)) return e.args[1].of.is_scalar();
+  return e.calls(op::add) || e.calls(op::subtract) || e.calls(op::minus) ||
+         (e.calls(op::multiply) && !e.of.is_scalar());
+}
+
 int precedence_of(const expr& e) {
-  if (e.kind == expr_kind::promote || e.calls(op::plus) || e.calls(op::transpose)) return precedence_of(e.args[0]);
-  const scalar_operator* found = operator_of(e);
-  return found ? found->precedence : tightest;
+  if (e.kind == expr_kind::promote || e.calls(op::plus) || (e.lanes && e.calls(op::transpose))) {
+    return precedence_of(e.args[0]);
+  }
+  return is_operation(e) ? operator_of(e)->precedence : tightest;
 }
 
 std::string grouped_for(int least, const expr& e, const std::string& code) {

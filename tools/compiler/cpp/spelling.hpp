@@ -9,7 +9,7 @@ namespace stan_math_like::detail::compiler {
 
 std::string cpp_name(const variable& v);
 
-/// `int`, `real`, `tensor` or a `std::tuple`. An array of tuples is a tuple of arrays.
+/// `int`, `real`, `matrix_cl<var>` or a `std::tuple`. An array of tuples is a tuple of arrays.
 std::string cpp_type(const type& of, int outer_dims = 0);
 
 /// A string literal that holds exactly `text`.
@@ -18,7 +18,10 @@ std::string quoted(std::string_view text);
 std::string call_of(std::string_view function, const std::vector<std::string>& arguments);
 std::string braced(const std::vector<std::string>& items);
 
-/// Of the C++ for a scalar expression: the higher, the tighter it binds.
+/// Whether `e` is written with one of C++'s operators.
+bool is_operation(const expr& e);
+
+/// Of the C++ for an expression: the higher, the tighter it binds.
 int precedence_of(const expr& e);
 inline constexpr int tightest = 9;
 

@@ -1,4 +1,4 @@
-// The type and sizes of a Stan value that holds only ints or only reals.
+// The type and sizes of an array, as Stan has them.
 #pragma once
 
 #include <array>
@@ -25,6 +25,16 @@ struct shape {
   shape(base kind, std::span<const int> sizes);
   shape(base kind, std::initializer_list<int> sizes) : shape(kind, std::span(sizes.begin(), sizes.size())) {}
 
+  /// A vector if it has one column, a row vector if it has one row, and else a matrix.
+  static constexpr shape of_matrix(std::size_t rows, std::size_t cols) {
+    shape type;
+    type.kind = cols == 1 ? base::vector : rows == 1 ? base::row_vector : base::matrix;
+    type.rank = dims_of(type.kind);
+    type.dims[0] = static_cast<int>(type.kind == base::row_vector ? cols : rows);
+    type.dims[1] = type.kind == base::matrix ? static_cast<int>(cols) : 0;
+    return type;
+  }
+
   int array_rank() const { return rank - dims_of(kind); }
   bool is_array() const { return array_rank() > 0; }
   std::span<const int> sizes() const { return {dims.data(), rank}; }
@@ -43,6 +53,10 @@ struct shape {
   }
   int cols() const { return kind == base::matrix || kind == base::row_vector ? dims[rank - 1] : 1; }
 
+  /// Of all elements as one matrix. An array has a column for each vector or matrix; one of scalars is a column.
+  std::size_t flat_rows() const { return !is_array() ? rows() : count(kind <= base::real ? 0 : array_rank(), rank); }
+  std::size_t flat_cols() const { return !is_array() ? cols() : kind <= base::real ? 1 : count(0, array_rank()); }
+
   /// How far apart two elements lie whose index in dimension `d` differs by one.
   std::size_t stride(int d) const {
     if (kind == base::matrix && d >= rank - 2) return d == rank - 2 ? 1 : rows();
@@ -50,6 +64,12 @@ struct shape {
   }
 
   bool same_sizes(const shape& other) const { return rank == other.rank && dims == other.dims; }
+  /// With reals for ints.
+  shape promoted() const {
+    shape type = *this;
+    if (kind == base::integer) type.kind = base::real;
+    return type;
+  }
   /// The type of `x[i1, ..., in]`, for n array dimensions.
   shape without_leading(int n) const;
   /// An array of `n` of these.

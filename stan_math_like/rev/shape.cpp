@@ -1,4 +1,4 @@
-#include "stan_math_like/values/shape.hpp"
+#include "stan_math_like/rev/shape.hpp"
 
 #include <algorithm>
 #include <limits>
