@@ -1,6 +1,8 @@
 #include "stan_math_like/builtins/algebra.hpp"
 
 #include "stan_math_like/builtins/algebra_types.hpp"
+#include "stan_math_like/builtins/reductions.hpp"
+#include "stan_math_like/builtins/reshaping.hpp"
 #include "stan_math_like/fun/covariance.hpp"
 #include "stan_math_like/linalg/algebra.hpp"
 #include "stan_math_like/linalg/sparse.hpp"
@@ -41,7 +43,7 @@ matrix_or_real quad_form_sym(const tensor& a, const tensor& b) {
   return {matrix_tensor(quadratic_form(a.as_matrix(), b.as_matrix(), true))};
 }
 
-real trace(const tensor& x) { return diagonal_sum(x.as_matrix()); }
+real trace(const tensor& x) { return lang::sum(lang::diagonal(x)); }
 real trace_dot(const tensor& a, const tensor& b) { return product_trace("trace_dot", a.as_matrix(), b.as_matrix()); }
 real trace_quad_form(const tensor& a, const tensor& b) { return quadratic_trace(a.as_matrix(), b.as_matrix()); }
 real trace_gen_quad_form(const tensor& d, const tensor& a, const tensor& b) {

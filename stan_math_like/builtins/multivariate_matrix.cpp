@@ -6,6 +6,7 @@
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
 #include "stan_math_like/linalg/small.hpp"
+#include "stan_math_like/prob/simplex_formulas.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -169,7 +170,7 @@ real lkj_corr_lpdf(kept_terms kept, const tensor& y, real eta) {
   const array factor = cholesky(name.function, name.argument, y.as_matrix());
   for (int i = 0; i < y.rows(); ++i) {
     const double entry = y[i * y.rows() + i].val();
-    if (std::fabs(entry - 1) <= constraint_tolerance) continue;
+    if (is_nearly_one(entry)) continue;
     reject_argument(name, concat("has ", entry, " at [", i + 1, ", ", i + 1, "], but its diagonal must be 1"));
   }
   var density = keeps(kept, {1}) ? lkj_normaliser(eta, y.rows()) : var();

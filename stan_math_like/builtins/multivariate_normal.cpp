@@ -47,20 +47,17 @@ array whiten(std::string_view function, const array& factor, const array& residu
   return solve(function, system_matrix::lower, factor, residuals);
 }
 
-/// The terms of a normal density, given its whitened residuals. `log_scale_sign` is 1 if `factor` is that of the
-/// covariance, and -1 if of the precision.
+/// The terms of a normal density, given its whitened residuals.
 var normal_terms(kept_terms kept, const array& whitened, const array& factor, double log_scale_sign) {
-  var density = constant(keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(whitened.size()) : 0);
   if (is_resident(factor) && keeps(kept, {2})) {
     // In one plan, so that the factor's adjoint runs once.
     const double weight = -log_scale_sign * static_cast<double>(whitened.cols());
     const array terms[] = {map<multiply_row>(weight, lazy_log_diagonal_sum(factor)),
                            map<multiply_row>(array::literal(-0.5), sum_all(map<square_row>(whitened)))};
-    return density + evaluate(terms);
+    return (keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(whitened.size()) : 0) + evaluate(terms);
   }
-  if (keeps(kept, {2})) density -= log_scale_sign * static_cast<double>(whitened.cols()) * log_diagonal_sum(factor);
-  if (keeps(kept, {0, 1, 2})) density -= 0.5 * sum_of_squares(whitened);
-  return density;
+  const var normaliser = normal_normaliser(kept, factor, whitened.cols(), log_scale_sign);
+  return keeps(kept, {0, 1, 2}) ? normaliser - 0.5 * sum_of_squares(whitened) : normaliser;
 }
 
 var normal_by_factor(std::string_view function, kept_terms kept, const tensor& y, const tensor& mu,
@@ -139,8 +136,7 @@ real multi_normal_cholesky_lpdf(kept_terms kept, const tensor& y, const tensor& 
   constexpr argument_name name{"multi_normal_cholesky_lpdf", "Cholesky factor"};
   // As in Stan, only the form for arrays of vectors looks above the diagonal.
   const bool single = !y.type().is_array() && !mu.type().is_array();
-  return normal_by_factor(name.function, kept, y, mu,
-                          single ? lower_factor(name, factor) : checked_factor(name, factor));
+  return normal_by_factor(name.function, kept, y, mu, checked_factor(name, factor, single));
 }
 
 real multi_normal_prec_lpdf(kept_terms kept, const tensor& y, const tensor& mu, const tensor& precision) {

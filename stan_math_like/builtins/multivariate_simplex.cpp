@@ -9,7 +9,9 @@
 #include "stan_math_like/builtins/reductions.hpp"
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/linalg/small.hpp"
+#include "stan_math_like/prob/simplex_formulas.hpp"
 #include "stan_math_like/support/text.hpp"
+#include "stan_math_like/values/elements.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -26,29 +28,9 @@ void check_simplexes(argument_name name, const tensor& x) {
   for (std::size_t n = 0; n < elements.cols(); ++n) {
     var sum;
     for (std::size_t i = 0; i < elements.rows(); ++i) sum += element(elements, i + n * elements.rows());
-    if (fabs(sum - 1) <= constraint_tolerance) continue;
+    if (is_nearly_one(sum)) continue;
     reject_argument(name, concat("is not a valid simplex: its sum is ", sum.val(), ", but must be 1"));
   }
-}
-
-var dirichlet_normaliser(const vector_pairs& pairs, std::size_t n) {
-  var total;
-  var gammas;
-  for (std::size_t k = 0; k < pairs.size(); ++k) {
-    total += pairs.other(k, n);
-    gammas += lgamma(pairs.other(k, n));
-  }
-  return lgamma(total) - gammas;
-}
-
-var dirichlet_kernel(const vector_pairs& pairs, std::size_t n) {
-  var kernel;
-  for (std::size_t k = 0; k < pairs.size(); ++k) {
-    const var share = pairs.y(k, n);
-    const var power = pairs.other(k, n) - 1.0;
-    if (share != 0.0 || power != 0.0) kernel += power * log(share);
-  }
-  return kernel;
 }
 
 bool is_inside_simplex(const vector_pairs& pairs, std::size_t n) {
@@ -92,23 +74,10 @@ var multinomial_terms(kept_terms kept, const tensor& counts, double total, auto 
   return density;
 }
 
-/// exp(x) / sum(exp(x)).
-tensor proportions_from_logs(std::span<const double> logs) {
-  tensor result = tensor::uninitialized(shape(base::vector, {static_cast<int>(logs.size())}));
-  if (logs.empty()) return result;
-  const std::span shares(result.writable_values(), logs.size());
-  const double largest = *std::max_element(logs.begin(), logs.end());
-  std::transform(logs.begin(), logs.end(), shares.begin(), [&](double x) { return std::exp(x - largest); });
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
-  for (double& share : shares) share /= total;
-  return result;
-}
-
 tensor draw_proportions(std::string_view function, rng& source, const tensor& alpha) {
   check_vector({function, "prior sample sizes"}, alpha, rules::positive_finite);
-  std::vector<double> logs(alpha.values(), alpha.values() + alpha.length());
-  for (double& entry : logs) entry = draw_log_gamma(source, entry);
-  return proportions_from_logs(logs);
+  return softmax(generate(line_of(base::vector, alpha.length()),
+                          [&](std::size_t k) { return draw_log_gamma(source, alpha.values()[k]); }));
 }
 
 /// Each count is binomial given those after it. The mass that is left is summed afresh, so the first takes the rest.
@@ -139,16 +108,17 @@ real dirichlet_lpdf(kept_terms kept, const tensor& theta, const tensor& alpha) {
   var normaliser;
   var total;
   for (std::size_t n = 0; n < pairs.count(); ++n) {
+    const auto share = [&](std::size_t k) { return pairs.y(k, n); };
+    const auto weight = [&](std::size_t k) { return pairs.other(k, n); };
     if (n == 0 || alpha.type().is_array()) {
-      total = var();
-      for (std::size_t k = 0; k < pairs.size(); ++k) total += pairs.other(k, n);
-      if (keeps(kept, {1}) || total > sharp_concentration) normaliser = dirichlet_normaliser(pairs, n);
+      total = sum_of_terms(pairs.size(), weight);
+      if (keeps(kept, {1}) || total > sharp_concentration) normaliser = dirichlet_normaliser(pairs.size(), weight);
     }
     if (total > sharp_concentration && total < HUGE_VAL && is_inside_simplex(pairs, n)) {
       density += sharp_dirichlet(pairs, n);
       if (!keeps(kept, {1}) && !stays_in_sharp_density(normaliser.val())) density -= normaliser.val();
     } else {
-      density += dirichlet_kernel(pairs, n);
+      density += dirichlet_kernel(pairs.size(), share, weight);
       if (keeps(kept, {1})) density += normaliser;
     }
   }
@@ -195,7 +165,7 @@ tensor multinomial_rng(rng& source, const tensor& theta, int trials) {
 tensor multinomial_logit_rng(rng& source, const tensor& beta, int trials) {
   constexpr argument_name name{"multinomial_logit_rng", "log-probabilities parameter"};
   check_vector(name, beta, rules::finite);
-  return draw_counts(name.function, source, proportions_from_logs({beta.values(), beta.length()}), trials);
+  return draw_counts(name.function, source, softmax(beta), trials);
 }
 
 tensor dirichlet_multinomial_rng(rng& source, const tensor& alpha, int trials) {

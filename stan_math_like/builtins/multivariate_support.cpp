@@ -80,20 +80,13 @@ array factor_of(argument_name name, const tensor& matrix) {
   return factor;
 }
 
-array checked_factor(argument_name name, const tensor& factor) {
+array checked_factor(argument_name name, const tensor& factor, bool ignores_upper_part) {
   array matrix = factor.as_matrix();
   check_square(name, matrix);
   if (is_resident_factor(matrix)) return matrix;
-  check_lower_triangular(name, matrix);
+  if (!ignores_upper_part) check_lower_triangular(name, matrix);
   check_positive_diagonal(name, matrix);
-  return matrix;
-}
-
-array lower_factor(argument_name name, const tensor& factor) {
-  array matrix = factor.as_matrix();
-  check_square(name, matrix);
-  if (is_resident_factor(matrix)) return matrix;
-  check_positive_diagonal(name, matrix);
+  if (!ignores_upper_part) return matrix;
   if (is_traced(matrix)) return lower_triangle(matrix);
   const taped_matrix x(matrix);
   for (std::size_t j = 1; j < x.cols; ++j) {
@@ -102,6 +95,11 @@ array lower_factor(argument_name name, const tensor& factor) {
     }
   }
   return matrix;
+}
+
+var normal_normaliser(kept_terms kept, const array& factor, std::size_t count, double log_scale_sign) {
+  const var fixed = constant(keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(factor.rows() * count) : 0);
+  return keeps(kept, {2}) ? fixed - log_scale_sign * static_cast<double>(count) * log_diagonal_sum(factor) : fixed;
 }
 
 var sum_of_squares(const array& x, std::size_t first, std::size_t count) {

@@ -15,8 +15,6 @@ namespace stan_math_like::detail::lang::multivariate {
 
 inline constexpr double log_pi = 1.14472988584940017414;
 inline constexpr double half_log_two_pi = (std::numbers::ln2 + log_pi) / 2;
-/// Stan's allowance in the sum of a simplex and the diagonal of a correlation matrix.
-inline constexpr double constraint_tolerance = 1e-8;
 
 /// Whether `propto` keeps a term that depends on the arguments at these positions; with none, a constant.
 constexpr bool keeps(kept_terms kept, std::initializer_list<int> positions) {
@@ -51,9 +49,11 @@ class vector_pairs {
 /// The Cholesky factor of a matrix argument. A loop that passes the same matrix again does not factor it again.
 array factor_of(argument_name name, const tensor& matrix);
 /// A matrix argument that must be a square Cholesky factor itself.
-array checked_factor(argument_name name, const tensor& factor);
-/// The same, but whatever lies above the diagonal is ignored.
-array lower_factor(argument_name name, const tensor& factor);
+array checked_factor(argument_name name, const tensor& factor, bool ignores_upper_part = false);
+
+/// What a normal log density has besides its quadratic form, for `count` vectors. `log_scale_sign` is 1 if `factor` is
+/// that of the covariance, and -1 if of the precision. Bit 2 of `kept` is the factor's.
+var normal_normaliser(kept_terms kept, const array& factor, std::size_t count, double log_scale_sign = 1);
 
 /// The sum of the squares of `count` elements of `x`, from position `first`.
 var sum_of_squares(const array& x, std::size_t first, std::size_t count);

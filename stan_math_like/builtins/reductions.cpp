@@ -5,9 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "stan_math_like/fun/array_functions.hpp"
-#include "stan_math_like/fun/shifted_exponentials.hpp"
-#include "stan_math_like/linalg/resident.hpp"
+#include "stan_math_like/fun/containers.hpp"
 #include "stan_math_like/rev/edges.hpp"
 #include "stan_math_like/values/calls.hpp"
 #include "stan_math_like/values/elements.hpp"
@@ -61,37 +59,9 @@ tape_id record_elements(const tensor& x, const double* partials) {
   return result;
 }
 
-using short_list = pooled_vector<var>;
-
-struct over_list {
-  template <typename Row>
-  static var apply(std::same_as<var> auto... x) {
-    if constexpr (std::same_as<Row, add_row>) return (x + ...);
-    if constexpr (std::same_as<Row, subtract_row>) return (... - x);
-    if constexpr (std::same_as<Row, multiply_row>) return (x * ...);
-    return apply_to_scalars<Row>(x...);
-  }
-  template <typename Row>
-  static short_list apply(short_list x, auto... rest) {
-    for (var& each : x) each = apply<Row>(each, rest...);
-    return x;
-  }
-  static var greatest(const short_list& x) {
-    if (x.empty()) return constant(-infinite);
-    return std::accumulate(x.begin() + 1, x.end(), x[0],
-                           [](var a, var b) { return apply<greater_exponent_row>(a, b); });
-  }
-  static var sum(const short_list& x) { return x.empty() ? var() : std::accumulate(x.begin() + 1, x.end(), x[0]); }
-  static var spread(var reduced, const short_list& /*like*/) { return reduced; }
-};
-
 bool is_long(const tensor& x) { return x.length() != 0 && prefers_graph((x.length() + 3) / 4); }
 
-shifted_exponentials<over_list, short_list> exponentials_of(const tensor& x) {
-  short_list elements(x.length());
-  for (std::size_t i = 0; i < x.length(); ++i) elements[i] = x[i];
-  return {{}, elements};
-}
+auto exponentials_of(const tensor& x) { return shifted_exponentials(over_list{}, list_of(x.length(), x)); }
 
 tensor as_tensor(const shape& type, const short_list& x) {
   return generate(type, [&](std::size_t i) { return x[i]; });
@@ -235,24 +205,14 @@ tensor log_softmax(const tensor& x) {
   return as_tensor(x.type(), exponentials_of(x).log_softmax());
 }
 
-tensor cumulative_sum(const tensor& x) {
-  if (array sums = x.length() > 0 && !has_traced(x) ? resident_cumulative_sum(x.elements()) : array())
-    return {x.type(), std::move(sums)};
-  const reader from(x);
-  var total;
-  return generate(x.type(), [&](std::size_t i) { return total += from[i]; });
-}
+tensor cumulative_sum(const tensor& x) { return {x.type(), detail::cumulative_sum(x.elements())}; }
 
 tensor sort_asc(const tensor& x) { return sorted("sort_asc", x, 1); }
 tensor sort_desc(const tensor& x) { return sorted("sort_desc", x, -1); }
 tensor sort_indices_asc(const tensor& x) { return sorting_indices("sort_indices_asc", x, 1); }
 tensor sort_indices_desc(const tensor& x) { return sorting_indices("sort_indices_desc", x, -1); }
 
-int rank(const tensor& x, int index) {
-  const double chosen = at(x, "rank", index).val();
-  return static_cast<int>(
-      std::count_if(x.values(), x.values() + x.length(), [&](double each) { return each < chosen; }));
-}
+int rank(const tensor& x, int index) { return as_int(lang::sum(call<less_row>(x, at(x, "rank", index)))); }
 
 real quantile(const tensor& x, real p) { return quantile_of_sorted(sorted("quantile", x, 1), p); }
 

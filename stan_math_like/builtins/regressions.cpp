@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "stan_math_like/builtins/reductions.hpp"
-#include "stan_math_like/fun/log_scale.hpp"
 #include "stan_math_like/prob/glm.hpp"
+#include "stan_math_like/prob/simplex_formulas.hpp"
 #include "stan_math_like/values/calls.hpp"
 #include "stan_math_like/values/culprit.hpp"
 #include "stan_math_like/values/elements.hpp"
@@ -50,7 +50,7 @@ bool is_simplex(const tensor& x) {
     if (!(x[i] >= 0)) return false;
     sum += x[i];
   }
-  return fabs(sum - 1) <= 1e-8;
+  return is_nearly_one(sum);
 }
 
 /// The sum of `term(category)` over the observations, with categories counted from 0.
@@ -126,11 +126,9 @@ summands ordered_logistic_lpmf(kept_terms kept, arg y, arg eta, const tensor& cu
   };
   if (!is_plain()) return of_observations(y, ordered_logistic_terms(y.lowered(), eta.lowered(), cut_rows(cuts), kept));
   return add_observations(kept, y, [&](std::size_t k) {
-    var mass;
-    if (k > 0) mass += call<log_inv_logit_row>(eta[0] - cuts[k - 1]);
-    if (k < cuts.length()) mass += call<log_inv_logit_row>(cuts[k] - eta[0]);
-    if (k > 0 && k < cuts.length()) mass += call<log1m_exp_row>(cuts[k - 1] - cuts[k]);
-    return mass;
+    const std::size_t last = cuts.length();
+    return call<ordered_row<logistic_link>>(k + 1.0, last + 1.0, eta[0], k > 0 ? cuts[k - 1] : 0,
+                                            k < last ? cuts[k] : 0);
   });
 }
 

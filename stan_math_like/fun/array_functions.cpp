@@ -6,25 +6,13 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "stan_math_like/fun/shifted_exponentials.hpp"
+#include "stan_math_like/fun/containers.hpp"
 #include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/rev/matrix_cl.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
-
-struct along_axis {
-  template <typename Row>
-  static array apply(const auto&... x) {
-    return map<Row>(x...);
-  }
-  array greatest(const array& x) const { return reduce(reduction::max, along, x); }
-  array sum(const array& x) const { return reduce(reduction::sum, along, x); }
-  array spread(const array& reduced, const array& like) const { return detail::spread(along, reduced, like); }
-
-  axis along;
-};
 
 double count_along(const char* function, axis along, const array& x) {
   const std::size_t count = along == axis::all ? x.size() : along == axis::rowwise ? x.cols() : x.rows();
@@ -67,6 +55,9 @@ array variance(axis along, const array& x) {
 }
 
 array cumulative_sum(const array& x) {
+  if (x.size() == 0) return x;
+  if (var total; is_traced(x))
+    return collect(x.rows(), x.cols(), [&](std::size_t i) { return total += element(x, i); });
   if (array sums = resident_cumulative_sum(x)) return sums;
   array sums = array::uninitialized(x.rows(), x.cols());
   std::partial_sum(values(x), values(x) + x.size(), sums->storage.values());

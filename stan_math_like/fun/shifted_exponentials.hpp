@@ -37,8 +37,7 @@ struct inverse_total_row {
   static sym value(sym total) { return 1.0 / total; }
 };
 
-/// `on` has `apply<Row>` for containers and for what they reduce to, `greatest` and `sum` to reduce a container, and
-/// `spread` to undo that.
+/// containers.hpp says what `on` must have.
 template <typename Operations, typename Container>
 class shifted_exponentials {
  public:

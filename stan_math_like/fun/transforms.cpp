@@ -1,5 +1,6 @@
 #include "stan_math_like/fun/transforms.hpp"
 
+#include "stan_math_like/fun/containers.hpp"
 #include "stan_math_like/fun/log_scale.hpp"
 
 namespace stan_math_like::detail {
@@ -111,9 +112,9 @@ array each_rescaled(const array& x, const array& offset, const array& multiplier
 }
 
 array of_unit_length(const array& x, running_sum* jacobian) {
-  const array squares = sum_all(map<square_row>(x));
-  if (jacobian != nullptr) jacobian->add(map<multiply_row>(squares, array::literal(-0.5)));
-  return map<divide_row>(x, map<vector_length_row>(squares));
+  const auto [direction, term] = direction_of(along_axis{axis::all}, x);
+  if (jacobian != nullptr) jacobian->add(term);
+  return direction;
 }
 
 }  // namespace stan_math_like::detail

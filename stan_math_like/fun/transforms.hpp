@@ -10,12 +10,6 @@
 namespace stan_math_like {
 namespace detail {
 
-struct vector_length_row {
-  static constexpr std::string_view name = "unit_vector_constrain";
-  static constexpr std::tuple arguments{argument{"norm", rules::positive_finite}};
-  static sym value(sym squares) { return sqrt(squares); }
-};
-
 // Each adds the log of the Jacobian's determinant to `jacobian`, unless that is null. An infinite bound is no bound.
 
 // The caller has checked the limits.

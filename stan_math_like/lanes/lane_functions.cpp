@@ -3,21 +3,22 @@
 // Where Stan would raise an error about sizes, these give up, and the scalar loop raises it.
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+#include <numeric>
 #include <optional>
 
+#include "stan_math_like/builtins/multivariate_support.hpp"
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/fun/functions.hpp"
 #include "stan_math_like/fun/shifted_exponentials.hpp"
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/prob/categorical.hpp"
+#include "stan_math_like/prob/simplex_formulas.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail::lang::lanes {
 namespace {
 
 constexpr double largest_double = std::numeric_limits<double>::max();
-constexpr double simplex_tolerance = 1e-8;
 
 template <typename Row>
 lane each(const lane& x) {
@@ -82,11 +83,16 @@ lane product_with(const tensor& matrix, const lane& x, bool on_the_left) {
 
 }  // namespace
 
-void require_finite(const lane& x) { require(each<fabs_row>(sum(x)) <= largest_double); }
+// For prob/simplex_formulas.hpp.
+lane fabs(const lane& x) { return each<fabs_row>(x); }
+lane lgamma(const lane& x) { return each<lgamma_row>(x); }
+lane lmultiply(const lane& a, const lane& b) { return apply(primitive_of<lmultiply_row>, {a, b}); }
+
+void require_finite(const lane& x) { require(fabs(sum(x)) <= largest_double); }
 
 void require_simplex(const lane& x) {
   require(x >= 0);
-  require(each<fabs_row>(sum(x) - 1) <= simplex_tolerance);
+  require(is_nearly_one(sum(x)));
 }
 
 lane sized(lane container, int size) {
@@ -172,9 +178,8 @@ lane dot_product(const lane& a, const lane& b) { return sum(sized(a, b.size()) *
 lane dot_self(const lane& x) { return sum(each<square_row>(x)); }
 
 lane cumulative_sum(const lane& x) {
-  std::vector<lane> sums;
-  sums.reserve(x.parts.size());
-  for (const lane& part : x.parts) sums.push_back(sums.empty() ? part : sums.back() + part);
+  std::vector<lane> sums(x.parts.size());
+  std::partial_sum(x.parts.begin(), x.parts.end(), sums.begin());
   return lane(std::move(sums));
 }
 
@@ -207,8 +212,10 @@ lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha) {
   require(alpha > 0);
   if (is_dropped(kept)) return 0;
   require(sum(alpha) <= sharp_concentration);  // Only the scalar loop has the spelling for more.
-  const lane kernel = sum(apply(primitive_of<lmultiply_row>, {alpha - 1, theta}));
-  return (kept & 0b10) == 0 ? kernel : kernel + each<lgamma_row>(sum(alpha)) - sum(each<lgamma_row>(alpha));
+  const auto share = [&](std::size_t k) { return theta.parts[k]; };
+  const auto weight = [&](std::size_t k) { return alpha.parts[k]; };
+  const lane kernel = dirichlet_kernel(alpha.parts.size(), share, weight);
+  return (kept & 0b10) == 0 ? kernel : kernel + dirichlet_normaliser(alpha.parts.size(), weight);
 }
 
 lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, const tensor& factor) {
@@ -217,15 +224,13 @@ lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, 
   require_finite(mu);
   require(each<is_nan_row>(y) == 0);
   lane z = y - sized(mu, size);
-  real constant = kept == all_terms ? -0.5 * size * std::log(2 * std::numbers::pi) : 0.0;
   for (int i = 0; i < size; ++i) {
     const real diagonal = factor[i + i * size];
     if (!(diagonal > 0.0)) throw speculation_failed{};
     for (int k = 0; k < i; ++k) z.parts[i] = z.parts[i] - factor[i + k * size] * z.parts[k];
     z.parts[i] = z.parts[i] / diagonal;
-    if ((kept & 0b100) != 0) constant = constant - log(var(diagonal));
   }
-  return is_dropped(kept) ? 0 : constant - 0.5 * dot_self(z);
+  return is_dropped(kept) ? 0 : multivariate::normal_normaliser(kept, factor.as_matrix(), 1) - 0.5 * dot_self(z);
 }
 
 }  // namespace stan_math_like::detail::lang::lanes

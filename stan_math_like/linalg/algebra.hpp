@@ -20,7 +20,6 @@ array lower_triangle(const array& a);
 array mirrored_lower(const array& a);
 /// b' * a * b. If `symmetric`, `a` must be so, and the result is exactly so.
 array quadratic_form(const array& a, const array& b, bool symmetric);
-var diagonal_sum(const array& a);
 /// The trace of a * b, without the product.
 var product_trace(std::string_view function, const array& a, const array& b);
 /// The trace of b' * a * b.

@@ -77,12 +77,6 @@ array quadratic_form(const array& a, const array& b, bool symmetric) {
   return symmetric ? mirrored_lower(form) : form;
 }
 
-var diagonal_sum(const array& a) {
-  var sum;
-  for (std::size_t i = 0; i < std::min(a.rows(), a.cols()); ++i) sum += element(a, i * a.rows() + i);
-  return sum;
-}
-
 var product_trace(std::string_view function, const array& a, const array& b) {
   check_multiplicable(function, a, b);
   check_multiplicable(function, b, a);

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "stan_math_like/fun/array_functions.hpp"
+#include "stan_math_like/prob/simplex_formulas.hpp"
 #include "stan_math_like/prob/unbounded.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
@@ -15,8 +16,6 @@ namespace stan_math_like::detail {
 namespace {
 
 using constants::infinity;
-
-constexpr double simplex_tolerance = 1e-8;
 
 /// A row whose value says whether its first argument is as `Rule::must_be`.
 template <typename Rule>
@@ -42,7 +41,7 @@ struct is_chance {
 };
 struct is_total {
   static constexpr std::string_view must_be = "1";
-  static sym holds(sym x, sym total) { return fabs(x - total) <= simplex_tolerance; }
+  static sym holds(sym x, sym /*unused*/) { return is_nearly_one(x); }
 };
 struct is_before {
   static constexpr std::string_view must_be = "less than the next cut point";
@@ -87,13 +86,6 @@ array entry(const array& table, const array& y, double first) {
   return reduce(reduction::sum, axis::rowwise, map<select_row>(hit, table, array::literal(0)));
 }
 
-struct logistic_link {
-  static constexpr std::string_view name = "ordered_logistic_lpmf";
-  static sym log_mass(sym eta, sym lower, sym upper) {
-    return log_inv_logit(eta - lower) + log1m_inv_logit(eta - upper) + log1m_exp(lower - upper);
-  }
-};
-
 struct probit_link {
   static constexpr std::string_view name = "ordered_probit_lpmf";
   /// The interval is mirrored into the lower tail, where Phi keeps its digits.
@@ -102,14 +94,6 @@ struct probit_link {
     const sym near = select(mirrored, eta - lower, upper - eta);
     const sym far = select(mirrored, eta - upper, lower - eta);
     return select(far == -infinity, log_Phi(near), log_diff_exp(log_Phi(near), log_Phi(far)));
-  }
-};
-
-template <typename Link>
-struct ordered_row {
-  static constexpr std::string_view name = Link::name;
-  static sym value(sym y, sym count, sym eta, sym lower, sym upper) {
-    return Link::log_mass(eta, select(y == 1.0, -infinity, lower), select(y == count, infinity, upper));
   }
 };
 
@@ -178,7 +162,7 @@ array ordered_probit_terms(const array& y, const array& eta, const array& cuts, 
 
 int draw_categorical(rng& source, std::span<const double> theta) {
   const double total = std::accumulate(theta.begin(), theta.end(), 0.0);
-  sample::require(std::fabs(total - 1) <= simplex_tolerance, "categorical", "the sum of the simplex theta", total, "1");
+  sample::require(is_nearly_one(total), "categorical", "the sum of the simplex theta", total, "1");
   for (const double chance : theta)
     sample::require(chance >= 0, "categorical", "an element of theta", chance, "nonnegative");
   return draw_by_weight(source, theta);

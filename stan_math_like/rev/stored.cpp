@@ -12,12 +12,12 @@
 
 #include "stan_math_like/plan/differentiate.hpp"
 #include "stan_math_like/rev/adjoints.hpp"
-#include "stan_math_like/rev/sums_on_ranks.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/cold_data.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
 #include "stan_math_like/runtime/recorded_call.hpp"
+#include "stan_math_like/runtime/row_share.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -270,8 +270,8 @@ var evaluate(std::span<const array> scalars) {
     const gradient_run gradient(rows.own_part());
     const finished_run& run = gradient.run();
     if (rows.is_divided()) {
-      const sum_over_ranks total = combine_shares(rows, run);
-      result = total.value;
+      const row_share::total total = rows.combine(run);
+      result = {total.value, record(total.variables, total.partials)};
       return total.some_check_may_have_failed;
     }
     result = {run.results().scalar(run.program().value), run.program().leaves.empty() ? 0 : new_variables(1)};

@@ -179,6 +179,25 @@ array row_share::window_on(node* source, std::size_t rows, std::size_t cols, str
   return build::view(share(source), end - first, cols, steps);
 }
 
+row_share::total row_share::combine(const finished_run& own) const {
+  const plan& program = own.program();
+  static packet totals;  // One thread at a time is in step with the other ranks.
+  totals.assign({own.results().scalar(program.failures) != 0 ? 1.0 : 0.0, own.results().scalar(program.value)});
+  pooled_vector<tape_id> variables;
+  for (std::size_t k = 0; k < program.leaves.size(); ++k) {
+    const node& leaf = *own.leaf(program.code[program.leaves[k]]);
+    for (std::size_t i = 0; i < leaf.size(); ++i) variables.push_back(leaf.id_at(i));
+    if (leaf.kind == node_kind::number) {
+      totals.push_back(own.results().scalar(program.partials[k]));
+    } else {
+      const double* const partials = own.results().assembled(program.partials[k]).values();
+      totals.insert(totals.end(), partials, partials + leaf.size());
+    }
+  }
+  add_over_ranks(totals, static_cast<double>(elements_));
+  return {totals[1], totals[0] != 0, std::move(variables), totals.data() + 2};
+}
+
 bool some_check_may_fail(std::span<const check_request> checks) {
   const row_share rows({.checks = checks});
   const finished_run run(rows.own_part());

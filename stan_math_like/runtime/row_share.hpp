@@ -9,6 +9,7 @@
 
 #include "stan_math_like/plan/request.hpp"
 #include "stan_math_like/platform/pool.hpp"
+#include "stan_math_like/runtime/plan_cache.hpp"
 
 namespace stan_math_like::detail {
 
@@ -21,8 +22,16 @@ class row_share {
   bool is_divided() const { return splits_data_; }
   /// It has the variables of the whole request, in one order on every rank.
   request own_part() const { return splits_data_ ? request{.terms = terms_, .checks = checks_} : whole_; }
-  /// The elements that the ranks divide.
-  std::size_t elements() const { return elements_; }
+
+  struct total {
+    double value;
+    bool some_check_may_have_failed;
+    pooled_vector<tape_id> variables;
+    /// By each of those. They hold until the next call.
+    const double* partials;
+  };
+  /// Adds up the ranks' runs of their own parts, in one reduction.
+  total combine(const finished_run& own) const;
 
  private:
   array share_of_term(node* term);

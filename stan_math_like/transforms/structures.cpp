@@ -1,14 +1,11 @@
 // The transforms of structured types and their inverses, as Stan's reference manual defines them.
 #include "stan_math_like/transforms/structures.hpp"
-#include "stan_math_like/fun/shifted_exponentials.hpp"
-#include "stan_math_like/fun/transforms.hpp"
+#include "stan_math_like/fun/containers.hpp"
 #include "stan_math_like/fun/trigonometry.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-
-#include "stan_math_like/rev/elementwise.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -38,15 +35,10 @@ void zero_sum_coordinates(int size, const auto& value, entry_writer out) {
 /// The softmax of a vector that sums to zero.
 var constrain_simplex(int size, entry_reader free, entry_writer out) {
   spread_to_zero_sum(size, free, out);
-  var largest = out[0];
-  for (int i = 1; i < size; ++i) largest = apply_to_scalars<greater_exponent_row>(largest, out[i]);
-  var total;
-  for (int i = 0; i < size; ++i) {
-    out.set(i, exp(out[i] - largest));
-    total += out[i];
-  }
-  for (int i = 0; i < size; ++i) out.set(i, out[i] / total);
-  return (largest + log(total)) * -static_cast<double>(size) + 0.5 * std::log(size);
+  const shifted_exponentials exponentials(over_list{}, list_of(size, out));
+  const short_list shares = exponentials.softmax();
+  for (int i = 0; i < size; ++i) out.set(i, shares[i]);
+  return exponentials.log_sum_exp() * -static_cast<double>(size) + 0.5 * std::log(size);
 }
 
 void unconstrain_simplex(int size, entry_reader value, entry_writer out) {
@@ -96,11 +88,9 @@ var constrain_ordered(int size, bool positive, entry_reader free, entry_writer o
 }
 
 var constrain_unit_vector(int size, entry_reader free, entry_writer out) {
-  scalar_node squares;
-  for (int i = 0; i < size; ++i) squares.add_product(free[i], free[i]);
-  const var length = apply_to_scalars<vector_length_row>(var(squares.result()));
-  for (int i = 0; i < size; ++i) out.set(i, free[i] / length);
-  return squares.result() * -0.5;
+  const auto [direction, term] = direction_of(over_list{}, list_of(size, free));
+  for (int i = 0; i < size; ++i) out.set(i, direction[i]);
+  return term;
 }
 
 /// Where the partial correlation of row r and column c < r lies among the free values.

@@ -127,6 +127,14 @@ TEST(Placement, TheExplanationMarksTheLinesAndNamesTheSeed) {
                     HasSubstr("section: (lines 3-4), grown from '*' (line 3)")));
 }
 
+TEST(Emitter, SpellsStatementsAsAUserOfTheLibraryWould) {
+  const std::string text = R"(data { matrix[9, 2] X; vector[9] y; } parameters { vector[2] b; real a; }
+    model { vector[9] mu = X * (b - 1) + a; y ~ normal(mu, exp(a)); target += normal_lpdf(b | 0, 1); })";
+  EXPECT_THAT(translated(text).cpp,
+              AllOf(HasSubstr("matrix_cl<var> mu_ = "), HasSubstr("X_ * (b_ - 1.0) + a_"),
+                    HasSubstr("normal_lupdf(c.kept(0b110), y_, mu_, exp(a_))"), HasSubstr("normal_lpdf(b_, ")));
+}
+
 TEST(Emitter, KeepsTheUsersTextInsideStrings) {
   options settings;
   settings.model_name = "a\");\n";

@@ -1,5 +1,4 @@
 // Dense algebra that stays on the device, in both shapes of its kernels, against the host's routines.
-#include "stan_math_like/builtins/algebra_types.hpp"
 #include "stan_math_like/builtins/builders.hpp"
 #include "stan_math_like/fun/functions.hpp"
 #include "stan_math_like/fun/matrix_functions.hpp"
@@ -108,14 +107,12 @@ TEST_P(Resident, AMatrixWithNoFactorGetsTheHostsMessage) {
 }
 
 TEST_P(Resident, AGaussianProcessSendsNoMatrixEitherWay) {
-  using detail::lang::tensor;
   constexpr int size = 200;
   const matrix_cl<double> points = as_data(seeded_matrix(1, size));
   const matrix_cl<double> outcomes = as_data(seeded_matrix(size, 1));
   const two_matrices density = [&](const auto& scales, const auto& mean) {
     const auto scale = from_matrix_cl<std::vector<var>>(scales);
-    const tensor kernel = detail::lang::matrix_tensor(gp_exp_quad_cov(points, scale[0], scale[1]).graph());
-    const matrix_cl<var> covariance(detail::lang::add_diag(kernel, scale[2]).as_matrix());
+    const matrix_cl<var> covariance = detail::lang::add_diag(gp_exp_quad_cov(points, scale[0], scale[1]), scale[2]);
     return multi_normal_cholesky_lpdf(outcomes, mean, cholesky_decompose(covariance));
   };
   const matrix_cl<double> scales = matrix_of({1.3, 0.4, 0.2}, 3, 1);

@@ -33,10 +33,14 @@ class example_model final : public program {
   example_model() : program("example_model", example_locations) {}
 
  private:
+  static constexpr auto exp = call<exp_row>;
+  static constexpr auto normal_lupdf = density<normal_family>;
+  static constexpr auto normal_rng = random<normal_family>;
+
   int n_ = unset_int;
-  tensor y_;
-  tensor g_;
-  tensor doubled_;
+  matrix_cl<var> y_;
+  matrix_cl<var> g_;
+  matrix_cl<var> doubled_;
 
   void read_data(data_source& data) override {
     current_location = 1;
@@ -49,7 +53,7 @@ class example_model final : public program {
 
   void transform_data(context& /*c*/) override {
     current_location = 2;
-    doubled_ = declare("doubled", {base::vector, {n_}}, lang::multiply(2, y_));
+    doubled_ = declare("doubled", {base::vector, {n_}}, 2.0 * y_);
     lang::freeze(doubled_);
   }
 
@@ -65,29 +69,29 @@ class example_model final : public program {
   void run(context& c) const override {
     current_location = 3;
     const real sigma = c.real_parameter(0, none);
-    const tensor a = c.parameter(none, sigma);
+    const matrix_cl<var> a = c.parameter(none, sigma);
     if (!c.wants_transformed_parameters) return;
 
     current_location = 4;
-    const tensor mu = declare("mu", {base::vector, {n_}}, slice(a, "a", {g_}));
+    const matrix_cl<var> mu = declare("mu", {base::vector, {n_}}, slice(a, "a", {g_}));
     validate("mu", mu, constraint::bounded, -50, none);
     c.output(mu);
 
     if (c.wants_model) {
       current_location = 5;
-      tensor r = declare("r", {base::vector, {n_}});
+      matrix_cl<var> r = declare("r", {base::vector, {n_}});
       for (int n = 1; n <= n_; ++n) set(r, "r", at(doubled_, "doubled", n) - at(mu, "mu", n), n);
       current_location = 6;
       if (sigma > 100) reject("sigma is ", sigma);
       current_location = 7;
-      increment(c.target, density<normal_family>(c.kept(0b101), r, 0, sigma));
-      increment(c.target, lang::call<exp_row>(slice(a, "a", {range(1, 2)})));
+      increment(c.target, normal_lupdf(c.kept(0b101), r, 0, sigma));
+      increment(c.target, exp(slice(a, "a", {range(1, 2)})));
     }
 
     if (c.wants_generated_quantities) {
       current_location = 8;
-      const real replica = real(lang::random<normal_family>(*c.random, at(a, "a", 1), sigma));
-      const tensor m = declare("m", {base::matrix, {2, 2}}, row_of({row_of({1, 2}), row_of({3, 4})}));
+      const real replica = real(normal_rng(*c.random, at(a, "a", 1), sigma));
+      const matrix_cl<var> m = declare("m", {base::matrix, {2, 2}}, row_of({row_of({1, 2}), row_of({3, 4})}));
       c.output(replica);
       c.output(m);
     }

@@ -44,7 +44,7 @@ int compare_back_ends(const char* path, int cases, const std::vector<double>& po
 }
 
 TEST(BackEnds, AgreeOnTheOrderOfOperandsOnTuplesAndOnErrors) {
-  EXPECT_EQ(compare_back_ends("test/programs/corners.stan", 13, {0.3}), 5);
+  EXPECT_EQ(compare_back_ends("test/programs/corners.stan", 14, {0.3}), 5);
 }
 
 TEST(BackEnds, AgreeOnMeanings) { EXPECT_LT(compare_back_ends("test/programs/meanings.stan", 22, {0.25}), 11); }

@@ -88,6 +88,13 @@ model {
     deep[2, 1, 2, 1] = deep[1, 2, 1, 2];
     target += deep[2, 1, 2, 1] + deep[1, 1, 3, 1];
   }
+  if (which == 14) {
+    matrix[3, 3] m = v * x';
+    vector[3] w = -(v - (x - v)) * 2 - (m + 1) * (x + v) / (a + 1) - (v - x) .* -x + 3 / (1 - v);
+    target += (w + x)' * (w - v) + sum(exp(quad_form(m, 0.1 * m)) - -m);
+    print(w, -{1, which}, +(v + x) * loud(1) - loud(2) * v);
+    w + 1 ~ normal(x * a, 2);
+  }
 }
 generated quantities {
   real difference = normal_rng(a, 1) - exponential_rng(1);
