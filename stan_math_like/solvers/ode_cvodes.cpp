@@ -139,7 +139,7 @@ std::vector<double> integrate_implicitly(ode_system& system) {
   cvodes_run run(system);
   run.set_up();
   std::vector<double> states;
-  for (std::size_t n = 0; n < system.problem.times.size(); ++n) {
+  for (std::size_t n = 0; n < system.problem.times.length(); ++n) {
     const std::vector<double>& joint = run.advance_to(system.problem.times[n].val());
     states.insert(states.end(), joint.begin(), joint.end());
   }
