@@ -75,6 +75,8 @@ bool worth_trying(const site& place, std::int64_t count) {
   if (count > most_iterations || (place.repeated && count < least_repeated_count)) return false;
   if (!should_lift(static_cast<int>(count))) return false;
   if (place.draws) return count >= least_fused_draws;
+  // Whether a `reduce_sum` is sliced must not depend on earlier runs.
+  if (this_thread.counts_on_lifting) return true;
   const loop_refusals& refusals = this_thread.refusals.get();
   const auto refused = refusals.find(&place);
   return refused == refusals.end() || refused->second != count;

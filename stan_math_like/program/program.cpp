@@ -532,19 +532,20 @@ void program::run_draw(std::span<const double> point, std::span<double> draw, dr
   });
 }
 
+bool program::may_replay(std::span<const double> draw, draw_parts parts) const {
+  return draw.size() <= most_replayed_columns && !(parts.generated_quantities && may_draw_numbers());
+}
+
 void program::replay_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const {
-  if (draw.size() > most_replayed_columns) return run_draw(point, draw, parts, random);
-  const rng before = random;
+  if (!may_replay(draw, parts)) return run_draw(point, draw, parts, random);
   const auto traced = [&](std::vector<var>& results) {
     results.resize(draw.size());
     traced_draw_context c(state_->variables.data(), point, starts_in(std::span(results), state_->columns, parts));
-    rng source = before;
-    c.want(parts, source);
+    c.want(parts, random);
     run(c);
-    if (source() != rng(before)()) throw cannot_record{"it draws random numbers"};
   };
   const auto on_tape = [&](std::span<double> results, std::span<double> /*gradient*/) {
-    run_draw(point, results, parts, random = before);
+    run_draw(point, results, parts, random);
   };
   state_->draw(parts).run({point, draw, {}, traced, on_tape});
 }
@@ -555,7 +556,7 @@ bool program::draw_in_halves(std::span<const double> point, std::span<double> dr
   const std::array<std::size_t, 3>& columns = state_->columns;
   constexpr draw_parts first_half{.generated_quantities = false};
   if (!parts.generated_quantities || !parts.transformed_parameters || !has_generated_half()) return false;
-  if (draw.size() <= most_replayed_columns && !state_->draw(parts).has_refused()) return false;
+  if (may_replay(draw, parts) && !state_->draw(parts).has_refused()) return false;
   if (columns[0] + columns[1] > most_replayed_columns || state_->draw(first_half).has_refused()) return false;
   try {
     replay_draw(point, draw.first(columns[0] + columns[1]), first_half, random);

@@ -127,10 +127,13 @@ class program : public model {
   virtual void transform_data(context& c) = 0;
   virtual void declare_variables() = 0;
   virtual void run(context& c) const = 0;
-  /// A back end may run the generated quantities alone. `c` then gives the transformed parameters as parameters.
+  /// A back end may know that the generated quantities draw no random numbers, and may run them alone. `c` then gives
+  /// the transformed parameters as parameters.
+  virtual bool may_draw_numbers() const { return true; }
   virtual bool has_generated_half() const { return false; }
   virtual void run_generated(context& /*c*/) const {}
 
+  bool may_replay(std::span<const double> draw, draw_parts parts) const;
   void replay_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const;
   /// False if the whole draw must still be made.
   bool draw_in_halves(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const;

@@ -15,13 +15,13 @@ std::string untimed(const std::string& output) {
   return text;
 }
 
-void expect_alike(const outcome& run, const outcome& compiled) {
+void expect_alike(const outcome& run, const outcome& compiled, double tolerance) {
   ASSERT_EQ(run.succeeded, compiled.succeeded) << run.output << compiled.output;
   EXPECT_EQ(untimed(run.output), untimed(compiled.output));
   ASSERT_EQ(run.row.size(), compiled.row.size());
   for (std::size_t i = 0; i < run.row.size(); ++i) {
     EXPECT_THAT(run.row[i],
-                testing::NanSensitiveDoubleNear(compiled.row[i], 1e-13 * std::fmax(1, std::fabs(run.row[i]))));
+                testing::NanSensitiveDoubleNear(compiled.row[i], tolerance * std::fmax(1, std::fabs(run.row[i]))));
   }
 }
 
@@ -35,10 +35,16 @@ int compare_back_ends(const char* path, int cases, const std::vector<double>& po
   for (int which = 1; which <= cases; ++which) {
     SCOPED_TRACE(which);
     const std::string data = concat(data_start, which, '}');
-    const outcome density = run.log_density(data, point);
-    failures += !density.succeeded;
-    expect_alike(density, compiled.log_density(data, point));
-    expect_alike(run.draw(data), compiled.draw(data));
+    // On the tape the two make the same calls. A replay does its arithmetic in another order.
+    for (const auto& [compiled_replays, run_replays] : {std::pair("0", "0"), {"0", "1"}, {"1", "1"}}) {
+      const std::string first = concat("STANFUSE_REPLAY=", run_replays),
+                        second = concat("STANFUSE_REPLAY=", compiled_replays);
+      const double tolerance = first.ends_with('0') ? 1e-13 : 1e-11;
+      const outcome density = run.log_density(data, point, first);
+      failures += !density.succeeded && first.ends_with('0');
+      expect_alike(density, compiled.log_density(data, point, second), tolerance);
+      expect_alike(run.draw(data, first), compiled.draw(data, second), tolerance);
+    }
   }
   return failures;
 }

@@ -85,9 +85,13 @@ const recorded_program recorded_programs[] = {
      "real f(real x, real xc, array[] real p, array[] real r, array[] int i) { return cos(p[1] * x); }"},
     {"LongArrays", "vector[N] m = exp(a * y); m[7] = b * m[9]; y ~ student_t(3, m + v[k], s); target += m[11] * z[1];",
      any_count},
-    {"HugeConcentration", "k[1:30] ~ neg_binomial_2(exp(z[1:30]), exp(4 - 9 * a)); target += b;", any_count, 0, false},
+    {"HugeConcentration",
+     "target += gamma_lpdf(exp(z / 1000) | exp(4 + 9 * a + z / 9), exp(4 + 9 * a + z / 9)) / 1000 + beta_lpdf(0.5 | "
+     "exp(9 * b + 4), exp(9 * b + 4)); target += b;",
+     any_count, 0, false},
     {"FoldedRecurrences",
-     "int i = 0; for (n in 1:900) { i += k[n]; real h = z[1 + i % 40]; target += i * a; for (t in 1:(2 + k[n])) { h = tanh(v[k[n + t]] * h + y[n + t]); "
+     "int i = 0; for (n in 1:900) { i += k[n]; real h = z[1 + i % 40]; target += i * a; for (t in 1:(2 + k[n])) { h = "
+     "tanh(v[k[n + t]] * h + y[n + t]); "
      "if (h > b) h *= 0.9; y[n * t % N + 1] ~ normal(h, s); } }",
      any_count, 1},
     {"FoldedRaggedGroups",
@@ -97,7 +101,8 @@ const recorded_program recorded_programs[] = {
      any_count, 1},
     {"FoldedSumInAFunction", "target += tanh(f(y, k, v, s) / 1000);", any_count, 1, true,
      "real f(vector y, array[] int k, vector v, real s) { real lp = s; vector[3] w; int i = 1; for (n in 1:rows(y)) { "
-     "w = v * y[i] + s; lp += categorical_logit_lpmf(k[n] | w); if (n == 1400) break; i = i % N + 1; } return lp; }"},
+     "w = v * y[i] + s; lp += categorical_logit_lpmf(k[n] | w); if (n == 1400) break; i = i % rows(y) + 1; } return "
+     "lp; }"},
     {"LoopThatCarries", "real h = a; for (n in 1:N) { h = tanh(b * h + y[n]); y[n] ~ student_t(4, h, s); }", any_count},
     {"LoopWhoseScratchIsRead",
      "array[2] real h; int i = 1; for (n in 1:N) { h[k[n] > 1 ? 1 : 2] = tanh(b * y[i]); y[n] ~ student_t(4, a * y[i], "
@@ -192,7 +197,7 @@ TEST(RecordedProgram, DrawsAreReplayedButForTheirRandomNumbers) {
   };
   EXPECT_EQ(replays(*plain, {}), 5);
   EXPECT_EQ(replays(*random, {}), 0);
-  EXPECT_EQ(replays(*random, {.generated_quantities = false}), 4);
+  EXPECT_EQ(replays(*random, {.generated_quantities = false}), 5);
   EXPECT_THAT(message_of<std::domain_error>([&] { draw_at(*random, -1); }), testing::HasSubstr("m[1, 1] is -1"));
 }
 

@@ -66,6 +66,7 @@ class running_program final : private location_table, public lang::program {
     tree_.run(declaring_, c);
   }
   void run(context& c) const override { tree_.run(body_, c); }
+  bool may_draw_numbers() const override { return draws_numbers_; }
   bool has_generated_half() const override { return true; }
   void run_generated(context& c) const override { tree_.run(generating_, c); }
 
@@ -200,6 +201,9 @@ class running_program final : private location_table, public lang::program {
   }
 
   std::shared_ptr<const compiler::program> form_;
+  const bool draws_numbers_ = std::ranges::any_of((*form_)[block_kind::generated_quantities], [](const statement& s) {
+    return any_expression(s, [](const expr& e) { return e.has(trait::draws); });
+  });
   assembler tree_;
   block reading_, transforming_, body_, generating_, declaring_;
   data_source* data_ = nullptr;
