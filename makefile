@@ -44,7 +44,7 @@ $(LIBRARY) $(COMPILER):
 	@mkdir -p $(@D)
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(COMMAND): $(call objects_in,tools/cli) $(BUILD)/obj/tools/runner/attachment.o $(COMPILER) $(LIBRARY)
+$(COMMAND): $(call objects_in,tools/cli) $(RUNNER) $(COMPILER) $(LIBRARY)
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(LINK) $^ $(DEPENDENCY_LIBS) -o $@

@@ -121,7 +121,7 @@ std::pair<std::int64_t, std::int64_t> extremes(strides steps) {
 
 array lowered(const lane& x) {
   if (x.how == lane::form::computed) return x.values;
-  if (x.how != lane::form::linear) throw cannot_lift{};
+  if (x.how != lane::form::linear) throw cannot_lift(reads_leftover);
   const loop_state& loop = state();
   array result = whole_number(x.steps.offset);
   const auto add_steps = [&](int step, std::size_t count, strides along) {
@@ -143,7 +143,7 @@ array spread(const lane& x) {
 array contribution(const lane& x) { return spread(where_running(x, lane(array::literal(0)))); }
 
 lane where(const lane& condition, const lane& then, const lane& otherwise) {
-  if (is_container(then) != is_container(otherwise)) throw cannot_lift{};
+  if (is_container(then) != is_container(otherwise)) throw cannot_lift(sizes_differ);
   return apply(primitive_of<select_row>, {condition, then, otherwise});
 }
 
@@ -163,7 +163,7 @@ lane apply(const primitive& row, std::initializer_list<lane> operands, kept_term
   }
   if (std::any_of(operands.begin(), operands.end(),
                   [&](const lane& x) { return is_container(x) && x.size() != widest->size(); })) {
-    throw cannot_lift{};
+    throw cannot_lift(sizes_differ);
   }
   std::vector<lane> results;
   results.reserve(widest->parts.size());

@@ -30,7 +30,7 @@ std::vector<array> new_counters(rng& source, array positions) {
 }
 
 lane draw_scalars(context& c, const primitive& row, std::span<const lane> parameters, std::size_t part) {
-  if (!c.wants_generated_quantities) throw cannot_lift{};
+  if (!c.wants_generated_quantities) throw cannot_lift{"it draws outside generated quantities"};
   count_node();
   loop_state& loop = state();
   std::vector<array> operands = new_counters(*c.random, reshape(iota(loop.count()), loop.rows, loop.cols));
@@ -63,7 +63,7 @@ lane draw(context& c, const primitive& row, std::span<const lane> parameters) {
   const auto widest = std::ranges::find_if(parameters, is_container);
   if (widest == parameters.end()) return draw_scalars(c, row, parameters, 0);
   if (std::ranges::any_of(parameters, [&](const lane& x) { return is_container(x) && x.size() != widest->size(); })) {
-    throw cannot_lift{};
+    throw cannot_lift(sizes_differ);
   }
   std::vector<lane> parts(widest->parts.size());
   for (std::size_t k = 0; k < parts.size(); ++k) parts[k] = draw_scalars(c, row, parameters, k);
@@ -71,7 +71,7 @@ lane draw(context& c, const primitive& row, std::span<const lane> parameters) {
 }
 
 lane categorical_rng(context& c, const lane& theta) {
-  if (theta.parts.empty()) throw cannot_lift{};
+  if (theta.parts.empty()) throw cannot_lift(empty_container);
   require_simplex(theta);
   return draw_by_weight(c, theta);
 }

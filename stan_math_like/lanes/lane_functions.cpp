@@ -25,7 +25,7 @@ lane each(const lane& x) {
 }
 
 lane fold(const lane& x, const auto& combine) {
-  if (x.parts.empty()) throw cannot_lift{};
+  if (x.parts.empty()) throw cannot_lift(empty_container);
   lane result = x.parts[0];
   for (std::size_t k = 1; k < x.parts.size(); ++k) result = combine(result, x.parts[k]);
   return result;
@@ -50,7 +50,7 @@ array column(const lane& x) { return state().cols == 1 ? spread(x) : reshape(spr
 
 /// A row for each iteration, or one row if they all agree.
 array table(const lane& x) {
-  if (x.parts.empty()) throw cannot_lift{};
+  if (x.parts.empty()) throw cannot_lift(empty_container);
   std::vector<array> columns(x.parts.size());
   std::transform(x.parts.begin(), x.parts.end(), columns.begin(), lowered);
   if (std::all_of(columns.begin(), columns.end(), [](const array& each) { return each.is_scalar(); })) {
@@ -90,12 +90,12 @@ void require_simplex(const lane& x) {
 }
 
 lane sized(lane container, int size) {
-  if (!is_container(container) || container.size() != size) throw cannot_lift{};
+  if (!is_container(container) || container.size() != size) throw cannot_lift(sizes_differ);
   return container;
 }
 
 lane repeat(const lane& value, int size) {
-  if (size < 0) throw cannot_lift{};
+  if (size < 0) throw cannot_lift{"a size in it is negative"};
   require_short(size);
   return lane(std::vector<lane>(size, value));
 }
@@ -151,7 +151,7 @@ lane prod(const lane& x) {
 }
 
 lane mean(const lane& x) {
-  if (x.parts.empty()) throw cannot_lift{};
+  if (x.parts.empty()) throw cannot_lift(empty_container);
   return sum(x) / x.size();
 }
 
@@ -213,7 +213,7 @@ lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha) {
 
 lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, const tensor& factor) {
   const int size = y.size();
-  if (size == 0 || factor.rows() != size || factor.cols() != size) throw cannot_lift{};
+  if (size == 0 || factor.rows() != size || factor.cols() != size) throw cannot_lift(sizes_differ);
   require_finite(mu);
   require(each<is_nan_row>(y) == 0);
   lane z = y - sized(mu, size);

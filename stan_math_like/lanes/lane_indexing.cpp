@@ -32,7 +32,7 @@ lane each_part(const lane& x, const auto& f) {
 /// Calls `f` with each element of `places` and the value for it.
 void each_pair(const lane& places, const lane& value, const auto& f) {
   if (!is_container(places)) return f(places, value);
-  if (is_container(value) && value.size() != places.size()) throw cannot_lift{};
+  if (is_container(value) && value.size() != places.size()) throw cannot_lift(sizes_differ);
   for (std::size_t k = 0; k < places.parts.size(); ++k)
     f(places.parts[k], is_container(value) ? value.parts[k] : value);
 }
@@ -42,7 +42,7 @@ lane indices_of(const choice& chosen, int size) {
   if (chosen.range.how == subscript::form::single) {
     return each_part(chosen.index, [&](const lane& index) {
       if (lies_within(index, 1, size)) return index;
-      if (size == 0) throw cannot_lift{};
+      if (size == 0) throw cannot_lift(empty_container);
       std::optional<mask_scope> masked;
       if (state().mask) masked.emplace(state().mask);
       defer_index_check(spread(index), size, "lifted loop");
@@ -50,7 +50,7 @@ lane indices_of(const choice& chosen, int size) {
     });
   }
   const int first = chosen.range.first, last = chosen.range.how == subscript::form::from ? size : chosen.range.last;
-  if (first < 1 || last > size || first > size + 1) throw cannot_lift{};
+  if (first < 1 || last > size || first > size + 1) throw cannot_lift(may_be_out_of_range);
   require_short(std::int64_t{last} - first + 1);
   std::vector<lane> list;
   for (int index = first; index <= last; ++index) list.emplace_back(index);
@@ -93,7 +93,7 @@ lane positions_in(const shape& type, choices indices) {
 
 lane fetch(const array& source, const lane& position) {
   count_node();
-  if (source.size() == 0) throw cannot_lift{};
+  if (source.size() == 0) throw cannot_lift(empty_container);
   if (!lies_within(position, 0, static_cast<std::int64_t>(source.size()) - 1))
     return lane(gather(source, spread(position)));
   if (is_constant(position)) return element(source, position.steps.offset);
@@ -110,7 +110,7 @@ lane element_of(const lane& container, const lane& index) {
 /// An element of a scratch variable that this iteration has not written holds what an earlier one left.
 const lane& known(const lane& x) {
   const auto unknown = [](const lane& part) { return part.how == lane::form::unknown; };
-  if (unknown(x) || std::any_of(x.parts.begin(), x.parts.end(), unknown)) throw cannot_lift{};
+  if (unknown(x) || std::any_of(x.parts.begin(), x.parts.end(), unknown)) throw cannot_lift(reads_leftover);
   return x;
 }
 
@@ -139,14 +139,14 @@ lane at(const tensor& x, choices indices) {
 }
 
 lane pick(const lane& container, choices indices) {
-  if (!is_container(container)) throw cannot_lift{};
+  if (!is_container(container)) throw cannot_lift{"it indexes a value that is no container"};
   return known(each_part(indices_of(*indices.begin(), container.size()),
                          [&](const lane& index) { return element_of(container, index); }));
 }
 
 lane row_times(const tensor& x, const lane& row, const tensor& v) {
   const loop_state& loop = state();
-  if (static_cast<std::size_t>(x.dim(1)) != v.size()) throw cannot_lift{};
+  if (static_cast<std::size_t>(x.dim(1)) != v.size()) throw cannot_lift(sizes_differ);
   // Under a mask, a NaN in a row that is not used would reach the gradient of `v` through a product.
   if (!loop.mask && loop.cols == 1 && v.size() > 0 && lies_within(row, 1, x.dim(0))) {
     const int down = static_cast<int>(x.type().stride(0)), across = static_cast<int>(x.type().stride(1));
@@ -159,7 +159,7 @@ lane row_times(const tensor& x, const lane& row, const tensor& v) {
 
 lane sum_between(const tensor& x, int first, const lane& last) {
   const int size = static_cast<int>(x.size());
-  if (first < 1 || first > size) throw cannot_lift{};
+  if (first < 1 || first > size) throw cannot_lift(may_be_out_of_range);
   require(last <= size);
   tensor sums = tensor::uninitialized({base::real, {size - first + 2}});
   sums.set(0, 0.0);
@@ -169,7 +169,7 @@ lane sum_between(const tensor& x, int first, const lane& last) {
 }
 
 void assign(lane& variable, const lane& value) {
-  if (variable.size() != value.size() || is_container(variable) != is_container(value)) throw cannot_lift{};
+  if (variable.size() != value.size() || is_container(variable) != is_container(value)) throw cannot_lift(sizes_differ);
   variable = where_running(known(value), variable);
 }
 
@@ -185,7 +185,8 @@ void assign(lane& container, choices indices, const lane& value) {
 }
 
 std::size_t output::find(const lane& position) const {
-  if (!lies_within(position, 0, static_cast<std::int64_t>(variable_->size()) - 1)) throw cannot_lift{};
+  if (!lies_within(position, 0, static_cast<std::int64_t>(variable_->size()) - 1))
+    throw cannot_lift{"the places that it writes are out of bounds, or not evenly spaced"};
   return std::find_if(pieces_.begin(), pieces_.end(),
                       [&](const piece& each) { return each.place.offset == position.steps.offset; }) -
          pieces_.begin();
@@ -197,7 +198,8 @@ void output::require_in_range(choices indices) const {
   for (const auto& [index, range] : indices) {
     const auto in_range = [size = variable_->dim(d++)](const lane& each) { return lies_within(each, 1, size); };
     if (range.how != subscript::form::single || in_range(index)) continue;
-    if (!is_container(index) || !std::all_of(index.parts.begin(), index.parts.end(), in_range)) throw cannot_lift{};
+    if (!is_container(index) || !std::all_of(index.parts.begin(), index.parts.end(), in_range))
+      throw cannot_lift{"the places that it writes are out of bounds, or not evenly spaced"};
   }
 }
 

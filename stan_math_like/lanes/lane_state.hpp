@@ -9,7 +9,15 @@
 namespace stan_math_like::detail::lang::lanes {
 
 /// Thrown to give up the attempt.
-struct cannot_lift {};
+struct cannot_lift {
+  /// For `explain`.
+  const char* reason;
+};
+
+inline constexpr cannot_lift sizes_differ{"the sizes of two containers in it differ"};
+inline constexpr cannot_lift empty_container{"it works on an empty container"};
+inline constexpr cannot_lift may_be_out_of_range{"an index or a range in it may be out of bounds"};
+inline constexpr cannot_lift reads_leftover{"an iteration reads an element that an earlier one wrote"};
 
 /// Fewer draws are made in sequence, since a plan would cost more than they do.
 inline constexpr int least_fused_draws = 64;

@@ -6,12 +6,14 @@
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/program/map_reduce.hpp"
 #include "stan_math_like/program/program.hpp"
-#include "stan_math_like/record/cannot_record.hpp"
+#include "stan_math_like/record/recording.hpp"
+#include "stan_math_like/record/run_watch.hpp"
+#include "stan_math_like/runtime/placement.hpp"
 
 namespace stan_math_like::detail::lang {
 
-/// For each loop, the number of iterations at which the thread's last attempt was given up.
-struct loop_refusals : std::map<const lanes::site*, std::int64_t> {
+/// For each loop, the number of iterations at which the thread's last attempt was given up, and why.
+struct loop_refusals : std::map<const lanes::site*, std::pair<std::int64_t, const char*>> {
   /// The attempts that were not.
   std::size_t successes = 0;
 };
@@ -50,18 +52,37 @@ void add_sums(std::vector<std::pair<Total*, array>>& sums, const auto& add) {
   }
 }
 
+/// Always false.
+bool stays_scalar(const char* reason, std::int64_t count = 0) {
+  tell_watch(run_event::not_lifted, reason, count);
+  return false;
+}
+
+/// The same, where `should_lift` says no.
+bool is_not_lifted(std::int64_t count) {
+  if (current_watch() == nullptr) return false;
+  const recording* const into = this_thread.recorder;
+  if (into != nullptr && into->is_lane()) return false;
+  if (!current_settings().lift) return stays_scalar("fusing is turned off");
+  if (count == 0 || !prefers_graph(count)) return stays_scalar("too few iterations: {}, and it takes over 16", count);
+  return stays_scalar(this_thread.lifting_failed ? "a check failed in a fused loop, so all loops run as scalar ones"
+                                                 : "the program is estimated to run faster with scalar loops");
+}
+
 bool attempt(const site& place, loop_state loop, statements body) {
   const scoped_value entered(this_thread.lifted_loop, &loop);
   try {
     const speculation_scope speculation;
     speculate(body);
-  } catch (const cannot_lift&) {
-    this_thread.refusals.get()[&place] = static_cast<std::int64_t>(loop.count());
-    return false;
+  } catch (const cannot_lift& refusal) {
+    this_thread.refusals.get()[&place] = {loop.count(), refusal.reason};
+    return stays_scalar(refusal.reason);
   } catch (const cannot_record& refusal) {
     if (refusal.is_about_the_point) throw;
-    return false;
+    return stays_scalar(refusal.reason);
   }
+  tell_watch(run_event::lifted, {}, loop.count());
+  if (this_thread.recorder != nullptr) this_thread.recorder->lifted_iterations += loop.count();
   ++this_thread.refusals.get().successes;
   commit_writes(loop);
   for (const auto& [target, term] : loop.terms) target->add(term);
@@ -72,12 +93,15 @@ bool attempt(const site& place, loop_state loop, statements body) {
 }
 
 bool worth_trying(const site& place, std::int64_t count) {
-  if (count > most_iterations || (place.repeated && count < least_repeated_count)) return false;
-  if (!should_lift(static_cast<int>(count))) return false;
-  if (place.draws) return count >= least_fused_draws;
+  if (count > most_iterations) return stays_scalar("it has over 2^30 iterations");
+  if (place.repeated && count < least_repeated_count)
+    return stays_scalar("too few iterations: {}, and inside a scalar loop it takes 128", count);
+  if (!should_lift(static_cast<int>(count))) return is_not_lifted(count);
+  if (place.draws)
+    return count >= least_fused_draws || stays_scalar("too few iterations: {}, and with draws it takes 64", count);
   const loop_refusals& refusals = this_thread.refusals.get();
   const auto refused = refusals.find(&place);
-  return refused == refusals.end() || refused->second != count;
+  return refused == refusals.end() || refused->second.first != count || stays_scalar(refused->second.second);
 }
 
 /// 1 where `x` is not zero, else 0.
@@ -113,7 +137,7 @@ void split_on(const lane& condition, statements then, const statements* otherwis
 /// The values of an integer that decides the shape of the graph. If giving up hung on what was drawn, the scalar loop
 /// would draw again, and large values would be too rare.
 array steering_values(const lane& x, double elsewhere) {
-  if (state().has_drawn) throw cannot_lift{};
+  if (state().has_drawn) throw cannot_lift{"the length of an inner loop or a slice follows a random draw"};
   return spread(where_running(x, elsewhere));
 }
 
@@ -130,12 +154,14 @@ double outermost(const lane& x, double sign) {
 loop_state& state() { return *this_thread.lifted_loop; }
 
 void count_node() {
-  if (++state().nodes > most_nodes) throw cannot_lift{};
+  if (++state().nodes > most_nodes) throw cannot_lift{"its body, with inner loops unrolled, has over 4,000 operations"};
 }
 
 void require_short(std::int64_t size) {
   const auto count = static_cast<std::int64_t>(state().count());
-  if (size > std::clamp(count, always_short, longest_unrolled)) throw cannot_lift{};
+  if (size > std::clamp(count, always_short, longest_unrolled))
+    throw cannot_lift{
+        "an inner loop or a container has over 128 elements, or over 16 and more than the loop has iterations"};
 }
 
 bool run(const site& loop, bounds range, statements body) {
@@ -144,10 +170,12 @@ bool run(const site& loop, bounds range, statements body) {
 }
 
 bool run(const site& loop, bounds outer, function_ref<bounds()> inner, statements body) {
-  if (iterations(outer) == 0 || !should_lift(std::numeric_limits<int>::max())) return false;
+  if (iterations(outer) == 0) return is_not_lifted(0);
+  if (!should_lift(std::numeric_limits<int>::max())) return is_not_lifted(most_iterations);
   bounds range{};
   speculate([&] { range = inner(); });
-  if (std::max(iterations(outer), iterations(range)) > most_iterations) return false;
+  if (std::max(iterations(outer), iterations(range)) > most_iterations)
+    return stays_scalar("it has over 2^30 iterations");
   const auto rows = static_cast<std::size_t>(iterations(range)), cols = static_cast<std::size_t>(iterations(outer));
   return worth_trying(loop, iterations(outer) * iterations(range)) &&
          attempt(loop, {rows, cols, {{outer.first, 0, 1}, {range.first, 1, 0}}}, body);
@@ -155,7 +183,9 @@ bool run(const site& loop, bounds outer, function_ref<bounds()> inner, statement
 
 bool run_split(bounds range, statements halves) {
   const std::int64_t count = iterations(range);
-  if (count > most_iterations || !should_lift(static_cast<int>(count))) return false;
+  if (count > most_iterations) return stays_scalar("it has over 2^30 iterations");
+  if (!should_lift(static_cast<int>(count))) return is_not_lifted(count);
+  tell_watch(run_event::split);
   speculate(halves);
   return true;
 }
@@ -195,7 +225,8 @@ lane either(const lane& first, function_ref<lane()> second) {
 void unroll(const lane& first, const lane& last, function_ref<void(int)> body) {
   const double least = outermost(first, 1), greatest = outermost(last, -1);
   if (least > greatest) return;
-  if (!(least > unset_int && greatest < std::numeric_limits<int>::max())) throw cannot_lift{};
+  if (!(least > unset_int && greatest < std::numeric_limits<int>::max()))
+    throw cannot_lift{"the bounds of an inner loop are not set, or too large"};
   require_short(iterations({static_cast<int>(least), static_cast<int>(greatest)}));
   for (int k = static_cast<int>(least); k <= greatest && any_left(); ++k) {
     count_node();
@@ -214,7 +245,8 @@ lane for_each_value(const lane& integer, function_ref<lane(int)> body) {
   std::vector<double> distinct;
   for (const double value : std::span(values(all), all.size())) {
     if (std::isnan(value) || std::find(distinct.begin(), distinct.end(), value) != distinct.end()) continue;
-    if (distinct.size() == always_short || std::fabs(value) > longest_unrolled) throw cannot_lift{};
+    if (distinct.size() == always_short || std::fabs(value) > longest_unrolled)
+      throw cannot_lift{"a slice in it has over 16 different lengths, or one over 128"};
     distinct.push_back(value);
   }
   if (distinct.size() == 1) return body(static_cast<int>(distinct[0]));

@@ -21,6 +21,7 @@ struct given_schedule {
 };
 
 struct report_requests;
+class run_watch;
 
 struct context_state : std::enable_shared_from_this<context_state> {
   explicit context_state(evaluation_settings given, bool is_default = false);
@@ -31,6 +32,9 @@ struct context_state : std::enable_shared_from_this<context_state> {
   std::mutex lock;
   /// Its owners are gone. It lasts until each thread has dropped its record.
   std::atomic<bool> has_ended{false};
+
+  // record/run_watch.hpp
+  run_watch* watch = nullptr;
 
   // opencl/device_list.cpp
   std::atomic<bool> knows_device_kinds{false};

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "stan_math_like/program/program.hpp"
+#include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/rev/slices.hpp"
 #include "stan_math_like/values/elements.hpp"
 
@@ -72,15 +73,21 @@ real sum_in_slices(slicing how, int grain_size, std::span<const arg> sliced, std
   }
   const bool is_recorded = this_thread.recorder != nullptr && how != slicing::solvers;
   const bool stays_whole = is_recorded || how == slicing::halves || ragged::is_ragged(sliced[0].container());
-  if (stays_whole || slices_run_in_place() || culprit_search::current() != nullptr)
+  if (stays_whole || slices_run_in_place() || culprit_search::current() != nullptr) {
+    tell_watch(run_event::one_call, "over {} items, with no slices", items);
     return sum(1, static_cast<int>(items));
+  }
   if (how == slicing::lifted) {
-    if (const std::optional<real> total = fused_sum(static_cast<int>(items), sum)) return *total;
+    if (const std::optional<real> total = fused_sum(static_cast<int>(items), sum)) {
+      tell_watch(run_event::one_call, "over {} items, with no slices", items);
+      return *total;
+    }
   }
 
   sliced_work work{.print = print_line};
   add_shared_inputs(work, shared);
   const std::size_t count = slice_count(items, grain_size, work.inputs.size(), how == slicing::solvers);
+  tell_watch(run_event::slices, "{} of them, for the free cores and the ranks", count);
   const auto border = [=](std::size_t slice) { return static_cast<int>(slice * items / count); };
   for (std::size_t slice = 0; slice < count; ++slice) {
     for (const arg& leaf : sliced) add_inputs_of_entries(work, leaf.container(), border(slice), border(slice + 1));

@@ -334,7 +334,8 @@ void check_length(const char* what, std::size_t given, std::size_t wanted) {
 }  // namespace
 
 bool should_lift(int count) {
-  return count > 0 && prefers_graph(count) && current_settings().lift && !this_thread.lifting_failed;
+  return count > 0 && prefers_graph(count) && current_settings().lift && !this_thread.lifting_failed &&
+         (this_thread.recorder == nullptr || this_thread.recorder->options.lifts_loops);
 }
 
 void context::blame(statement_site site, std::span<const loop_counter> counters) {

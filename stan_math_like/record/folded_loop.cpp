@@ -10,6 +10,7 @@
 #include "stan_math_like/platform/pool.hpp"
 #include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/record/flat_program.hpp"
+#include "stan_math_like/record/run_watch.hpp"
 
 namespace stan_math_like::detail {
 
@@ -258,7 +259,8 @@ class lanes_step final : public replay_step {
 bool folded_loop::repays(const recording& outer, std::size_t nodes_each, std::size_t iterations_left) {
   // Shorter code stays in the caches unrolled, where iterations can share what they have in common.
   constexpr std::size_t least_lanes = 8, least_nodes = 40000, least_nodes_each = 24;
-  return !outer.is_lane() && outer.mask == scalar_graph::one && iterations_left >= least_lanes &&
+  return outer.options.lifts_loops && !outer.is_lane() && outer.mask == scalar_graph::one &&
+         iterations_left >= least_lanes &&
          nodes_each * iterations_left >= (nodes_each >= least_nodes_each ? least_nodes : scalar_graph::most_nodes / 8);
 }
 
@@ -273,7 +275,7 @@ void folded_loop::add_lane(function_ref<recorded_value()> term) {
     lane.finish_lane(term());
   } catch (const cannot_record& refusal) {
     if (refusal.is_about_the_point) throw;
-    outer_.start_again_without(site_);
+    outer_.start_again_without(site_, refusal.reason);
   }
   keep(lane);
 }
@@ -294,7 +296,7 @@ void folded_loop::keep(recording& lane) {
   }
   nodes_of_lanes_ += nodes;
   if (nodes_of_classes_ > scalar_graph::most_nodes || nodes_of_lanes_ > most_nodes_of_lanes)
-    outer_.start_again_without(site_);
+    outer_.start_again_without(site_, "its lanes are too large");
   ++found->lanes;
   for (const scalar_id node : found->data_nodes) found->data.push_back(values->value(node));
   found->captured.insert(found->captured.end(), lane.captured.begin(), lane.captured.end());
@@ -302,7 +304,7 @@ void folded_loop::keep(recording& lane) {
 
 recorded_value folded_loop::finish() {
   if (2 * nodes_of_classes_ > nodes_of_lanes_ && nodes_of_lanes_ < scalar_graph::most_nodes / 2)
-    outer_.start_again_without(site_);
+    outer_.start_again_without(site_, "too few of its iterations do the same operations");
   std::unordered_map<tape_id, std::uint32_t> cells;
   const auto outer_cell = [&](tape_id id) {
     const auto [entry, is_new] = cells.try_emplace(id);
@@ -311,13 +313,17 @@ recorded_value folded_loop::finish() {
     return entry->second;
   };
   auto step = std::make_unique<lanes_step>();
+  std::size_t lanes = 0;
   for (std::unique_ptr<lane_class>& next : classes_) {
+    lanes += next->lanes;
     step->add(std::make_unique<class_code>(*next, outer_.options.wants_machine_code, outer_cell));
     next.reset();
   }
   const std::uint32_t result = step->result = outer_.new_cells(1);
   outer_.run_step(std::move(step));
   ++outer_.folded_loops;
+  tell_watch(run_event::folded, classes_.size() == 1 ? "{} lanes in 1 class" : "{} lanes in {} classes", lanes,
+             classes_.size());
   return {.id = outer_.variables_in(result, 1)};
 }
 

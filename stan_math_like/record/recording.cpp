@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "stan_math_like/platform/thread_state.hpp"
+#include "stan_math_like/record/run_watch.hpp"
 
 namespace stan_math_like::detail {
 
 recording::recording(std::span<const double> point, recording_options given)
     : options(given), cells_(point.begin(), point.end()) {
   variables_in(0, point.size());
+  scalars.room = options.most_nodes;
 }
 
 recording::recording(recording& outer) : options(outer.options), outer_(&outer), first_id_(outer.next_lane_id_) {
@@ -21,7 +23,8 @@ recording& recording::current() {
   return *this_thread.recorder;
 }
 
-void recording::start_again_without(const void* site) const {
+void recording::start_again_without(const void* site, const char* why) const {
+  if (run_watch* const watch = current_watch()) watch->learn(site, why);
   options.lessons->insert(site);
   throw record_again{};
 }
@@ -38,7 +41,7 @@ std::size_t recording::index_of(tape_id id) {
   }
   const auto after = std::ranges::upper_bound(lane_sites_, id, {}, &std::pair<tape_id, const void*>::first);
   if (after == lane_sites_.begin()) throw cannot_record{"a variable is kept from an earlier call"};
-  start_again_without(after[-1].second);
+  start_again_without(after[-1].second, "a value from one iteration is used outside it");
 }
 
 void recording::capture(tape_id id) {
@@ -106,6 +109,10 @@ void recording::require(scalar_id truth) {
 
 bool recording::decide(scalar_id truth) {
   const bool holds = scalars.value(truth) != 0;
+  if (!scalars.is_known(truth)) {
+    ++(is_lane() ? outer_ : this)->decisions;
+    tell_watch(run_event::guard);
+  }
   require(holds ? truth : scalars.add(op::equal, truth, scalar_graph::zero));
   return holds;
 }

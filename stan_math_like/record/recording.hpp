@@ -39,6 +39,8 @@ class replay_step {
   virtual void reverse(cell_memory /*cells*/) {}
   /// Ends each replay in which `forward` was called, the last step first.
   virtual void finish() noexcept {}
+  /// Of both passes, in tenths of a nanosecond, roughly.
+  virtual std::size_t cost() const { return 300; }
 };
 
 struct recording_options {
@@ -50,6 +52,9 @@ struct recording_options {
   /// The places in the function at which earlier recordings had to start again.
   std::set<const void*>* lessons = nullptr;
   bool wants_machine_code = true;
+  /// If not, no loop is folded either.
+  bool lifts_loops = true;
+  std::size_t most_nodes = scalar_graph::most_nodes;
 };
 
 class recording {
@@ -106,10 +111,10 @@ class recording {
   /// The next lanes belong to the loop at `site`.
   void start_lanes(const void* site) { lane_sites_.emplace_back(next_lane_id_, site); }
   /// Throws `record_again`, having noted the lesson.
-  [[noreturn]] void start_again_without(const void* site) const;
+  [[noreturn]] void start_again_without(const void* site, const char* why) const;
 
   bool is_lane() const { return outer_ != nullptr; }
-  bool is_full() const { return std::max(scalars.size(), variables_.size()) == scalar_graph::most_nodes; }
+  bool is_full() const { return scalars.is_full() || variables_.size() == scalar_graph::most_nodes; }
   std::size_t cell_count() const { return cells_.size(); }
   std::size_t variable_count() const { return variables_.size(); }
 
@@ -120,7 +125,7 @@ class recording {
   scalar_id mask = scalar_graph::one;
   /// Of a lane, by cell.
   std::vector<tape_id> captured;
-  std::size_t folded_loops = 0;
+  std::size_t folded_loops = 0, lifted_iterations = 0, decisions = 0;
 
  private:
   struct traced_variable {

@@ -30,7 +30,7 @@ scalar_graph::scalar_graph() : buckets_(256, no_rule) {
 }
 
 scalar_id scalar_graph::append(scalar_node_code code, double value) {
-  if (nodes_.size() == most_nodes) throw cannot_record{"it has more than two million scalar operations"};
+  if (is_full()) throw cannot_record{"it has more than two million scalar operations"};
   nodes_.push_back(code);
   values_.push_back(value);
   first_users_.push_back({no_rule, no_rule});

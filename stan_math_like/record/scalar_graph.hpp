@@ -79,6 +79,7 @@ class scalar_graph {
   std::size_t hash() const;
 
   std::size_t size() const { return nodes_.size(); }
+  bool is_full() const { return nodes_.size() >= room; }
   const scalar_node_code& operator[](scalar_id node) const { return nodes_[node]; }
   double value(scalar_id node) const { return values_[node]; }
   bool is_constant(scalar_id node) const { return nodes_[node].code == op::constant; }
@@ -100,6 +101,7 @@ class scalar_graph {
   }
 
   bool hides_data = false;
+  std::size_t room = most_nodes;
   std::vector<const library_function*> functions;
   std::vector<loop_call> loops;
 

@@ -6,6 +6,8 @@
 #include <bit>
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/record/replay.hpp"
+#include "stan_math_like/record/run_watch.hpp"
+#include "stan_math_like/replay/cheaper_form.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
@@ -124,10 +126,11 @@ class thread_replays {
             given.machine_code};
   }
 
-  std::unique_ptr<replay> trace(const replayer::call& asked, bool is_careful) {
+  static std::unique_ptr<replay> trace(const replayer::call& asked, const recording_options& given,
+                                       recording_test is_wanted) {
     for (;;) {
       const tape_scope tape;
-      recording run(asked.point, options(asked, is_careful));
+      recording run(asked.point, given);
       const scoped_value traces(this_thread.recorder, &run);
       std::vector<var> results;
       try {
@@ -136,6 +139,8 @@ class thread_replays {
         std::vector<recorded_value> values(results.size());
         std::ranges::transform(results, values.begin(), to_recorded);
         const std::uint32_t first_result = run.finish(values);
+        if (!is_wanted(run)) return nullptr;
+        if (run_watch* const watch = current_watch()) watch->finish(run);
         return std::make_unique<replay>(run, first_result);
       } catch (const record_again&) {
         discard_checks();
@@ -166,7 +171,8 @@ class thread_replays {
     }
     for (; may_take_care || !is_careful; is_careful = true) {
       try {
-        std::unique_ptr<replay> code = trace(asked, is_careful);
+        std::unique_ptr<replay> code =
+            trace_cheaper_form(options(asked, is_careful), std::bind_front(trace, std::cref(asked)));
         const replay::outcome outcome = code->run(asked.point, results, gradient);
         if (outcome == replay::outcome::done && agree(results, wanted_results) && agree(gradient, wanted_gradient)) {
           paths_.insert(is_careful ? paths_.end() : paths_.begin(), {std::move(code), is_careful});

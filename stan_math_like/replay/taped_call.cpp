@@ -70,6 +70,8 @@ class taped_step final : public replay_step {
     finish();
   }
 
+  std::size_t cost() const override { return 20000; }
+
   void finish() noexcept override {
     results_.clear();
     if (tape_) discard_checks_from(checks_before_);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/rev/operations.hpp"
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/runtime/checks.hpp"
@@ -46,6 +47,7 @@ running_sum::~running_sum() {
 void running_sum::add(const array& term) {
   if (collected().size() >= most_pending_terms) run_pending_terms(0);
   collected().push_back({this, this_thread.terms_collected++, term.is_scalar() ? term : sum_all(term)});
+  if (run_watch* const watch = current_watch()) watch->claim(collected().back().term);
 }
 
 var running_sum::total() {

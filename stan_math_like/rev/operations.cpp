@@ -6,6 +6,7 @@
 
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/record/recording.hpp"
+#include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/rev/stored.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/scalar_call.hpp"
@@ -65,6 +66,7 @@ bool check_numbers(const primitive& row, std::span<const array> operands) {
   bool complete = row.relations == nullptr;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (operands[i]->kind == node_kind::number && is_traced(operands[i]->first_id)) {
+      const watched_check checking;
       const rule& allowed = row.arguments[i].allowed;
       if (!allowed.must_be.empty() && !allows(allowed, var(unknown, operands[i]->first_id)))
         throw cannot_record{"a check fails", true};

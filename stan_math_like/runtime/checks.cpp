@@ -8,6 +8,7 @@
 
 #include "stan_math_like/expr/arithmetic.hpp"
 #include "stan_math_like/platform/pool.hpp"
+#include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
 #include "stan_math_like/runtime/recorded_call.hpp"
 #include "stan_math_like/runtime/row_share.hpp"
@@ -118,6 +119,7 @@ void defer_check(const primitive& row, std::span<const array> operands, check_wo
   if (this_thread.checks_pending == most_pending_checks) settle_checks();
   check_list& list = deferred();
   list.requests.push_back({build::apply(row, operands), list.mask});
+  if (run_watch* const watch = current_watch()) watch->claim(list.requests.back().subject);
   list.sites.push_back({wording, this_thread.location, this_thread.speculation_depth > 0});
   ++this_thread.checks_ever_deferred;
   ++this_thread.checks_pending;

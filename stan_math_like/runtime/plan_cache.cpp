@@ -11,6 +11,7 @@
 #include "stan_math_like/plan/lower.hpp"
 #include "stan_math_like/plan/passes.hpp"
 #include "stan_math_like/platform/pages.hpp"
+#include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/runtime/plan_text.hpp"
 #include "stan_math_like/runtime/shape_history.hpp"
 
@@ -277,6 +278,8 @@ finished_run::finished_run(const request& asked, side where)
     : leaves_(this_thread.plans.get().leaves),
       sizes_(this_thread.plans.get().sizes),
       runner_(this_thread.plans.get().runner_for(asked).get()) {
+  const watched_plan watched(asked);
+  watched.is(program(), this_thread.recorder != nullptr ? plan_route::constant : plan_route::swept);
   runner_->run(leaves_.inputs(), leaves_.numbers(), where, sizes_);
 }
 

@@ -18,24 +18,31 @@ std::string length_text(std::uint32_t length) { return is_open(length) ? "any" :
 
 }  // namespace
 
-std::string plan_text(const plan& whole) {
-  std::string summary = concat("// plan: ", whole.leaves.empty() ? "values only" : "value and gradient", '\n');
-  for (const std::string& note : whole.notes) summary += concat("// ", note, '\n');
-  std::string kernels;
+std::vector<std::string> plan_summary(const plan& whole) {
+  std::vector<std::string> lines{whole.leaves.empty() ? "values only" : "value and gradient"};
+  lines.insert(lines.end(), whole.notes.begin(), whole.notes.end());
   for (const plan_step& step : whole.steps) {
     for (const int routine : step.routines) {
       const instruction& call = whole.code[routine];
-      summary += concat("// ", call.routine->name, ": ", call.sides.rows, " by ", call.sides.cols, '\n');
+      lines.push_back(concat(call.routine->name, ": ", call.sides.rows, " by ", call.sides.cols));
     }
     const stage& sweep = step.sweep;
     if (sweep.length == 0) continue;
-    const bool is_kernel = runs_on_device(whole, sweep);
-    summary += concat("// sweep of ", length_text(sweep.length), " rows: ", sweep.nodes.size(), " operations, ",
-                      sweep.totals_width, " totals, ", sweep.stores.size(), " arrays stored",
-                      is_kernel ? "\n" : "; always on the host\n");
-    if (is_kernel) kernels += concat('\n', write_kernel(whole, sweep, {.gpu = true}).source);
+    lines.push_back(concat("sweep of ", length_text(sweep.length), " rows: ", sweep.nodes.size(), " operations, ",
+                           sweep.totals_width, " totals, ", sweep.stores.size(), " arrays stored",
+                           runs_on_device(whole, sweep) ? "" : "; always on the host"));
   }
-  return summary + kernels;
+  return lines;
+}
+
+std::string plan_text(const plan& whole) {
+  std::string text;
+  for (const std::string& line : plan_summary(whole)) text += concat(text.empty() ? "// plan: " : "// ", line, '\n');
+  for (const plan_step& step : whole.steps) {
+    if (step.sweep.length != 0 && runs_on_device(whole, step.sweep))
+      text += concat('\n', write_kernel(whole, step.sweep, {.gpu = true}).source);
+  }
+  return text;
 }
 
 void write_kernels_if_asked(const plan& whole) {

@@ -2,13 +2,17 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "stan_math_like/plan/plan.hpp"
 
 namespace stan_math_like::detail {
 
-/// OpenCL C for each stage that a device would run, in the shape for a GPU, after comments that list all the stages
-/// and what the planner made of the data. It needs no device.
+/// What it computes, what the planner made of the data, and then each stage.
+std::vector<std::string> plan_summary(const plan& whole);
+
+/// The summary as comments, and OpenCL C for each stage that a device would run, in the shape for a GPU. It needs no
+/// device.
 std::string plan_text(const plan& whole);
 
 /// If the context has a `kernel_dir`, writes the text there, in a file named after its longest sweep and its hash.

@@ -7,6 +7,8 @@
 #include <cmath>
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/plan/differentiate.hpp"
+#include "stan_math_like/record/replay_cost.hpp"
+#include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/record/unroll.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
 #include "stan_math_like/runtime/scalar_program.hpp"
@@ -166,6 +168,8 @@ class sum_step final : public replay_step {
     if (cells.adjoints[result_] != 0) sum_.pass_on(cells.adjoints[result_], cells.adjoints);
   }
 
+  std::size_t cost() const override { return cost_of_plan(sum_.program()); }
+
  private:
   fed_plan sum_;
   std::uint32_t result_;
@@ -203,6 +207,12 @@ class outputs_step final : public replay_step {
       next.way_back->results().trim();
       next.way_back->pass_on(1, cells.adjoints);
     }
+  }
+
+  std::size_t cost() const override {
+    std::size_t total = cost_of_plan(values_.program());
+    for (const output& next : outputs_) total += next.way_back ? cost_of_plan(next.way_back->program()) : 0;
+    return total;
   }
 
  private:
@@ -284,10 +294,15 @@ recorded_value record_row(const primitive& row, kept_terms kept, std::span<const
 
 recorded_value record_sum(request asked) {
   recording& into = recording::current();
+  const watched_plan watched(asked);
   bound_plan bound = bind(into, asked);
   const bool has_variables = std::ranges::any_of(bound.inputs, [](const array& x) { return holds_traced(*x.get()); }) ||
                              std::ranges::any_of(bound.numbers, [](const array& x) { return holds_traced(*x.get()); });
-  if (const std::optional<recorded_value> sum = has_variables ? unrolled_sum(into, bound) : std::nullopt) return *sum;
+  if (const std::optional<recorded_value> sum = has_variables ? unrolled_sum(into, bound) : std::nullopt) {
+    watched.is(bound.runner->program(), plan_route::unrolled);
+    return *sum;
+  }
+  watched.is(bound.runner->program(), has_variables ? plan_route::swept : plan_route::constant);
   std::map<const node*, std::uint32_t> cell_of;
   fed_plan sum(into, std::move(bound), cell_of);
   const std::uint32_t result = into.new_cells(1);
@@ -303,6 +318,7 @@ recorded_value record_sum(request asked) {
 
 std::vector<tape_id> record_outputs(std::span<const array> lazy) {
   recording& into = recording::current();
+  const watched_plan watched({.outputs = lazy});
   bound_plan bound = bind(into, {.outputs = lazy});
   std::vector<array> adjoints;
   std::vector<std::shared_ptr<bound_plan>> ways_back;
@@ -319,6 +335,7 @@ std::vector<tape_id> record_outputs(std::span<const array> lazy) {
   }
   if (const std::optional<unrolling_costs> costs = costs_of(into, plans);
       costs && costs->as_scalars <= costs->as_plan) {
+    watched.is(bound.runner->program(), plan_route::unrolled);
     const unrolled_plan unrolled = unroll(into, bound);
     for (std::size_t k = 0; k < lazy.size(); ++k) {
       std::vector<scalar_id> nodes(lazy[k].size());
@@ -334,6 +351,7 @@ std::vector<tape_id> record_outputs(std::span<const array> lazy) {
     }
     return firsts;
   }
+  watched.is(bound.runner->program(), plan_route::swept);
   std::map<const node*, std::uint32_t> cell_of;
   fed_plan values(into, std::move(bound), cell_of);
   std::vector<outputs_step::output> outputs;

@@ -110,6 +110,12 @@ TEST_F(Command, CheckAndExplainReadTheProgram) {
   EXPECT_EQ(stanfuse({"check", program}), 0);
   EXPECT_EQ(stanfuse({"explain", program, "--emit", "cpp"}), 0);
   EXPECT_THAT(out(), HasSubstr("make_model"));
+  EXPECT_EQ(stanfuse({"explain", program}), 0);
+  EXPECT_THAT(out(), HasSubstr("depend on sizes"));
+  EXPECT_EQ(stanfuse({"explain", program, "--data", data}), 0);
+  EXPECT_THAT(out(), ContainsRegex("One gradient takes .* time: [0-9]+%"));
+  EXPECT_EQ(stanfuse({"explain", program, "--data", folder.write("none.json", "{}")}), 1);
+  EXPECT_THAT(err(), HasSubstr("none.json"));
   EXPECT_EQ(stanfuse({"check", folder.write("wrong.stan", "model {\n  target += missing;\n}\n")}), 1);
   EXPECT_THAT(err(), HasSubstr("target += missing;"));
 }

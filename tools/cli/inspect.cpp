@@ -1,7 +1,7 @@
 #include "tools/cli/inspect.hpp"
 
 #include <fstream>
-#include <ostream>
+#include <iostream>
 #include <set>
 #include <stdexcept>
 
@@ -11,6 +11,8 @@
 #include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/support/text.hpp"
+#include "tools/compiler/front_end.hpp"
+#include "tools/runner/explain_run.hpp"
 
 namespace stan_math_like::detail::cli {
 
@@ -34,7 +36,24 @@ void print_devices(std::ostream& out) {
   }
 }
 
-void print_plans(program_source source, const std::string& data, bool with_kernels, std::ostream& out) {
+void print_explanation(const program_source& source, const std::string& data, std::ostream& out) {
+  const compiler::translation translated = compiler::translate(source.path, source.options);
+  for (const std::string& warning : translated.warnings) std::cerr << warning << '\n';
+  if (!data.empty()) {
+    out << runner::explain_run(compiler::load(source.path, source.options), source.options,
+                               data_source::from_file(data));
+    return;
+  }
+  out << translated.explanation
+      << "\nThe notes marked 'fused' depend on sizes. Such a loop runs as a scalar one if it has few iterations or "
+         "long inner\n"
+         "loops or vectors, or if that is estimated to be faster. Small arrays and scalar loops are unrolled into "
+         "machine\n"
+         "code, and long scalar loops may be folded. With --data, the notes say what really runs, and where the time "
+         "goes.\n";
+}
+
+void print_kernels(program_source source, const std::string& data, std::ostream& out) {
   const scratch_folder scratch;
   source.options.stand_in_data = data.empty();
   const std::string model = model_to_run(source, scratch);
@@ -62,13 +81,7 @@ void print_plans(program_source source, const std::string& data, bool with_kerne
   }
   if (!result.succeeded()) out << "// The model rejected that data, so some kernels only look for the error.\n";
   if (plans.empty()) out << "// No kernel: at these sizes all the work is scalar code.\n";
-  for (const std::filesystem::path& plan : plans) {
-    std::ifstream text(plan);
-    out << '\n';
-    for (std::string line; std::getline(text, line) && (with_kernels || line.starts_with("// "));) {
-      out << (with_kernels ? line : line.substr(3)) << '\n';
-    }
-  }
+  for (const std::filesystem::path& plan : plans) out << '\n' << std::ifstream(plan).rdbuf();
 }
 
 }  // namespace stan_math_like::detail::cli

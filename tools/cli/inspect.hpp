@@ -1,4 +1,4 @@
-// `stanfuse devices`, and the part of `stanfuse explain` that needs data.
+// `stanfuse devices`, and `stanfuse explain`.
 #pragma once
 
 #include <iosfwd>
@@ -10,8 +10,11 @@ namespace stan_math_like::detail::cli {
 
 void print_devices(std::ostream& out);
 
-/// Builds the model, takes a gradient, and prints its plans: what became of the data, and each sweep. Plans depend on
-/// the data's sizes and values, so nothing short of running can tell. With no `data`, the model makes some up.
-void print_plans(program_source source, const std::string& data, bool with_kernels, std::ostream& out);
+/// The source with notes: with `data`, on what a run shows; without, on what the compiler has prepared.
+void print_explanation(const program_source& source, const std::string& data, std::ostream& out);
+
+/// Builds the model, takes a gradient, and prints its plans with their kernels. Plans depend on the data's sizes and
+/// values, so nothing short of running can tell. With no `data`, the model makes some up.
+void print_kernels(program_source source, const std::string& data, std::ostream& out);
 
 }  // namespace stan_math_like::detail::cli

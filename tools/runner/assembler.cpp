@@ -4,6 +4,8 @@
 #include <mutex>
 #include <set>
 
+#include "tools/runner/watched_code.hpp"
+
 namespace stan_math_like::detail::runner {
 
 const char* lasting(std::string_view text) {
@@ -86,6 +88,7 @@ block assembler::scoped(function_ref<void()> fill) {
   const scoped_value waiting(next_location_, 0);
   const scoped_value resumed(location_, 0);
   fill();
+  if (current_watch() != nullptr) result.steps = watched_steps(*this, result.steps, owner_ != nullptr);
   result.owns_slots = !result.owned.empty();
   return result;
 }

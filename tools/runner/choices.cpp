@@ -3,6 +3,7 @@
 // A recording that follows one side of a test on parameters holds only where that side is taken. So such code is also
 // assembled *masked*: it runs both sides, and each assignment selects between the new value and the old. Where that
 // fails, the recording starts again and takes one side.
+#include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "tools/runner/assembler.hpp"
@@ -22,18 +23,22 @@ bool is_real_branch(const statement& s) { return s.kind == statement_kind::if_el
 bool is_return(const statement& s) { return s.kind == statement_kind::return_value; }
 
 bool merges_at(const void* site) {
-  return this_thread.recorder != nullptr && !this_thread.recorder->options.lessons->contains(site);
+  if (this_thread.recorder == nullptr) return false;
+  if (!this_thread.recorder->options.lessons->contains(site)) return true;
+  if (run_watch* const watch = current_watch()) watch->recall(run_event::guard, site);
+  return false;
 }
 
 auto merging(const void* site, const auto& body) {
   recording& into = recording::current();
   try {
     return body();
-  } catch (const cannot_record&) {
+  } catch (const cannot_record& refusal) {
     if (into.is_full()) throw;
-  } catch (const std::exception&) {  // The side not taken may index out of range.
+    into.start_again_without(site, refusal.reason);
+  } catch (const std::exception&) {
+    into.start_again_without(site, "the other would fail");
   }
-  into.start_again_without(site);
 }
 
 /// Checks bind under the mask of the code that deferred them.
@@ -53,6 +58,7 @@ void run_both(real condition, const auto& then, const auto& otherwise) {
   recording& into = recording::current();
   scalar_graph& scalars = into.scalars;
   const scalar_id outer = into.mask, holds = node_of_condition(condition);
+  if (!scalars.is_known(holds)) tell_watch(run_event::both_sides);
   bool some_returned = false;
   const auto run = [&](detail::op test, const auto& side) {
     const scalar_id taken = scalars.add(test, holds, scalar_graph::zero);

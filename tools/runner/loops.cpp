@@ -5,6 +5,7 @@
 #include "stan_math_like/runtime/checks.hpp"
 #include "tools/runner/assembler.hpp"
 #include "tools/runner/plain_loop.hpp"
+#include "tools/runner/watched_code.hpp"
 
 namespace stan_math_like::detail::runner {
 namespace {
@@ -135,6 +136,7 @@ void assembler::add_loop(const statement& s) {
     loop.counter = bind(*s.var).at;
   }
   loop.body = block_of(s.body[0]);
+  if (current_watch() != nullptr) count_iterations(*this, loop.body);
   plain_loop::variable_slots outer;
   any_expression(s, [&](const expr& e) {
     if (const auto found = variables_.find(e.var); found != variables_.end()) outer[e.var] = found->second.at;
@@ -148,7 +150,10 @@ void assembler::add_loop(const statement& s) {
   if (!sum) return emit([loop = std::move(loop)](frame& f) { return loop.run(f); });
   emit([loop = std::move(loop), total = *sum ? std::optional(stored(**sum).at) : std::nullopt](frame& f) {
     const recording* const into = this_thread.recorder;
-    return into != nullptr && !into->options.lessons->contains(&loop) ? loop.record(f, total) : loop.run(f);
+    if (into == nullptr) return loop.run(f);
+    if (!into->options.lessons->contains(&loop)) return loop.record(f, total);
+    if (run_watch* const watch = current_watch()) watch->recall(run_event::not_folded, &loop);
+    return loop.run(f);
   });
 }
 

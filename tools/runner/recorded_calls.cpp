@@ -1,6 +1,7 @@
 #include "tools/runner/recorded_calls.hpp"
 
 #include "stan_math_like/record/recording.hpp"
+#include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/replay/taped_call.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/values/elements.hpp"
@@ -108,6 +109,7 @@ value record_call(const expr& call, const callee& function, context& c, kept_ter
   }
   if (std::ranges::any_of(call.args, &expr::ragged)) throw cannot_record{"it passes a ragged array to the library"};
   if (call.passes_function() && call.args[0].callee->prints) throw cannot_record{"it prints"};
+  tell_watch(run_event::taped, call.name);
   return taped(function, c.propto, kept, arguments);
 }
 

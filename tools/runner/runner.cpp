@@ -3,7 +3,7 @@
 
 #include "stan_math_like/transforms/stand_in.hpp"
 #include "tools/compiler/form/stand_ins.hpp"
-#include "tools/runner/assembler.hpp"
+#include "tools/runner/watched_code.hpp"
 
 namespace stan_math_like::detail::runner {
 namespace {
@@ -65,14 +65,15 @@ class running_program final : private location_table, public lang::program {
     idle_context c;
     tree_.run(declaring_, c);
   }
-  void run(context& c) const override { tree_.run(body_, c); }
+  void run(context& c) const override { run_watched(tree_, body_, c); }
   bool has_generated_half() const override { return true; }
-  void run_generated(context& c) const override { tree_.run(generating_, c); }
+  void run_generated(context& c) const override { run_watched(tree_, generating_, c); }
 
   void add_validation(const leaf& part, const code& stored) {
     if (!needs_validation(part.declared)) return;
     tree_.emit([name = lasting(part.name), rule = rule_of(part), limits = limits_code(tree_, part),
                 x = tree_.erased(stored)](frame& f) {
+      const watched_check checking;
       limits.with(f, [&](const arg& a, const arg& b) { lang::validate(name, x->run(f).as_arg(), rule, a, b); });
     });
   }

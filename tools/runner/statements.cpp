@@ -2,7 +2,7 @@
 #include "stan_math_like/builtins/ragged.hpp"
 #include "stan_math_like/platform/stack_guard.hpp"
 #include "stan_math_like/values/messages.hpp"
-#include "tools/runner/assembler.hpp"
+#include "tools/runner/watched_code.hpp"
 
 namespace stan_math_like::detail::runner {
 namespace {
@@ -28,7 +28,10 @@ void write_part(std::string& text, const expr& part, const value& x) {
 }  // namespace
 
 void assembler::add(const std::vector<statement>& statements) {
-  for (const statement& s : statements) add(s);
+  for (const statement& s : statements) {
+    add(s);
+    if (current_watch() != nullptr && !on_lanes_) emit_claims(*this, s);
+  }
 }
 
 block assembler::block_of(const statement& s) {

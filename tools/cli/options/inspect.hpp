@@ -18,26 +18,27 @@ inline void add_inspecting_commands(CLI::App& app) {
         std::cout << source.path << ": no errors\n";
       });
 
-  CLI::App& command = add_program_command(app, source, "explain", "Show what is fused, and why a loop is not",
-                                          "  stanfuse explain model.stan\n"
-                                          "  stanfuse explain model.stan --emit ir\n"
-                                          "  stanfuse explain model.stan --emit cpp\n"
-                                          "  stanfuse explain model.stan --emit opencl\n"
-                                          "  stanfuse explain model.stan --data data.json");
-  command.add_option("-d,--data", data, "Also show the sweeps over this data, and the rows that merge")
+  CLI::App& command =
+      add_program_command(app, source, "explain", "Show what each line becomes, and where the time goes",
+                          "  stanfuse explain model.stan\n"
+                          "  stanfuse explain model.stan --emit ir\n"
+                          "  stanfuse explain model.stan --emit cpp\n"
+                          "  stanfuse explain model.stan --emit opencl\n"
+                          "  stanfuse explain model.stan --data data.json");
+  command.add_option("-d,--data", data, "Run on this data, and show what each line becomes and costs")
       ->type_name("FILE");
   command.add_option("--emit", emit, "Print the generated code instead; without --data, kernels are for stand-in data")
       ->check(CLI::IsMember({"ir", "cpp", "opencl"}));
   command.callback([] {
-    if (emit == "opencl") return print_plans(source, data, true, std::cout);
+    if (emit.empty()) return print_explanation(source, data, std::cout);
+    if (emit == "opencl") return print_kernels(source, data, std::cout);
     if (emit == "ir") {
       std::cout << compiler::list_form(source.path, source.options);
       return;
     }
     const compiler::translation translated = compiler::translate(source.path, source.options);
     for (const std::string& warning : translated.warnings) std::cerr << warning << '\n';
-    std::cout << (emit.empty() ? translated.explanation : translated.cpp);
-    if (emit.empty() && !data.empty()) print_plans(source, data, false, std::cout);
+    std::cout << translated.cpp;
   });
 
   add_command(app, "devices", "List the OpenCL devices, and say which is used", "  stanfuse devices").callback([] {

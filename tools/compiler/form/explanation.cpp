@@ -8,7 +8,8 @@ namespace stan_math_like::detail::compiler {
 void explanation::add(location at, note_kind kind, std::string text) {
   auto& here = notes_[{at.file, at.line}];
   std::pair note(kind, std::move(text));
-  if (std::find(here.begin(), here.end(), note) == here.end()) here.push_back(std::move(note));
+  if (kind == note_kind::run || std::find(here.begin(), here.end(), note) == here.end())
+    here.push_back(std::move(note));
 }
 
 void explanation::add_section(location start, int last_line, std::string text) {
@@ -17,8 +18,14 @@ void explanation::add_section(location start, int last_line, std::string text) {
   add(start, note_kind::section, std::move(text));
 }
 
+void explanation::forget_forecasts() {
+  for (auto& [place, here] : notes_)
+    std::erase_if(here,
+                  [](const auto& note) { return note.first == note_kind::fused || note.first == note_kind::sliced; });
+}
+
 std::string explanation::render(const sources& files) const {
-  constexpr std::string_view labels[] = {"section: ", "fused: ", "scalar: "};
+  constexpr std::string_view labels[] = {"section: ", "fused: ", "scalar: ", "scalar: ", ""};
   constexpr std::size_t margin = 5;
   std::string text =
       "Lines marked # are in a section, which runs on the host or on the OpenCL device, whichever has measured "

@@ -16,14 +16,17 @@ struct section_source {
   int last_line;
 };
 
-enum class note_kind { section, fused, scalar };
+/// `fused` and `sliced` are forecasts. A note from a `run` brings its own label.
+enum class note_kind { section, fused, scalar, sliced, run };
 
 class explanation {
  public:
-  /// A function may be copied several times, so a note that is there already is dropped.
+  /// A function may be copied several times, so a pass's note that is there already is dropped.
   void add(location at, note_kind kind, std::string text);
   /// Also marks the lines from `start` to `last_line`.
   void add_section(location start, int last_line, std::string text);
+  /// Makes way for what a run has shown.
+  void forget_forecasts();
   std::string render(const sources& files) const;
 
  private:

@@ -85,7 +85,7 @@ class loop_lifter {
     }
     const char* proviso = where.in_scalar_loop ? ", if they are at least 128"
                           : draws_in(s)        ? ", if they are at least 64"
-                                               : "";
+                                               : ", if they are over 16";
     obstacle cause;
     const statement* inner = grid_partner(s);
     if (std::optional<statement> grid = inner ? attempt({&s, inner}, where, cause) : std::nullopt) {
@@ -134,7 +134,8 @@ class loop_lifter {
       std::optional<statement> rest = attempt({&tail}, where, cause);
       if (!rest) continue;
       rest->body.push_back(fallback(tail, where));
-      note(where, body[cut].at, note_kind::fused, "the rest of the loop's body, split off into one pass");
+      note(where, body[cut].at, note_kind::fused,
+           "the rest of the loop's body, split off into one pass, if the iterations are over 16");
       statement result{statement_kind::split_loop, s.at, {}, s.args};
       result.body.push_back(block_of(scalar(part_of_loop(s, 0, cut), where)));
       result.body[0].body.push_back(std::move(*rest));

@@ -84,18 +84,19 @@ void add_guards(program& form) {
 
 void split_increments(program& form) {
   const auto has_rows = [](const expr& e) { return e.of.rank() > 0; };
-  rewrite_scalar_code(
-      form, [&](statement& s, const std::vector<const statement*>& loops, std::vector<statement>& into) {
-        if (s.kind != statement_kind::target_add && s.kind != statement_kind::jacobian_add)
-          return into.push_back(std::move(s));
-        const std::size_t first = into.size();
-        add_term({s.kind, s.at}, std::move(s.args[0]), into);
-        for (const statement& each : std::span(into).subspan(first)) {
-          const expr& term = each.args[0];
-          if (!loops.empty() || !term.calls_family() || std::ranges::none_of(term.args, has_rows)) continue;
-          form.notes.add(term.at, note_kind::fused, concat(term.name, ", with the element-wise work on its arguments"));
-        }
-      });
+  rewrite_scalar_code(form, [&](statement& s, const std::vector<const statement*>& loops,
+                                std::vector<statement>& into) {
+    if (s.kind != statement_kind::target_add && s.kind != statement_kind::jacobian_add)
+      return into.push_back(std::move(s));
+    const std::size_t first = into.size();
+    add_term({s.kind, s.at}, std::move(s.args[0]), into);
+    for (const statement& each : std::span(into).subspan(first)) {
+      const expr& term = each.args[0];
+      if (!loops.empty() || !term.calls_family() || std::ranges::none_of(term.args, has_rows)) continue;
+      form.notes.add(term.at, note_kind::fused,
+                     concat(term.name, ", with the element-wise work on its arguments, if they have over 16 elements"));
+    }
+  });
 }
 
 std::span<const pass> all_passes() { return passes_in_order; }
