@@ -99,6 +99,8 @@ bool worth_trying(const site& place, std::int64_t count) {
   if (!should_lift(static_cast<int>(count))) return is_not_lifted(count);
   if (place.draws)
     return count >= least_fused_draws || stays_scalar("too few iterations: {}, and with draws it takes 64", count);
+  // Whether a `reduce_sum` is sliced must not depend on earlier runs.
+  if (this_thread.counts_on_lifting) return true;
   const loop_refusals& refusals = this_thread.refusals.get();
   const auto refused = refusals.find(&place);
   return refused == refusals.end() || refused->second.first != count || stays_scalar(refused->second.second);
