@@ -258,7 +258,7 @@ class lanes_step final : public replay_step {
 bool folded_loop::repays(const recording& outer, std::size_t nodes_each, std::size_t iterations_left) {
   // Shorter code stays in the caches unrolled, where iterations can share what they have in common.
   constexpr std::size_t least_lanes = 8, least_nodes = 40000, least_nodes_each = 24;
-  return !outer.is_lane() && outer.mask == scalar_graph::one && iterations_left >= least_lanes &&
+  return !outer.shuns_plans && outer.mask == scalar_graph::one && iterations_left >= least_lanes &&
          nodes_each * iterations_left >= (nodes_each >= least_nodes_each ? least_nodes : scalar_graph::most_nodes / 8);
 }
 

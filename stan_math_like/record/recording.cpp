@@ -12,7 +12,7 @@ recording::recording(std::span<const double> point, recording_options given)
 }
 
 recording::recording(recording& outer) : options(outer.options), outer_(&outer), first_id_(outer.next_lane_id_) {
-  scalars.hides_data = true;
+  scalars.hides_data = shuns_plans = true;
   outer.latest_use_.resize(outer.variables_.size());
 }
 
@@ -98,6 +98,21 @@ tape_id recording::variables(std::span<const scalar_id> nodes) {
   const tape_id first = first_id_ + static_cast<tape_id>(variables_.size());
   for (const scalar_id node : nodes) append(node, false);
   return first;
+}
+
+void recording::pull_back(std::span<const link> seeds) {
+  adjoints_.assign(variables_.size(), scalar_graph::zero);
+  for (const link& seed : seeds) {
+    if (is_traced(seed.from)) add_adjoint(seed.from, seed.partial, scalar_graph::one);
+  }
+  auto action = actions_.rbegin();
+  for (std::size_t left = variables_.size();;) {
+    for (; action != actions_.rend() && action->first == left; ++action) action->second();
+    if (left-- == 0) return;
+    const scalar_id weight = adjoints_[left];
+    if (scalars.is_constant(weight, 0)) continue;
+    for (const link& to : links_of(left)) add_adjoint(to.from, weight, to.partial, variables_[left].is_masked);
+  }
 }
 
 void recording::require(scalar_id truth) {

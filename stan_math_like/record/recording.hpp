@@ -93,6 +93,9 @@ class recording {
   /// Runs it first, outside the recording, and throws `cannot_record` if it fails.
   void run_step(std::unique_ptr<replay_step> step);
 
+  /// A reverse sweep from these adjoints, which `adjoint_of` then reads. A recording with no steps may have many.
+  void pull_back(std::span<const link> seeds);
+
   /// Called at this point of the reverse sweep, where it may use the next two.
   void on_reverse(std::function<void()> action);
   scalar_id adjoint_of(tape_id id) const { return adjoints_[id - first_id_]; }
@@ -115,6 +118,8 @@ class recording {
 
   const recording_options options;
   scalar_graph scalars;
+  /// Arrays of any length are then worked on element by element.
+  bool shuns_plans = false;
   std::vector<std::unique_ptr<replay_step>> steps;
   /// Where both sides of a branch are recorded: whether the present one is taken.
   scalar_id mask = scalar_graph::one;

@@ -11,7 +11,7 @@ constexpr std::size_t longest_short_array = 16;
 }  // namespace
 
 bool prefers_graph(std::size_t size) {
-  if (this_thread.recorder != nullptr && this_thread.recorder->is_lane()) return false;
+  if (this_thread.recorder != nullptr && this_thread.recorder->shuns_plans) return false;
   return size > longest_short_array || current_settings().device == device_setting::opencl;
 }
 

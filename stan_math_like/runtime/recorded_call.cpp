@@ -42,8 +42,8 @@ std::optional<unrolling_costs> costs_of(const recording& into, std::span<const b
     if (!costs || !into.options.unrolls_plans) return std::nullopt;
     total = {total.as_plan + costs->as_plan, total.as_scalars + costs->as_scalars};
   }
-  // A step would undo a branch or a lane.
-  if (into.is_lane() || into.mask != scalar_graph::one) total.as_plan = dearest_unrolled;
+  // A step would undo a branch, a lane or a solver's function.
+  if (into.shuns_plans || into.mask != scalar_graph::one) total.as_plan = dearest_unrolled;
   total.as_plan = std::min(total.as_plan, dearest_unrolled);
   return total;
 }
@@ -328,6 +328,7 @@ std::vector<tape_id> record_outputs(std::span<const array> lazy) {
       into.on_reverse([&into, back = ways_back[k], adjoint = adjoints[k], first = firsts[k]] {
         std::vector<scalar_id> weights(adjoint.size());
         for (tape_id i = 0; i < weights.size(); ++i) weights[i] = into.adjoint_of(first + i);
+        if (std::ranges::all_of(weights, [](scalar_id weight) { return weight == scalar_graph::zero; })) return;
         for_each_partial(*back, unroll(into, *back, adjoint.get(), weights),
                          [&](tape_id to, scalar_id partial) { into.add_adjoint(to, scalar_graph::one, partial); });
       });

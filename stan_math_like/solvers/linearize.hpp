@@ -1,33 +1,68 @@
-// The value and first derivatives of a user's function at a point, for the solvers.
+// The value and first derivatives of a user's function at the points that a solver asks for.
+//
+// A recorded path answers where one holds. Elsewhere the tape does, and so words every error; if it finds none, the new
+// path is recorded, and used if it agrees with the tape. The tape also answers where a path gives NaN.
 #pragma once
 
-#include <cstddef>
-#include <vector>
+#include <optional>
 
-#include "stan_math_like/solvers/solvers.hpp"
+#include "stan_math_like/solvers/recorded_path.hpp"
 
 namespace stan_math_like::detail::lang {
 
-/// For a function from `size` values to as many. Matrices are column-major, with one row for each output.
+/// It may hold a tape scope, so it must end before the solver puts its results on the outer tape.
 class linearization {
  public:
-  /// The function receives tensors of type `type`, and `name` is the solver's.
-  linearization(const char* name, const shape& type, const dependencies& inputs);
+  struct point {
+    const double* state;
+    std::size_t stride = 1;
+    double first = 0, second = 0;
+    const double* weights = nullptr;  // For `outputs::product`.
+  };
 
-  void find_value(function_ref<tensor(const tensor&)> f, const double* point);
-  void find_derivatives(function_ref<tensor(const tensor&)> f, const double* point);
+  /// `name` is the solver's.
+  linearization(const char* name, function_form& form, const double* inputs, function_ref<function_binder()> keep)
+      : form(form), inputs(inputs), name_(name), keep_(keep) {}
 
-  const std::size_t size;
-  pooled_vector<double> value;
-  pooled_vector<double> by_point;
-  pooled_vector<double> by_inputs;
+  void find(outputs which, const point& at);
+  void find_on_tape(outputs which, const point& at);
+
+  function_form& form;
+  const double* const inputs;
+
+  // These hold until the next call.
+  const double* value = nullptr;
+  /// One for each entry of `pattern`; or for a product, one for each state and each of the seen columns.
+  const double* partials = nullptr;
+  std::span<const jacobian_entry> pattern;
+  /// The last that held, or null.
+  const recorded_path* path = nullptr;
 
  private:
-  tensor checked_call(function_ref<tensor(const tensor&)> f, const tensor& point);
+  struct loaded_kernel {
+    const recorded_path* of = nullptr;
+    std::optional<kernel::registers> registers;
+  };
+  struct taped_state {
+    tape_scope scope;
+    function_binder binder;
+    bound_function function;
+    tape_id first_column = 0;
+    pooled_vector<double> numbers;
+    pooled_vector<jacobian_entry> pattern;
+  };
+
+  bool try_path(const recorded_path& candidate, outputs which, const point& at);
+  const double* run(const recorded_path& candidate, outputs which, const point& at);
+  void put(const point& at, double* operands) const;
+  bool record(const point& at, std::size_t known);
+  taped_state& taped();
 
   const char* name_;
-  shape type_;
-  const dependencies& inputs_;
+  function_ref<function_binder()> keep_;
+  std::size_t place_of_path_ = 0, searches_to_skip_ = 0;
+  std::array<loaded_kernel, 3> loaded_;
+  std::optional<taped_state> taped_;
 };
 
 }  // namespace stan_math_like::detail::lang

@@ -12,8 +12,8 @@
 namespace stan_math_like::detail::lang {
 namespace {
 
-matrix_ref jacobian_in(linearization& local) { return {local.by_point.data(), local.size, local.size, 1, local.size}; }
-matrix_ref value_in(linearization& local) { return {local.value.data(), local.size, 1, 1, local.size}; }
+matrix_ref jacobian_in(equations& local) { return {local.jacobian.data(), local.size, local.size, 1, local.size}; }
+matrix_ref value_in(equations& local) { return {local.value.data(), local.size, 1, 1, local.size}; }
 
 double length_of_column(matrix_ref x) {
   double length = 0;
@@ -33,8 +33,8 @@ dense weights_of_rows(matrix_ref a) {
 
 class newton_iteration {
  public:
-  newton_iteration(function_ref<tensor(const tensor&)> residual, linearization& local, tolerances limits, matrix_ref x)
-      : residual_(residual), local_(local), limits_(limits), point_(x), factors_(linearize()) {}
+  newton_iteration(equations& local, tolerances limits, matrix_ref x)
+      : local_(local), limits_(limits), point_(x), factors_(linearize()) {}
 
   /// Whether it has reached a root.
   bool run() {
@@ -61,7 +61,7 @@ class newton_iteration {
 
  private:
   jacobian_factors linearize() {
-    local_.find_derivatives(residual_, point_.data);
+    local_.find_derivatives(point_.data);
     jacobian_factors factors(local_);
     correction_ = factors.solve(value_in(local_));
     left_ = length_of_column(value_in(local_));
@@ -82,7 +82,7 @@ class newton_iteration {
   bool evaluate_at(const dense& trial) {
     const int caller = this_thread.location;
     try {
-      local_.find_value(residual_, trial.data);
+      local_.find_value(trial.data);
       return true;
     } catch (const std::domain_error&) {
       return back_at(caller, false);
@@ -109,8 +109,7 @@ class newton_iteration {
     return false;
   }
 
-  function_ref<tensor(const tensor&)> residual_;
-  linearization& local_;
+  equations& local_;
   tolerances limits_;
   dense point_;
   dense correction_{0, 0};  // The full step, negated.
@@ -121,7 +120,20 @@ class newton_iteration {
 
 }  // namespace
 
-jacobian_factors::jacobian_factors(linearization& local)
+void equations::find_value(const double* point) {
+  function_.find(outputs::values, {point});
+  std::copy_n(function_.value, size, value.begin());
+}
+
+void equations::find_derivatives(const double* point) {
+  function_.find(outputs::jacobian, {point});
+  std::copy_n(function_.value, size, value.begin());
+  std::ranges::fill(jacobian, 0);
+  const double* partial = function_.partials;
+  for (const jacobian_entry& entry : function_.pattern) jacobian[entry.row + entry.column * size] = *partial++;
+}
+
+jacobian_factors::jacobian_factors(equations& local)
     : weights_(weights_of_rows(jacobian_in(local))), factors_(weighted(jacobian_in(local))) {}
 
 dense jacobian_factors::weighted(matrix_ref rows) const {
@@ -132,10 +144,10 @@ dense jacobian_factors::weighted(matrix_ref rows) const {
   return result;
 }
 
-bool solve_by_newton(function_ref<tensor(const tensor&)> residual, linearization& local, tolerances limits, dense& x) {
-  newton_iteration iteration(residual, local, limits, x);
+bool solve_by_newton(equations& local, tolerances limits, dense& x) {
+  newton_iteration iteration(local, limits, x);
   if (!iteration.run()) return false;
-  local.find_derivatives(residual, iteration.point().data);
+  local.find_derivatives(iteration.point().data);
   if (!(length_of_column(value_in(local)) <= limits.absolute)) return false;
   copy_elements(iteration.point(), x);
   return true;

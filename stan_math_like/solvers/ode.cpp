@@ -1,150 +1,187 @@
-// Checks an ODE problem, integrates it, and puts the sensitivities on the tape. Boost.Odeint has the explicit methods.
+// Checks an ODE problem and integrates it. The sensitivities go on the tape, or stay in a step of the thread's
+// recording.
 #include <algorithm>
-#include <boost/numeric/odeint/integrate/integrate_times.hpp>
-#include <boost/numeric/odeint/stepper/generation/generation_controlled_runge_kutta.hpp>
-#include <boost/numeric/odeint/stepper/generation/generation_dense_output_runge_kutta.hpp>
-#include <boost/numeric/odeint/stepper/generation/generation_runge_kutta_cash_karp54.hpp>
-#include <boost/numeric/odeint/stepper/generation/generation_runge_kutta_dopri5.hpp>
 #include <cmath>
 
+#include "stan_math_like/runtime/recorded_call.hpp"
 #include "stan_math_like/solvers/ode_system.hpp"
 #include "stan_math_like/values/elements.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
 
-const char* name_of(ode_method method) {
+const char* name_of(const ode_problem& problem) {
   constexpr const char* names[] = {"ode_rk45", "ode_ckrk", "ode_adams", "ode_bdf"};
-  return names[static_cast<int>(method)];
+  return problem.adjoint != nullptr ? "ode_adjoint_tol_ctl" : names[static_cast<int>(problem.method)];
 }
 
-void check_problem(const ode_problem& problem) {
-  const char* const name = name_of(problem.method);
+/// The joint states at all times; and after them, if the times vary, the slopes there.
+class ode_solution {
+ public:
+  ode_solution(const function_form& form, std::size_t times, bool times_vary)
+      : rows_(times * form.size), width_(1 + form.columns()), numbers_(rows_ * (width_ + times_vary)) {}
+
+  void find(ode_system&& system) {
+    double* const states = numbers_.data();
+    system.method <= ode_method::ckrk ? integrate_explicitly(system, states) : integrate_implicitly(system, states);
+    for (std::size_t n = 0; times_vary() && n < system.times.size(); ++n) {
+      system.local.find(outputs::values, {row(n * system.size), width_, system.times[n]});
+      std::copy_n(system.local.value, system.size, states + rows_ * width_ + n * system.size);
+    }
+  }
+
+  std::size_t rows() const { return rows_; }
+  bool times_vary() const { return numbers_.size() > rows_ * width_; }
+  const double* row(std::size_t i) const { return numbers_.data() + i * width_; }
+  double by_time(std::size_t i) const { return numbers_[rows_ * width_ + i]; }
+
+ private:
+  std::size_t rows_, width_;
+  pooled_vector<double> numbers_;
+};
+
+/// Its cells are the inputs and then the times, and elsewhere the results.
+class ode_step final : public replay_step {
+ public:
+  ode_step(recording& into, const ode_settings& settings, const call_inputs& inputs, const tensor& times,
+           function_binder binder)
+      : settings_(settings),
+        form_(inputs.form),
+        binder_(std::move(binder)),
+        times_(times.size()),
+        solution_(*form_, times_, is_traced(times.elements()) && into.options.wants_gradient) {
+    std::vector<recorded_value> operands;
+    for (std::size_t i = 0; i < inputs.values.size(); ++i) operands.push_back({inputs.values[i], inputs.ids[i]});
+    for (std::size_t n = 0; n < times_; ++n) operands.push_back({times[n].carried(), times[n].id()});
+    first_input_ = into.cells_with(operands);
+    first_result = into.new_cells(solution_.rows());
+  }
+
+  bool forward(cell_memory cells) override {
+    const double* const inputs = cells.values + first_input_;
+    solution_.find({settings_, *form_, inputs, {inputs + form_->inputs(), times_}, [this] { return binder_; }});
+    for (std::size_t i = 0; i < solution_.rows(); ++i) cells.values[first_result + i] = solution_.row(i)[0];
+    return true;
+  }
+
+  void reverse(cell_memory cells) override {
+    double* const by_input = cells.adjoints + first_input_;
+    for (std::size_t i = 0; i < solution_.rows(); ++i) {
+      const double weight = cells.adjoints[first_result + i];
+      if (weight == 0) continue;
+      const double* sensitivity = solution_.row(i);
+      for (const std::size_t input : form_->first_input_of) by_input[input] += weight * *++sensitivity;
+      if (solution_.times_vary()) by_input[form_->inputs() + i / form_->size] += weight * solution_.by_time(i);
+    }
+  }
+
+  std::uint32_t first_result;
+
+ private:
+  std::uint32_t first_input_;
+  ode_settings settings_;
+  std::shared_ptr<function_form> form_;
+  function_binder binder_;
+  std::size_t times_;
+  ode_solution solution_;
+};
+
+}  // namespace
+
+ode_system::ode_system(const ode_settings& settings, function_form& form, const double* inputs,
+                       std::span<const double> times, function_ref<function_binder()> keep)
+    : ode_settings(settings),
+      local(name, form, inputs, keep),
+      times(times),
+      size(form.size),
+      width(form.wanted == derivatives::adjoint ? 1 : 1 + form.columns()) {
   const auto require = [&](const char* what, double x, bool holds, const char* must_be) {
     if (!holds) fail<std::domain_error>(name, what, " is ", x, ", but must be ", must_be);
   };
-  if (problem.start.size() == 0 || problem.times.size() == 0) fail(name, "the state and the times must not be empty");
-  for (std::size_t i = 0; i < problem.start.size(); ++i) {
-    require("the initial state", problem.start[i].val(), std::isfinite(problem.start[i].val()), "finite");
+  for (const double x : std::span(start(), size)) require("the initial state", x, std::isfinite(x), "finite");
+  require("the initial time", start_time(), std::isfinite(start_time()), "finite");
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const bool is_later = i == 0 ? times[i] > start_time() : times[i] >= times[i - 1];
+    require("a time", times[i], std::isfinite(times[i]) && is_later, "finite and after the one before it");
   }
-  double last = problem.start_time.val();
-  require("the initial time", last, std::isfinite(last), "finite");
-  for (std::size_t i = 0; i < problem.times.size(); ++i) {
-    const double t = problem.times[i].val();
-    require("a time", t, std::isfinite(t) && (i == 0 ? t > last : t >= last), "finite and after the one before it");
-    last = t;
-  }
-  const tolerances& limits = problem.limits;
   require("relative_tolerance", limits.relative, rules::positive_finite.allows(limits.relative), "positive finite");
   require("absolute_tolerance", limits.absolute, rules::positive_finite.allows(limits.absolute), "positive finite");
   require("max_num_steps", limits.most_steps, limits.most_steps >= 1, "positive");
 }
 
-}  // namespace
-
-ode_system::ode_system(const ode_problem& problem, const dependencies& inputs)
-    : name(name_of(problem.method)),
-      problem(problem),
-      inputs(inputs),
-      size(problem.start.size()),
-      columns(inputs.ids.size()),
-      local(name, problem.start.type(), inputs) {}
-
-std::vector<double> ode_system::joint_start() {
-  std::vector<double> joint(size * (columns + 1));
-  std::copy_n(problem.start.values(), size, joint.begin());
-  const auto column_of = [&](tape_id id) {
-    return joint.data() + size * (1 + std::lower_bound(inputs.ids.begin(), inputs.ids.end(), id) - inputs.ids.begin());
-  };
+void ode_system::joint_start(double* joint) {
+  std::fill_n(joint, joint_size(), 0.0);
   for (std::size_t i = 0; i < size; ++i) {
-    if (problem.start[i].id() != 0) column_of(problem.start[i].id())[i] = 1;
+    joint[i * width] = start()[i];
+    if (width > 1 && column_of_start(i) != function_form::no_column) joint[i * width + 1 + column_of_start(i)] = 1;
   }
+  if (width == 1 || column_of_start(size) == function_form::no_column) return;
   // Starting later is starting from a state that is that much further back.
-  if (problem.start_time.id() != 0) {
-    evaluate(problem.start_time.val(), joint.data(), false);
-    for (std::size_t i = 0; i < size; ++i) column_of(problem.start_time.id())[i] -= local.value[i];
-  }
-  return joint;
-}
-
-void ode_system::evaluate(double t, const double* state, bool derivatives) {
-  const auto at_time = [&](const tensor& y) { return problem.slope(t, y); };
-  derivatives ? local.find_derivatives(at_time, state) : local.find_value(at_time, state);
+  local.find(outputs::values, {start(), 1, start_time()});
+  for (std::size_t i = 0; i < size; ++i) joint[i * width + 1 + column_of_start(size)] -= local.value[i];
 }
 
 void ode_system::joint_slope(double t, const double* joint, double* slope) {
-  evaluate(t, joint, columns > 0);
-  std::copy_n(local.value.begin(), size, slope);
-  for (std::size_t start = 0; start < columns * size; start += size) {
-    const double* const sensitivity = joint + size + start;
-    for (std::size_t i = 0; i < size; ++i) {
-      double total = local.by_inputs[start + i];
-      for (std::size_t k = 0; k < size; ++k) total += local.by_point[i + k * size] * sensitivity[k];
-      slope[size + start + i] = total;
+  local.find(slope_outputs(), {joint, width, t});
+  if (width > 1) {
+    std::fill_n(slope, joint_size(), 0.0);
+    const double* next = local.partials;
+    for (const jacobian_entry& entry : local.pattern) {
+      const double partial = *next++;
+      double* __restrict const row = slope + entry.row * width;
+      if (entry.column >= size) {
+        row[1 + entry.column - size] += partial;
+      } else {
+        const double* __restrict const other = joint + entry.column * width;
+        for (std::size_t c = 1; c < width; ++c) row[c] += partial * other[c];
+      }
     }
   }
+  for (std::size_t i = 0; i < size; ++i) slope[i * width] = local.value[i];
 }
 
 void ode_system::give_up(double target_time) const {
   fail<std::domain_error>(name, "failed to integrate to the time ", target_time, " within the tolerances and ",
-                          problem.limits.most_steps, " steps");
+                          limits.most_steps, " steps");
 }
 
-std::vector<double> integrate_explicitly(ode_system& system) {
-  namespace odeint = boost::numeric::odeint;
-  using state = std::vector<double>;
-  const ode_problem& problem = system.problem;
+tensor solve_ode(const ode_problem& problem, const user_call& slope) {
+  recording* const into = this_thread.recorder;
+  if (into != nullptr && (slope.recordings == nullptr || problem.adjoint != nullptr))
+    throw cannot_record{"it solves an ODE that needs the tape"};
+  const ode_settings settings{name_of(problem), problem.method, problem.limits};
+  const std::size_t size = problem.start.size(), count = problem.times.size();
+  const reader times(problem.times);
+  const arg unseen[] = {problem.start, problem.start_time};
+  const derivatives wanted = problem.adjoint != nullptr           ? derivatives::adjoint
+                             : problem.method <= ode_method::ckrk ? derivatives::if_columns
+                                                                  : derivatives::always;
+  const call_inputs inputs(slope, {problem.start.type(), size, wanted, unseen});
+  if (size == 0 || count == 0) fail(settings.name, "the state and the times must not be empty");
+  if (problem.adjoint != nullptr) return solve_by_adjoint(problem, inputs, slope.keep);
 
-  std::vector<double> times{problem.start_time.val()};
-  times.insert(times.end(), problem.times.values(), problem.times.values() + problem.times.size());
-  const auto slope = [&](const state& joint, state& change, double t) {
-    system.joint_slope(t, joint.data(), change.data());
-  };
-  state states;
-  std::size_t reached = 0;
-  const auto note = [&](const state& joint, double /*t*/) {
-    if (reached++ > 0) states.insert(states.end(), joint.begin(), joint.end());
-  };
-  state joint = system.joint_start();
-  const auto run = [&](auto stepper) {
-    constexpr double first_step = 0.1;
-    odeint::integrate_times(stepper, slope, joint, times.begin(), times.end(), first_step, note,
-                            odeint::max_step_checker(static_cast<int>(std::min(problem.limits.most_steps, 2e9))));
-  };
-  try {
-    const tolerances& limits = problem.limits;
-    if (problem.method == ode_method::rk45) {
-      run(odeint::make_dense_output(limits.absolute, limits.relative, odeint::runge_kutta_dopri5<state>()));
-    } else {
-      run(odeint::make_controlled(limits.absolute, limits.relative, odeint::runge_kutta_cash_karp54<state>()));
+  const shape type = problem.start.type().with_leading(static_cast<int>(count));
+  if (into != nullptr) {
+    auto step = std::make_unique<ode_step>(*into, settings, inputs, problem.times, slope.keep());
+    const std::uint32_t first = step->first_result;
+    into->run_step(std::move(step));
+    if (std::ranges::none_of(inputs.ids, [](tape_id id) { return is_traced(id); }) &&
+        !is_traced(problem.times.elements())) {
+      into->steps.back().reset();
+      return {type, array::copy_of(into->cells().values + first, type.size(), 1)};
     }
-  } catch (const odeint::odeint_error&) {
-    system.give_up(times[reached]);
+    return {type, traced_array(into->variables_in(first, type.size()), type.size(), 1)};
   }
-  return states;
-}
-
-tensor solve_ode(const ode_problem& problem, const dependencies& inputs) {
-  check_problem(problem);
-  ode_system system(problem, inputs);
-  const std::vector<double> states =
-      problem.method <= ode_method::ckrk ? integrate_explicitly(system) : integrate_implicitly(system);
-
-  const std::size_t size = system.size;
-  writer out(problem.start.type().with_leading(static_cast<int>(problem.times.size())));
-  for (std::size_t n = 0; n < problem.times.size(); ++n) {
-    const double* const joint = &states[n * size * (system.columns + 1)];
-    const real t = problem.times[n];
-    if (t.id() != 0) system.evaluate(t.val(), joint, false);
-    for (std::size_t i = 0; i < size; ++i) {
-      scalar_node entry;
-      entry.value = joint[i];
-      for (std::size_t c = 0; c < system.columns; ++c) entry.depend_on(inputs.ids[c], joint[(c + 1) * size + i]);
-      entry.depend_on(t.id(), system.local.value[i]);
-      out.set(n * size + i, entry.result());
-    }
-  }
-  return out.finish();
+  ode_solution solution(*inputs.form, count, times.has_variables());
+  solution.find({settings, *inputs.form, inputs.values.data(), {problem.times.values(), count}, slope.keep});
+  return generate(type, [&](std::size_t i) {
+    scalar_node entry;
+    entry.value = solution.row(i)[0];
+    for (std::size_t c = 0; c < inputs.form->columns(); ++c)
+      entry.depend_on(inputs.id_of_column(c), solution.row(i)[1 + c]);
+    if (solution.times_vary()) entry.depend_on(times.id(i / size), solution.by_time(i));
+    return entry.result();
+  });
 }
 
 }  // namespace stan_math_like::detail::lang

@@ -1,35 +1,49 @@
 // An ODE together with its forward sensitivities, as the integrators see it.
 //
-// The joint state is the user's state, then one column of derivatives for each input variable.
+// The joint state has a row for each element of the user's state: its value, then its derivative by each column.
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
 #include "stan_math_like/solvers/linearize.hpp"
+#include "stan_math_like/solvers/solvers.hpp"
 
 namespace stan_math_like::detail::lang {
 
-class ode_system {
- public:
-  ode_system(const ode_problem& problem, const dependencies& inputs);
+struct ode_settings {
+  const char* name;
+  ode_method method;
+  tolerances limits;
+};
 
-  std::vector<double> joint_start();
-  /// Leaves the slope in `local.value`, and with `derivatives` its Jacobians beside it.
-  void evaluate(double t, const double* state, bool derivatives);
+/// The last of the inputs are the initial state and then the initial time.
+class ode_system : public ode_settings {
+ public:
+  /// Checks the start and the times.
+  ode_system(const ode_settings& settings, function_form& form, const double* inputs, std::span<const double> times,
+             function_ref<function_binder()> keep);
+
+  std::size_t joint_size() const { return size * width; }
+  const double* start() const { return local.inputs + local.form.inputs() - 1 - size; }
+  double start_time() const { return start()[size]; }
+  /// Of `start()[i]`, or of the initial time if `i` is `size`.
+  int column_of_start(std::size_t i) const { return local.form.column_of[local.form.inputs() - 1 - size + i]; }
+  outputs slope_outputs() const { return width > 1 ? outputs::jacobian : outputs::values; }
+
+  void joint_start(double* joint);
   void joint_slope(double t, const double* joint, double* slope);
   [[noreturn]] void give_up(double target_time) const;
 
-  const char* const name;
-  const ode_problem& problem;
-  const dependencies& inputs;
-  const std::size_t size;
-  const std::size_t columns;
   linearization local;
+  const std::span<const double> times;
+  /// The joint state's rows, and the length of each.
+  const std::size_t size, width;
 };
 
-/// Each gives the joint states at all the problem's times, one after another.
-std::vector<double> integrate_explicitly(ode_system& system);
-std::vector<double> integrate_implicitly(ode_system& system);
+// Each writes the joint states at all the times, one after another.
+void integrate_explicitly(ode_system& system, double* states);
+void integrate_implicitly(ode_system& system, double* states);
+
+tensor solve_by_adjoint(const ode_problem& problem, const call_inputs& inputs, function_ref<function_binder()> keep);
 
 }  // namespace stan_math_like::detail::lang

@@ -2,7 +2,6 @@
 // theorem.
 #include <unsupported/Eigen/NonLinearOptimization>
 
-#include "stan_math_like/solvers/linearize.hpp"
 #include "stan_math_like/solvers/newton.hpp"
 #include "stan_math_like/values/elements.hpp"
 
@@ -14,26 +13,24 @@ constexpr const char* root_solver_name = "algebraic solver";
 /// The interface that Eigen's solver calls.
 struct root_equations {
   int operator()(const Eigen::VectorXd& x, Eigen::VectorXd& value) {
-    local.find_value(residual, x.data());
+    local.find_value(x.data());
     value = Eigen::VectorXd::Map(local.value.data(), x.size());
     return 0;
   }
 
   int df(const Eigen::VectorXd& x, Eigen::MatrixXd& jacobian) {
-    local.find_derivatives(residual, x.data());
-    jacobian = Eigen::MatrixXd::Map(local.by_point.data(), x.size(), x.size());
+    local.find_derivatives(x.data());
+    jacobian = Eigen::MatrixXd::Map(local.jacobian.data(), x.size(), x.size());
     return 0;
   }
 
-  function_ref<tensor(const tensor&)> residual;
-  linearization& local;
+  equations& local;
 };
 
 /// Leaves the derivatives at the root in `local`.
-void solve_by_powell(function_ref<tensor(const tensor&)> residual, linearization& local, tolerances limits,
-                     dense& root) {
-  root_equations equations{residual, local};
-  Eigen::HybridNonLinearSolver<root_equations> solver(equations);
+void solve_by_powell(equations& local, tolerances limits, dense& root) {
+  root_equations functions{local};
+  Eigen::HybridNonLinearSolver<root_equations> solver(functions);
   solver.parameters.xtol = limits.relative;
   solver.parameters.maxfev = static_cast<Eigen::Index>(std::min(limits.most_steps, 2e9));
   const auto size = static_cast<Eigen::Index>(local.size);
@@ -41,7 +38,7 @@ void solve_by_powell(function_ref<tensor(const tensor&)> residual, linearization
   solver.solve(x);
   std::copy_n(x.data(), size, root.data);
 
-  local.find_derivatives(residual, root.data);
+  local.find_derivatives(root.data);
   const double left = Eigen::VectorXd::Map(local.value.data(), size).norm();
   if (left <= limits.absolute) return;
   fail<std::domain_error>(root_solver_name, "the norm of the function is ", left, " after ", solver.nfev,
@@ -50,8 +47,9 @@ void solve_by_powell(function_ref<tensor(const tensor&)> residual, linearization
 
 }  // namespace
 
-tensor find_root(root_method method, function_ref<tensor(const tensor&)> residual, const tensor& guess,
-                 tolerances limits, const dependencies& inputs) {
+tensor find_root(root_method method, const user_call& residual, const tensor& guess, tolerances limits) {
+  if (this_thread.recorder != nullptr) throw cannot_record{"it calls an algebraic solver"};
+  const call_inputs inputs(residual, {guess.type(), guess.size(), derivatives::always});
   const std::size_t size = guess.size();
   if (size == 0) fail(root_solver_name, "the initial guess must not be empty");
   if (!std::all_of(guess.values(), guess.values() + size, [](double x) { return std::isfinite(x); }))
@@ -60,17 +58,18 @@ tensor find_root(root_method method, function_ref<tensor(const tensor&)> residua
     fail<std::domain_error>(root_solver_name, "the tolerances must be nonnegative, and max_num_steps positive");
   }
 
-  linearization local(root_solver_name, guess.type(), inputs);
   dense root(size, 1);
   std::copy_n(guess.values(), size, root.data);
-  if (method == root_method::powell || !solve_by_newton(residual, local, limits, root))
-    solve_by_powell(residual, local, limits, root);
-
-  const dense shifts = jacobian_factors(local).solve({local.by_inputs.data(), size, inputs.ids.size(), 1, size});
+  const dense shifts = [&] {
+    linearization function(root_solver_name, *inputs.form, inputs.values.data(), residual.keep);
+    equations local(function);
+    if (method == root_method::powell || !solve_by_newton(local, limits, root)) solve_by_powell(local, limits, root);
+    return jacobian_factors(local).solve({local.jacobian.data() + size * size, size, inputs.form->columns(), 1, size});
+  }();
   return generate(guess.type(), [&](std::size_t i) {
     scalar_node entry;
     entry.value = root(i, 0);
-    for (std::size_t k = 0; k < shifts.cols; ++k) entry.depend_on(inputs.ids[k], -shifts(i, k));
+    for (std::size_t k = 0; k < shifts.cols; ++k) entry.depend_on(inputs.id_of_column(k), -shifts(i, k));
     return entry.result();
   });
 }

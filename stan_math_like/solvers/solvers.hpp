@@ -1,44 +1,14 @@
 // Stan's ODE and algebraic solvers, and quadrature.
 //
-// A solver calls the user's function many times, each in a tape scope of its own, and puts only the derivatives of the
-// result on the outer tape. So it must be told every value that the function sees besides its own arguments.
+// A solver calls the user's function many times, as recorded code or on an inner tape, and puts only the derivatives of
+// the result on the outer tape. So it must be told every value that the function sees besides its own arguments.
 #pragma once
 
 #include <cstdint>
-#include <tuple>
 
-#include "stan_math_like/support/function_ref.hpp"
-#include "stan_math_like/values/tensor.hpp"
-#include "stan_math_like/values/tuples.hpp"
+#include "stan_math_like/solvers/user_call.hpp"
 
 namespace stan_math_like::detail::lang {
-
-/// The distinct variables among some values.
-class dependencies {
- public:
-  /// Forces the values and runs the pending checks, since neither may happen in an inner scope.
-  static dependencies of(const auto&... values) {
-    dependencies found;
-    (found.add(values), ...);
-    found.finish();
-    return found;
-  }
-
-  pooled_vector<tape_id> ids;  // In rising order.
-
- private:
-  void add(arg value);
-  template <typename... T>
-  void add(const std::tuple<T...>& value) {
-    std::apply([this](const T&... part) { (add(part), ...); }, value);
-  }
-  template <typename List>
-  requires requires(const List& list) { list.leaves(); }
-  void add(const List& list) {
-    for (const arg& leaf : list.leaves()) add(leaf);
-  }
-  void finish();
-};
 
 enum class ode_method : std::uint8_t { rk45, ckrk, adams, bdf };
 
@@ -52,25 +22,40 @@ constexpr tolerances default_tolerances(ode_method method) {
   return method <= ode_method::ckrk ? tolerances{1e-6, 1e-6, 1e6} : tolerances{1e-10, 1e-10, 1e8};
 }
 
+/// What `ode_adjoint_tol_ctl` has besides.
+struct adjoint_controls {
+  const tensor& absolute_forward;
+  double relative_backward;
+  const tensor& absolute_backward;
+  double relative_quadrature, absolute_quadrature;
+  int checkpoint_steps, polynomial, solver_forward, solver_backward;
+};
+
 struct ode_problem {
   ode_method method;
-  function_ref<tensor(real t, const tensor& y)> slope;
   const tensor& start;
   real start_time;
   const tensor& times;
   tolerances limits;
+  /// If set, it gives the method and the absolute tolerances.
+  const adjoint_controls* adjoint = nullptr;
 };
 
-/// An array of one state for each time. `inputs` covers the start, the start time and what `slope` captures.
-tensor solve_ode(const ode_problem& problem, const dependencies& inputs);
+/// An array of one state for each time.
+tensor solve_ode(const ode_problem& problem, const user_call& slope);
+
+tensor solve_ode_of(const ode_problem& problem, const auto& f, const auto&... rest) {
+  return with_user_call(
+      f,
+      [](const auto& slope, real t, real /*unused*/, const tensor& y, const auto&... x) { return slope(t, y, x...); },
+      [&](const user_call& slope) { return solve_ode(problem, slope); }, rest...);
+}
 
 template <ode_method Method>
 struct ode_with_tolerances {
   tensor operator()(const auto& f, const tensor& y0, real t0, const tensor& ts, real relative, real absolute,
                     real most_steps, const auto&... rest) const {
-    const auto slope = [&](real t, const tensor& y) { return f(t, y, rest...); };
-    return solve_ode({Method, slope, y0, t0, ts, {relative.val(), absolute.val(), most_steps.val()}},
-                     dependencies::of(y0, t0, rest...));
+    return solve_ode_of({Method, y0, t0, ts, {relative.val(), absolute.val(), most_steps.val()}}, f, rest...);
   }
 };
 
@@ -105,44 +90,53 @@ inline constexpr old_ode<ode_method::rk45> integrate_ode_rk45;
 inline constexpr old_ode<ode_method::adams> integrate_ode_adams;
 inline constexpr old_ode<ode_method::bdf> integrate_ode_bdf;
 
-/// The method that `ode_adjoint_tol_ctl` names by number, and the least of its absolute tolerances.
-ode_method numbered_method(int number);
-double least_tolerance(const tensor& tolerances, const tensor& state);
-
-/// The derivatives come from forward sensitivities, so the controls of the backward pass have nothing to act on.
 tensor ode_adjoint_tol_ctl(const auto& f, const tensor& y0, real t0, const tensor& ts, real relative,
-                           const tensor& absolute, real /*relative_backward*/, const tensor& /*absolute_backward*/,
-                           real /*relative_quadrature*/, real /*absolute_quadrature*/, int most_steps,
-                           int /*checkpoint_steps*/, int /*polynomial*/, int solver, int /*solver_backward*/,
-                           const auto&... rest) {
-  const auto slope = [&](real t, const tensor& y) { return f(t, y, rest...); };
-  const tolerances limits{relative.val(), least_tolerance(absolute, y0), static_cast<double>(most_steps)};
-  return solve_ode({numbered_method(solver), slope, y0, t0, ts, limits}, dependencies::of(y0, t0, rest...));
+                           const tensor& absolute, real relative_backward, const tensor& absolute_backward,
+                           real relative_quadrature, real absolute_quadrature, int most_steps, int checkpoint_steps,
+                           int polynomial, int solver, int solver_backward, const auto&... rest) {
+  const adjoint_controls controls{absolute,
+                                  relative_backward.val(),
+                                  absolute_backward,
+                                  relative_quadrature.val(),
+                                  absolute_quadrature.val(),
+                                  checkpoint_steps,
+                                  polynomial,
+                                  solver,
+                                  solver_backward};
+  const tolerances limits{relative.val(), 1, static_cast<double>(most_steps)};
+  return solve_ode_of({ode_method::bdf, y0, t0, ts, limits, &controls}, f, rest...);
 }
 
-real integrate(function_ref<real(real x, real distance)> integrand, real from, real to, double tolerance,
-               const dependencies& inputs);
+real integrate(const user_call& integrand, real from, real to, double tolerance);
 
 real integrate_1d(const auto& f, real from, real to, const tensor& theta, const tensor& x_r, const tensor& x_i,
                   real tolerance = 0x1p-26) {
-  const auto integrand = [&](real x, real distance) { return real(f(x, distance, theta, x_r, x_i)); };
-  return integrate(integrand, from, to, tolerance.val(), dependencies::of(theta, x_r, x_i));
+  const auto adapt = [](const auto& integrand, real x, real distance, const tensor& /*unused*/, const auto&... rest) {
+    return array_of({real(integrand(x, distance, rest...))});
+  };
+  const auto use = [&](const user_call& integrand) { return integrate(integrand, from, to, tolerance.val()); };
+  return with_user_call(f, adapt, use, theta, x_r, x_i);
 }
 
 /// Powell's hybrid method, or a damped Newton method that falls back on it.
 enum class root_method : std::uint8_t { powell, newton };
 
 /// `limits.relative` bounds the last step, and `limits.absolute` the residual.
-tensor find_root(root_method method, function_ref<tensor(const tensor&)> residual, const tensor& guess,
-                 tolerances limits, const dependencies& inputs);
+tensor find_root(root_method method, const user_call& residual, const tensor& guess, tolerances limits);
+
+tensor find_root_of(root_method method, const auto& f, const tensor& guess, tolerances limits, const auto&... rest) {
+  const auto adapt = [](const auto& residual, real /*unused*/, real /*unused*/, const tensor& y, const auto&... x) {
+    return residual(y, x...);
+  };
+  return with_user_call(
+      f, adapt, [&](const user_call& residual) { return find_root(method, residual, guess, limits); }, rest...);
+}
 
 inline constexpr tolerances root_tolerances{1e-10, 1e-6, 1000};
 
 tensor solve_powell_tol(const auto& f, const tensor& guess, real relative, real residual, real most_steps,
                         const auto&... rest) {
-  return find_root(
-      root_method::powell, [&](const tensor& y) { return f(y, rest...); }, guess,
-      {relative.val(), residual.val(), most_steps.val()}, dependencies::of(rest...));
+  return find_root_of(root_method::powell, f, guess, {relative.val(), residual.val(), most_steps.val()}, rest...);
 }
 
 tensor solve_powell(const auto& f, const tensor& guess, const auto&... rest) {
@@ -153,9 +147,8 @@ tensor solve_powell(const auto& f, const tensor& guess, const auto&... rest) {
 /// Stan's `scaling_step` is a far looser test of the step than the one made here.
 tensor solve_newton_tol(const auto& f, const tensor& guess, real /*scaling_step*/, real residual, real most_steps,
                         const auto&... rest) {
-  return find_root(
-      root_method::newton, [&](const tensor& y) { return f(y, rest...); }, guess,
-      {root_tolerances.relative, residual.val(), most_steps.val()}, dependencies::of(rest...));
+  const tolerances limits{root_tolerances.relative, residual.val(), most_steps.val()};
+  return find_root_of(root_method::newton, f, guess, limits, rest...);
 }
 
 tensor solve_newton(const auto& f, const tensor& guess, const auto&... rest) {

@@ -1,5 +1,6 @@
 #include "tools/runner/library.hpp"
 
+#include "stan_math_like/solvers/user_call.hpp"
 #include "stan_math_like/values/emitted.hpp"
 #include "tools/runner/higher_order.hpp"
 
@@ -73,9 +74,10 @@ callee callee_of(const expr& call, const user_function* passed, bool lazy) {
   const bool ragged = !passed && call.has(trait::takes_ragged) && !call.calls(op::size) &&
                       std::ranges::any_of(arguments, &expr::ragged);
   const bool whole = call.is_elementwise() && call.of.base == compiler::base_type::integer;
+  const auto recordings = solves_pure_function(call) ? std::make_shared<lang::function_recordings>() : nullptr;
   return [run = thunk_of(call, ragged, arguments), passed, sliced = static_cast<lang::slicing>(call.sliced), lazy,
-          whole, wanted = kind_of(call.of)](context& c, kept_terms kept, value_span x) {
-    value result = run({c, kept, passed, sliced}, x);
+          whole, wanted = kind_of(call.of), recordings](context& c, kept_terms kept, value_span x) {
+    value result = run({c, kept, passed, sliced, recordings.get()}, x);
     if (whole) result = lang::as_ints(result.container());
     if (!lazy && result.of() != wanted)
       result = wanted == kind::real ? value(as_real(result)) : value(lang::as_int(as_real(result)));

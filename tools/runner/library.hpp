@@ -8,6 +8,10 @@
 #include "stan_math_like/values/calls.hpp"
 #include "tools/runner/nodes.hpp"
 
+namespace stan_math_like::detail::lang {
+class function_recordings;
+}
+
 namespace stan_math_like::detail::runner {
 
 /// An element-wise function, or a part of a univariate family.
@@ -29,6 +33,8 @@ struct call_site {
   /// Of a higher-order function.
   const user_function* function;
   lang::slicing sliced;
+  /// Of a solver's function that does nothing but give its result.
+  lang::function_recordings* recordings = nullptr;
 };
 
 /// `kinds` has a letter for each argument: `i`nt, `r`eal, `t`ensor, `a`ny or `l`ane; and `.` for any more.

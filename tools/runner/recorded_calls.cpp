@@ -4,6 +4,7 @@
 #include "stan_math_like/replay/taped_call.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/values/elements.hpp"
+#include "tools/compiler/form/lowering.hpp"
 
 namespace stan_math_like::detail::runner {
 namespace {
@@ -85,11 +86,18 @@ value taped(const callee& function, bool propto, kept_terms kept, value_span arg
 
 }  // namespace
 
+value call_pure(const user_function& function, value_span leading, value_span rest) {
+  call_context c;
+  return function(c, leading, rest);
+}
+
 value record_call(const expr& call, const callee& function, context& c, kept_terms kept, value_span arguments) {
   if (call.has(trait::needs_context)) return function(c, kept, arguments);
   recording& into = recording::current();
-  const bool is_learnt = call.has(trait::solves) || into.options.lessons->contains(&call);
-  if (is_learnt && std::ranges::none_of(passed_values{arguments}.leaves(), lang::has_traced)) {
+  const bool is_learnt =
+      (call.has(trait::solves) && !solves_pure_function(call)) || into.options.lessons->contains(&call);
+  if ((is_learnt || call.has(trait::solves)) &&
+      std::ranges::none_of(passed_values{arguments}.leaves(), lang::has_traced)) {
     const scoped_value<recording*> outside(this_thread.recorder, nullptr);
     const checks_set_aside traced_checks;
     value result = function(c, kept, arguments);
@@ -102,6 +110,8 @@ value record_call(const expr& call, const callee& function, context& c, kept_ter
       return function(c, kept, arguments);
     } catch (const cannot_record& refusal) {
       if (refusal.is_about_the_point || into.is_full()) throw;
+      if (call.has(trait::solves) && (into.shuns_plans || into.mask != scalar_graph::one))
+        throw;  // No step may be here.
     }
     into.options.lessons->insert(&call);
     if (into.steps.size() != steps) throw record_again{};

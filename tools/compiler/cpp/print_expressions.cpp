@@ -128,6 +128,7 @@ std::string printer::test(const expr& e) {
 std::string printer::higher_order_call(const expr& e) {
   std::vector<std::string> arguments{
       concat("[&](const auto&... x) { return ", call_function(*e.args[0].callee, {"x..."}), "; }")};
+  if (solves_pure_function(e)) arguments[0] = call_of("lang::pure", arguments);
   for (const expr& argument : std::span(e.args).subspan(1)) {
     arguments.push_back(e.has(trait::takes_ragged) ? as_given(argument) : exact(argument));
   }

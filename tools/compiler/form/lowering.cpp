@@ -89,6 +89,12 @@ bool is_test(const expr& e) {
   return e.kind == expr_kind::logical_and || e.kind == expr_kind::logical_or || e.has(trait::truth_valued);
 }
 
+bool solves_pure_function(const expr& call) {
+  if (!call.has(trait::solves)) return false;
+  const function& passed = *call.args[0].callee;
+  return !passed.prints && !passed.drops_constants && !passed.has(trait::needs_context);
+}
+
 bool all_single(const std::vector<const expr*>& indices) {
   return std::ranges::all_of(indices, [](const expr* index) { return index->of.is_int(); });
 }

@@ -41,6 +41,8 @@ std::string name_in_errors(const expr& e);
 std::string counter_label(const expr& counter);
 
 bool is_test(const expr& e);
+/// Whether it calls a solver, on a function that neither prints nor reads the context.
+bool solves_pure_function(const expr& call);
 bool all_single(const std::vector<const expr*>& indices);
 /// The library's struct for an element-wise function, or for a density or cdf of a family.
 std::string row_type(const library_function& f);
