@@ -87,7 +87,8 @@ const recorded_program recorded_programs[] = {
      any_count},
     {"HugeConcentration", "k[1:30] ~ neg_binomial_2(exp(z[1:30]), exp(4 - 9 * a)); target += b;", any_count, 0, false},
     {"FoldedRecurrences",
-     "int i = 0; for (n in 1:900) { i += k[n]; real h = z[1 + i % 40]; target += i * a; for (t in 1:(2 + k[n])) { h = tanh(v[k[n + t]] * h + y[n + t]); "
+     "int i = 0; for (n in 1:900) { i += k[n]; real h = z[1 + i % 40]; target += i * a; for (t in 1:(2 + k[n])) { h = "
+     "tanh(v[k[n + t]] * h + y[n + t]); "
      "if (h > b) h *= 0.9; y[n * t % N + 1] ~ normal(h, s); } }",
      any_count, 1},
     {"FoldedRaggedGroups",
@@ -165,6 +166,24 @@ TEST(RecordedProgram, ACheckBindsOnlyOnTheSideThatIsTaken) {
   EXPECT_EQ(density_at(*target, point)[1], 1);
   EXPECT_EQ(report_of(*target).recordings, 1);
   EXPECT_EQ(report_of(*target).replays, 2);
+}
+
+TEST(RecordedProgram, OdesOfManySubjectsRunWithNoTape) {
+  const std::unique_ptr<model> target = model_of(
+      "for (n in 1:20) target += ode_rk45_tol(f, [s]', 0, {1, 2}, 1e-10, 1e-10, 999, v, k[n], 0.1 * n)[2];"
+      "target += ode_bdf(f, rep_vector(s, 40), 0, {2}, v, 1, 0)[1, 40];",
+      "vector f(real t, vector y, vector v, int k, real w) { return -(v[1] + (t > 0.5 ? w : k * w / k)) * y; }");
+  doubles point(target->dimension(), 0.5);
+  density_at(*target, point);
+  point[3] = 0.25;
+  double value = std::exp(0.5 - 2 * 0.25);
+  for (int n = 1; n <= 20; ++n) value += std::exp(0.5 - 2 * (0.25 + 0.1 * n));
+
+  const detail::scoped_value full_tape(detail::this_thread.variables, detail::first_traced - 1);
+  const doubles found = density_at(*target, point);
+  EXPECT_NEAR(found[0], value + 0.5, 1e-7);
+  EXPECT_NEAR(found[3], value + 1, 1e-7);
+  EXPECT_NEAR(found[4], -2 * value, 1e-7);
 }
 
 std::unique_ptr<model> model_of_text(const std::string& text) {
