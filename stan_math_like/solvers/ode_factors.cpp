@@ -27,16 +27,24 @@ bool newton_factors::factor(double gamma) {
   const auto row = [&](std::size_t i) { return work_.data() + order_[i] * size_; };
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::fill(work_, 0);
-  for (const term& entry : jacobian_) row(entry.at.row)[entry.at.column] = -gamma * entry.value;
+  std::size_t below = 0, above = 0;  // The band, which exchanges of rows widen upwards by `below`.
+  for (const auto& [at, value] : jacobian_) {
+    row(at.row)[at.column] = -gamma * value;
+    below = std::max<std::size_t>(below, at.row - std::min(at.row, at.column));
+    above = std::max<std::size_t>(above, at.column - std::min(at.row, at.column));
+  }
+  const auto end_of_row = [&](std::size_t i) { return std::min(size_, i + below + above + 1); };
   for (std::size_t i = 0; i < size_; ++i) row(i)[i] += 1;
   for (std::size_t k = 0; k < size_; ++k) {
-    std::size_t best = k, end = size_;
-    for (std::size_t i = k + 1; i < size_; ++i) best = std::fabs(row(i)[k]) > std::fabs(row(best)[k]) ? i : best;
+    const std::size_t end_of_column = std::min(size_, k + below + 1);
+    std::size_t best = k, end = end_of_row(k);
+    for (std::size_t i = k + 1; i < end_of_column; ++i)
+      best = std::fabs(row(i)[k]) > std::fabs(row(best)[k]) ? i : best;
     std::swap(order_[k], order_[best]);
     if (row(k)[k] == 0) return false;
     pivots_[k] = 1 / row(k)[k];
     while (row(k)[end - 1] == 0) --end;
-    for (std::size_t i = k + 1; i < size_; ++i) {
+    for (std::size_t i = k + 1; i < end_of_column; ++i) {
       if (row(i)[k] != 0) subtract_multiple(row(i) + k + 1, row(i)[k] *= pivots_[k], row(k) + k + 1, end - k - 1);
     }
   }
@@ -44,7 +52,8 @@ bool newton_factors::factor(double gamma) {
   for (std::size_t turn = 0; turn < 2 * size_; ++turn) {
     const bool is_lower = turn < size_;
     const auto i = static_cast<std::uint32_t>(is_lower ? turn : 2 * size_ - 1 - turn);
-    for (std::uint32_t j = is_lower ? 0 : i + 1; j < (is_lower ? i : size_); ++j) {
+    const auto first = static_cast<std::uint32_t>(is_lower ? order_[i] - std::min(order_[i], below) : i + 1);
+    for (std::uint32_t j = first; j < (is_lower ? i : end_of_row(i)); ++j) {
       if (row(i)[j] != 0) factors_.push_back({{i, j}, row(i)[j]});
     }
     ends_[turn] = factors_.size();

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "stan_math_like/replay/recorded_function.hpp"
+#include "stan_math_like/solvers/ode_factors.hpp"
 #include "test/model/support.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -221,6 +222,35 @@ TEST(RecordedOde, SolvesLongAndStiffSystems) {
   check_long_system(ode_rk45_tol, 3);
   check_long_system(ode_bdf_tol, 1e5);
   check_long_system(by_adjoint<2, 2>, 1e3);
+}
+
+// Newton's iteration would hide a wrong factor, at the cost of more steps.
+TEST(NewtonFactors, SolveBandedSystemsThatNeedPivots) {
+  constexpr std::uint32_t size = 9, width = 2;
+  const shape state = line_of(base::vector, size);
+  function_form form({state, size, derivatives::always}, {}, {});
+  const auto keep = [] { return function_binder(); };
+  linearization local("test", form, nullptr, keep);
+  const numbers entries = scattered(size * size), b = scattered(size * width);
+  for (const auto& [below, above] : {std::pair(1U, 0U), {0, 2}, {2, 1}, {8, 8}}) {
+    std::vector<jacobian_entry> pattern;
+    for (std::uint32_t k = 0; k < size * size; ++k) {
+      if (k / size <= k % size + below && k % size <= k / size + above) pattern.push_back({k / size, k % size});
+    }
+    local.pattern = pattern;
+    local.partials = entries.data();
+    newton_factors factors(size);
+    factors.take(local, false);
+    ASSERT_TRUE(factors.factor(5));
+    numbers x(b.size());
+    factors.solve(b.data(), x.data(), width);
+    numbers product = x;
+    for (std::size_t k = 0; k < pattern.size() * width; ++k) {
+      const jacobian_entry at = pattern[k / width];
+      product[at.row * width + k % width] -= 5 * entries[k / width] * x[at.column * width + k % width];
+    }
+    EXPECT_THAT(product, Pointwise(DoubleNear(1e-9), b));
+  }
 }
 
 TEST(AdjointOde, ServesSeveralSweepsAndChecksItsControls) {
