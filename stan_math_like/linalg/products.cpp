@@ -107,6 +107,7 @@ var quadratic_trace(const array& a, const array& b) {
 
 array matrix_exponential(const array& a) {
   check_square({"matrix_exp", "A"}, a);
+  if (is_small_and_traced(8 * a.size() * a.rows(), a)) return small_exponential(a);
   const taped_matrix x(a);
   return taped_result(exponential(x), x.is_differentiable(), [x](matrix_ref /*result*/, matrix_ref adjoint) {
     x.accumulate([&](matrix_ref into) { add_exponential_slope(x.transposed(), adjoint, into); });

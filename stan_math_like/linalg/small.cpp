@@ -1,5 +1,6 @@
 #include "stan_math_like/linalg/small.hpp"
 
+#include <cmath>
 #include "stan_math_like/record/cannot_record.hpp"
 #include "stan_math_like/rev/elementwise.hpp"
 #include "stan_math_like/rev/matrix_cl.hpp"
@@ -15,6 +16,11 @@ class small_matrix {
     for (std::size_t i = 0; i < entries_.size(); ++i) entries_[i] = element(x, i);
   }
 
+  small_matrix(std::size_t rows, std::size_t cols) : rows(rows), cols(cols), entries_(rows * cols) {}
+
+  void update(const auto& change) {
+    for (std::size_t i = 0; i < entries_.size(); ++i) change(entries_[i], i % rows, i / rows);
+  }
   var& operator()(std::size_t i, std::size_t j) { return entries_[i + j * rows]; }
   array stored() const {
     return collect(rows, cols, [&](std::size_t i) { return entries_[i]; });
@@ -30,6 +36,16 @@ class small_matrix {
 var times(var a, var b) {
   const auto is_zero = [](var x) { return x.id() == 0 && x.val() == 0; };
   return is_zero(a) || is_zero(b) ? var() : a * b;
+}
+
+small_matrix product_of(small_matrix& left, small_matrix& right) {
+  small_matrix result(left.rows, right.cols);
+  for (std::size_t j = 0; j < result.cols; ++j) {
+    for (std::size_t i = 0; i < result.rows; ++i) {
+      for (std::size_t k = 0; k < left.cols; ++k) result(i, j) += times(left(i, k), right(k, j));
+    }
+  }
+  return result;
 }
 
 /// Leaves `a` upper triangular, and returns the sign of the exchanges.
@@ -87,12 +103,7 @@ bool is_small_and_traced(std::size_t products, const array& a, const array& b) {
 
 array small_product(const array& a, const array& b) {
   small_matrix left(a), right(b);
-  return collect(left.rows, right.cols, [&](std::size_t position) {
-    var sum;
-    for (std::size_t k = 0; k < left.cols; ++k)
-      sum += times(left(position % left.rows, k), right(k, position / left.rows));
-    return sum;
-  });
+  return product_of(left, right).stored();
 }
 
 array small_lower(const array& a, bool mirrored) {
@@ -136,6 +147,41 @@ var small_determinant(const array& a) {
   for (std::size_t i = 0; i < upper.rows; ++i) product *= upper(i, i);
   require_of_point(fabs(product) > 0);  // The tape's rule has the slope at a singular matrix.
   return product;
+}
+
+// The number of squarings cannot follow the norm, so there are two, each with room to spare. The last ten square the
+// matrix itself, which keeps the digits of entries that decay; the earlier ones square its excess over the identity,
+// which keeps those of slow rates.
+array small_exponential(const array& a) {
+  constexpr int degree = 8, plain_squarings = 10, usual_squarings = 14, most_squarings = 34;
+  constexpr double reach = 0.04;  // The norm up to which that Taylor series is exact to double precision.
+  small_matrix x(a);
+  var norm;
+  x.update([&](var entry, std::size_t /*i*/, std::size_t /*j*/) { norm += fabs(entry); });
+  const int squarings = norm <= std::ldexp(reach, usual_squarings) ? usual_squarings : most_squarings;
+  if (squarings == most_squarings) require_of_point(norm <= std::ldexp(reach, most_squarings));
+  x.update([&](var& entry, std::size_t /*i*/, std::size_t /*j*/) {
+    entry = times(entry, constant(std::ldexp(1, -squarings)));
+  });
+
+  // The excess is x (I + x / 2 (I + x / 3 (...))).
+  small_matrix result = x;
+  for (int k = degree; k > 1; --k) {
+    result.update([&](var& entry, std::size_t i, std::size_t j) {
+      entry = times(entry, constant(1.0 / k));
+      if (i == j) entry += 1;
+    });
+    result = product_of(x, result);
+  }
+  for (int left = squarings; left > 0; --left) {
+    const bool is_excess = left > plain_squarings;
+    for (std::size_t i = 0; left == plain_squarings && i < x.rows; ++i) result(i, i) += 1;
+    small_matrix square = product_of(result, result);
+    if (is_excess)
+      square.update([&](var& entry, std::size_t i, std::size_t j) { entry += times(result(i, j), constant(2)); });
+    result = std::move(square);
+  }
+  return result.stored();
 }
 
 void require_of_point(bool holds) {

@@ -17,6 +17,7 @@ array small_lower_solve(const array& lower, bool transpose, const array& b);
 /// By elimination with row exchanges, which select and do not branch.
 array small_general_solve(const array& a, const array& b);
 var small_determinant(const array& a);
+array small_exponential(const array& a);
 
 // These take any array, and check a traced one of any size as requirements of the recording.
 void check_symmetric(argument_name name, const array& x);

@@ -1,42 +1,54 @@
-// A long loop whose iterations meet only in a sum, as one step of a recording.
+// A long loop whose iterations do not depend on one another, as one step of a recording.
 //
 // Each iteration is recorded by itself, as a lane, with its data hidden. Lanes that did the same operations form a
 // class, which keeps one copy of the code and a table of the data. A replay runs four lanes of a class at once, on all
-// free cores, and gets each lane's partial derivatives with its value. Nothing is proven beforehand: where a variable
-// made in one lane is used outside it, the recording starts again with the loop unrolled.
+// free cores. Nothing is proven beforehand: where a variable made in a lane is used outside it, and is no output, the
+// recording starts again with the lesson.
 #pragma once
 
 #include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "stan_math_like/record/recording.hpp"
+#include "stan_math_like/record/lane_class.hpp"
 #include "stan_math_like/support/function_ref.hpp"
 
 namespace stan_math_like::detail {
 
-struct lane_class;
+/// Lanes that end in a term of a sum get their partial derivatives with their value.
+enum class lane_end : bool { term, outputs };
 
 class folded_loop {
  public:
   /// Whether the rest of a loop should be folded, given what its iterations so far have added to the recording.
-  static bool repays(const recording& outer, std::size_t nodes_each, std::size_t iterations_left);
+  static bool repays(const recording& outer, lane_end end, std::size_t nodes_each, std::size_t iterations_left);
 
   /// `site` is the loop's name among the recording's lessons.
-  folded_loop(recording& outer, const void* site);
-  ~folded_loop();
+  folded_loop(recording& outer, const void* site, lane_end end);
 
-  void add_lane(function_ref<recorded_value()> term);
-  /// The sum of the terms.
-  recorded_value finish();
+  /// With outputs, the result of `iteration` is ignored.
+  void add_lane(function_ref<recorded_value()> iteration);
+
+  recorded_value sum_of_terms();
+  /// Replaces each id that a lane made by a variable of the outer recording.
+  void take_outputs(std::span<const std::span<tape_id>> lists);
 
  private:
-  void keep(recording& lane);
+  struct placed_lane {
+    tape_id first_id;
+    std::uint32_t which_class, row;
+  };
+
+  void keep(std::unique_ptr<recording> lane);
+  void close();
 
   recording& outer_;
   const void* site_;
+  lane_end end_;
   std::vector<std::unique_ptr<lane_class>> classes_;
-  std::unordered_multimap<std::size_t, lane_class*> by_hash_;
+  std::unordered_multimap<std::size_t, std::uint32_t> by_hash_;
+  std::vector<placed_lane> lanes_;
   std::size_t nodes_of_lanes_ = 0, nodes_of_classes_ = 0;
 };
 

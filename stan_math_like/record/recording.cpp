@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/record/run_watch.hpp"
 
@@ -103,21 +104,6 @@ tape_id recording::variables(std::span<const scalar_id> nodes) {
   return first;
 }
 
-void recording::pull_back(std::span<const link> seeds) {
-  adjoints_.assign(variables_.size(), scalar_graph::zero);
-  for (const link& seed : seeds) {
-    if (is_traced(seed.from)) add_adjoint(seed.from, seed.partial, scalar_graph::one);
-  }
-  auto action = actions_.rbegin();
-  for (std::size_t left = variables_.size();;) {
-    for (; action != actions_.rend() && action->first == left; ++action) action->second();
-    if (left-- == 0) return;
-    const scalar_id weight = adjoints_[left];
-    if (scalars.is_constant(weight, 0)) continue;
-    for (const link& to : links_of(left)) add_adjoint(to.from, weight, to.partial, variables_[left].is_masked);
-  }
-}
-
 void recording::require(scalar_id truth) {
   scalars.require(mask == scalar_graph::one ? truth : scalars.add(op::select, mask, truth, scalar_graph::one));
 }
@@ -202,32 +188,64 @@ void recording::add_adjoint(tape_id id, scalar_id weight, scalar_id partial, boo
   total = scalars.add(op::multiply_add, weight, partial, total);
 }
 
-void recording::sweep(tape_id result) {
+void recording::sweep(std::span<const link> seeds, bool fills_cells) {
   adjoints_.assign(variables_.size(), scalar_graph::zero);
-  if (is_traced(result)) adjoints_[index_of(result)] = scalar_graph::one;
+  for (const link& seed : seeds) {
+    if (is_traced(seed.from)) add_adjoint(seed.from, seed.partial, scalar_graph::one);
+  }
+  auto action = actions_.rbegin();
   for (std::size_t left = variables_.size();;) {
-    for (; !actions_.empty() && actions_.back().first == left; actions_.pop_back()) actions_.back().second();
+    for (; action != actions_.rend() && action->first == left; ++action) action->second();
     if (left-- == 0) return;
     const scalar_id weight = adjoints_[left];
     if (scalars.is_constant(weight, 0)) continue;
     const traced_variable& next = variables_[left];
-    if (next.is_in_cell) scalars.append({op::scatter, weight, scalars[next.node].a});
+    if (next.is_in_cell && fills_cells) scalars.append({op::scatter, weight, scalars[next.node].a});
     for (const link& to : links_of(left)) add_adjoint(to.from, weight, to.partial, next.is_masked);
   }
 }
 
-void recording::finish_lane(recorded_value result) {
-  scalars.append({op::store, node_of(result)});
-  if (options.wants_gradient) sweep(result.id);
+void recording::claim_lane_ids() {
   if (variables_.size() + scalar_graph::most_nodes > ~first_id_) throw cannot_record{"its lanes are too many"};
   outer_->next_lane_id_ += static_cast<tape_id>(variables_.size());
+}
+
+void recording::finish_lane(recorded_value result) {
+  scalars.append({op::store, node_of(result)});
+  if (options.wants_gradient) sweep(std::array{link{result.id, scalar_graph::one}}, true);
+  has_ended_ = true;
+  claim_lane_ids();
+}
+
+void recording::pause_lane() {
+  // An action would hold the first lane's data.
+  if (!actions_.empty()) throw cannot_record{"a lane with outputs stores a lazy array"};
+  claim_lane_ids();
+}
+
+void recording::finish_lane_with(const std::map<std::size_t, std::size_t>& outputs) {
+  std::vector<link> seeds;
+  for (const auto& [index, column] : outputs) {
+    scalars.append({op::store, variables_[index].node, static_cast<scalar_id>(column)});
+    seeds.push_back(
+        {first_id_ + static_cast<tape_id>(index), scalars.append({op::gather, static_cast<scalar_id>(column)})});
+  }
+  if (options.wants_gradient) sweep(seeds, true);
+}
+
+bool recording::does_as(const recording& other) const {
+  const auto same_link = [&](const link& a, const link& b) {
+    return a.from - first_id_ == b.from - other.first_id_ && a.partial == b.partial;
+  };
+  return scalars.does_as(other.scalars) &&
+         (has_ended_ || (variables_ == other.variables_ && std::ranges::equal(links_, other.links_, same_link)));
 }
 
 std::uint32_t recording::finish(std::span<const recorded_value> results) {
   const std::size_t actions = actions_.size();
   const std::uint32_t first = cells_with(results);
   actions_.resize(actions);
-  if (options.wants_gradient) sweep(results[0].id);
+  if (options.wants_gradient) sweep(std::array{link{results[0].id, scalar_graph::one}}, true);
   return first;
 }
 

@@ -14,6 +14,7 @@
 #include <span>
 #include <vector>
 
+#include <map>
 #include "stan_math_like/expr/array.hpp"
 #include "stan_math_like/record/cannot_record.hpp"
 #include "stan_math_like/record/scalar_graph.hpp"
@@ -99,7 +100,7 @@ class recording {
   void run_step(std::unique_ptr<replay_step> step);
 
   /// A reverse sweep from these adjoints, which `adjoint_of` then reads. A recording with no steps may have many.
-  void pull_back(std::span<const link> seeds);
+  void pull_back(std::span<const link> seeds) { sweep(seeds, false); }
 
   /// Called at this point of the reverse sweep, where it may use the next two.
   void on_reverse(std::function<void()> action);
@@ -111,6 +112,14 @@ class recording {
 
   /// Ends a lane, with one `store` of its result.
   void finish_lane(recorded_value result);
+  /// Ends its forward pass, before its outputs are known.
+  void pause_lane();
+  /// Ends it after that. Each output, by its place among the variables, has a `store` and a `gather` of its adjoint.
+  void finish_lane_with(const std::map<std::size_t, std::size_t>& outputs);
+  /// Whether two lanes differ only in their data and their inputs.
+  bool does_as(const recording& other) const;
+  bool has_ended() const { return has_ended_; }
+  tape_id first_id() const { return first_id_; }
   /// The next lanes belong to the loop at `site`.
   void start_lanes(const void* site) { lane_sites_.emplace_back(next_lane_id_, site); }
   /// Throws `record_again`, having noted the lesson.
@@ -138,6 +147,8 @@ class recording {
     std::uint32_t first_link;
     bool is_in_cell;
     bool is_masked;
+
+    friend bool operator==(const traced_variable&, const traced_variable&) = default;
   };
 
   /// Its place in `variables_`. In a lane, that of the latest use of an outer variable.
@@ -145,9 +156,11 @@ class recording {
   void capture(tape_id id);
   tape_id append(scalar_id node, bool is_in_cell);
   std::span<const link> links_of(std::size_t index) const;
-  void sweep(tape_id result);
+  void sweep(std::span<const link> seeds, bool fills_cells);
+  void claim_lane_ids();
 
   recording* outer_ = nullptr;
+  bool has_ended_ = false;
   tape_id first_id_ = first_traced;
   /// No two lanes share an id, so that one which outlives its lane is known.
   tape_id next_lane_id_ = first_traced + scalar_graph::most_nodes;

@@ -14,10 +14,12 @@
 namespace stan_math_like::detail {
 namespace {
 
-/// Paths through the function that a thread keeps, and its tries at recording them.
-constexpr std::size_t most_paths = 8, most_recordings = 32;
-/// After this many calls that no path held for, they must be the rarer kind.
-constexpr std::size_t misses_borne = 64, first_retry = 256;
+/// The paths that a thread keeps. After as many recordings, it makes one only when its misses have doubled.
+constexpr std::size_t most_paths = 8;
+/// After this many calls that no path held for, they must be the rarer kind. Else the tape takes over for a while,
+/// since a chain's first points are no guide to its later ones.
+constexpr std::size_t misses_borne = 64, first_pause = 4096;
+constexpr std::size_t first_retry = 256;
 
 bool are_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
@@ -45,6 +47,7 @@ class thread_replays {
   bool is_stale() const { return !is_running_ && (*function_ || context_->has_ended); }
 
   void run(const replayer::call& asked) {
+    if (pause_left_ != 0 && --pause_left_ == 0) report_.refusal.clear();
     if (!report_.refusal.empty() || is_running_ || this_thread.is_in_step) return run_on_tape(asked);
     const scoped_value running(is_running_, true);
     if (paths_.empty()) {
@@ -100,16 +103,27 @@ class thread_replays {
   void miss(const replayer::call& asked, bool had_nan) {
     run_on_tape(asked);
     if (!are_finite(asked.gradient) || !std::isfinite(asked.results.empty() ? 0 : asked.results[0])) return;
-    if (++misses_ > misses_borne && misses_ > report_.replays) {
-      refuse("its decisions go another way at most points");
-    } else if (paths_.size() < most_paths && record(asked, had_nan) && try_paths(asked) != replay::outcome::done) {
-      refuse("its replay fails where it was recorded");
+    if (++misses_ > misses_borne && misses_ > report_.replays - replays_before_) {
+      return pause("its decisions go another way at most points");
     }
+    if ((tries_ >= most_paths && !std::has_single_bit(misses_)) || !record(asked, had_nan)) return;
+    if (paths_.size() > most_paths) {
+      const auto after_plain = std::ranges::find_if(paths_, &path::is_careful);
+      paths_.erase(after_plain - paths_.begin() > 1 ? after_plain - 1 : after_plain);
+    }
+    if (try_paths(asked) != replay::outcome::done) run_on_tape(asked);
   }
 
   void refuse(const char* reason) {
     report_.refusal = reason;
     paths_.clear();
+  }
+
+  void pause(const char* reason) {
+    refuse(reason);
+    pause_left_ = std::exchange(next_pause_, 4 * next_pause_);
+    misses_ = tries_ = 0;
+    replays_before_ = report_.replays;
   }
 
   recording_options options(const replayer::call& asked, bool is_careful) {
@@ -165,10 +179,8 @@ class thread_replays {
       return false;
     }
     if (!are_finite(wanted_gradient) || (!wanted_gradient.empty() && !are_finite(wanted_results))) return false;
-    if (++report_.recordings > most_recordings) {
-      if (paths_.empty()) refuse("a check fails wherever it was recorded");
-      return false;
-    }
+    ++report_.recordings;
+    ++tries_;
     for (; may_take_care || !is_careful; is_careful = true) {
       try {
         std::unique_ptr<replay> code =
@@ -182,6 +194,7 @@ class thread_replays {
       } catch (const cannot_record& refusal) {
         reason = refusal.reason;
         if (!refusal.is_about_the_point) break;
+        if (is_careful && paths_.empty() && tries_ >= most_paths) pause(reason);
         if (is_careful) return false;
       } catch (const std::exception&) {
         reason = "it throws an error that the tape does not";
@@ -198,7 +211,8 @@ class thread_replays {
   std::vector<path> paths_;
   std::set<const void*> lessons_;
   replay_report report_;
-  std::size_t misses_ = 0, last_retry_ = 0;
+  std::size_t misses_ = 0, tries_ = 0, replays_before_ = 0;  // Of the time since the last pause.
+  std::size_t last_retry_ = 0, pause_left_ = 0, next_pause_ = first_pause;
   bool is_running_ = false;
 };
 

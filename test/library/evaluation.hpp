@@ -9,6 +9,7 @@
 
 #include "stan_math_like/lanes/lanes.hpp"
 #include "stan_math_like/model/model.hpp"
+#include "stan_math_like/program/program.hpp"
 #include "stan_math_like/schedule/context.hpp"
 #include "tools/compiler/front_end.hpp"
 #include "tools/runner/runner.hpp"
@@ -54,6 +55,21 @@ inline void expect_same(const evaluation& got, const evaluation& wanted) {
                 testing::NanSensitiveDoubleNear(wanted.row[i], 1e-9 * std::fmax(1, std::fabs(wanted.row[i]))))
         << "column " << i;
   }
+}
+
+/// Records at `point`, replays there and nearby, and holds both to the tape.
+inline void expect_replays_alike(evaluation_settings settings, const model& target, std::vector<double> point) {
+  settings.replay = true;
+  const evaluation_context replaying(settings);
+  settings.replay = false;
+  const evaluation_context taped(settings);
+  for (int turn = 0; turn < 2; ++turn) {
+    expect_same(evaluated(replaying, target, point), evaluated(taped, target, point));
+    for (std::size_t i = 0; i < point.size(); ++i) point[i] += 1e-3 * std::sin(static_cast<double>(i));
+  }
+  const context_scope entered(replaying);
+  EXPECT_THAT(dynamic_cast<const lang::program&>(target).how_it_runs().refusal,
+              testing::Not(testing::HasSubstr("tape")));
 }
 
 }  // namespace stan_math_like::detail

@@ -101,7 +101,7 @@ class EachFunction : public testing::Test {
   std::string last_data;
   unsigned last_rare_seed = 1;
   const std::vector<library_case> cases = library_cases();
-  const evaluation_context scalar{{.device = device_setting::host, .lift = false}};
+  const evaluation_context scalar{{.device = device_setting::host, .lift = false, .replay = false}};
 };
 
 TEST_F(EachFunction, HasACase) {
@@ -111,7 +111,7 @@ TEST_F(EachFunction, HasACase) {
 }
 
 TEST_F(EachFunction, RunsOnTheHostInEachForm) {
-  const evaluation_context lifting({.device = device_setting::host, .lift = true});
+  const evaluation_context lifting({.device = device_setting::host, .lift = true, .replay = false});
   for (int which = 0; which < static_cast<int>(cases.size()); ++which) {
     const auto form = form_named("calls", library_program({cases[which]}, which));
     for (const int n : container_sizes) {
@@ -126,6 +126,7 @@ TEST_F(EachFunction, RunsOnTheHostInEachForm) {
       const evaluation here = evaluated(scalar, *target, start_point);
       expect_same(evaluated(scalar, *run, start_point), here);
       expect_gradient_fits_differences(*target, here);
+      expect_replays_alike(lifting.settings(), *run, start_point);
       if (cases[which].form != call_form::on_lanes) continue;
       for (const model* each : {target.get(), run.get()}) {
         const evaluation lifted = evaluated(lifting, *each, start_point);
@@ -138,7 +139,7 @@ TEST_F(EachFunction, RunsOnTheHostInEachForm) {
 
 // A kernel takes a good part of a second to build, so only `make test-full` runs them all.
 TEST_F(EachFunction, RunsOnTheDeviceAsOnTheHost) {
-  const evaluation_context device({.device = device_setting::opencl, .lift = true});
+  const evaluation_context device({.device = device_setting::opencl, .lift = true, .replay = false});
   const auto launches = [&] {
     const context_scope entered(device);
     std::size_t count = 0;
@@ -153,6 +154,7 @@ TEST_F(EachFunction, RunsOnTheDeviceAsOnTheHost) {
     const std::size_t before = launches();
     expect_same(evaluated(device, *target, start_point), evaluated(scalar, *target, start_point));
     EXPECT_GT(launches(), before);
+    expect_replays_alike(device.settings(), *target, start_point);
   }
 }
 

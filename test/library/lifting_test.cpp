@@ -8,7 +8,7 @@ namespace stan_math_like::detail::compiler {
 namespace {
 
 TEST(Lifting, GivesTheScalarLoopsDensityGradientAndErrors) {
-  const evaluation_context lifting({.lift = true}), plain({.lift = false});
+  const evaluation_context lifting({.lift = true, .replay = false}), plain({.lift = false, .replay = false});
   std::vector<double> point(157);
   for (std::size_t i = 0; i < point.size(); ++i) point[i] = 0.7 * std::sin(1 + 1.7 * static_cast<double>(i));
   int failures = 0, lifted_ones = 0;
@@ -39,7 +39,7 @@ TEST(Lifting, IsTheSameOnTheRunner) {
   std::vector<double> point(157);
   for (std::size_t i = 0; i < point.size(); ++i) point[i] = 0.7 * std::cos(static_cast<double>(i));
   for (const bool lift : {true, false}) {
-    const evaluation_context context({.lift = lift});
+    const evaluation_context context({.lift = lift, .replay = false});
     for (int which = 1; which <= all_loops; ++which) {
       SCOPED_TRACE(concat("which = ", which));
       const std::string json = concat("{\"which\": ", which, '}');
@@ -48,6 +48,7 @@ TEST(Lifting, IsTheSameOnTheRunner) {
       const evaluation run = evaluated(context, *on_runner(form, json), point);
       expect_same(run, compiled);
       EXPECT_EQ(run.lifts, compiled.lifts);
+      expect_replays_alike(context.settings(), *on_runner(form, json), point);
     }
   }
 }

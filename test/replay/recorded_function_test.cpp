@@ -30,7 +30,8 @@ class OnEachExecutor : public testing::TestWithParam<std::tuple<device_setting, 
   context_scope entered_{context_};
 };
 INSTANTIATE_TEST_SUITE_P(Replay, OnEachExecutor,
-                         testing::Values(std::tuple(device_setting::host, true), std::tuple(device_setting::host, false),
+                         testing::Values(std::tuple(device_setting::host, true),
+                                         std::tuple(device_setting::host, false),
                                          std::tuple(device_setting::opencl, true)));
 
 TEST_P(OnEachExecutor, ScalarsAndPlansGiveTheirGradientAndTheBodyRunsNoMore) {
@@ -76,13 +77,15 @@ TEST(Replay, AllocatesNothingBuildsNoNodeAndLeavesTheTapeAlone) {
   rng source(2);
   for (const std::size_t rows : {10, 20000}) {
     const matrix_cl<double> y = to_matrix_cl(uniforms(source, rows));
-    const recorded_function f(rows, [&](const matrix_cl<var>& p) { return var(normal_lpdf(y, tanh(p), exp(at(p, 0)))); });
+    const recorded_function f(rows,
+                              [&](const matrix_cl<var>& p) { return var(normal_lpdf(y, tanh(p), exp(at(p, 0)))); });
     const doubles point = uniforms(source, rows);
     doubles gradient(rows);
     for (int k = 0; k < 5; ++k) f(point, gradient);
     const auto counts = [] {
       const detail::thread_state& now = detail::this_thread;
-      return std::tuple(allocations, detail::pool_misses(), detail::plans_made(), now.checks_ever_deferred, now.variables);
+      return std::tuple(allocations, detail::pool_misses(), detail::plans_made(), now.checks_ever_deferred,
+                        now.variables);
     };
     // The first node or callback would take this block, and freeing it would clear the mark in it.
     void* const block = detail::pool_allocate(sizeof(detail::node));
@@ -118,7 +121,11 @@ TEST(Replay, DecisionsThatNeverRepeatEndOnTheTape) {
   });
   for (int k = 1; k < 200; ++k) ASSERT_EQ(results_at(f, {k - 0.5}), (doubles{k * (k - 0.5), 1.0 * k}));
   EXPECT_THAT(f.report().refusal, testing::HasSubstr("decisions"));
-  EXPECT_LE(f.report().recordings, 8);
+  EXPECT_LE(f.report().recordings, 12);
+  // Once they settle, so does the recording.
+  for (int k = 0; k < 5000; ++k) results_at(f, {2.5});
+  EXPECT_EQ(f.report().refusal, "");
+  EXPECT_GT(f.report().replays, 900);
 }
 
 TEST(Replay, ABodyThatReadsAValueStaysOnTheTape) {
@@ -154,7 +161,8 @@ TEST(Replay, ThreadsShareOneFunction) {
   std::vector<std::jthread> threads;
   for (int t = 0; t < 3; ++t) {
     threads.emplace_back([&f, t] {
-      for (int k = 0; k < 500; ++k) ASSERT_EQ(results_at(f, {1.0 * (k + t)}), (doubles{1.0 * (k + t) * (k + t), 2.0 * (k + t)}));
+      for (int k = 0; k < 500; ++k)
+        ASSERT_EQ(results_at(f, {1.0 * (k + t)}), (doubles{1.0 * (k + t) * (k + t), 2.0 * (k + t)}));
       EXPECT_EQ(f.report().replays, 500);
     });
   }

@@ -78,16 +78,15 @@ const recorded_program recorded_programs[] = {
      "log_determinant_spd(S);"
      "v' ~ multi_student_t_cholesky(2 + s, y[1:3]', cholesky_decompose(S));"},
     {"CallsOnTheTape",
-     "matrix[3, 3] A = to_matrix(z[1:9], 3, 3); target += matrix_exp(A)[1, 2] * a + sort_asc(v)[2] * b + svd(A).2[1];",
-     3},
+     "matrix[3, 3] A = to_matrix(z[1:9], 3, 3); target += qr_R(A)[1, 2] * a + sort_asc(v)[2] * b + svd(A).2[1];", 3},
     {"IntegerFromTheTape", "target += z[rank(v, 1) + 1] * a;", any_count, 0, false},
     {"Solver", "target += integrate_1d(f, 0, s, {a}, {0.0}, {0}) * b;", 1, 0, true,
      "real f(real x, real xc, array[] real p, array[] real r, array[] int i) { return cos(p[1] * x); }"},
     {"LongArrays", "vector[N] m = exp(a * y); m[7] = b * m[9]; y ~ student_t(3, m + v[k], s); target += m[11] * z[1];",
      any_count},
     {"HugeConcentration",
-     "target += gamma_lpdf(exp(z / 1000) | exp(4 + 9 * a + z / 9), exp(4 + 9 * a + z / 9)) / 1000 + beta_lpdf(0.5 | "
-     "exp(9 * b + 4), exp(9 * b + 4)); target += b;",
+     "vector[40] shape = exp(4 + 9 * a + z / 9); real c = exp(4 + 9 * b); "
+     "target += (gamma_lpdf(exp(z / 1000) | shape, shape) + beta_lpdf(0.5 | c, c)) / 1e5;",
      any_count, 0, false},
     {"FoldedRecurrences",
      "int i = 0; for (n in 1:900) { i += k[n]; real h = z[1 + i % 40]; target += i * a; for (t in 1:(2 + k[n])) { h = "
@@ -103,6 +102,14 @@ const recorded_program recorded_programs[] = {
      "real f(vector y, array[] int k, vector v, real s) { real lp = s; vector[3] w; int i = 1; for (n in 1:rows(y)) { "
      "w = v * y[i] + s; lp += categorical_logit_lpmf(k[n] | w); if (n == 1400) break; i = i % rows(y) + 1; } return "
      "lp; }"},
+    {"FoldedWithOutputs",
+     "vector[N] m = rep_vector(b, N); real extra = s; real last; int pos = 1; for (n in 1:500) { "
+     "matrix[2, 2] A = [[-s, y[n]], [z[1 + n % 40], -exp(a)]]; vector[2] h = v[1:2]; "
+     "for (t in pos:(pos + k[n] - 1)) { h = matrix_exp(A * square(y[t])) * h; m[t] = h[1]; } "
+     "pos += k[n]; extra += tanh(h[2]); last = h[2]; target += h[1] * y[n]; } y ~ normal(tanh(m), 1 + square(last)); "
+     "target += extra * b;",
+     any_count, 1},
+    {"StiffExponential", "target += sum(log(matrix_exp([[-3e5 * s, 0], [1e5, -30 * exp(a)]])[2]));"},
     {"LoopThatCarries", "real h = a; for (n in 1:N) { h = tanh(b * h + y[n]); y[n] ~ student_t(4, h, s); }", any_count},
     {"LoopWhoseScratchIsRead",
      "array[2] real h; int i = 1; for (n in 1:N) { h[k[n] > 1 ? 1 : 2] = tanh(b * y[i]); y[n] ~ student_t(4, a * y[i], "

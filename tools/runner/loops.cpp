@@ -1,5 +1,5 @@
 // Scalar loops. A long one over plain numbers runs as machine code (plain_loop.hpp); and in a recording, the rest of a
-// long one that only adds to a sum is folded (record/folded_loop.hpp).
+// long one whose iterations are independent is folded (record/folded_loop.hpp).
 #include "stan_math_like/record/folded_loop.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
@@ -33,26 +33,42 @@ bool only_grows(const statement& body, const variable* total) {
   return uses == 0;
 }
 
-/// The variable that the loop sums into, or null for the target. Nothing if folding it is sure to fail.
-std::optional<const variable*> sum_of_loop(const statement& body) {
+/// What a loop's body does to the world outside it.
+struct loop_effects {
+  /// The variables that it only adds to, where null is the target; and the others that it writes reals to.
+  std::set<const variable*> sums, written;
+};
+
+/// Nothing if folding is sure to fail.
+std::optional<loop_effects> effects_of(const statement& body) {
   std::set<const variable*> own;
   std::set<const compiler::function*> seen;
-  std::vector<const variable*> sums;
-  const bool is_hopeless = reads_target(body, seen) || any_statement(body, [&](const statement& s) {
-                             using enum statement_kind;
-                             if (s.kind == declare || s.kind == let) own.insert(s.var);
-                             if (s.kind == target_add || s.kind == jacobian_add) sums.push_back(nullptr);
-                             if (s.kind == return_value || s.kind == profile) return true;
-                             if (s.kind != assign || s.args[0].kind == expr_kind::tuple_literal) return false;
-                             const variable* assigned = root_of(s.args[0]).var;
-                             if (own.contains(assigned)) return false;
-                             if (assigned->of.is_real() && only_grows(body, assigned)) sums.push_back(assigned);
-                             return assigned->role == compiler::variable_role::block_level;
-                           });
-  if (any_expression(body, [](const expr& e) { return e.has(trait::adds_to_target); })) sums.push_back(nullptr);
-  if (is_hopeless || sums.empty() || std::ranges::count(sums, sums[0]) != std::ssize(sums)) return std::nullopt;
-  return sums[0];
+  loop_effects effects;
+  const auto is_hopeless = [&](const statement& s) {
+    using enum statement_kind;
+    if (s.kind == declare || s.kind == let) own.insert(s.var);
+    if (s.kind == target_add || s.kind == jacobian_add) effects.sums.insert(nullptr);
+    if (s.kind != assign) return s.kind == return_value || s.kind == profile;
+    for (const variable* assigned : variables_assigned_by(s)) {
+      if (own.contains(assigned) || !assigned->of.holds_reals()) continue;
+      if (kind_of(assigned->of) == kind::tuple) return true;
+      (assigned->of.is_real() && only_grows(body, assigned) ? effects.sums : effects.written).insert(assigned);
+    }
+    return false;
+  };
+  if (reads_target(body, seen) || any_statement(body, is_hopeless)) return std::nullopt;
+  if (any_expression(body, [](const expr& e) { return e.has(trait::adds_to_target | trait::adds_to_jacobian); }))
+    effects.sums.insert(nullptr);
+  return effects;
 }
+
+/// The same, by slot.
+struct loop_outputs {
+  /// Whether its one sum is likely to be all that outlives it, the rest being scratch.
+  bool may_be_one_sum = false;
+  std::vector<std::optional<slot>> sums;
+  std::vector<code> written;
+};
 
 struct counted_loop {
   /// The limit is computed before each iteration, and its errors belong to the loop's own line.
@@ -84,39 +100,70 @@ struct counted_loop {
   }
 
   /// The first iteration stores the lazy arrays that all of them read, and the next ones show what each costs.
-  flow record(frame& f, std::optional<slot> total) const {
+  flow record(frame& f, const loop_outputs& outputs, lane_end end, const void* site) const {
     recording& into = recording::current();
     const std::int64_t start = first.get(f);
     std::size_t nodes = 0, steps = 0;
     for (std::int64_t i = start, last = 0; i <= (last = next_limit(f)); ++i) {
+      // A loop that has recorded nothing so far may well be over plain numbers.
+      if (i == start + 2 && nodes == into.scalars.size() && last - i >= least_plain_count &&
+          plain->run(f, static_cast<int>(i)))
+        break;
       if (i == start + 1) std::tie(nodes, steps) = std::pair(into.scalars.size(), into.steps.size());
       if (i > start + 1 && steps == into.steps.size() &&
-          folded_loop::repays(into, (into.scalars.size() - nodes) / (i - start - 1), last - i + 1)) {
-        return fold(f, i, total);
+          folded_loop::repays(into, end, (into.scalars.size() - nodes) / (i - start - 1), last - i + 1)) {
+        return fold(f, i, outputs, folded_loop(into, site, end), end);
       }
       if (iterate(f, i) == flow::broken) break;
     }
     return flow::next;
   }
 
-  flow fold(frame& f, std::int64_t i, std::optional<slot> total) const {
-    running_sum& target = f.c->target;
-    const auto take_sum = [&] {
+  flow fold(frame& f, std::int64_t i, const loop_outputs& outputs, folded_loop lanes, lane_end end) const {
+    // Each lane starts its sums from zero.
+    std::vector<var> terms;
+    const auto take_sums = [&] {
+      run_pending_terms(0);
       settle_checks();
-      return total ? std::exchange(f.at<real>(*total), var()) : target.take();
+      for (const std::optional<slot>& sum : outputs.sums)
+        terms.push_back(sum ? std::exchange(f.at<real>(*sum), var()) : f.c->target.take());
     };
-    if (total) run_pending_terms(0);
-    const var before = take_sum();
-    folded_loop lanes(recording::current(), this);
+    take_sums();
     for (flow how = flow::next; how != flow::broken && i <= next_limit(f); ++i) {
       lanes.add_lane([&] {
         how = iterate(f, i);
-        return to_recorded(take_sum());
+        take_sums();
+        if (end == lane_end::term) return to_recorded(terms.back());
+        for (const code& next : outputs.written) {
+          if (next.of == kind::tensor && is_traced_and_lazy(f.at<tensor>(next.at)))
+            store(f.at<tensor>(next.at).elements());
+        }
+        return recorded_value{};
       });
     }
-    const var sum = before + from_recorded(lanes.finish());
-    total ? void(f.at<real>(*total) = sum) : target.add(sum);
+    if (end == lane_end::term) {
+      terms = {terms[0], from_recorded(lanes.sum_of_terms())};
+    } else {
+      std::vector<std::span<tape_id>> lists;
+      for (var& term : terms) lists.emplace_back(&term.vi_, 1);
+      for (const code& next : outputs.written) lists.push_back(ids_in(f, next));
+      lanes.take_outputs(lists);
+    }
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+      const std::optional<slot>& sum = outputs.sums[k % outputs.sums.size()];
+      sum ? void(f.at<real>(*sum) += terms[k]) : f.c->target.add(terms[k]);
+    }
     return flow::next;
+  }
+
+  static bool is_traced_and_lazy(const tensor& x) { return !x.elements().is_stored() && is_traced(x.elements()); }
+
+  static std::span<tape_id> ids_in(frame& f, const code& stored) {
+    if (stored.of == kind::real) return {&f.at<real>(stored.at).vi_, 1};
+    array& elements = f.at<tensor>(stored.at).elements();
+    if (!elements.is_differentiable()) return {};
+    make_writable(elements, true);
+    return {elements->ids, elements.size()};
   }
 
   operand<int> first, limit;
@@ -146,12 +193,20 @@ void assembler::add_loop(const statement& s) {
   loop.least_plain_count = any_statement(s.body[0], compiler::is_loop) ? 16 : 256;
   if (s.kind == statement_kind::while_loop)
     return emit([loop = std::move(loop)](frame& f) { return loop.run_while(f); });
-  const std::optional<const variable*> sum = is_masked_ ? std::nullopt : sum_of_loop(s.body[0]);
-  if (!sum) return emit([loop = std::move(loop)](frame& f) { return loop.run(f); });
-  emit([loop = std::move(loop), total = *sum ? std::optional(stored(**sum).at) : std::nullopt](frame& f) {
-    const recording* const into = this_thread.recorder;
-    if (into == nullptr) return loop.run(f);
-    if (!into->options.lessons->contains(&loop)) return loop.record(f, total);
+  const std::optional<loop_effects> effects = is_masked_ ? std::nullopt : effects_of(s.body[0]);
+  if (!effects) return emit([loop = std::move(loop)](frame& f) { return loop.run(f); });
+  const auto is_local = [](const variable* v) { return v->role != compiler::variable_role::block_level; };
+  loop_outputs outputs{effects->sums.size() == 1 && std::ranges::all_of(effects->written, is_local), {}, {}};
+  for (const variable* sum : effects->sums) outputs.sums.push_back(sum ? std::optional(stored(*sum).at) : std::nullopt);
+  for (const variable* written : effects->written) outputs.written.push_back(stored(*written));
+  // A set of pointers has no fixed order, and sums must.
+  std::ranges::sort(outputs.sums, {}, [](const std::optional<slot>& sum) { return sum ? sum->offset + 1 : 0; });
+  std::ranges::sort(outputs.written, {}, [](const code& written) { return written.at.offset; });
+  emit([loop = std::move(loop), outputs = std::move(outputs)](frame& f) {
+    if (this_thread.recorder == nullptr) return loop.run(f);
+    const std::set<const void*>& lessons = *this_thread.recorder->options.lessons;
+    if (outputs.may_be_one_sum && !lessons.contains(&outputs)) return loop.record(f, outputs, lane_end::term, &outputs);
+    if (!lessons.contains(&loop)) return loop.record(f, outputs, lane_end::outputs, &loop);
     if (run_watch* const watch = current_watch()) watch->recall(run_event::not_folded, &loop);
     return loop.run(f);
   });

@@ -113,7 +113,7 @@ class loop_writer {
   }
 
   reg operation(const expr& e, std::span<const reg> x) {
-    using enum machine_op;
+    using enum detail::op;
     const std::string_view symbol = operator_of(e)->symbol;
     if (is_test(e)) {
       const machine_op test = symbol == "=="       ? equal
