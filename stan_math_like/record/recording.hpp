@@ -14,6 +14,7 @@
 #include <span>
 #include <vector>
 
+#include <map>
 #include "stan_math_like/expr/array.hpp"
 #include "stan_math_like/record/cannot_record.hpp"
 #include "stan_math_like/record/scalar_graph.hpp"
@@ -39,6 +40,8 @@ class replay_step {
   virtual void reverse(cell_memory /*cells*/) {}
   /// Ends each replay in which `forward` was called, the last step first.
   virtual void finish() noexcept {}
+  /// Of both passes, in tenths of a nanosecond, roughly.
+  virtual std::size_t cost() const { return 300; }
 };
 
 struct recording_options {
@@ -50,6 +53,9 @@ struct recording_options {
   /// The places in the function at which earlier recordings had to start again.
   std::set<const void*>* lessons = nullptr;
   bool wants_machine_code = true;
+  /// If not, no loop is folded either.
+  bool lifts_loops = true;
+  std::size_t most_nodes = scalar_graph::most_nodes;
 };
 
 class recording {
@@ -93,6 +99,9 @@ class recording {
   /// Runs it first, outside the recording, and throws `cannot_record` if it fails.
   void run_step(std::unique_ptr<replay_step> step);
 
+  /// A reverse sweep from these adjoints, which `adjoint_of` then reads. A recording with no steps may have many.
+  void pull_back(std::span<const link> seeds) { sweep(seeds, false); }
+
   /// Called at this point of the reverse sweep, where it may use the next two.
   void on_reverse(std::function<void()> action);
   scalar_id adjoint_of(tape_id id) const { return adjoints_[id - first_id_]; }
@@ -103,24 +112,34 @@ class recording {
 
   /// Ends a lane, with one `store` of its result.
   void finish_lane(recorded_value result);
+  /// Ends its forward pass, before its outputs are known.
+  void pause_lane();
+  /// Ends it after that. Each output, by its place among the variables, has a `store` and a `gather` of its adjoint.
+  void finish_lane_with(const std::map<std::size_t, std::size_t>& outputs);
+  /// Whether two lanes differ only in their data and their inputs.
+  bool does_as(const recording& other) const;
+  bool has_ended() const { return has_ended_; }
+  tape_id first_id() const { return first_id_; }
   /// The next lanes belong to the loop at `site`.
   void start_lanes(const void* site) { lane_sites_.emplace_back(next_lane_id_, site); }
   /// Throws `record_again`, having noted the lesson.
-  [[noreturn]] void start_again_without(const void* site) const;
+  [[noreturn]] void start_again_without(const void* site, const char* why) const;
 
   bool is_lane() const { return outer_ != nullptr; }
-  bool is_full() const { return std::max(scalars.size(), variables_.size()) == scalar_graph::most_nodes; }
+  bool is_full() const { return scalars.is_full() || variables_.size() == scalar_graph::most_nodes; }
   std::size_t cell_count() const { return cells_.size(); }
   std::size_t variable_count() const { return variables_.size(); }
 
   const recording_options options;
   scalar_graph scalars;
+  /// Arrays of any length are then worked on element by element.
+  bool shuns_plans = false;
   std::vector<std::unique_ptr<replay_step>> steps;
   /// Where both sides of a branch are recorded: whether the present one is taken.
   scalar_id mask = scalar_graph::one;
   /// Of a lane, by cell.
   std::vector<tape_id> captured;
-  std::size_t folded_loops = 0;
+  std::size_t folded_loops = 0, lifted_iterations = 0, decisions = 0;
 
  private:
   struct traced_variable {
@@ -128,6 +147,8 @@ class recording {
     std::uint32_t first_link;
     bool is_in_cell;
     bool is_masked;
+
+    friend bool operator==(const traced_variable&, const traced_variable&) = default;
   };
 
   /// Its place in `variables_`. In a lane, that of the latest use of an outer variable.
@@ -135,9 +156,11 @@ class recording {
   void capture(tape_id id);
   tape_id append(scalar_id node, bool is_in_cell);
   std::span<const link> links_of(std::size_t index) const;
-  void sweep(tape_id result);
+  void sweep(std::span<const link> seeds, bool fills_cells);
+  void claim_lane_ids();
 
   recording* outer_ = nullptr;
+  bool has_ended_ = false;
   tape_id first_id_ = first_traced;
   /// No two lanes share an id, so that one which outlives its lane is known.
   tape_id next_lane_id_ = first_traced + scalar_graph::most_nodes;

@@ -209,7 +209,7 @@ TEST_F(DenseAlgebra, AnUnusedSingularInverseLeavesTheGradientFinite) {
   const tape_scope tape;
   const array a = make_variables(matrix_of({{1, 1}, {1, 1}}));
   inverse(variables(a));
-  diagonal_sum(a).grad();
+  (element(a, 0) + element(a, 3)).grad();
   EXPECT_THAT(std::vector(adjoints_of(a), adjoints_of(a) + 4), testing::ElementsAre(1, 0, 0, 1));
 }
 
