@@ -32,9 +32,11 @@ TEST(Layout, ThereIsOneThreadLocal) {
 
 // POCL has no other way to be configured.
 TEST(Layout, TheEnvironmentIsChangedOnlyForPocl) {
-  const std::vector<std::string> changes = lines_with({"setenv", "putenv", "clearenv"});
+  EXPECT_THAT(lines_with({"setenv", "putenv", "clearenv"}),
+              testing::ElementsAre(testing::StartsWith("environment.cpp: void suggest_environment(")));
+  const std::vector<std::string> changes = lines_with({"suggest_environment(\""});
   EXPECT_THAT(changes, testing::SizeIs(3));
-  EXPECT_THAT(changes, testing::Each(testing::HasSubstr("::setenv(\"POCL_")));
+  EXPECT_THAT(changes, testing::Each(testing::HasSubstr("(\"POCL_")));
 }
 
 }  // namespace
