@@ -6,6 +6,7 @@
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
 #include "stan_math_like/linalg/small.hpp"
+#include "stan_math_like/prob/simplex_formulas.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -169,7 +170,7 @@ real lkj_corr_lpdf(kept_terms kept, const tensor& y, real eta) {
   const array factor = cholesky(name.function, name.argument, y.as_matrix());
   for (int i = 0; i < y.rows(); ++i) {
     const double entry = y[i * y.rows() + i].val();
-    if (std::fabs(entry - 1) <= constraint_tolerance) continue;
+    if (is_nearly_one(entry)) continue;
     reject_argument(name, concat("has ", entry, " at [", i + 1, ", ", i + 1, "], but its diagonal must be 1"));
   }
   var density = keeps(kept, {1}) ? lkj_normaliser(eta, y.rows()) : var();
@@ -200,8 +201,8 @@ real lkj_cov_lpdf(kept_terms kept, const tensor& y, const tensor& mu, const tens
   constexpr std::string_view function = "lkj_cov_lpdf";
   check_lkj_shape(function, eta);
   const array factor = cholesky(function, "Covariance matrix", y.as_matrix());
-  check_sizes_match(function, "Covariance matrix", factor.rows(), "Location parameter", mu.size());
-  check_sizes_match(function, "Covariance matrix", factor.rows(), "Scale parameter", sigma.size());
+  check_sizes_match(function, "Covariance matrix", factor.rows(), "Location parameter", mu.length());
+  check_sizes_match(function, "Covariance matrix", factor.rows(), "Scale parameter", sigma.length());
   check_elements({function, "Location parameter"}, taped_matrix(mu.as_matrix()), rules::finite);
   check_elements({function, "Scale parameter"}, taped_matrix(sigma.as_matrix()), rules::positive_finite);
 

@@ -9,7 +9,9 @@
 #include "stan_math_like/builtins/reductions.hpp"
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/linalg/small.hpp"
+#include "stan_math_like/prob/simplex_formulas.hpp"
 #include "stan_math_like/support/text.hpp"
+#include "stan_math_like/values/elements.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -26,29 +28,9 @@ void check_simplexes(argument_name name, const tensor& x) {
   for (std::size_t n = 0; n < elements.cols(); ++n) {
     var sum;
     for (std::size_t i = 0; i < elements.rows(); ++i) sum += element(elements, i + n * elements.rows());
-    if (fabs(sum - 1) <= constraint_tolerance) continue;
+    if (is_nearly_one(sum)) continue;
     reject_argument(name, concat("is not a valid simplex: its sum is ", sum.val(), ", but must be 1"));
   }
-}
-
-var dirichlet_normaliser(const vector_pairs& pairs, std::size_t n) {
-  var total;
-  var gammas;
-  for (std::size_t k = 0; k < pairs.size(); ++k) {
-    total += pairs.other(k, n);
-    gammas += lgamma(pairs.other(k, n));
-  }
-  return lgamma(total) - gammas;
-}
-
-var dirichlet_kernel(const vector_pairs& pairs, std::size_t n) {
-  var kernel;
-  for (std::size_t k = 0; k < pairs.size(); ++k) {
-    const var share = pairs.y(k, n);
-    const var power = pairs.other(k, n) - 1.0;
-    if (share != 0.0 || power != 0.0) kernel += power * log(share);
-  }
-  return kernel;
 }
 
 bool is_inside_simplex(const vector_pairs& pairs, std::size_t n) {
@@ -76,15 +58,15 @@ var sharp_dirichlet(const vector_pairs& pairs, std::size_t n) {
 /// Checks the counts against their parameter, and returns their total.
 double checked_total(argument_name parameter, const tensor& counts, std::size_t categories) {
   constexpr std::string_view counts_name = "Number of trials variable";
-  check_sizes_match(parameter.function, counts_name, counts.size(), parameter.argument, categories);
+  check_sizes_match(parameter.function, counts_name, counts.length(), parameter.argument, categories);
   check_vector({parameter.function, counts_name}, counts, rules::nonnegative);
-  return std::accumulate(counts.values(), counts.values() + counts.size(), 0.0);
+  return std::accumulate(counts.values(), counts.values() + counts.length(), 0.0);
 }
 
 /// A category with no counts adds nothing, even where its probability is zero.
 var multinomial_terms(kept_terms kept, const tensor& counts, double total, auto log_probability) {
   var density = constant(keeps(kept, {}) ? lgamma(total + 1) : 0);
-  for (std::size_t k = 0; k < counts.size(); ++k) {
+  for (std::size_t k = 0; k < counts.length(); ++k) {
     const double count = counts.values()[k];
     if (count > 1 && keeps(kept, {})) density -= lgamma(count + 1);
     if (count > 0 && keeps(kept, {1})) density += count * log_probability(k);
@@ -92,33 +74,20 @@ var multinomial_terms(kept_terms kept, const tensor& counts, double total, auto 
   return density;
 }
 
-/// exp(x) / sum(exp(x)).
-tensor proportions_from_logs(std::span<const double> logs) {
-  tensor result = tensor::uninitialized(shape(base::vector, {static_cast<int>(logs.size())}));
-  if (logs.empty()) return result;
-  const std::span shares(result.writable_values(), logs.size());
-  const double largest = *std::max_element(logs.begin(), logs.end());
-  std::transform(logs.begin(), logs.end(), shares.begin(), [&](double x) { return std::exp(x - largest); });
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
-  for (double& share : shares) share /= total;
-  return result;
-}
-
 tensor draw_proportions(std::string_view function, rng& source, const tensor& alpha) {
   check_vector({function, "prior sample sizes"}, alpha, rules::positive_finite);
-  std::vector<double> logs(alpha.values(), alpha.values() + alpha.size());
-  for (double& entry : logs) entry = draw_log_gamma(source, entry);
-  return proportions_from_logs(logs);
+  return softmax(generate(line_of(base::vector, alpha.length()),
+                          [&](std::size_t k) { return draw_log_gamma(source, alpha.values()[k]); }));
 }
 
 /// Each count is binomial given those after it. The mass that is left is summed afresh, so the first takes the rest.
 tensor draw_counts(std::string_view function, rng& source, const tensor& theta, int trials) {
   check_simplexes({function, "Probabilities parameter"}, theta);
   check_scalar({function, "number of trials"}, trials, rules::nonnegative);
-  std::vector<double> mass(theta.size());
-  std::partial_sum(theta.values(), theta.values() + theta.size(), mass.begin());
-  tensor counts = tensor::uninitialized(shape(base::integer, {static_cast<int>(theta.size())}));
-  for (std::size_t k = theta.size(); k-- > 0;) {
+  std::vector<double> mass(theta.length());
+  std::partial_sum(theta.values(), theta.values() + theta.length(), mass.begin());
+  tensor counts = tensor::uninitialized(shape(base::integer, {static_cast<int>(theta.length())}));
+  for (std::size_t k = theta.length(); k-- > 0;) {
     const int count = trials > 0 ? draw_binomial(source, trials, theta.values()[k] / mass[k]) : 0;
     counts.writable_values()[k] = count;
     trials -= count;
@@ -139,16 +108,17 @@ real dirichlet_lpdf(kept_terms kept, const tensor& theta, const tensor& alpha) {
   var normaliser;
   var total;
   for (std::size_t n = 0; n < pairs.count(); ++n) {
+    const auto share = [&](std::size_t k) { return pairs.y(k, n); };
+    const auto weight = [&](std::size_t k) { return pairs.other(k, n); };
     if (n == 0 || alpha.type().is_array()) {
-      total = var();
-      for (std::size_t k = 0; k < pairs.size(); ++k) total += pairs.other(k, n);
-      if (keeps(kept, {1}) || total > sharp_concentration) normaliser = dirichlet_normaliser(pairs, n);
+      total = sum_of_terms(pairs.size(), weight);
+      if (keeps(kept, {1}) || total > sharp_concentration) normaliser = dirichlet_normaliser(pairs.size(), weight);
     }
     if (total > sharp_concentration && total < HUGE_VAL && is_inside_simplex(pairs, n)) {
       density += sharp_dirichlet(pairs, n);
       if (!keeps(kept, {1}) && !stays_in_sharp_density(normaliser.val())) density -= normaliser.val();
     } else {
-      density += dirichlet_kernel(pairs, n);
+      density += dirichlet_kernel(pairs.size(), share, weight);
       if (keeps(kept, {1})) density += normaliser;
     }
   }
@@ -157,28 +127,28 @@ real dirichlet_lpdf(kept_terms kept, const tensor& theta, const tensor& alpha) {
 
 real multinomial_lpmf(kept_terms kept, const tensor& counts, const tensor& theta) {
   constexpr argument_name name{"multinomial_lpmf", "Probabilities parameter"};
-  const double total = checked_total(name, counts, theta.size());
+  const double total = checked_total(name, counts, theta.length());
   check_simplexes(name, theta);
   return multinomial_terms(kept, counts, total, [&](std::size_t k) { return log(var(theta[k])); });
 }
 
 real multinomial_logit_lpmf(kept_terms kept, const tensor& counts, const tensor& beta) {
   constexpr argument_name name{"multinomial_logit_lpmf", "log-probabilities parameter"};
-  const double total = checked_total(name, counts, beta.size());
+  const double total = checked_total(name, counts, beta.length());
   check_vector(name, beta, rules::finite);
-  const tensor logs = beta.size() > 0 ? log_softmax(beta) : beta;
+  const tensor logs = beta.length() > 0 ? log_softmax(beta) : beta;
   return multinomial_terms(kept, counts, total, [&](std::size_t k) { return var(logs[k]); });
 }
 
 real dirichlet_multinomial_lpmf(kept_terms kept, const tensor& counts, const tensor& alpha) {
   constexpr argument_name name{"dirichlet_multinomial_lpmf", "Prior size parameter"};
-  const double total = checked_total(name, counts, alpha.size());
+  const double total = checked_total(name, counts, alpha.length());
   check_vector(name, alpha, rules::positive_finite);
   if (total == 0 || !keeps(kept, {1})) return 0.0;
 
   var density;
   var concentration;
-  for (std::size_t k = 0; k < counts.size(); ++k) {
+  for (std::size_t k = 0; k < counts.length(); ++k) {
     concentration += var(alpha[k]);
     const double count = counts.values()[k];
     if (count > 0) density -= lbeta(var(alpha[k]), count) + (keeps(kept, {}) ? std::log(count) : 0);
@@ -195,7 +165,7 @@ tensor multinomial_rng(rng& source, const tensor& theta, int trials) {
 tensor multinomial_logit_rng(rng& source, const tensor& beta, int trials) {
   constexpr argument_name name{"multinomial_logit_rng", "log-probabilities parameter"};
   check_vector(name, beta, rules::finite);
-  return draw_counts(name.function, source, proportions_from_logs({beta.values(), beta.size()}), trials);
+  return draw_counts(name.function, source, softmax(beta), trials);
 }
 
 tensor dirichlet_multinomial_rng(rng& source, const tensor& alpha, int trials) {

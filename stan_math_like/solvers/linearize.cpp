@@ -143,8 +143,8 @@ void linearization::find_on_tape(outputs which, const point& at) {
   }
   const int caller = this_thread.location;
   const tensor result = back_at(caller, own.function(at.first, at.second, state));
-  if (result.size() != form.results)
-    fail(name_, "the function returned ", result.size(), " values, but must return ", form.results);
+  if (result.length() != form.results)
+    fail(name_, "the function returned ", result.length(), " values, but must return ", form.results);
   own.numbers.assign(result.values(), result.values() + form.results);
   own.pattern.clear();
   settle_checks();

@@ -150,7 +150,7 @@ tensor solve_ode(const ode_problem& problem, const user_call& slope) {
   if (into != nullptr && (slope.recordings == nullptr || problem.adjoint != nullptr))
     throw cannot_record{"it solves an ODE that needs the tape"};
   const ode_settings settings{name_of(problem), problem.method, problem.limits};
-  const std::size_t size = problem.start.size(), count = problem.times.size();
+  const std::size_t size = problem.start.length(), count = problem.times.size();
   const reader times(problem.times);
   const arg unseen[] = {problem.start, problem.start_time};
   const derivatives wanted = problem.adjoint != nullptr           ? derivatives::adjoint

@@ -161,7 +161,7 @@ struct adjoint_solve {
 tensor solve_by_adjoint(const ode_problem& problem, const call_inputs& inputs, function_ref<function_binder()> keep) {
   const adjoint_controls& controls = *problem.adjoint;
   check_controls(controls, problem.start);
-  const std::size_t size = problem.start.size(), count = problem.times.size();
+  const std::size_t size = problem.start.length(), count = problem.times.size();
   const bool has_columns = inputs.form->columns() > 0;
   adjoint_solve solve{
       {adjoint_name, controls.solver_forward == 1 ? ode_method::adams : ode_method::bdf, problem.limits},

@@ -44,7 +44,7 @@ recorded_path::recorded_path(const function_form& form, const function_binder& b
 void recorded_path::take(recording& run, const tensor& result) {
   const reader values(result);
   settle_checks();
-  if (result.size() != form_.results ||
+  if (result.length() != form_.results ||
       std::ranges::any_of(run.steps, [](const auto& step) { return step != nullptr; }))
     throw cannot_record{"it is more than scalar code"};
   std::vector<scalar_id> nodes;

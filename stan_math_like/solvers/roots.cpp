@@ -49,8 +49,8 @@ void solve_by_powell(equations& local, tolerances limits, dense& root) {
 
 tensor find_root(root_method method, const user_call& residual, const tensor& guess, tolerances limits) {
   if (this_thread.recorder != nullptr) throw cannot_record{"it calls an algebraic solver"};
-  const call_inputs inputs(residual, {guess.type(), guess.size(), derivatives::always});
-  const std::size_t size = guess.size();
+  const call_inputs inputs(residual, {guess.type(), guess.length(), derivatives::always});
+  const std::size_t size = guess.length();
   if (size == 0) fail(root_solver_name, "the initial guess must not be empty");
   if (!std::all_of(guess.values(), guess.values() + size, [](double x) { return std::isfinite(x); }))
     fail<std::domain_error>(root_solver_name, "the initial guess must be finite");
