@@ -48,7 +48,7 @@ class ode_step final : public replay_step {
       : settings_(settings),
         form_(inputs.form),
         binder_(std::move(binder)),
-        times_(times.size()),
+        times_(times.length()),
         solution_(*form_, times_, is_traced(times.elements()) && into.options.wants_gradient) {
     std::vector<recorded_value> operands;
     for (std::size_t i = 0; i < inputs.values.size(); ++i) operands.push_back({inputs.values[i], inputs.ids[i]});
@@ -150,7 +150,7 @@ tensor solve_ode(const ode_problem& problem, const user_call& slope) {
   if (into != nullptr && (slope.recordings == nullptr || problem.adjoint != nullptr))
     throw cannot_record{"it solves an ODE that needs the tape"};
   const ode_settings settings{name_of(problem), problem.method, problem.limits};
-  const std::size_t size = problem.start.length(), count = problem.times.size();
+  const std::size_t size = problem.start.length(), count = problem.times.length();
   const reader times(problem.times);
   const arg unseen[] = {problem.start, problem.start_time};
   const derivatives wanted = problem.adjoint != nullptr           ? derivatives::adjoint

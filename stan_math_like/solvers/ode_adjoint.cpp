@@ -16,7 +16,7 @@ void check_controls(const adjoint_controls& given, const tensor& start) {
       fail<std::domain_error>(adjoint_name, what, " is ", x, ", but must be positive finite");
   };
   const auto each_positive = [&](const char* what, const tensor& all) {
-    for (std::size_t i = 0; i < all.size(); ++i) positive(what, all[i].val());
+    for (std::size_t i = 0; i < all.length(); ++i) positive(what, all[i].val());
     check_same_sizes(adjoint_name, all, start);
   };
   const auto one_of_two = [](const char* what, int x, const char* meanings) {
@@ -161,7 +161,7 @@ struct adjoint_solve {
 tensor solve_by_adjoint(const ode_problem& problem, const call_inputs& inputs, function_ref<function_binder()> keep) {
   const adjoint_controls& controls = *problem.adjoint;
   check_controls(controls, problem.start);
-  const std::size_t size = problem.start.length(), count = problem.times.size();
+  const std::size_t size = problem.start.length(), count = problem.times.length();
   const bool has_columns = inputs.form->columns() > 0;
   adjoint_solve solve{
       {adjoint_name, controls.solver_forward == 1 ? ode_method::adams : ode_method::bdf, problem.limits},
