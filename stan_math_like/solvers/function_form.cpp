@@ -114,7 +114,7 @@ function_recordings::counts function_recordings::count() const {
 function_form::function_form(const function_use& use, std::span<const arg> leaves,
                              std::span<const int> columns_of_inputs)
     : state(use.state),
-      size(state.length()),
+      size(state.size()),
       results(use.results),
       wanted(use.wanted),
       wants_machine_code(current_settings().machine_code),
@@ -122,7 +122,7 @@ function_form::function_form(const function_use& use, std::span<const arg> leave
   std::size_t seen_inputs = 0;
   for (const arg& leaf : leaves) {
     leaves_.push_back({is_fixed(leaf), leaf.is_scalar(), leaf.is_scalar() ? shape() : leaf.container().type()});
-    if (!is_fixed(leaf)) seen_inputs += leaf.length();
+    if (!is_fixed(leaf)) seen_inputs += leaf.size();
   }
   for (std::size_t i = 0; i < inputs(); ++i) {
     if (column_of[i] == static_cast<int>(columns())) first_input_of.push_back(i);
@@ -161,7 +161,7 @@ call_inputs::call_inputs(const user_call& call, const function_use& use) {
   ids.reserve(usual);
   const auto take = [&](const arg& leaf) {
     const reader from(leaf);
-    for (std::size_t i = 0, count = leaf.length(); i < count; ++i) {
+    for (std::size_t i = 0, count = leaf.size(); i < count; ++i) {
       values.push_back(from[i].carried());
       ids.push_back(from.id(i));
     }
