@@ -201,7 +201,7 @@ TEST_F(Multivariate, DrawsHaveTheirMoments) {
   // Each correlation has the variance 1 / (2 eta + size - 1).
   const auto squared_correlations = [&] {
     tensor x = lang::lkj_corr_rng(source, 3, 1.5);
-    for (std::size_t i = 0; i < x.size(); ++i) x.set(i, x[i] * x[i]);
+    for (std::size_t i = 0; i < x.length(); ++i) x.set(i, x[i] * x[i]);
     return x;
   };
   expect_means(squared_correlations, matrix_of({{1, 0.2, 0.2}, {0.2, 1, 0.2}, {0.2, 0.2, 1}}));

@@ -105,6 +105,20 @@ TEST(Replay, AllocatesNothingBuildsNoNodeAndLeavesTheTapeAlone) {
   }
 }
 
+TEST(Replay, TheArgumentConvertsToScalars) {
+  const matrix_cl<double> y = to_matrix_cl(doubles(100, 3.0));
+  const recorded_function f(2, [&](const matrix_cl<var>& theta) -> var {
+    const std::vector<var> p = theta;
+    return normal_lpdf(y, p[0], exp(p[1]));
+  });
+  for (const double mean : {1.0, 2.0, 5.0}) {
+    const doubles found = results_at(f, {mean, 0});
+    EXPECT_NEAR(found[1], 100 * (3 - mean), 1e-10);
+    EXPECT_NEAR(found[2], 100 * ((3 - mean) * (3 - mean) - 1), 1e-10);
+  }
+  EXPECT_EQ(f.report().replays, 3);
+}
+
 TEST(Replay, EachWayThroughABranchIsRecordedOnce) {
   const recorded_function f(1, [](const matrix_cl<var>& p) { return at(p, 0) < 0 ? -at(p, 0) : square(at(p, 0)); });
   for (const double x : {-1.0, 2.0, -3.0, 4.0, 0.0, -5.0})
