@@ -47,7 +47,7 @@ class linearization {
     tape_scope scope;
     function_binder binder;
     bound_function function;
-    tape_id first_column = 0;
+    tape_id first_column;
     pooled_vector<double> numbers;
     pooled_vector<jacobian_entry> pattern;
   };
