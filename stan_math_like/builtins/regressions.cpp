@@ -126,9 +126,9 @@ summands ordered_logistic_lpmf(kept_terms kept, arg y, arg eta, const tensor& cu
   };
   if (!is_plain()) return of_observations(y, ordered_logistic_terms(y.lowered(), eta.lowered(), cut_rows(cuts), kept));
   return add_observations(kept, y, [&](std::size_t k) {
-    const std::size_t last = cuts.length();
-    return call<ordered_row<logistic_link>>(k + 1.0, last + 1.0, eta[0], k > 0 ? cuts[k - 1] : 0,
-                                            k < last ? cuts[k] : 0);
+    const bool has_lower = k > 0, has_upper = k < cuts.length();
+    if (!has_lower && !has_upper) return var();
+    return ordered_logistic_log_mass<var>(eta[0], cuts[k - has_lower], cuts[k - !has_upper], has_lower, has_upper);
   });
 }
 

@@ -9,6 +9,7 @@
 #include "stan_math_like/fun/containers.hpp"
 #include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/rev/matrix_cl.hpp"
+#include "stan_math_like/runtime/placement.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -56,9 +57,11 @@ array variance(axis along, const array& x) {
 
 array cumulative_sum(const array& x) {
   if (x.size() == 0) return x;
-  if (var total; is_traced(x))
+  const bool traced = is_traced(x);
+  if (array sums = traced ? array() : resident_cumulative_sum(x)) return sums;
+  if (var total; traced || !prefers_graph(x.size())) {
     return collect(x.rows(), x.cols(), [&](std::size_t i) { return total += element(x, i); });
-  if (array sums = resident_cumulative_sum(x)) return sums;
+  }
   array sums = array::uninitialized(x.rows(), x.cols());
   std::partial_sum(values(x), values(x) + x.size(), sums->storage.values());
   if (!x.is_differentiable()) return sums;

@@ -62,17 +62,12 @@ struct vector_length_row {
   static sym value(sym squares) { return sqrt(squares); }
 };
 
-struct length_density_row {
-  static constexpr std::string_view name = "unit_vector_jacobian";
-  static sym value(sym squares) { return -0.5 * squares; }
-};
-
 /// `x` over its length, and the term that gives that length a distribution.
 template <typename On>
 auto direction_of(On on, const auto& x) {
   const auto squares = on.sum(On::template apply<square_row>(x));
   return std::pair{On::template apply<divide_row>(x, On::template apply<vector_length_row>(squares)),
-                   On::template apply<length_density_row>(squares)};
+                   On::template apply<multiply_row>(squares, constant(-0.5))};
 }
 
 }  // namespace stan_math_like::detail

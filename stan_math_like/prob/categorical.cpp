@@ -86,6 +86,11 @@ array entry(const array& table, const array& y, double first) {
   return reduce(reduction::sum, axis::rowwise, map<select_row>(hit, table, array::literal(0)));
 }
 
+struct logistic_link {
+  static constexpr std::string_view name = "ordered_logistic_lpmf";
+  static sym log_mass(sym eta, sym lower, sym upper) { return ordered_logistic_log_mass(eta, lower, upper); }
+};
+
 struct probit_link {
   static constexpr std::string_view name = "ordered_probit_lpmf";
   /// The interval is mirrored into the lower tail, where Phi keeps its digits.
@@ -94,6 +99,14 @@ struct probit_link {
     const sym near = select(mirrored, eta - lower, upper - eta);
     const sym far = select(mirrored, eta - upper, lower - eta);
     return select(far == -infinity, log_Phi(near), log_diff_exp(log_Phi(near), log_Phi(far)));
+  }
+};
+
+template <typename Link>
+struct ordered_row {
+  static constexpr std::string_view name = Link::name;
+  static sym value(sym y, sym count, sym eta, sym lower, sym upper) {
+    return Link::log_mass(eta, select(y == 1.0, -infinity, lower), select(y == count, infinity, upper));
   }
 };
 

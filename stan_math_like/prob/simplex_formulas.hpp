@@ -20,29 +20,24 @@ auto sum_of_terms(std::size_t count, const auto& term) {
   return total;
 }
 
+auto times_log(const auto& a, const auto& b) { return lmultiply(a, b); }
+/// The tape takes two operators more quickly than a row.
+inline var times_log(var a, var b) { return is_traced(b.id()) || b == 0.0 ? lmultiply(a, b) : a * log(b); }
+
 // The two parts of Dirichlet's log density, from the functions that give each element.
 auto dirichlet_kernel(std::size_t size, const auto& theta, const auto& alpha) {
-  return sum_of_terms(size, [&](std::size_t k) { return lmultiply(alpha(k) - 1.0, theta(k)); });
+  return sum_of_terms(size, [&](std::size_t k) { return times_log(alpha(k) - 1.0, theta(k)); });
 }
 auto dirichlet_normaliser(std::size_t size, const auto& alpha) {
   return lgamma(sum_of_terms(size, alpha)) - sum_of_terms(size, [&](std::size_t k) { return lgamma(alpha(k)); });
 }
 
-struct logistic_link {
-  static constexpr std::string_view name = "ordered_logistic_lpmf";
-  static sym log_mass(sym eta, sym lower, sym upper) {
-    return log_inv_logit(eta - lower) + log1m_inv_logit(eta - upper) + log1m_exp(lower - upper);
-  }
-};
-
-/// Of category `y` among `count`, which lies between two cut points. The first ignores `lower`, and the last `upper`.
-template <typename Link>
-struct ordered_row {
-  static constexpr std::string_view name = Link::name;
-  static sym value(sym y, sym count, sym eta, sym lower, sym upper) {
-    return Link::log_mass(eta, select(y == 1.0, -constants::infinity, lower),
-                          select(y == count, constants::infinity, upper));
-  }
-};
+/// Of the category between two cut points. One that is absent is not read, and counts as infinite.
+template <typename T>
+T ordered_logistic_log_mass(T eta, T lower, T upper, bool has_lower = true, bool has_upper = true) {
+  if (!has_lower) return log1m_inv_logit(eta - upper);
+  if (!has_upper) return log_inv_logit(eta - lower);
+  return log_inv_logit(eta - lower) + log1m_inv_logit(eta - upper) + log1m_exp(lower - upper);
+}
 
 }  // namespace stan_math_like::detail
