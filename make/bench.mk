@@ -13,7 +13,7 @@ BENCH_PARTS += bench-gradients bench-fusion bench-sampler
 bench: ## every benchmark but JAX's; BENCH_PARTS=bench-fusion picks some
 	@status=0; for part in $(BENCH_PARTS); do $(MAKE) --no-print-directory $$part || status=1; done; exit $$status
 
-$(BUILD)/benchmarks/fusion $(BUILD)/benchmarks/sampler_cost: $(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(LIBRARY)
+$(BUILD)/benchmarks/fusion $(BUILD)/benchmarks/sampler/cost: $(BUILD)/benchmarks/%: $(BUILD)/obj/benchmarks/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(DEPENDENCY_LIBS) -o $@
 
@@ -23,7 +23,7 @@ bench-gradients: all $(BUILD)/python/bench/ready ## time gradients beside CmdSta
 bench-fusion: $(BUILD)/benchmarks/fusion
 	@$<
 
-bench-sampler: $(BUILD)/benchmarks/sampler_cost ## all that a fit costs besides its gradients
+bench-sampler: $(BUILD)/benchmarks/sampler/cost ## all that a fit costs besides its gradients
 	@$<
 
 bench-jax: all $(BUILD)/python/bench/ready ## the same beside JAX

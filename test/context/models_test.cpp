@@ -98,7 +98,8 @@ class TwoModels : public testing::Test {
     EXPECT_EQ(on_host.counts_of("slice").on_device, 0U);
   }
 
-  const two_sums on_host{700, {.device = device_setting::host, .threads = 2, .lift = false}};
+  // A recording would take the sum as one call, with no slices for a second thread.
+  const two_sums on_host{700, {.device = device_setting::host, .threads = 2, .lift = false, .replay = false}};
   const two_sums on_device{900, {.device = device_setting::opencl, .threads = 1, .lift = true}};
 };
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <numeric>
 #include <random>
+#include <regex>
 #include <set>
 
 #include "stan_math_like/schedule/profile.hpp"
@@ -146,6 +147,7 @@ TEST_F(EachFunction, RunsOnTheDeviceAsOnTheHost) {
     for (const section_profile& section : section_profiles()) count += section.launches;
     return count;
   };
+  const std::regex container("vectors|rows_of|matrices");
   const int stride = std::getenv("STANFUSE_TEST_FULL") != nullptr ? 1 : 61;
   for (int which = 0; which < static_cast<int>(cases.size()); which += stride) {
     SCOPED_TRACE(cases[which].digest);
@@ -153,7 +155,10 @@ TEST_F(EachFunction, RunsOnTheDeviceAsOnTheHost) {
     if (!target || cases[which].form == call_form::random) continue;
     const std::size_t before = launches();
     expect_same(evaluated(device, *target, start_point), evaluated(scalar, *target, start_point));
-    EXPECT_GT(launches(), before);
+    // A call on scalars is no work for a device.
+    if (cases[which].form == call_form::on_lanes || std::regex_search(cases[which].digest, container)) {
+      EXPECT_GT(launches(), before);
+    }
     expect_replays_alike(device.settings(), *target, start_point);
   }
 }

@@ -130,7 +130,8 @@ TEST(Explain, GuardsThatSeldomHoldEndTheReplay) {
 }
 
 TEST(Explain, ACallOnTheTapeIsNamed) {
-  EXPECT_THAT(explained(3, "target += a;\ntarget += matrix_exp(v * v')[1, 2];")[3], HasSubstr("tape: 'matrix_exp'"));
+  EXPECT_THAT(explained(3, "target += a;\ntarget += eigenvalues_sym(v * v')[3];")[3],
+              HasSubstr("tape: 'eigenvalues_sym'"));
 }
 
 TEST(Explain, AProgramOnTheTapeHasTheReasonItsLineAndItsShares) {

@@ -24,9 +24,10 @@ std::vector<flat_step> random_steps(std::mt19937& random) {
   for (std::uint32_t reg = temporaries; reg < all_registers; ++reg) readable.push_back(reg);
   std::vector<flat_step> steps;
   while (steps.size() < 150) {
-    flat_step step{.code = random() % 12 == 0 ? op::copy : static_cast<op>(random() % (static_cast<int>(op::library) + 1)),
-                   .result = static_cast<std::uint32_t>(random() % all_registers),
-                   .function = &arc};
+    flat_step step{
+        .code = random() % 12 == 0 ? op::copy : static_cast<op>(random() % (static_cast<int>(op::library) + 1)),
+        .result = static_cast<std::uint32_t>(random() % all_registers),
+        .function = &arc};
     if (step.code == op::random) continue;
     for (std::uint32_t& operand : step.operands) operand = readable[random() % readable.size()];
     // With a factor of 1, rounding once or twice is the same.
@@ -58,7 +59,8 @@ TEST(MachineCode, GivesTheBitsOfByteCodeInEachLane) {
       for (std::size_t i = lane; i < before.size(); i += width) wanted.push_back(before[i]);
       run_scalar_code(lists[0], wanted.data(), nullptr);
       for (std::uint32_t reg = temporaries; reg < all_registers; ++reg)
-        ASSERT_TRUE(is_same_number(memory[reg * width + lane], wanted[reg])) << "trial " << trial << ", register " << reg;
+        ASSERT_TRUE(is_same_number(memory[reg * width + lane], wanted[reg]))
+            << "trial " << trial << ", register " << reg;
     }
   }
 }

@@ -46,8 +46,8 @@ void assembler::add_lifted_loop(const statement& s) {
     const scoped_value lifting(on_lanes_, !split);
     add(s.body[0].body);
   });
-  emit([split, &site = lasting_site({s.repeated, draws_in(s.body[0])}), ends = std::move(ends), lifted = std::move(lifted),
-        otherwise = block_of(s.body[1])](frame& f) {
+  emit([split, &site = lasting_site({s.repeated, draws_in(s.body[0])}), ends = std::move(ends),
+        lifted = std::move(lifted), otherwise = block_of(s.body[1])](frame& f) {
     const lanes::bounds outer{ends[0].get(f), ends[1].get(f)};
     const auto inner = [&] { return lanes::bounds{ends[2].get(f), ends[3].get(f)}; };
     const auto body = [&] { lifted.run(f); };

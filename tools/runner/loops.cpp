@@ -116,6 +116,7 @@ struct counted_loop {
       }
       if (iterate(f, i) == flow::broken) break;
     }
+    if (run_watch* const watch = current_watch()) watch->recall(run_event::not_folded, &outputs);
     return flow::next;
   }
 
