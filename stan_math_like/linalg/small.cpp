@@ -72,7 +72,7 @@ var eliminate(small_matrix& a, small_matrix& b) {
 }
 
 /// `entry(i, k)` is of a triangular matrix.
-array substitute(const auto& entry, bool is_upper, small_matrix x) {
+array substitute(const auto& entry, bool is_upper, small_matrix&& x) {
   const auto at = [&](std::size_t step) { return is_upper ? x.rows - 1 - step : step; };
   for (std::size_t i = 0; i < x.rows; ++i) {
     const var inverse = 1.0 / entry(at(i), at(i));

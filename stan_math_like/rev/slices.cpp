@@ -79,7 +79,7 @@ class slice_seat {
     double* const adjoint = adjoints();
     for (std::size_t k = 0; k < kept_.size(); ++k) kept_[k] = std::exchange(adjoint[kept_id(k)], 0);
   }
-  ~slice_seat() {
+  ~slice_seat() {  // NOLINT(bugprone-exception-escape): `adjoints` throws only in a recording, which has no slices.
     double* const adjoint = adjoints();
     for (std::size_t k = kept_.size(); k-- > 0;) adjoint[kept_id(k)] = kept_[k];
   }

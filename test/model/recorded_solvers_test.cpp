@@ -189,6 +189,7 @@ TEST(RecordedOde, ThreadsShareOneRecordingAndOneResult) {
   std::array<numbers, 4> found;
   {
     std::vector<std::jthread> threads;
+    threads.reserve(found.size());
     for (numbers& own : found)
       threads.emplace_back(
           [&] { own = at_point([&](const tensor& x) { return absorbed(ode_rk45_tol, slope.function(), x); }, dose); });

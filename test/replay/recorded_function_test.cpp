@@ -173,6 +173,7 @@ TEST(Replay, AZeroAdjointStopsAnInfiniteDerivative) {
 TEST(Replay, ThreadsShareOneFunction) {
   const recorded_function f(1, [](const matrix_cl<var>& p) { return at(p, 0) * at(p, 0); });
   std::vector<std::jthread> threads;
+  threads.reserve(3);
   for (int t = 0; t < 3; ++t) {
     threads.emplace_back([&f, t] {
       for (int k = 0; k < 500; ++k)

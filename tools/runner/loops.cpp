@@ -146,6 +146,7 @@ struct counted_loop {
       terms = {terms[0], from_recorded(lanes.sum_of_terms())};
     } else {
       std::vector<std::span<tape_id>> lists;
+      lists.reserve(terms.size() + outputs.written.size());
       for (var& term : terms) lists.emplace_back(&term.vi_, 1);
       for (const code& next : outputs.written) lists.push_back(ids_in(f, next));
       lanes.take_outputs(lists);
