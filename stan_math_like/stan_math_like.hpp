@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stan_math_like/eigen.hpp"
+#include "stan_math_like/folding/scan.hpp"
 #include "stan_math_like/fun/argument_checks.hpp"
 #include "stan_math_like/fun/functions.hpp"
 #include "stan_math_like/fun/matrix_functions.hpp"

@@ -18,12 +18,13 @@
 
 namespace stan_math_like::detail {
 
-void append_moved(std::vector<flat_step>& steps, std::span<const flat_step> body, std::uint32_t first_register) {
+void append_moved(std::vector<flat_step>& steps, std::span<const flat_step> body, std::uint32_t first_register, std::uint32_t staying) {
   const auto start = static_cast<std::int32_t>(steps.size());
+  const auto move = [&](std::uint32_t& reg) { reg += reg < staying ? 0 : first_register - staying; };
   for (flat_step step : body) {
-    step.result += first_register;
-    for (std::uint32_t& operand : step.operands) operand += first_register;
-    step.offset += start;
+    move(step.result);
+    std::ranges::for_each(step.operands, move);
+    if (step.code != op::each) step.offset += start;
     steps.push_back(step);
   }
 }

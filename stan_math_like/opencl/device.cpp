@@ -154,6 +154,15 @@ kernel_shape shape_for(const opened_device& open) {
   return {false, native < 2 ? 1 : std::min(4 * native, 16)};
 }
 
+compute_api::kernel finish_kernel_for(opened_device& open, std::size_t& group_size) {
+  for (std::size_t limit = open.largest_group;;) {
+    group_size = finish_group_size(limit);
+    compute_api::kernel kernel(open.program_for(finish_source(group_size)), "finish");
+    limit = open.group_limit(kernel);
+    if (group_size <= limit) return kernel;
+  }
+}
+
 bool drivers_are_closing() { return process_is_ending || is_forked_child; }
 
 void check_status(cl_int status, const char* doing) {

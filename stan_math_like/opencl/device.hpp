@@ -62,6 +62,9 @@ inline kernel_shape single_shape_for(const opened_device& open) {
   return {.single = true, .most_items = open.largest_group};
 }
 
+/// The kernel of `finish_source`, with the largest groups that the driver allows it.
+compute_api::kernel finish_kernel_for(opened_device& open, std::size_t& group_size);
+
 /// True once the process is ending, or in a forked child, when the drivers' objects must be left alone.
 bool drivers_are_closing();
 

@@ -59,17 +59,9 @@ class opencl_stage : public queued_stage {
     scratch_.allocate(text_.scatters.size() * sweep_.length * sizeof(double));
     finished_.allocate(owners_.size() * sizeof(double));
     if (!text_.scatters.empty()) kernel_.set_arg(first_bound_++, scratch_.memory.get());
-    build_finish(open);
+    finish_ = finish_kernel_for(open, finish_items_);
     finish_.set_args(pieces_.memory.get(), order_.memory.get(), partials_.memory.get(), scratch_.memory.get(),
                      finished_.memory.get(), static_cast<cl_int>(owners_.size()), static_cast<cl_int>(sweep_.length));
-  }
-
-  void build_finish(opened_device& open) {
-    for (std::size_t limit = open.largest_group; finish_items_ == 0 || finish_items_ > limit;
-         limit = open.group_limit(finish_)) {
-      finish_items_ = finish_group_size(limit);
-      finish_ = compute_api::kernel(open.program_for(finish_source(finish_items_)), "finish");
-    }
   }
 
   void bind_arrays(const frame& state) {

@@ -11,8 +11,6 @@
 namespace stan_math_like::detail {
 namespace {
 
-constexpr std::int32_t longest_piece = 1024;
-
 /// Appends the rows to `order`, sorted by position, and returns where each position's rows start, and the last one's
 /// end.
 std::vector<std::int32_t> sort_rows(const buffer& positions, std::size_t length, std::size_t bins,

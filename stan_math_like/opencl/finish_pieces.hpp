@@ -12,6 +12,8 @@
 
 namespace stan_math_like::detail {
 
+inline constexpr std::int32_t longest_piece = 1024;
+
 struct finish_pieces {
   std::vector<std::array<std::int32_t, 4>> pieces;  // As `finish_source` reads them.
   std::vector<std::uint32_t> owners;                // By piece: its place among the stage's totals.

@@ -53,6 +53,10 @@ struct kernel_text {
 bool has_kernel(const plan& whole, const stage& sweep);
 kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape shape);
 
+/// An element-wise operation on these operands, and a number.
+std::string operation_text(op code, const library_function* function, const std::vector<std::string>& x);
+std::string literal_text(double value, bool single = false);
+
 /// Definitions that every kernel of the shape starts with.
 std::string kernel_prelude(kernel_shape shape);
 

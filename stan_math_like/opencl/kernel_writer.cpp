@@ -15,20 +15,23 @@ constexpr std::size_t most_bound_arrays = 120;
 constexpr std::size_t largest_packed = std::size_t{1} << 18;
 constexpr std::size_t largest_packed_constant = 64;
 
-std::string elementwise_text(const instruction& what, const std::vector<std::string>& x) {
+}  // namespace
+
+std::string operation_text(op code, const library_function* function, const std::vector<std::string>& x) {
   const auto infix = [&](const char* sign) { return concat(x[0], ' ', sign, ' ', x[1]); };
   const auto test = [&](const char* sign) { return concat("TRUTH(", infix(sign), ')'); };
-  const auto call = [&](const char* function) {
-    std::string text = concat(function, '(', x[0]);
+  const auto call = [&](const char* name) {
+    std::string text = concat(name, '(', x[0]);
     for (std::size_t k = 1; k < x.size(); ++k) text += concat(", ", x[k]);
     return text + ')';
   };
-  switch (what.code) {
+  switch (code) {
     case op::add: return infix("+");
     case op::subtract: return infix("-");
     case op::multiply: return infix("*");
     case op::divide: return infix("/");
     case op::negate: return concat('-', x[0]);
+    case op::multiply_add: return call("fma");
     case op::fabs: return call("fabs");
     case op::floor: return call("floor");
     case op::sqrt: return call("sqrt");
@@ -45,12 +48,18 @@ std::string elementwise_text(const instruction& what, const std::vector<std::str
     case op::either: return concat("TRUTH((", x[0], " != 0) | (", x[1], " != 0))");
     case op::select: return concat(x[0], " != 0 ? ", x[1], " : ", x[2]);
     case op::random: return call("philox_uniform");
-    case op::library: return call(what.function->name);
+    case op::library: return call(function->name);
     default: throw std::logic_error("a plan holds an operation that has no OpenCL form");
   }
 }
 
-}  // namespace
+std::string literal_text(double value, bool single) {
+  const char* const type = single ? "float" : "double";
+  if (std::isnan(value)) return concat('(', type, ")NAN");
+  if (std::isinf(value)) return concat(value > 0 ? "(" : "-(", type, ")INFINITY");
+  const std::string digits = concat(value);
+  return concat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", single ? "f" : "");
+}
 
 const buffer* fixed_positions(const graph& code, const instruction& scatter) {
   const instruction& positions = code[scatter.operands[1]];
@@ -109,12 +118,7 @@ std::string kernel_writer::whole_argument(std::size_t place) {
   return name;
 }
 
-std::string kernel_writer::literal(double value) const {
-  if (std::isnan(value)) return concat('(', real_name(), ")NAN");
-  if (std::isinf(value)) return concat(value > 0 ? "(" : "-(", real_name(), ")INFINITY");
-  const std::string digits = concat(value);
-  return concat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", shape_.single ? "f" : "");
-}
+std::string kernel_writer::literal(double value) const { return literal_text(value, shape_.single); }
 
 const char* kernel_writer::type_name(const instruction& array) const {
   constexpr const char* names[] = {"double", "float", "int", "short", "char"};
@@ -223,7 +227,7 @@ void kernel_writer::write_value(const graph& code, int node, name_map& names) {
     std::vector<std::string> operands;
     operands.reserve(what.operands.size());
     for (const int operand : what.operands) operands.push_back(names.at(operand));
-    line("const real ", names[node] = new_name(), " = ", elementwise_text(what, operands), ';');
+    line("const real ", names[node] = new_name(), " = ", operation_text(what.code, what.function, operands), ';');
   }
 }
 

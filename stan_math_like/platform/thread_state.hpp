@@ -173,6 +173,7 @@ struct thread_state {
   // One run of a Stan program.
   bool lifting_failed = false;  // The run is starting again, unlifted.
   bool counts_on_lifting = false;
+  bool is_in_scalar_loop = false;
   std::size_t lines_printed = 0;
   std::size_t lines_shown = 0;  // Already, by an attempt that was given up.
   lang::lanes::loop_state* lifted_loop = nullptr;

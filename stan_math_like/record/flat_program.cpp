@@ -27,6 +27,8 @@ class flat_writer {
 
   void write() {
     const std::vector<std::vector<scalar_id>> stretches = cut();
+    for (const scalar_graph::loop_call& loop : graph_.loops) temporaries_ = std::max(temporaries_, loop.code->temporaries);
+    into_.first_cell += temporaries_;
     into_.registers.resize(into_.first_cell + 2 * std::size_t{into_.cell_count});
     for (const std::vector<scalar_id>& nodes : stretches) {
       if (const scalar_node_code& first = graph_[nodes[0]]; first.code == op::dense) {
@@ -139,13 +141,14 @@ class flat_writer {
     const scalar_graph::loop_call& loop = graph_.loops[graph_[node].a];
     const auto [entry, is_new] = loop_registers_.emplace(loop.code.get(), into_.registers.size());
     const std::uint32_t first = entry->second;
-    if (is_new) into_.registers.insert(into_.registers.end(), loop.code->registers.begin(), loop.code->registers.end());
+    const loop_code& code = *loop.code;
+    if (is_new) into_.registers.insert(into_.registers.end(), code.registers.begin() + code.temporaries, code.registers.end());
     for (std::uint32_t k = 0; k < loop.operands.size(); ++k)
       steps().push_back({.result = first + k, .operands = {read(loop.operands[k])}});
-    append_moved(steps(), loop.code->steps, first);
-    for (std::uint32_t k = 0; k < loop.code->results.size(); ++k) {
+    append_moved(steps(), code.steps, first, code.temporaries);
+    for (std::uint32_t k = 0; k < code.results.size(); ++k) {
       if (notes_[node + 1 + k].uses > 0)
-        steps().push_back({.result = define(node + 1 + k), .operands = {first + loop.code->results[k]}});
+        steps().push_back({.result = define(node + 1 + k), .operands = {first + code.results[k] - code.temporaries}});
     }
   }
 
@@ -175,13 +178,13 @@ class flat_writer {
   flat_program& into_;
   std::vector<note> notes_;
   std::vector<std::uint32_t> idle_;
-  std::uint32_t temporaries_ = 0;
+  std::uint32_t temporaries_ = 0;  // The first ones are those of loops.
   std::map<const loop_code*, std::uint32_t> loop_registers_;
 };
 
 flat_program::flat_program(const scalar_graph& graph, std::size_t cells,
                            std::span<const std::unique_ptr<replay_step>> steps, int lanes)
-    : cell_count(static_cast<std::uint32_t>(cells)) {
+    : flat_program(cells) {
   flat_writer(graph, steps, lanes > 1 ? 1 : 3, *this).write();
   if (lanes > 0) machine_ = machine_code::compile(lists_, first_cell, lanes > 1);
   if (!machine_) return;
@@ -189,6 +192,22 @@ flat_program::flat_program(const scalar_graph& graph, std::size_t cells,
     if (next.step == nullptr) next.routine = machine_->routines[next.list];
   }
   lists_ = std::vector<std::vector<flat_step>>();
+}
+
+std::shared_ptr<const loop_code> flat_program::loop_of(const scalar_graph& body, std::size_t cells,
+                                                       std::span<const std::uint32_t> next, std::uint32_t goes_on,
+                                                       std::span<const std::uint32_t> results) {
+  flat_program turn(cells);
+  flat_writer(body, {}, 1, turn).write();
+  const std::uint32_t first = turn.first_cell;
+  loop_code loop{nullptr, {}, std::move(turn.registers), {}, first};
+  for (const std::vector<flat_step>& list : turn.lists_) append_moved(loop.steps, list, 0);
+  const auto end = static_cast<std::int32_t>(loop.steps.size() + next.size() + 2);
+  loop.steps.push_back({.code = op::leave_unless, .operands = {first + goes_on}, .offset = end});
+  for (std::uint32_t k = 0; k < next.size(); ++k) loop.steps.push_back({.result = first + k, .operands = {first + next[k]}});
+  loop.steps.push_back({.code = op::jump});
+  for (const std::uint32_t cell : results) loop.results.push_back(first + cell);
+  return std::make_shared<loop_code>(std::move(loop));
 }
 
 }  // namespace stan_math_like::detail

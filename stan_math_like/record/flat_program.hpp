@@ -25,6 +25,12 @@ class flat_program {
   flat_program(const scalar_graph& graph, std::size_t cells, std::span<const std::unique_ptr<replay_step>> steps,
                int lanes);
 
+  /// Runs `body` once, and again while the cell `goes_on` is non-zero in any lane, so a further turn must do no harm.
+  /// The operands are the first cells. Between turns, cell `k` takes the value of cell `next[k]`.
+  static std::shared_ptr<const loop_code> loop_of(const scalar_graph& body, std::size_t cells,
+                                                  std::span<const std::uint32_t> next, std::uint32_t goes_on,
+                                                  std::span<const std::uint32_t> results);
+
   bool run(const part& code, double* memory) const {
     return code.routine != nullptr ? code.routine(memory) : run_scalar_code(lists_[code.list], memory, nullptr);
   }
@@ -39,6 +45,8 @@ class flat_program {
 
  private:
   friend class flat_writer;
+
+  explicit flat_program(std::size_t cells) : cell_count(static_cast<std::uint32_t>(cells)) {}
 
   std::vector<std::vector<flat_step>> lists_;
   std::unique_ptr<machine_code> machine_;

@@ -9,12 +9,12 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <map>
 #include <memory>
 #include <set>
 #include <span>
 #include <vector>
 
-#include <map>
 #include "stan_math_like/expr/array.hpp"
 #include "stan_math_like/record/cannot_record.hpp"
 #include "stan_math_like/record/scalar_graph.hpp"
@@ -42,6 +42,8 @@ class replay_step {
   virtual void finish() noexcept {}
   /// Of both passes, in tenths of a nanosecond, roughly.
   virtual std::size_t cost() const { return 300; }
+  /// The scalar operations that would do its work in a lane of a folded loop, or 0 if none would.
+  virtual std::size_t operations_in_a_lane() const { return 0; }
 };
 
 struct recording_options {

@@ -5,11 +5,14 @@
 namespace stan_math_like::detail {
 
 void for_each_scalar_cost(const scalar_graph& graph, function_ref<void(scalar_id, std::size_t)> visit) {
+  constexpr std::size_t usual_solver_steps = 6;
   std::vector<bool> is_used(graph.size());
   for (auto node = static_cast<scalar_id>(graph.size()); node-- > 0;) {
     if (!is_used[node] && !is_effect(graph[node].code)) continue;
     graph.for_each_operand(node, [&](scalar_id operand) { is_used[operand] = true; });
-    visit(node, scalar_cost(graph[node].code));
+    const loop_code* const loop = graph[node].code == op::loop ? graph.loops[graph[node].a].code.get() : nullptr;
+    const bool is_solver = loop != nullptr && !loop->source;
+    visit(node, is_solver ? usual_solver_steps * loop->steps.size() * scalar_cost(op::add) : scalar_cost(graph[node].code));
   }
 }
 

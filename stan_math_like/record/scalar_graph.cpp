@@ -78,7 +78,7 @@ void scalar_graph::truncate(std::size_t size) {
 
 bool scalar_graph::does_as(const scalar_graph& other) const {
   const auto same_loop = [](const loop_call& a, const loop_call& b) {
-    return a.code->source == b.code->source && a.operands == b.operands;
+    return (a.code == b.code || (a.code->source && a.code->source == b.code->source)) && a.operands == b.operands;
   };
   return nodes_ == other.nodes_ && functions == other.functions && std::ranges::equal(loops, other.loops, same_loop);
 }
@@ -165,8 +165,9 @@ scalar_id scalar_graph::call(const library_function& function, scalar_id a, scal
 std::vector<scalar_id> scalar_graph::run(loop_call loop) {
   const loop_code& code = *loop.code;
   std::vector<double> registers = code.registers;
-  std::ranges::transform(loop.operands, registers.begin(), [&](scalar_id operand) { return values_[operand]; });
-  run_scalar_code(code.steps, registers.data(), nullptr);
+  std::ranges::transform(loop.operands, registers.begin() + code.temporaries, [&](scalar_id operand) { return values_[operand]; });
+  if (!run_scalar_code(code.steps, registers.data(), nullptr))
+    throw cannot_record{"a solver's function takes more than one path"};
   const bool folds = std::ranges::all_of(loop.operands, [&](scalar_id operand) { return is_known(operand); });
   const scalar_id whole = folds ? zero : append({op::loop, static_cast<scalar_id>(loops.size())});
   std::vector<scalar_id> results;

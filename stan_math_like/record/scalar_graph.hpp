@@ -4,12 +4,12 @@
 // fold, and equal nodes are shared, as they are added.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include <array>
 #include "stan_math_like/host/code.hpp"
 
 namespace stan_math_like::detail {
@@ -38,12 +38,13 @@ struct scalar_node_code {
 
 constexpr bool is_effect(op code) { return code == op::store || code == op::scatter || code == op::require; }
 
-/// A loop in a row's text. Its operands go in the first registers.
+/// A loop in a row's text, or a solver's. Its operands go in the first registers after the temporaries.
 struct loop_code {
-  std::shared_ptr<const loop_body> source;
+  std::shared_ptr<const loop_body> source;  // Null for a solver's.
   std::vector<flat_step> steps;
   std::vector<double> registers;
   std::vector<std::uint32_t> results;
+  std::uint32_t temporaries = 0;
 };
 
 class scalar_graph {
@@ -65,6 +66,7 @@ class scalar_graph {
   /// `code` is below `op::library`.
   scalar_id add(op code, scalar_id a, scalar_id b = zero, scalar_id c = zero);
   scalar_id call(const library_function& function, scalar_id a, scalar_id b);
+  /// Throws `cannot_record` if a requirement of the loop fails.
   std::vector<scalar_id> run(loop_call loop);
   /// A replay fails unless `truth` is non-zero. Throws `cannot_record` if it is zero now.
   void require(scalar_id truth);

@@ -1,9 +1,9 @@
 #include "stan_math_like/replay/replayer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
-#include <bit>
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/record/replay.hpp"
 #include "stan_math_like/record/run_watch.hpp"
@@ -48,7 +48,7 @@ class thread_replays {
 
   void run(const replayer::call& asked) {
     if (pause_left_ != 0 && --pause_left_ == 0) report_.refusal.clear();
-    if (!report_.refusal.empty() || is_running_ || this_thread.is_in_step) return run_on_tape(asked);
+    if (!report_.refusal.empty() || is_running_) return run_on_tape(asked);
     const scoped_value running(is_running_, true);
     if (paths_.empty()) {
       if (!record(asked, false) || try_paths(asked) != replay::outcome::done) run_on_tape(asked);
@@ -153,6 +153,7 @@ class thread_replays {
         std::vector<recorded_value> values(results.size());
         std::ranges::transform(results, values.begin(), to_recorded);
         const std::uint32_t first_result = run.finish(values);
+        if (this_thread.is_in_step && run.folded_loops == 0) throw cannot_record{"it has no lanes for MPI ranks"};
         if (!is_wanted(run)) return nullptr;
         if (run_watch* const watch = current_watch()) watch->finish(run);
         return std::make_unique<replay>(run, first_result);

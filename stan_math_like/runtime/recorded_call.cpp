@@ -11,6 +11,7 @@
 #include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/record/unroll.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
+#include "stan_math_like/runtime/row_share.hpp"
 #include "stan_math_like/runtime/scalar_program.hpp"
 
 namespace stan_math_like::detail {
@@ -41,7 +42,7 @@ std::optional<unrolling_costs> costs_of(const recording& into, std::span<const b
   unrolling_costs total{0, 0};
   for (const bound_plan* const next : plans) {
     const std::optional<unrolling_costs> costs = costs_of_unrolling(next->runner->program());
-    if (!costs || !into.options.unrolls_plans) return std::nullopt;
+    if (!costs || !(into.options.unrolls_plans || into.shuns_plans)) return std::nullopt;
     total = {total.as_plan + costs->as_plan, total.as_scalars + costs->as_scalars};
   }
   // A step would undo a branch, a lane or a solver's function.
@@ -244,6 +245,7 @@ std::optional<recorded_value> unrolled_sum(recording& into, const bound_plan& bo
 }
 
 bound_plan bind(const recording& into, request asked) {
+  if (should_divide_rows(asked)) throw cannot_record{"it divides its rows among MPI ranks"};
   std::vector<array> guarded;
   if (into.options.is_careful) {
     for (const array& term : asked.terms) guarded.push_back(build::apply(primitive_of<guarded_row>, {&term, 1}));

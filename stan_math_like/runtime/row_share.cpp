@@ -198,6 +198,21 @@ row_share::total row_share::combine(const finished_run& own) const {
   return {totals[1], totals[0] != 0, std::move(variables), totals.data() + 2};
 }
 
+bool should_divide_rows(const request& whole) {
+  constexpr std::size_t most_data_for_every_rank = std::size_t{1} << 20;
+  if (!ranks_in_step()) return false;
+  std::vector<const node*> open;
+  for (const array& x : whole.terms) open.push_back(x.get());
+  for (const array& x : whole.outputs) open.push_back(x.get());
+  for (std::set<const node*> seen; !open.empty();) {
+    const node* const n = open.back();
+    open.pop_back();
+    if (n->kind == node_kind::stored && n->data_id != 0 && n->size() > most_data_for_every_rank) return true;
+    if (n->kind != node_kind::stored && seen.insert(n).second) open.insert(open.end(), n->operands, n->operands + n->arity);
+  }
+  return false;
+}
+
 bool some_check_may_fail(std::span<const check_request> checks) {
   const row_share rows({.checks = checks});
   const finished_run run(rows.own_part());

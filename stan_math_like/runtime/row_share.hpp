@@ -49,6 +49,9 @@ class row_share {
   bool splits_data_ = false;
 };
 
+/// Whether this thread is in step with other ranks, and the request reads more data than each should plan for.
+bool should_divide_rows(const request& whole);
+
 /// Runs checks by themselves, divided among the ranks if they are long.
 bool some_check_may_fail(std::span<const check_request> checks);
 

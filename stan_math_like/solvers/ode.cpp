@@ -21,7 +21,7 @@ class ode_solution {
   ode_solution(const function_form& form, std::size_t times, bool times_vary)
       : rows_(times * form.size), width_(1 + form.columns()), numbers_(rows_ * (width_ + times_vary)) {}
 
-  void find(ode_system&& system) {
+  void find(ode_system& system) {
     double* const states = numbers_.data();
     system.method <= ode_method::ckrk ? integrate_explicitly(system, states) : integrate_implicitly(system, states);
     for (std::size_t n = 0; times_vary() && n < system.times.size(); ++n) {
@@ -49,7 +49,8 @@ class ode_step final : public replay_step {
         form_(inputs.form),
         binder_(std::move(binder)),
         times_(times.length()),
-        solution_(*form_, times_, is_traced(times.elements()) && into.options.wants_gradient) {
+        solution_(*form_, times_, is_traced(times.elements()) && into.options.wants_gradient),
+        is_careful_(into.options.is_careful) {
     std::vector<recorded_value> operands;
     for (std::size_t i = 0; i < inputs.values.size(); ++i) operands.push_back({inputs.values[i], inputs.ids[i]});
     for (std::size_t n = 0; n < times_; ++n) operands.push_back({times[n].carried(), times[n].id()});
@@ -59,7 +60,10 @@ class ode_step final : public replay_step {
 
   bool forward(cell_memory cells) override {
     const double* const inputs = cells.values + first_input_;
-    solution_.find({settings_, *form_, inputs, {inputs + form_->inputs(), times_}, [this] { return binder_; }});
+    const auto keep = [this] { return binder_; };
+    ode_system system(settings_, *form_, inputs, {inputs + form_->inputs(), times_}, keep);
+    solution_.find(system);
+    if (cost_ == 0) estimate(system);
     for (std::size_t i = 0; i < solution_.rows(); ++i) cells.values[first_result + i] = solution_.row(i)[0];
     return true;
   }
@@ -75,15 +79,26 @@ class ode_step final : public replay_step {
     }
   }
 
+  std::size_t cost() const override { return cost_; }
+  std::size_t operations_in_a_lane() const override { return is_careful_ ? 0 : in_a_lane_; }
+
   std::uint32_t first_result;
 
  private:
+  void estimate(const ode_system& system) {
+    constexpr std::size_t usual_implicit_steps = 200, for_each_element = 400;
+    cost_ = (system.attempts > 0 ? system.attempts : usual_implicit_steps) * system.joint_size() * for_each_element;
+    in_a_lane_ = lang::operations_in_a_lane(system);
+  }
+
   std::uint32_t first_input_;
   ode_settings settings_;
   std::shared_ptr<function_form> form_;
   function_binder binder_;
   std::size_t times_;
   ode_solution solution_;
+  bool is_careful_;
+  std::size_t cost_ = 0, in_a_lane_ = 0;  // At the first point.
 };
 
 }  // namespace
@@ -161,6 +176,7 @@ tensor solve_ode(const ode_problem& problem, const user_call& slope) {
   if (problem.adjoint != nullptr) return solve_by_adjoint(problem, inputs, slope.keep);
 
   const shape type = problem.start.type().with_leading(static_cast<int>(count));
+  if (into != nullptr && into->is_lane()) return solve_in_lane(*into, settings, inputs, problem.times, type, slope.keep);
   if (into != nullptr) {
     auto step = std::make_unique<ode_step>(*into, settings, inputs, problem.times, slope.keep());
     const std::uint32_t first = step->first_result;
@@ -173,7 +189,10 @@ tensor solve_ode(const ode_problem& problem, const user_call& slope) {
     return {type, traced_array(into->variables_in(first, type.size()), type.size(), 1)};
   }
   ode_solution solution(*inputs.form, count, times.has_variables());
-  solution.find({settings, *inputs.form, inputs.values.data(), {problem.times.values(), count}, slope.keep});
+  {
+    ode_system system(settings, *inputs.form, inputs.values.data(), {problem.times.values(), count}, slope.keep);
+    solution.find(system);
+  }
   return generate(type, [&](std::size_t i) {
     scalar_node entry;
     entry.value = solution.row(i)[0];

@@ -38,11 +38,19 @@ class ode_system : public ode_settings {
   const std::span<const double> times;
   /// The joint state's rows, and the length of each.
   const std::size_t size, width;
+  /// The steps that an explicit method has tried.
+  std::size_t attempts = 0;
 };
 
 // Each writes the joint states at all the times, one after another.
 void integrate_explicitly(ode_system& system, double* states);
 void integrate_implicitly(ode_system& system, double* states);
+
+/// For a system that has been integrated: the operations that it would take in a lane, or 0 if it cannot run in one.
+std::size_t operations_in_a_lane(const ode_system& system);
+/// Records the solution in a lane of a folded loop, or throws `cannot_record`.
+tensor solve_in_lane(recording& lane, const ode_settings& settings, const call_inputs& inputs, const tensor& times,
+                     const shape& type, function_ref<function_binder()> keep);
 
 tensor solve_by_adjoint(const ode_problem& problem, const call_inputs& inputs, function_ref<function_binder()> keep);
 

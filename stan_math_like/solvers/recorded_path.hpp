@@ -37,6 +37,11 @@ class recorded_path {
   const kernel& kernel_for(outputs which) const;
   /// A whole step of one of the two explicit methods. `make` runs once, and may give null.
   const kernel* step(int method, function_ref<std::unique_ptr<kernel>()> make) const { return made(3 + method, make); }
+  /// The same for a whole integration to one time, in one of three ways.
+  const std::shared_ptr<const loop_code>& loop(int way, function_ref<std::shared_ptr<const loop_code>()> make) const {
+    const std::lock_guard lock(making_);
+    return loops_[way] ? loops_[way] : loops_[way] = make();
+  }
   bool has_step() const { return kernels_[3].code != nullptr || kernels_[4].code != nullptr; }
 
   std::vector<jacobian_entry> pattern;
@@ -56,6 +61,7 @@ class recorded_path {
   std::array<std::vector<scalar_id>, 3> outputs_;
   mutable std::mutex making_;
   mutable std::array<lazy_kernel, 5> kernels_;
+  mutable std::array<std::shared_ptr<const loop_code>, 3> loops_;
 };
 
 }  // namespace stan_math_like::detail::lang

@@ -1,6 +1,6 @@
 // Scalar loops. A long one over plain numbers runs as machine code (plain_loop.hpp); and in a recording, the rest of a
-// long one whose iterations are independent is folded (record/folded_loop.hpp).
-#include "stan_math_like/record/folded_loop.hpp"
+// long one whose iterations are independent is folded (folding/folded_loop.hpp).
+#include "stan_math_like/folding/folded_loop.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "tools/runner/assembler.hpp"
@@ -83,6 +83,7 @@ struct counted_loop {
   }
 
   flow run(frame& f) const {
+    const scoped_value in_loop(this_thread.is_in_scalar_loop, true);
     const int start = first.get(f);
     for (std::int64_t i = start, last = 0; i <= (last = next_limit(f)); ++i) {
       if (i == start && last - i >= least_plain_count && plain->run(f, start)) break;
@@ -92,6 +93,7 @@ struct counted_loop {
   }
 
   flow run_while(frame& f) const {
+    const scoped_value in_loop(this_thread.is_in_scalar_loop, true);
     for (std::int64_t done = 0; next_limit(f) != 0; ++done) {
       if (done == least_plain_count && plain->run(f, 0)) break;
       if (const flow how = body.run(f); how >= flow::broken) return how == flow::broken ? flow::next : how;
@@ -99,21 +101,15 @@ struct counted_loop {
     return flow::next;
   }
 
-  /// The first iteration stores the lazy arrays that all of them read, and the next ones show what each costs.
   flow record(frame& f, const loop_outputs& outputs, lane_end end, const void* site) const {
+    const scoped_value in_loop(this_thread.is_in_scalar_loop, true);
     recording& into = recording::current();
     const std::int64_t start = first.get(f);
-    std::size_t nodes = 0, steps = 0;
+    loop_gauge gauge(into);
     for (std::int64_t i = start, last = 0; i <= (last = next_limit(f)); ++i) {
+      if (gauge.folding_repays(end, last - i + 1)) return fold(f, i, outputs, folded_loop(into, site, end), end);
       // A loop that has recorded nothing so far may well be over plain numbers.
-      if (i == start + 2 && nodes == into.scalars.size() && last - i >= least_plain_count &&
-          plain->run(f, static_cast<int>(i)))
-        break;
-      if (i == start + 1) std::tie(nodes, steps) = std::pair(into.scalars.size(), into.steps.size());
-      if (i > start + 1 && steps == into.steps.size() &&
-          folded_loop::repays(into, end, (into.scalars.size() - nodes) / (i - start - 1), last - i + 1)) {
-        return fold(f, i, outputs, folded_loop(into, site, end), end);
-      }
+      if (i == start + 2 && gauge.saw_no_work() && last - i >= least_plain_count && plain->run(f, static_cast<int>(i))) break;
       if (iterate(f, i) == flow::broken) break;
     }
     if (run_watch* const watch = current_watch()) watch->recall(run_event::not_folded, &outputs);

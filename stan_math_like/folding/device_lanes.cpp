@@ -1,0 +1,169 @@
+// Each class has a stretch of each table, with a column after another, so that neighbouring work-items read neighbouring
+// words. The totals of a pass are the inputs' adjoints, the sum of the results, and the count of lanes that failed.
+#include "stan_math_like/folding/device_lanes.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "stan_math_like/folding/lane_source.hpp"
+#include "stan_math_like/opencl/device_list.hpp"
+#include "stan_math_like/opencl/lane_kernel.hpp"
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// No group of a GPU holds lanes of two classes.
+constexpr std::size_t lanes_in_a_group = 64;
+
+/// Where a class starts in each table.
+struct class_places {
+  /// A lane's own cells from `first_kept` on have a column of the scratch array each, and so has its failure.
+  std::size_t column_in_scratch(std::size_t cell) const { return scratch + (cell - code.first_kept()) * stride; }
+  std::size_t failure() const { return code.first_adjoint() + code.first_datum(); }
+
+  const class_code& code;
+  std::size_t stride, item, scratch, places, data;
+};
+
+struct lane_layout {
+  explicit lane_layout(const lane_work& work) {
+    for (const std::unique_ptr<class_code>& code : work.classes) {
+      const std::size_t stride = (code->lanes + lanes_in_a_group - 1) / lanes_in_a_group * lanes_in_a_group;
+      const class_places& added = classes.emplace_back(class_places{*code, stride, items, scratch, places, data});
+      items += stride;
+      scratch = added.column_in_scratch(added.failure() + 1);
+      places += (code->own_inputs + (work.sum ? 0 : code->results)) * stride;
+      data += code->data_count * stride;
+    }
+  }
+
+  std::vector<class_places> classes;
+  std::size_t items = 0, scratch = 0, places = 0, data = 0;
+};
+
+std::uint32_t input_of(const lane_work& work, std::uint32_t cell) {
+  return static_cast<std::uint32_t>(std::ranges::lower_bound(work.inputs, cell) - work.inputs.begin());
+}
+
+std::string cell_text(const lane_work& work, const class_places& at, std::size_t cell) {
+  const class_code& code = at.code;
+  const auto place = [&](std::size_t column) { return concat("places[lane + ", at.places + column * at.stride, ']'); };
+  if (cell < code.first_own()) return concat("inputs[", input_of(work, code.shared_cells[cell]), ']');
+  if (cell < code.first_datum()) return concat("inputs[", place(cell - code.first_own()), ']');
+  if (cell < code.first_kept()) return concat("data[lane + ", at.data + (cell - code.first_datum()) * at.stride, ']');
+  if (!work.sum && cell >= code.first_result() && cell < code.first_adjoint())
+    return concat("outputs[", place(code.own_inputs + cell - code.first_result()), ']');
+  return concat("scratch[lane + ", at.column_in_scratch(cell), ']');
+}
+
+void add_lane_to(lane_tables& tables, const lane_work& work, const class_places& at, std::size_t lane) {
+  const class_code& code = at.code;
+  const auto add_term = [&](int pass, std::size_t total, std::size_t cell) {
+    tables.terms[pass].push_back(
+        {static_cast<std::uint32_t>(total), static_cast<std::int32_t>(at.column_in_scratch(cell) + lane)});
+  };
+  const auto set_place = [&](std::size_t column, std::uint32_t place) {
+    tables.places[at.places + column * at.stride + lane] = static_cast<std::int32_t>(place);
+  };
+  for (std::size_t cell = 0; cell < code.first_datum(); ++cell) {
+    const bool is_own = cell >= code.first_own();
+    const std::size_t column = cell - code.first_own();
+    const std::uint32_t input =
+        input_of(work, is_own ? code.own_cells[code.place(lane, column, code.own_inputs)] : code.shared_cells[cell]);
+    if (is_own) set_place(column, input);
+    if (code.has_adjoints) add_term(work.sum ? 0 : 1, input, code.first_adjoint() + cell);
+  }
+  for (std::size_t k = 0; k < code.data_count; ++k)
+    tables.data[at.data + k * at.stride + lane] = code.data[code.place(lane, k, code.data_count)];
+  for (std::size_t k = 0; !work.sum && k < code.results; ++k)
+    set_place(code.own_inputs + k, code.output_cells[code.place(lane, k, code.results)] - work.first_output);
+  if (work.sum) add_term(0, work.inputs.size(), code.first_result());
+  add_term(0, work.inputs.size() + 1, at.failure());
+}
+
+lane_tables tables_of(const lane_work& work) {
+  const lane_layout layout(work);
+  lane_tables tables{layout.items,   work.inputs.size(), work.output_count, layout.scratch,
+                     std::vector<std::int32_t>(layout.places), std::vector<double>(layout.data), {}};
+  for (const class_places& at : layout.classes) {
+    for (std::size_t lane = 0; lane < at.code.lanes; ++lane) add_lane_to(tables, work, at, lane);
+  }
+  return tables;
+}
+
+class device_lanes final : public lane_executor {
+ public:
+  explicit device_lanes(const lane_work& work)
+      : work_(work), kernel_(lane_kernel::make(kernel_of_lanes(work), tables_of(work))), totals_(work.inputs.size() + 2) {}
+
+  bool forward(cell_memory cells) override {
+    std::ranges::transform(work_.inputs, kernel_->inputs(), [&](std::uint32_t cell) { return cells.values[cell]; });
+    std::ranges::fill(totals_, 0.0);
+    kernel_->run(false, cells.values + work_.first_output, totals_);
+    if (work_.sum) cells.values[*work_.sum] = totals_[work_.inputs.size()];
+    return totals_.back() == 0;
+  }
+
+  void reverse(cell_memory cells) override {
+    if (!work_.sum) kernel_->run(true, cells.adjoints + work_.first_output, totals_);
+    const double weight = work_.sum ? cells.adjoints[*work_.sum] : 1;
+    for (std::size_t k = 0; k < work_.inputs.size(); ++k) cells.adjoints[work_.inputs[k]] += weight * totals_[k];
+  }
+
+ private:
+  const lane_work& work_;
+  std::unique_ptr<lane_kernel> kernel_;
+  std::vector<double> totals_;
+};
+
+}  // namespace
+
+bool fits_a_kernel(const lane_work& work) {
+  // A lane's private memory is bounded by its operations.
+  constexpr std::size_t most_of_a_class = 32768, most_in_all = 131072;
+  std::size_t all = 0;
+  std::set<const loop_code*> loops;
+  for (const std::unique_ptr<class_code>& code : work.classes) {
+    for (const scalar_graph* graph : {&code->forward.graph, &code->backward.graph}) {
+      if (graph->size() > most_of_a_class) return false;
+      all += graph->size();
+      for (const scalar_graph::loop_call& loop : graph->loops)
+        all += loops.insert(loop.code.get()).second ? loop.code->steps.size() : 0;
+    }
+  }
+  const lane_layout layout(work);
+  return all <= most_in_all &&
+         std::max({layout.scratch, layout.places, layout.data}) <= std::numeric_limits<std::int32_t>::max();
+}
+
+kernel_text kernel_of_lanes(const lane_work& work) {
+  const std::string tables =
+      "__global double* restrict scratch, __global const int* restrict places, "
+      "__global const double* restrict data, __global double* restrict outputs";
+  const std::string arguments = "lane, inputs, scratch, places, data, outputs";
+  lane_source source("const int lane, __global const double* restrict inputs, " + tables, arguments);
+  std::string cases;
+  for (const class_places& at : lane_layout(work).classes) {
+    const auto cell = [&](std::uint32_t which) { return cell_text(work, at, which); };
+    source.write(concat("forward", at.item), at.code.forward.graph, cell);
+    source.write(concat("reverse", at.item), at.code.backward.graph, cell);
+    cases += concat("  if (item >= ", at.item, " && item < ", at.item + at.code.lanes, ") {\n    const int lane = item - ",
+                    at.item, ";\n    if (is_reverse) reverse", at.item, '(', arguments, ");\n    else ",
+                    cell(at.failure()), " = !forward", at.item, '(', arguments, ");\n  }\n");
+  }
+  const bool is_gpu = !chosen_device().is_the_cpu;
+  return {.source = concat(kernel_prelude({}), source.text,
+                           "__kernel void sweep(__global const double* restrict packed, ", tables,
+                           ") {\n  const int item = get_global_id(0), is_reverse = packed[1] != 0;\n"
+                           "  __global const double* const inputs = packed + 2;\n  if (item >= packed[0]) return;\n",
+                           cases, "}\n"),
+          .gpu = is_gpu,
+          .group_size = is_gpu ? lanes_in_a_group : 1,
+          .arguments = {0, 0}};
+}
+
+std::unique_ptr<lane_executor> make_device_lanes(const lane_work& work) { return std::make_unique<device_lanes>(work); }
+
+}  // namespace stan_math_like::detail

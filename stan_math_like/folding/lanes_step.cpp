@@ -1,0 +1,100 @@
+#include "stan_math_like/folding/lanes_step.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "stan_math_like/folding/device_lanes.hpp"
+#include "stan_math_like/folding/host_lanes.hpp"
+#include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/runtime/device_notes.hpp"
+#include "stan_math_like/runtime/device_status.hpp"
+#include "stan_math_like/runtime/placement.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+class lanes_step final : public replay_step {
+ public:
+  explicit lanes_step(lane_work work) : work_(std::move(work)), on_host_(make_host_lanes(work_)) {}
+
+  bool forward(cell_memory cells) override {
+    const bool holds = run_forward(cells);
+    for (const auto [from, to] : work_.copies) cells.values[to] = cells.values[from];
+    return holds;
+  }
+
+  void reverse(cell_memory cells) override {
+    if (work_.sum && cells.adjoints[*work_.sum] == 0) return;
+    for (const auto [from, to] : work_.copies) cells.adjoints[from] += cells.adjoints[to];
+    try {
+      in_use_->reverse(cells);
+    } catch (const device_error& error) {
+      report_device_failure(error.what());
+      throw;  // The tape answers this once.
+    }
+  }
+
+  std::size_t cost() const override {
+    std::size_t total = 0;
+    for (const std::unique_ptr<class_code>& next : work_.classes)
+      total += 2 * next->blocks() * next->cost_of_block + 20 * next->own_cells.size();
+    return total;
+  }
+
+ private:
+  bool run_forward(cell_memory cells) {
+    try {
+      if (current_side() == side::host) rehearse();
+      if ((in_use_ = current_side() == side::device ? on_device() : nullptr) != nullptr) return in_use_->forward(cells);
+    } catch (const device_error& error) {
+      report_device_failure(error.what());
+    }
+    return (in_use_ = on_host_.get())->forward(cells);
+  }
+
+  /// A lane is one work-item, which on the CPU cannot keep up with the host's vectors.
+  bool may_use_device() const {
+    if (this_thread.is_in_step || !device_is_usable() || !fits_a_kernel(work_)) return false;
+    require_device();
+    return device_has_doubles() && (!chosen_device().is_the_cpu || current_settings().device == device_setting::opencl);
+  }
+
+  lane_executor* on_device() {
+    if (!device_is_usable()) return nullptr;
+    require_device();
+    auto found = on_devices_.find(chosen_index());
+    if (found == on_devices_.end())
+      found = on_devices_.emplace(chosen_index(), may_use_device() ? make_device_lanes(work_) : nullptr).first;
+    return found->second.get();
+  }
+
+  void rehearse() {
+    const placement now = current_placement();
+    if (now.notes == nullptr || !rehearsed_for_.insert(now.device).second || !may_use_device()) return;
+    kernel_text text = kernel_of_lanes(work_);
+    const std::lock_guard hold(now.notes->lock);
+    now.notes->kernels.push_back(std::move(text));
+  }
+
+  const lane_work work_;
+  std::unique_ptr<lane_executor> on_host_;
+  std::map<int, std::unique_ptr<lane_executor>> on_devices_;  // Null where the lanes stay on the host.
+  std::set<int> rehearsed_for_;
+  lane_executor* in_use_ = nullptr;  // It holds what the reverse pass needs.
+};
+
+}  // namespace
+
+std::unique_ptr<replay_step> make_lanes_step(lane_work work) {
+  for (const std::unique_ptr<class_code>& code : work.classes) {
+    work.inputs.insert(work.inputs.end(), code->shared_cells.begin(), code->shared_cells.end());
+    work.inputs.insert(work.inputs.end(), code->own_cells.begin(), code->own_cells.end());
+  }
+  std::ranges::sort(work.inputs);
+  work.inputs.erase(std::unique(work.inputs.begin(), work.inputs.end()), work.inputs.end());
+  return std::make_unique<lanes_step>(std::move(work));
+}
+
+}  // namespace stan_math_like::detail

@@ -1,0 +1,39 @@
+// The step of a replay that runs a folded loop's lanes: on the host's cores, on a device, or on all MPI ranks.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "stan_math_like/folding/lane_class.hpp"
+
+namespace stan_math_like::detail {
+
+struct lane_work {
+  struct copy {
+    std::uint32_t from, to;
+  };
+
+  std::vector<std::unique_ptr<class_code>> classes;
+  /// The cell of the sum of the lanes' results, unless they have outputs.
+  std::optional<std::uint32_t> sum = {};
+  /// The outputs' cells. Those that no lane writes are copies of others.
+  std::uint32_t first_output = 0;
+  std::size_t output_count = 0;
+  std::vector<copy> copies = {};
+  /// The cells that lanes read, sorted.
+  std::vector<std::uint32_t> inputs = {};
+};
+
+class lane_executor {
+ public:
+  virtual ~lane_executor() = default;
+  /// Writes the sum or the outputs. False if a requirement fails in some lane.
+  virtual bool forward(cell_memory cells) = 0;
+  /// Adds to the inputs' adjoints.
+  virtual void reverse(cell_memory cells) = 0;
+};
+
+std::unique_ptr<replay_step> make_lanes_step(lane_work work);
+
+}  // namespace stan_math_like::detail
