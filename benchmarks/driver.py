@@ -54,6 +54,7 @@ class Runner:
     environment: dict[str, str] = field(default_factory=dict)
     peak_bytes: int = 0
     step_size: float = 1e-7
+    init: str = "0.1"
 
     def output_of(self, folder: Path, *method: str, output: tuple[str, ...] = ()) -> str:
         files = ["data", f"file={self.data}", "output", "refresh=0", "sig_figs=17", *output]
@@ -87,7 +88,7 @@ class Runner:
         depth = max(least_depth, min(7, int(math.log2(steps / 2 + 1))))
         draws, warmup = max(1, int(steps / (2**depth - 1))), math.ceil(warmup_steps / (2**depth - 1))
         method = f"""sample num_warmup={warmup} num_samples={draws} adapt engaged=0 algorithm=hmc engine=nuts
-                     max_depth={depth} stepsize={self.step_size} init=0.1 random seed=1"""
+                     max_depth={depth} stepsize={self.step_size} init={self.init} random seed=1"""
         with tempfile.TemporaryDirectory() as folder:
             text = self.output_of(Path(folder), *method.split())
         seconds = float(re.findall(r"([\d.]+) seconds \(Sampling\)", text)[0])

@@ -5,9 +5,9 @@ BENCH_PYTHON := $(BUILD)/python/bench/bin/python
 PEER_FOLDER ?= $(BUILD)/peers
 PEERS ?= $$(benchmarks/peers.sh $(PEER_FOLDER))
 
-BENCH_PARTS += bench-gradients bench-fusion bench-sampler
+BENCH_PARTS += bench-gradients bench-loops bench-fusion bench-sampler
 
-.PHONY: bench bench-gradients bench-fusion bench-sampler bench-jax
+.PHONY: bench bench-gradients bench-loops bench-fusion bench-sampler bench-jax
 
 # One part at a time, so that none disturbs another's timings.
 bench: ## every benchmark but JAX's; BENCH_PARTS=bench-fusion picks some
@@ -20,6 +20,9 @@ $(BUILD)/benchmarks/fusion $(BUILD)/benchmarks/sampler/cost: $(BUILD)/benchmarks
 bench-gradients: all $(BUILD)/python/bench/ready ## time gradients beside CmdStan; MODELS="emax gp" picks some
 	@$(BENCH_PYTHON) benchmarks/versus_cmdstan.py $(MODELS) $(PEERS)
 
+bench-loops: all $(BUILD)/python/bench/ready ## the same for recurrences, ragged groups and ODEs, on one thread
+	@$(BENCH_PYTHON) benchmarks/loops.py $(MODELS) $(PEERS)
+
 bench-fusion: $(BUILD)/benchmarks/fusion
 	@$<
 
@@ -28,3 +31,4 @@ bench-sampler: $(BUILD)/benchmarks/sampler/cost ## all that a fit costs besides 
 
 bench-jax: all $(BUILD)/python/bench/ready ## the same beside JAX
 	@$(BENCH_PYTHON) benchmarks/versus_jax.py $(MODELS)
+	$(if $(MODELS),,@$(BENCH_PYTHON) benchmarks/loops_versus_jax.py --subjects 2000 --device auto)

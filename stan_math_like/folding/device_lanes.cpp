@@ -1,5 +1,6 @@
-// Each class has a stretch of each table, with a column after another, so that neighbouring work-items read neighbouring
-// words. The totals of a pass are the inputs' adjoints, the sum of the results, and the count of lanes that failed.
+// Each class has a stretch of each table, with a column after another, so that neighbouring work-items read
+// neighbouring words. The totals of a pass are the inputs' adjoints, the sum of the results, and the count of lanes
+// that failed.
 #include "stan_math_like/folding/device_lanes.hpp"
 
 #include <algorithm>
@@ -85,8 +86,13 @@ void add_lane_to(lane_tables& tables, const lane_work& work, const class_places&
 
 lane_tables tables_of(const lane_work& work) {
   const lane_layout layout(work);
-  lane_tables tables{layout.items,   work.inputs.size(), work.output_count, layout.scratch,
-                     std::vector<std::int32_t>(layout.places), std::vector<double>(layout.data), {}};
+  lane_tables tables{layout.items,
+                     work.inputs.size(),
+                     work.output_count,
+                     layout.scratch,
+                     std::vector<std::int32_t>(layout.places),
+                     std::vector<double>(layout.data),
+                     {}};
   for (const class_places& at : layout.classes) {
     for (std::size_t lane = 0; lane < at.code.lanes; ++lane) add_lane_to(tables, work, at, lane);
   }
@@ -96,7 +102,9 @@ lane_tables tables_of(const lane_work& work) {
 class device_lanes final : public lane_executor {
  public:
   explicit device_lanes(const lane_work& work)
-      : work_(work), kernel_(lane_kernel::make(kernel_of_lanes(work), tables_of(work))), totals_(work.inputs.size() + 2) {}
+      : work_(work),
+        kernel_(lane_kernel::make(kernel_of_lanes(work), tables_of(work))),
+        totals_(work.inputs.size() + 2) {}
 
   bool forward(cell_memory cells) override {
     std::ranges::transform(work_.inputs, kernel_->inputs(), [&](std::uint32_t cell) { return cells.values[cell]; });
@@ -149,9 +157,10 @@ kernel_text kernel_of_lanes(const lane_work& work) {
     const auto cell = [&](std::uint32_t which) { return cell_text(work, at, which); };
     source.write(concat("forward", at.item), at.code.forward.graph, cell);
     source.write(concat("reverse", at.item), at.code.backward.graph, cell);
-    cases += concat("  if (item >= ", at.item, " && item < ", at.item + at.code.lanes, ") {\n    const int lane = item - ",
-                    at.item, ";\n    if (is_reverse) reverse", at.item, '(', arguments, ");\n    else ",
-                    cell(at.failure()), " = !forward", at.item, '(', arguments, ");\n  }\n");
+    cases +=
+        concat("  if (item >= ", at.item, " && item < ", at.item + at.code.lanes, ") {\n    const int lane = item - ",
+               at.item, ";\n    if (is_reverse) reverse", at.item, '(', arguments, ");\n    else ", cell(at.failure()),
+               " = !forward", at.item, '(', arguments, ");\n  }\n");
   }
   const bool is_gpu = !chosen_device().is_the_cpu;
   return {.source = concat(kernel_prelude({}), source.text,

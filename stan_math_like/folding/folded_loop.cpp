@@ -75,8 +75,7 @@ void folded_loop::keep(std::unique_ptr<recording> lane) {
   }
   lanes_.push_back({first_id, which, static_cast<std::uint32_t>(classes_[which]->lanes - 1)});
   nodes_of_lanes_ += nodes;
-  if (nodes_of_classes_ > scalar_graph::most_nodes)
-    outer_.start_again_without(site_, "its lanes are too large");
+  if (nodes_of_classes_ > scalar_graph::most_nodes) outer_.start_again_without(site_, "its lanes are too large");
 }
 
 void folded_loop::close() {
@@ -152,7 +151,8 @@ void folded_loop::take_outputs(std::span<const std::span<tape_id>> lists) {
     ++cell;
   }
   for (const std::unique_ptr<class_code>& code : work.classes) {
-    for (std::uint32_t& target : code->output_cells) target = target == class_code::no_cell ? outer_.new_cells(1) : target;
+    for (std::uint32_t& target : code->output_cells)
+      target = target == class_code::no_cell ? outer_.new_cells(1) : target;
   }
   work.output_count = outer_.cell_count() - work.first_output;
   const std::uint32_t first = work.first_output;

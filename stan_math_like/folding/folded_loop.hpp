@@ -2,8 +2,8 @@
 //
 // Each iteration is recorded by itself, as a lane, with its data hidden. Lanes that did the same operations form a
 // class, which keeps one copy of the code and a table of the data. A replay runs the lanes side by side
-// (lanes_step.hpp). Nothing is proven beforehand: where a variable made in a lane is used outside it, and is no output, the
-// recording starts again with the lesson.
+// (lanes_step.hpp). Nothing is proven beforehand: where a variable made in a lane is used outside it, and is no output,
+// the recording starts again with the lesson.
 #pragma once
 
 #include <memory>

@@ -13,13 +13,15 @@ std::vector<bool> needed_for(const scalar_graph& graph, const auto& is_wanted, c
   std::vector<bool> needed(graph.size());
   for (auto node = static_cast<scalar_id>(graph.size()); node-- > 0;) {
     needed[node] = needed[node] || is_wanted(node);
-    if (needed[node] && !is_given(node)) graph.for_each_operand(node, [&](scalar_id operand) { needed[operand] = true; });
+    if (needed[node] && !is_given(node))
+      graph.for_each_operand(node, [&](scalar_id operand) { needed[operand] = true; });
   }
   return needed;
 }
 
 std::vector<bool> needed_for_effects(const scalar_graph& graph) {
-  return needed_for(graph, [&](scalar_id node) { return is_effect(graph[node].code); }, [](scalar_id) { return false; });
+  return needed_for(
+      graph, [&](scalar_id node) { return is_effect(graph[node].code); }, [](scalar_id) { return false; });
 }
 
 /// Tells which columns of a table are the same, and which hold one value.
@@ -65,33 +67,34 @@ void lane_class::add(const recording& lane) {
 }
 
 class_code::class_code(const lane_class& source, bool is_sum, function_ref<std::uint32_t(tape_id)> outer_cell)
-    : lanes(source.lanes), results(is_sum ? 1 : source.outputs.size()), has_adjoints(source.first->options.wants_gradient) {
-    const recording_options& options = source.first->options;
-    const scalar_graph& from = source.first->scalars;
-    column_finder inputs(source.captured, lanes);
-    std::vector<std::size_t> own_columns, data_columns;
-    cell_of_.resize(source.captured.size() / lanes);
-    for (const bool shared : {true, false}) {
-      for (std::size_t c = 0; c < cell_of_.size(); ++c) {
-        if (inputs.is_uniform(c) != shared) continue;
-        const std::size_t first = inputs.first_like(c);
-        cell_of_[c] =
-            first < c ? cell_of_[first] : static_cast<std::uint32_t>(shared_cells.size() + own_columns.size());
-        if (first == c) shared ? shared_cells.push_back(outer_cell(inputs[c][0])) : own_columns.push_back(c);
-      }
+    : lanes(source.lanes),
+      results(is_sum ? 1 : source.outputs.size()),
+      has_adjoints(source.first->options.wants_gradient) {
+  const recording_options& options = source.first->options;
+  const scalar_graph& from = source.first->scalars;
+  column_finder inputs(source.captured, lanes);
+  std::vector<std::size_t> own_columns, data_columns;
+  cell_of_.resize(source.captured.size() / lanes);
+  for (const bool shared : {true, false}) {
+    for (std::size_t c = 0; c < cell_of_.size(); ++c) {
+      if (inputs.is_uniform(c) != shared) continue;
+      const std::size_t first = inputs.first_like(c);
+      cell_of_[c] = first < c ? cell_of_[first] : static_cast<std::uint32_t>(shared_cells.size() + own_columns.size());
+      if (first == c) shared ? shared_cells.push_back(outer_cell(inputs[c][0])) : own_columns.push_back(c);
     }
-    own_inputs = own_columns.size();
+  }
+  own_inputs = own_columns.size();
 
-    column_finder numbers(source.data, lanes);
-    const std::vector<bool> needed = needed_for_effects(from);
-    for (std::size_t c = 0; c < source.data_nodes.size(); ++c) {
-      if (!needed[source.data_nodes[c]] || numbers.is_uniform(c)) continue;
-      const std::size_t first = numbers.first_like(c);
-      const std::size_t cell = first < c ? data_cells_[source.data_nodes[first]] : first_datum() + data_columns.size();
-      data_cells_[source.data_nodes[c]] = static_cast<std::uint32_t>(cell);
-      if (first == c) data_columns.push_back(c);
-    }
-    data_count = data_columns.size();
+  column_finder numbers(source.data, lanes);
+  const std::vector<bool> needed = needed_for_effects(from);
+  for (std::size_t c = 0; c < source.data_nodes.size(); ++c) {
+    if (!needed[source.data_nodes[c]] || numbers.is_uniform(c)) continue;
+    const std::size_t first = numbers.first_like(c);
+    const std::size_t cell = first < c ? data_cells_[source.data_nodes[first]] : first_datum() + data_columns.size();
+    data_cells_[source.data_nodes[c]] = static_cast<std::uint32_t>(cell);
+    if (first == c) data_columns.push_back(c);
+  }
+  data_count = data_columns.size();
 
   if (!is_sum) choose_kept(from);
   compile(forward, from, is_sum ? duty::both : duty::values, options.wants_machine_code);
@@ -101,13 +104,13 @@ class_code::class_code(const lane_class& source, bool is_sum, function_ref<std::
     if (backward.program->is_machine_code() != (width > 1)) throw cannot_record{"the system refuses more machine code"};
   }
 
-    for (std::size_t first = 0; first < lanes; first += width) {
-      const auto lane = [&](std::size_t i) { return std::min(first + i, lanes - 1); };
-      for (std::size_t k = 0; k < own_inputs * width; ++k)
-        own_cells.push_back(outer_cell(inputs[own_columns[k / width]][lane(k % width)]));
-      for (std::size_t k = 0; k < data_count * width; ++k)
-        data.push_back(numbers[data_columns[k / width]][lane(k % width)]);
-    }
+  for (std::size_t first = 0; first < lanes; first += width) {
+    const auto lane = [&](std::size_t i) { return std::min(first + i, lanes - 1); };
+    for (std::size_t k = 0; k < own_inputs * width; ++k)
+      own_cells.push_back(outer_cell(inputs[own_columns[k / width]][lane(k % width)]));
+    for (std::size_t k = 0; k < data_count * width; ++k)
+      data.push_back(numbers[data_columns[k / width]][lane(k % width)]);
+  }
   if (!is_sum) output_cells.resize(blocks() * width * results, no_cell);
 }
 
@@ -117,7 +120,8 @@ void class_code::choose_kept(const scalar_graph& from) {
     const op code = from[node].code;
     return (code >= op::exp && code <= op::log1p) || code == op::library || code == op::loop_result;
   };
-  const std::vector<bool> needed = needed_for(from, [&](scalar_id node) { return from[node].code == op::scatter; }, is_dear);
+  const std::vector<bool> needed = needed_for(
+      from, [&](scalar_id node) { return from[node].code == op::scatter; }, is_dear);
   for (scalar_id node = 0; node < from.size(); ++node) {
     if (needed[node] && is_dear(node)) kept_cells_[node] = static_cast<std::uint32_t>(first_kept() + kept++);
   }
@@ -135,10 +139,13 @@ void class_code::compile(pass& into, const scalar_graph& from, duty wanted, bool
   std::vector<scalar_id> copies(from.size()), loads(first_adjoint(), scalar_graph::zero), loop_results;
   std::vector<scalar_id> adjoints(first_datum(), scalar_graph::zero);
   const auto load = [&](std::size_t cell, scalar_id like) {
-    if (loads[cell] == scalar_graph::zero) loads[cell] = graph.append({op::load, static_cast<scalar_id>(cell)}, from.value(like));
+    if (loads[cell] == scalar_graph::zero)
+      loads[cell] = graph.append({op::load, static_cast<scalar_id>(cell)}, from.value(like));
     return loads[cell];
   };
-  const auto store = [&](std::size_t cell, scalar_id node) { graph.append({op::store, node, static_cast<scalar_id>(cell)}); };
+  const auto store = [&](std::size_t cell, scalar_id node) {
+    graph.append({op::store, node, static_cast<scalar_id>(cell)});
+  };
   for (scalar_id node = 0; node < from.size(); ++node) {
     const auto [code, a, b, c] = from[node];
     if (!needed[node]) continue;
@@ -146,35 +153,36 @@ void class_code::compile(pass& into, const scalar_graph& from, duty wanted, bool
       copies[node] = load(kept_cells_[node], node);
       continue;
     }
-      switch (code) {
-        case op::argument:
-          if (const auto cell = data_cells_.find(node); cell != data_cells_.end()) {
-            copies[node] = load(cell->second, node);
-            break;
-          }
-          [[fallthrough]];
-        case op::constant: copies[node] = graph.constant(from.value(node)); break;
-        case op::load: copies[node] = load(cell_of_[a], node); break;
-        case op::gather: copies[node] = load(first_result() + a, node); break;
-        case op::store: store(first_result() + b, copies[a]); break;
-        case op::scatter: adjoints[cell_of_[b]] = graph.add(op::add, adjoints[cell_of_[b]], copies[a]); break;
-        case op::require: graph.require(graph.add(op::less_equal, copies[a], copies[b])); break;
-        case op::loop: {
-          scalar_graph::loop_call loop = from.loops[a];
-          for (scalar_id& operand : loop.operands) operand = copies[operand];
-          loop_results = graph.run(std::move(loop));
+    switch (code) {
+      case op::argument:
+        if (const auto cell = data_cells_.find(node); cell != data_cells_.end()) {
+          copies[node] = load(cell->second, node);
           break;
         }
-        case op::loop_result: copies[node] = loop_results[b]; break;
-        case op::library: copies[node] = graph.call(*from.functions[c], copies[a], copies[b]); break;
-        default: copies[node] = graph.add(code, copies[a], copies[b], copies[c]);
+        [[fallthrough]];
+      case op::constant: copies[node] = graph.constant(from.value(node)); break;
+      case op::load: copies[node] = load(cell_of_[a], node); break;
+      case op::gather: copies[node] = load(first_result() + a, node); break;
+      case op::store: store(first_result() + b, copies[a]); break;
+      case op::scatter: adjoints[cell_of_[b]] = graph.add(op::add, adjoints[cell_of_[b]], copies[a]); break;
+      case op::require: graph.require(graph.add(op::less_equal, copies[a], copies[b])); break;
+      case op::loop: {
+        scalar_graph::loop_call loop = from.loops[a];
+        for (scalar_id& operand : loop.operands) operand = copies[operand];
+        loop_results = graph.run(std::move(loop));
+        break;
       }
-    if (const auto cell = kept_cells_.find(node); cell != kept_cells_.end()) store(cell->second, copies[node]);
+      case op::loop_result: copies[node] = loop_results[b]; break;
+      case op::library: copies[node] = graph.call(*from.functions[c], copies[a], copies[b]); break;
+      default: copies[node] = graph.add(code, copies[a], copies[b], copies[c]);
     }
+    if (const auto cell = kept_cells_.find(node); cell != kept_cells_.end()) store(cell->second, copies[node]);
+  }
   // They are stored as cells are, so that none has to start from zero.
   for (std::size_t k = 0; k < adjoints.size() && wanted != duty::values; ++k) store(first_adjoint() + k, adjoints[k]);
   cost_of_block += cost_of_scalars(graph);
-  into.program.emplace(graph, first_adjoint(), std::span<const std::unique_ptr<replay_step>>(), wants_machine_code ? machine_code::wide : 0);
+  into.program.emplace(graph, first_adjoint(), std::span<const std::unique_ptr<replay_step>>(),
+                       wants_machine_code ? machine_code::wide : 0);
 }
 
 }  // namespace stan_math_like::detail

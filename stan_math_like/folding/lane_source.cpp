@@ -148,7 +148,8 @@ std::string lane_source::name_of(const loop_code& loop, std::size_t operands) {
   }
   for (std::size_t k = 0; k < loop.results.size(); ++k) body += concat("  x[", k, "] = ", name(loop.results[k]), ";\n");
   text += concat(function_start, entry->second, "(double* x) {\n");
-  for (const std::uint32_t reg : used) text += concat("  double r", reg, " = ", literal_text(loop.registers[reg]), ";\n");
+  for (const std::uint32_t reg : used)
+    text += concat("  double r", reg, " = ", literal_text(loop.registers[reg]), ";\n");
   text += concat(body, "  return 1;\n}\n");
   return entry->second;
 }

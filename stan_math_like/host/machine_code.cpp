@@ -18,7 +18,8 @@
 
 namespace stan_math_like::detail {
 
-void append_moved(std::vector<flat_step>& steps, std::span<const flat_step> body, std::uint32_t first_register, std::uint32_t staying) {
+void append_moved(std::vector<flat_step>& steps, std::span<const flat_step> body, std::uint32_t first_register,
+                  std::uint32_t staying) {
   const auto start = static_cast<std::int32_t>(steps.size());
   const auto move = [&](std::uint32_t& reg) { reg += reg < staying ? 0 : first_register - staying; };
   for (flat_step step : body) {

@@ -11,7 +11,8 @@
 namespace stan_math_like::detail {
 
 /// Appends `body`, with its registers counted from `first_register`, but for the first `staying`.
-void append_moved(std::vector<flat_step>& steps, std::span<const flat_step> body, std::uint32_t first_register, std::uint32_t staying = 0);
+void append_moved(std::vector<flat_step>& steps, std::span<const flat_step> body, std::uint32_t first_register,
+                  std::uint32_t staying = 0);
 
 class machine_code {
  public:

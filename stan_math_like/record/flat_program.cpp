@@ -27,7 +27,8 @@ class flat_writer {
 
   void write() {
     const std::vector<std::vector<scalar_id>> stretches = cut();
-    for (const scalar_graph::loop_call& loop : graph_.loops) temporaries_ = std::max(temporaries_, loop.code->temporaries);
+    for (const scalar_graph::loop_call& loop : graph_.loops)
+      temporaries_ = std::max(temporaries_, loop.code->temporaries);
     into_.first_cell += temporaries_;
     into_.registers.resize(into_.first_cell + 2 * std::size_t{into_.cell_count});
     for (const std::vector<scalar_id>& nodes : stretches) {
@@ -142,7 +143,8 @@ class flat_writer {
     const auto [entry, is_new] = loop_registers_.emplace(loop.code.get(), into_.registers.size());
     const std::uint32_t first = entry->second;
     const loop_code& code = *loop.code;
-    if (is_new) into_.registers.insert(into_.registers.end(), code.registers.begin() + code.temporaries, code.registers.end());
+    if (is_new)
+      into_.registers.insert(into_.registers.end(), code.registers.begin() + code.temporaries, code.registers.end());
     for (std::uint32_t k = 0; k < loop.operands.size(); ++k)
       steps().push_back({.result = first + k, .operands = {read(loop.operands[k])}});
     append_moved(steps(), code.steps, first, code.temporaries);
@@ -204,7 +206,8 @@ std::shared_ptr<const loop_code> flat_program::loop_of(const scalar_graph& body,
   for (const std::vector<flat_step>& list : turn.lists_) append_moved(loop.steps, list, 0);
   const auto end = static_cast<std::int32_t>(loop.steps.size() + next.size() + 2);
   loop.steps.push_back({.code = op::leave_unless, .operands = {first + goes_on}, .offset = end});
-  for (std::uint32_t k = 0; k < next.size(); ++k) loop.steps.push_back({.result = first + k, .operands = {first + next[k]}});
+  for (std::uint32_t k = 0; k < next.size(); ++k)
+    loop.steps.push_back({.result = first + k, .operands = {first + next[k]}});
   loop.steps.push_back({.code = op::jump});
   for (const std::uint32_t cell : results) loop.results.push_back(first + cell);
   return std::make_shared<loop_code>(std::move(loop));

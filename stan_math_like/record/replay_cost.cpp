@@ -12,7 +12,8 @@ void for_each_scalar_cost(const scalar_graph& graph, function_ref<void(scalar_id
     graph.for_each_operand(node, [&](scalar_id operand) { is_used[operand] = true; });
     const loop_code* const loop = graph[node].code == op::loop ? graph.loops[graph[node].a].code.get() : nullptr;
     const bool is_solver = loop != nullptr && !loop->source;
-    visit(node, is_solver ? usual_solver_steps * loop->steps.size() * scalar_cost(op::add) : scalar_cost(graph[node].code));
+    visit(node,
+          is_solver ? usual_solver_steps * loop->steps.size() * scalar_cost(op::add) : scalar_cost(graph[node].code));
   }
 }
 

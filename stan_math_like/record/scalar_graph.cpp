@@ -165,7 +165,8 @@ scalar_id scalar_graph::call(const library_function& function, scalar_id a, scal
 std::vector<scalar_id> scalar_graph::run(loop_call loop) {
   const loop_code& code = *loop.code;
   std::vector<double> registers = code.registers;
-  std::ranges::transform(loop.operands, registers.begin() + code.temporaries, [&](scalar_id operand) { return values_[operand]; });
+  std::ranges::transform(loop.operands, registers.begin() + code.temporaries,
+                         [&](scalar_id operand) { return values_[operand]; });
   if (!run_scalar_code(code.steps, registers.data(), nullptr))
     throw cannot_record{"a solver's function takes more than one path"};
   const bool folds = std::ranges::all_of(loop.operands, [&](scalar_id operand) { return is_known(operand); });

@@ -208,7 +208,8 @@ bool should_divide_rows(const request& whole) {
     const node* const n = open.back();
     open.pop_back();
     if (n->kind == node_kind::stored && n->data_id != 0 && n->size() > most_data_for_every_rank) return true;
-    if (n->kind != node_kind::stored && seen.insert(n).second) open.insert(open.end(), n->operands, n->operands + n->arity);
+    if (n->kind != node_kind::stored && seen.insert(n).second)
+      open.insert(open.end(), n->operands, n->operands + n->arity);
   }
   return false;
 }

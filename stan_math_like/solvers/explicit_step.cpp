@@ -5,25 +5,25 @@ namespace {
 
 constexpr scalar_id zero = scalar_graph::zero;
 
-  std::vector<bool> find_zeros(const ode_system& system, const recorded_path& path) {
-    const std::size_t size = system.size, width = system.width;
-    std::vector<bool> is_zero(system.joint_size(), true);
-    for (std::size_t i = 0; i < size; ++i) {
-      is_zero[i * width] = false;
-      for (const std::size_t source : {i, size}) is_zero[i * width + 1 + system.column_of_start(source)] = false;
-    }
-    for (bool spreads = width > 1; std::exchange(spreads, false);) {
-      for (const jacobian_entry& entry : path.pattern) {
-        for (std::size_t c = 1; c < width; ++c) {
-          const bool feeds = entry.column < size ? !is_zero[entry.column * width + c] : entry.column - size == c - 1;
-          if (!feeds || !is_zero[entry.row * width + c]) continue;
-          is_zero[entry.row * width + c] = false;
-          spreads = true;
-        }
+std::vector<bool> find_zeros(const ode_system& system, const recorded_path& path) {
+  const std::size_t size = system.size, width = system.width;
+  std::vector<bool> is_zero(system.joint_size(), true);
+  for (std::size_t i = 0; i < size; ++i) {
+    is_zero[i * width] = false;
+    for (const std::size_t source : {i, size}) is_zero[i * width + 1 + system.column_of_start(source)] = false;
+  }
+  for (bool spreads = width > 1; std::exchange(spreads, false);) {
+    for (const jacobian_entry& entry : path.pattern) {
+      for (std::size_t c = 1; c < width; ++c) {
+        const bool feeds = entry.column < size ? !is_zero[entry.column * width + c] : entry.column - size == c - 1;
+        if (!feeds || !is_zero[entry.row * width + c]) continue;
+        is_zero[entry.row * width + c] = false;
+        spreads = true;
       }
     }
-    return is_zero;
   }
+  return is_zero;
+}
 
 }  // namespace
 
@@ -41,24 +41,24 @@ void step_writer::add_product(scalar_id& total, scalar_id a, scalar_id b) {
   if (a != zero && b != zero) total = graph_.add(op::multiply_add, a, b, total);
 }
 
-  step_writer::nodes step_writer::slope_at(scalar_id time, const nodes& joint) {
-    const std::size_t size = system_.size, width = system_.width;
-    nodes operands{time, zero};
-    for (std::size_t i = 0; i < size; ++i) operands.push_back(joint[i * width]);
-    operands.insert(operands.end(), inputs_.begin(), inputs_.end());
-    const nodes found = path_.write(graph_, system_.slope_outputs(), operands);
-    nodes slope(joint.size(), zero);
-    for (std::size_t i = 0; i < size; ++i) slope[i * width] = found[i];
-    const std::span pattern = std::span(path_.pattern).first(found.size() - size);
-    for (std::size_t k = 0; k < pattern.size(); ++k) {
-      if (pattern[k].column >= size) slope[pattern[k].row * width + 1 + pattern[k].column - size] = found[size + k];
-    }
-    for (std::size_t k = 0; k < pattern.size(); ++k) {
-      for (std::size_t c = 1; pattern[k].column < size && c < width; ++c)
-        add_product(slope[pattern[k].row * width + c], found[size + k], joint[pattern[k].column * width + c]);
-    }
-    return slope;
+step_writer::nodes step_writer::slope_at(scalar_id time, const nodes& joint) {
+  const std::size_t size = system_.size, width = system_.width;
+  nodes operands{time, zero};
+  for (std::size_t i = 0; i < size; ++i) operands.push_back(joint[i * width]);
+  operands.insert(operands.end(), inputs_.begin(), inputs_.end());
+  const nodes found = path_.write(graph_, system_.slope_outputs(), operands);
+  nodes slope(joint.size(), zero);
+  for (std::size_t i = 0; i < size; ++i) slope[i * width] = found[i];
+  const std::span pattern = std::span(path_.pattern).first(found.size() - size);
+  for (std::size_t k = 0; k < pattern.size(); ++k) {
+    if (pattern[k].column >= size) slope[pattern[k].row * width + 1 + pattern[k].column - size] = found[size + k];
   }
+  for (std::size_t k = 0; k < pattern.size(); ++k) {
+    for (std::size_t c = 1; pattern[k].column < size && c < width; ++c)
+      add_product(slope[pattern[k].row * width + c], found[size + k], joint[pattern[k].column * width + c]);
+  }
+  return slope;
+}
 
 step_writer::step step_writer::write(const start& from) {
   const tableau& method = tableau_of(system_.method);

@@ -1,5 +1,5 @@
-// The methods of Dormand and Prince and of Cash and Karp, and one step of them as scalar operations: all stages with the
-// recorded function in line, the sensitivities that can differ from zero, and the error.
+// The methods of Dormand and Prince and of Cash and Karp, and one step of them as scalar operations: all stages with
+// the recorded function in line, the sensitivities that can differ from zero, and the error.
 #pragma once
 
 #include <array>
@@ -24,27 +24,28 @@ struct tableau {
   double error_weight(std::size_t stage) const { return points.back()[stage] - lower_order[stage]; }
 };
 
-inline constexpr tableau dormand_prince{{0, 1. / 5, 3. / 10, 4. / 5, 8. / 9, 1, 1},
-                                 {{{},
-                                   {1. / 5},
-                                   {3. / 40, 9. / 40},
-                                   {44. / 45, -56. / 15, 32. / 9},
-                                   {19372. / 6561, -25360. / 2187, 64448. / 6561, -212. / 729},
-                                   {9017. / 3168, -355. / 33, 46732. / 5247, 49. / 176, -5103. / 18656},
-                                   {35. / 384, 0, 500. / 1113, 125. / 192, -2187. / 6784, 11. / 84}}},
-                                 {5179. / 57600, 0, 7571. / 16695, 393. / 640, -92097. / 339200, 187. / 2100, 1. / 40},
-                                 true};
+inline constexpr tableau dormand_prince{
+    {0, 1. / 5, 3. / 10, 4. / 5, 8. / 9, 1, 1},
+    {{{},
+      {1. / 5},
+      {3. / 40, 9. / 40},
+      {44. / 45, -56. / 15, 32. / 9},
+      {19372. / 6561, -25360. / 2187, 64448. / 6561, -212. / 729},
+      {9017. / 3168, -355. / 33, 46732. / 5247, 49. / 176, -5103. / 18656},
+      {35. / 384, 0, 500. / 1113, 125. / 192, -2187. / 6784, 11. / 84}}},
+    {5179. / 57600, 0, 7571. / 16695, 393. / 640, -92097. / 339200, 187. / 2100, 1. / 40},
+    true};
 
 inline constexpr tableau cash_karp{{0, 1. / 5, 3. / 10, 3. / 5, 1, 7. / 8, 1},
-                            {{{},
-                              {1. / 5},
-                              {3. / 40, 9. / 40},
-                              {3. / 10, -9. / 10, 6. / 5},
-                              {-11. / 54, 5. / 2, -70. / 27, 35. / 27},
-                              {1631. / 55296, 175. / 512, 575. / 13824, 44275. / 110592, 253. / 4096},
-                              {37. / 378, 0, 250. / 621, 125. / 594, 0, 512. / 1771}}},
-                            {2825. / 27648, 0, 18575. / 48384, 13525. / 55296, 277. / 14336, 1. / 4},
-                            false};
+                                   {{{},
+                                     {1. / 5},
+                                     {3. / 40, 9. / 40},
+                                     {3. / 10, -9. / 10, 6. / 5},
+                                     {-11. / 54, 5. / 2, -70. / 27, 35. / 27},
+                                     {1631. / 55296, 175. / 512, 575. / 13824, 44275. / 110592, 253. / 4096},
+                                     {37. / 378, 0, 250. / 621, 125. / 594, 0, 512. / 1771}}},
+                                   {2825. / 27648, 0, 18575. / 48384, 13525. / 55296, 277. / 14336, 1. / 4},
+                                   false};
 
 inline const tableau& tableau_of(ode_method method) { return method == ode_method::rk45 ? dormand_prince : cash_karp; }
 

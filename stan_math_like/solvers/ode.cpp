@@ -176,7 +176,8 @@ tensor solve_ode(const ode_problem& problem, const user_call& slope) {
   if (problem.adjoint != nullptr) return solve_by_adjoint(problem, inputs, slope.keep);
 
   const shape type = problem.start.type().with_leading(static_cast<int>(count));
-  if (into != nullptr && into->is_lane()) return solve_in_lane(*into, settings, inputs, problem.times, type, slope.keep);
+  if (into != nullptr && into->is_lane())
+    return solve_in_lane(*into, settings, inputs, problem.times, type, slope.keep);
   if (into != nullptr) {
     auto step = std::make_unique<ode_step>(*into, settings, inputs, problem.times, slope.keep());
     const std::uint32_t first = step->first_result;

@@ -50,7 +50,8 @@ std::unique_ptr<kernel> kernel_of_step(const ode_system& system, const recorded_
   scalar_id total = scalar_graph::zero;
   for (const scalar_id error : errors) total = graph.add(op::add, total, error);
   graph.append({op::require, total, total});  // The tape may know better than NaN.
-  for (std::size_t k = 0; k + 1 < errors.size(); k += 2) errors.push_back(graph.add(op::maximum, errors[k], errors[k + 1]));
+  for (std::size_t k = 0; k + 1 < errors.size(); k += 2)
+    errors.push_back(graph.add(op::maximum, errors[k], errors[k + 1]));
   text.write(step_cells::error, graph.add(op::multiply, errors.back(), text.read(step_cells::length)));
   return std::make_unique<kernel>(text, system.local.form.wants_machine_code);
 }
@@ -107,8 +108,7 @@ class stepper {
   }
 
   bool load(const recorded_path& path) {
-    const kernel* const step =
-        path.step(method_.interpolates, [&] { return kernel_of_step(system_, path); });
+    const kernel* const step = path.step(method_.interpolates, [&] { return kernel_of_step(system_, path); });
     if (step == nullptr) return false;
     move_to(registers_.emplace(*step).cells());
     std::copy_n(system_.local.inputs, system_.local.form.inputs(), cells_ + at_.inputs());
@@ -190,7 +190,8 @@ void integrate_explicitly(ode_system& system, double* states) {
     }
     step.advance();
     t = reached;
-    const double growth = error >= small_error ? 1 : safety * (error <= tiny_error ? most_change : std::pow(error, growing_power));
+    const double growth =
+        error >= small_error ? 1 : safety * (error <= tiny_error ? most_change : std::pow(error, growing_power));
     wanted = std::max(length * growth, method.interpolates ? 0 : wanted);
   }
 }

@@ -46,7 +46,8 @@ term next_length(term error, term length, term fails) {
   using namespace step_control;
   const term power = fails.choose(error.number(shrinking_power), error.number(growing_power));
   const term free_change = (power * error.apply(op::log)).apply(op::exp);
-  const term growth = safety * error.with(op::less_equal, error.number(tiny_error)).choose(error.number(most_change), free_change);
+  const term growth =
+      safety * error.with(op::less_equal, error.number(tiny_error)).choose(error.number(most_change), free_change);
   return length * fails.choose((safety * free_change).with(op::maximum, error.number(1 / most_change)),
                                error.with(op::less, error.number(small_error)).choose(growth, error.number(1)));
 }
@@ -63,12 +64,14 @@ std::shared_ptr<const loop_code> loop_to_a_time(const ode_system& system, const 
   node_list inputs, state;
   for (std::size_t cell = first_given + first_input; cell < operands; ++cell) inputs.push_back(text.read(cell));
   step_writer writer(system, path, graph, inputs);
-  for (std::size_t i = 0; i < joint; ++i) state.push_back(writer.is_zero[i] ? scalar_graph::zero : text.read(first_of_state + i));
+  for (std::size_t i = 0; i < joint; ++i)
+    state.push_back(writer.is_zero[i] ? scalar_graph::zero : text.read(first_of_state + i));
   const term t = read(time_now), wanted = read(wanted_length), next = read(first_given + next_time);
   const term target = how == way::past_the_time ? read(first_given + last_time) : next;
   const term length = (target - t).with(op::minimum, wanted), nothing = t.number(0), one = t.number(1);
-  const step_writer::step step = writer.write({t.id, length.id, text.read(first_given + relative_limit),
-                                               text.read(first_given + absolute_limit), state, writer.slope_at(t.id, state)});
+  const step_writer::step step =
+      writer.write({t.id, length.id, text.read(first_given + relative_limit), text.read(first_given + absolute_limit),
+                    state, writer.slope_at(t.id, state)});
 
   term error = nothing;  // As in Stan, NaN counts for nothing here, and reaches the result.
   for (const scalar_id part : step.errors) error = term{&graph, part}.with(op::maximum, error);
@@ -95,7 +98,10 @@ std::shared_ptr<const loop_code> loop_to_a_time(const ode_system& system, const 
     for (std::size_t j = 0; how == way::past_the_time && j < stages; ++j)
       writer.add_product(within.id, (length * weights[j]).id, step.slopes[j][i]);
     then.push_back(writer.is_zero[i] ? first_of_state + i : written(advances.choose(after, before)));
-    at_the_time.push_back(writer.is_zero[i] ? first_of_state + i : written(how == way::past_the_time ? next.with(op::less, reached).choose(within, after) : after));
+    at_the_time.push_back(
+        writer.is_zero[i]
+            ? first_of_state + i
+            : written(how == way::past_the_time ? next.with(op::less, reached).choose(within, after) : after));
     results.push_back(how == way::to_each_time ? at_the_time.back() : first_of_state + i);
   }
   results.insert(results.end(), at_the_time.begin(), at_the_time.end());
@@ -107,7 +113,12 @@ std::shared_ptr<const loop_code> loop_to_a_time(const ode_system& system, const 
 class lane_solver {
  public:
   lane_solver(recording& lane, const ode_system& system, const call_inputs& call, const node_list& inputs)
-      : lane_(lane), graph_(lane.scalars), system_(system), call_(call), inputs_(inputs), path_(*system.local.path),
+      : lane_(lane),
+        graph_(lane.scalars),
+        system_(system),
+        call_(call),
+        inputs_(inputs),
+        path_(*system.local.path),
         writer_(system, path_, graph_, inputs) {}
 
   std::vector<var> solve(const node_list& times, const reader& given_times) {
@@ -119,15 +130,21 @@ class lane_solver {
     std::vector<var> states;
     for (std::size_t n = 0; n < times.size(); ++n) {
       require_finite(times[n]);
-      graph_.require(n == 0 ? graph_.add(op::less, inputs_.back(), times[0]) : graph_.add(op::less_equal, times[n - 1], times[n]));
-      const way how = system_.method == ode_method::ckrk ? way::to_each_time : n + 1 < times.size() ? way::past_the_time : way::to_the_last_time;
+      graph_.require(n == 0 ? graph_.add(op::less, inputs_.back(), times[0])
+                            : graph_.add(op::less_equal, times[n - 1], times[n]));
+      const way how = system_.method == ode_method::ckrk ? way::to_each_time
+                      : n + 1 < times.size()             ? way::past_the_time
+                                                         : way::to_the_last_time;
       // The step that is tried again has been counted.
-      node_list operands{from[0], from[1], graph_.constant(n > 0 && how != way::to_each_time ? -1 : 0), scalar_graph::zero};
+      node_list operands{from[0], from[1], graph_.constant(n > 0 && how != way::to_each_time ? -1 : 0),
+                         scalar_graph::zero};
       operands.insert(operands.end(), from.begin() + 2, from.begin() + 2 + static_cast<std::ptrdiff_t>(joint));
       const tolerances& limits = system_.limits;
-      operands.insert(operands.end(), {times.back(), times[n], graph_.datum(limits.relative), graph_.datum(limits.absolute), graph_.datum(limits.most_steps)});
+      operands.insert(operands.end(), {times.back(), times[n], graph_.datum(limits.relative),
+                                       graph_.datum(limits.absolute), graph_.datum(limits.most_steps)});
       operands.insert(operands.end(), inputs_.begin(), inputs_.end());
-      from = graph_.run({path_.loop(static_cast<int>(how), [&] { return loop_to_a_time(system_, path_, how); }), std::move(operands)});
+      from = graph_.run({path_.loop(static_cast<int>(how), [&] { return loop_to_a_time(system_, path_, how); }),
+                         std::move(operands)});
       require_finite(from[0]);  // So that the loop's errors are met even if nothing reads its results.
       add_states({from.end() - static_cast<std::ptrdiff_t>(joint), from.end()}, times[n], given_times.id(n), states);
     }
@@ -136,7 +153,8 @@ class lane_solver {
 
  private:
   void require_finite(scalar_id x) {
-    graph_.require(graph_.add(op::less_equal, graph_.add(op::fabs, x), graph_.constant(std::numeric_limits<double>::max())));
+    graph_.require(
+        graph_.add(op::less_equal, graph_.add(op::fabs, x), graph_.constant(std::numeric_limits<double>::max())));
   }
 
   node_list joint_start() {
@@ -144,7 +162,8 @@ class lane_solver {
     node_list joint(system_.joint_size(), scalar_graph::zero);
     for (std::size_t i = 0; i < size; ++i) {
       require_finite(joint[i * width] = inputs_[inputs_.size() - 1 - size + i]);
-      if (system_.column_of_start(i) != function_form::no_column) joint[i * width + 1 + system_.column_of_start(i)] = scalar_graph::one;
+      if (system_.column_of_start(i) != function_form::no_column)
+        joint[i * width + 1 + system_.column_of_start(i)] = scalar_graph::one;
     }
     if (system_.column_of_start(size) == function_form::no_column) return joint;
     const node_list slope = writer_.slope_at(inputs_.back(), joint);
@@ -194,7 +213,8 @@ tensor solve_in_lane(recording& lane, const ode_settings& settings, const call_i
   if (lane.mask != scalar_graph::one) throw cannot_record{"a branch on a parameter holds a solver"};
   const reader given_times(times);
   node_list input_nodes, time_nodes;
-  for (std::size_t i = 0; i < inputs.values.size(); ++i) input_nodes.push_back(lane.node_of({inputs.values[i], inputs.ids[i]}));
+  for (std::size_t i = 0; i < inputs.values.size(); ++i)
+    input_nodes.push_back(lane.node_of({inputs.values[i], inputs.ids[i]}));
   for (std::size_t n = 0; n < times.length(); ++n) time_nodes.push_back(lane.node_of(to_recorded(given_times[n])));
   const auto values_of = [&](const node_list& nodes) {
     std::vector<double> values(nodes.size());
@@ -207,7 +227,8 @@ tensor solve_in_lane(recording& lane, const ode_settings& settings, const call_i
     const scoped_value<recording*> outside(this_thread.recorder, nullptr);
     ode_system system(settings, *inputs.form, input_values.data(), time_values, keep);
     system.local.find(system.slope_outputs(), {system.start(), 1, system.start_time()});
-    if (!has_one_small_path(system)) throw cannot_record{"it solves a system that is stiff, large, or branches on its state"};
+    if (!has_one_small_path(system))
+      throw cannot_record{"it solves a system that is stiff, large, or branches on its state"};
     states = lane_solver(lane, system, inputs, input_nodes).solve(time_nodes, given_times);
   }
   return generate(type, [&](std::size_t i) { return states[i]; });

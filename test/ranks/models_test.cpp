@@ -109,6 +109,14 @@ TEST(Models, RanksAndThreadsGiveTheGradientOfOne) {
   expect_same_gradient(density(data, mpirun(3)), alone);
 }
 
+TEST(Models, LanesOnRanksAndThreadsGiveTheGradientOfTheTape) {
+  const std::string data = data_for(2);
+  const outcome alone = density(data, "STAN_NUM_THREADS=1");
+  expect_same_gradient(alone, density(data, "STANFUSE_REPLAY=0"));
+  EXPECT_EQ(density(data, "STAN_NUM_THREADS=2").row, alone.row);
+  expect_same_gradient(density(data, mpirun(3)), alone);
+}
+
 TEST(Models, SlicesAndJobsGiveTheGradientOfPlainCalls) {
   const std::string data = data_for(1);
   const outcome alone = density(data, "STAN_NUM_THREADS=1");
@@ -121,6 +129,7 @@ TEST(Models, SlicesAndJobsGiveTheGradientOfPlainCalls) {
 
 TEST(Models, AFailureOnOneRankReadsAsItDoesWithoutRanks) {
   for (const auto& [data, wanted] : {std::pair{data_for(0, model_rows - 1), "[6000] is -"},
+                                     std::pair{data_for(2, model_rows - 1), "Scale parameter is -"},
                                      std::pair{data_for(1, 0, 5), "job 5 rejects (in 'model.stan', line 40"}}) {
     const outcome alone = density(data, ""), ranks = density(data, mpirun(2));
     ASSERT_THAT(alone.output, HasSubstr(wanted));

@@ -1,4 +1,4 @@
-// `which` is 0 for row-wise work, 1 for slices and jobs, and 11 for the same density as 1 without them.
+// `which` is 0 for row-wise work, 1 for slices and jobs, 2 for lanes, and 11 for the same density as 1 without them.
 functions {
   real counts_lpmf(array[] int y, int first, int last, matrix X, vector beta) {
     real total = 0;
@@ -73,6 +73,21 @@ model {
     for (n in 1 : N) {
       if (y[n] > 1) target += normal_lpdf(X[n, 3] | z[group[n], 2], scale[n]);
     }
+  } else if (which == 2) {
+    vector[1000] last;
+    int at = 0;
+    for (n in 1 : 1000) {
+      real level = z[group[n], 1];
+      for (t in 1 : (3 + y[n])) level = tanh(beta[1] * level + X[n + t, 2]);
+      at += y[n] > 0;
+      X[at + 1, 1] ~ student_t(4, level, phi * scale[6 * n]);
+    }
+    for (n in 1 : 1000) {
+      last[n] = z[group[n], 2];
+      at -= y[n] > 0;
+      for (t in 1 : 30) last[n] = tanh(beta[2] * last[n] + X[at + t, 3]);
+    }
+    target += log_sum_exp(beta[3] * last);
   } else if (which == 1 || which == 11) {
     array[6] tuple(real, int) dosed;
     for (j in 1 : 6) dosed[j] = (z[j, 1], j);

@@ -3,13 +3,10 @@
 #include <numeric>
 
 #include "stan_math_like/host/machine_code.hpp"
-#include "stan_math_like/program/program.hpp"
 #include "stan_math_like/schedule/context.hpp"
 #include "stan_math_like/values/messages.hpp"
-#include "test/common/arrays.hpp"
-#include "tools/compiler/front_end.hpp"
+#include "test/replay/programs.hpp"
 #include "tools/runner/plain_loop.hpp"
-#include "tools/runner/runner.hpp"
 
 namespace stan_math_like::test {
 namespace {
@@ -24,32 +21,6 @@ struct recorded_program {
   bool has_one_path = true;
   const char* functions = "";
 };
-
-std::unique_ptr<model> model_of(const std::string& body, const std::string& functions = "") {
-  const std::string text = "functions {" + functions + R"(}
-    transformed data {
-      int N = 1500;
-      vector[N] y;
-      array[N] int k;
-      for (n in 1:N) { y[n] = sin(n * n); k[n] = 1 + n * n % 7 % 3; }
-    }
-    parameters { real a; real b; real<lower=0> s; vector[3] v; vector[40] z; }
-    model {
-)" + body + "}";
-  data_source data;
-  return detail::runner::start_model(detail::compiler::form_of({{"m.stan", "m.stan", text}}, {}), {}, data, 1);
-}
-
-replay_report report_of(const model& target) {
-  return dynamic_cast<const detail::lang::program&>(target).how_it_runs();
-}
-
-/// The value, then the gradient.
-doubles density_at(const model& target, const doubles& point) {
-  doubles all(point.size() + 1);
-  all[0] = target.log_density(point, std::span(all).subspan(1), {});
-  return all;
-}
 
 const recorded_program recorded_programs[] = {
     {"Recurrence", "real h = a; for (n in 1:200) { h = tanh(b * h + y[n]); y[n + 1] ~ normal(h, s); }"},
@@ -195,11 +166,6 @@ TEST(RecordedProgram, OdesOfManySubjectsRunWithNoTape) {
   EXPECT_NEAR(found[0], value + 0.5, 1e-7);
   EXPECT_NEAR(found[3], value + 1, 1e-7);
   EXPECT_NEAR(found[4], -2 * value, 1e-7);
-}
-
-std::unique_ptr<model> model_of_text(const std::string& text) {
-  data_source data;
-  return detail::runner::start_model(detail::compiler::form_of({{"m.stan", "m.stan", text}}, {}), {}, data, 1);
 }
 
 doubles draw_at(const model& target, double a, rng random = rng(1)) {

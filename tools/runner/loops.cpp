@@ -109,7 +109,8 @@ struct counted_loop {
     for (std::int64_t i = start, last = 0; i <= (last = next_limit(f)); ++i) {
       if (gauge.folding_repays(end, last - i + 1)) return fold(f, i, outputs, folded_loop(into, site, end), end);
       // A loop that has recorded nothing so far may well be over plain numbers.
-      if (i == start + 2 && gauge.saw_no_work() && last - i >= least_plain_count && plain->run(f, static_cast<int>(i))) break;
+      if (i == start + 2 && gauge.saw_no_work() && last - i >= least_plain_count && plain->run(f, static_cast<int>(i)))
+        break;
       if (iterate(f, i) == flow::broken) break;
     }
     if (run_watch* const watch = current_watch()) watch->recall(run_event::not_folded, &outputs);

@@ -1,0 +1,146 @@
+// Folded loops on each executor, held to derivatives by hand and to closed forms.
+#include "stan_math_like/folding/scan.hpp"
+#include "stan_math_like/fun/functions.hpp"
+#include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/replay/recorded_function.hpp"
+#include "stan_math_like/schedule/context.hpp"
+#include "stan_math_like/schedule/section.hpp"
+#include "test/common/allocations.hpp"
+#include "test/replay/programs.hpp"
+
+namespace stan_math_like::test {
+namespace {
+
+class Lanes : public testing::TestWithParam<std::tuple<device_setting, bool>> {
+ protected:
+  static bool on_device() { return std::get<0>(GetParam()) == device_setting::opencl; }
+
+ private:
+  evaluation_context context_{{.device = std::get<0>(GetParam()), .machine_code = std::get<1>(GetParam())}};
+  context_scope entered_{context_};
+};
+INSTANTIATE_TEST_SUITE_P(Replay, Lanes,
+                         testing::Values(std::tuple(device_setting::host, true),
+                                         std::tuple(device_setting::host, false),
+                                         std::tuple(device_setting::opencl, true)));
+
+constexpr std::size_t subjects = 1001;
+
+/// Some subjects have no step, and a few have many.
+std::size_t steps_of(std::size_t lane) { return lane % 100 == 7 ? 60 : lane % 5 == 4 ? 0 : 30; }
+double input_at(std::size_t lane, std::size_t t) { return std::sin(static_cast<double>(lane * lane + 3 * t)); }
+
+/// The sum of the squared ends of `h = tanh(p[1] * h + input)` from `p[0]`, and its gradient, by the chain rule.
+doubles recursions_by_hand(const doubles& p) {
+  doubles all(3);
+  for (std::size_t lane = 0; lane < subjects; ++lane) {
+    double h = p[0], by_start = 1, by_weight = 0;
+    for (std::size_t t = 0; t < steps_of(lane); ++t) {
+      const double next = std::tanh(p[1] * h + input_at(lane, t)), slope = 1 - next * next;
+      by_start *= slope * p[1];
+      by_weight = slope * (h + p[1] * by_weight);
+      h = next;
+    }
+    all = {all[0] + h * h, all[1] + 2 * h * by_start, all[2] + 2 * h * by_weight};
+  }
+  return all;
+}
+
+var recursions_as_terms(const std::vector<var>& p) {
+  return sum_over_lanes(subjects, [&](std::size_t lane) {
+    var h = p[0];
+    for (std::size_t t = 0; t < steps_of(lane); ++t) h = tanh(p[1] * h + input_at(lane, t));
+    return h * h;
+  });
+}
+
+var recursions_as_scan(const std::vector<var>& p) {
+  const auto step = [&](std::vector<var>& path, std::size_t lane, std::size_t t) {
+    if (t < steps_of(lane)) path.push_back(tanh(p[1] * path.back() + input_at(lane, t)));
+    return t < steps_of(lane);
+  };
+  var total;
+  for (const std::vector<var>& path : scan(std::vector(subjects, std::vector{p[0]}), step))
+    total += path.back() * path.back();
+  return total;
+}
+
+TEST_P(Lanes, RecursionsGiveTheirGradientWithNoLaunchForEachStep) {
+  for (const auto recursions : {recursions_as_terms, recursions_as_scan}) {
+    const recorded_function f(2, [&](const matrix_cl<var>& p) {
+      const std::vector<var> each = p;
+      return in_section("subjects", [&] { return recursions(each); });
+    });
+    doubles found(3);
+    for (const doubles& p : {doubles{0.3, 0.9}, doubles{-40, -1.2}, doubles{1e-9, 3}}) {
+      found[0] = f(p, std::span(found).subspan(1));
+      expect_close(found, recursions_by_hand(p), 1e-9);
+    }
+    EXPECT_EQ(f.report().folded_loops, 1);
+    EXPECT_EQ(f.report().replays, 3);
+
+    const doubles p{1, 1};
+    const std::size_t launches = detail::device_usage_so_far().launches;
+    f(p, std::span(found).subspan(1));
+    // The lanes and their sums, for each pass.
+    const std::size_t each_gradient = recursions == recursions_as_terms ? 2 : 4;
+    EXPECT_EQ(detail::device_usage_so_far().launches - launches, on_device() ? each_gradient : 0);
+    EXPECT_NEAR(recursions({0.3, 0.9}).val(), recursions_by_hand({0.3, 0.9})[0], 1e-9);
+  }
+}
+
+/// Logistic growth at the rate `s`, to 1, from `exp(a) / k`, starting at the time `b`.
+constexpr const char* growth =
+    "vector f(real t, vector x, real rate) { return rate * x .* (1 - x); }"
+    "array[] real g(real t, array[] real x, array[] real p, array[] real r, array[] int i) {"
+    "  return {p[1] * x[1] * (1 - x[1])}; }";
+
+TEST_P(Lanes, EachSubjectsOdeTakesItsOwnSteps) {
+  const std::string loop = "for (n in 1:100) { array[2] real ts = {2 + square(y[n]), 3.0 + n % 9}; ";
+  const std::string start = "exp(a) / k[n]";
+  const auto exact =
+      model_of(loop + "for (t in ts) target += y[n] * inv(1 + (inv(" + start + ") - 1) * exp(-s * (t - b))); }");
+  for (const std::string& call :
+       {"ode_rk45_tol(f, [" + start + "]', b, ts, 1e-10, 1e-10, 9999, s)",
+        "ode_ckrk_tol(f, [" + start + "]', b, ts, 1e-10, 1e-10, 9999, s)",
+        "integrate_ode_rk45(g, {" + start + "}, b, ts, {s}, {0.0}, {0}, 1e-10, 1e-10, 9999)"}) {
+    const auto target = model_of(loop + "target += y[n] * sum(" + call + "[:, 1]); }", growth);
+    rng source(1);
+    for (int trial = 0; trial < 4; ++trial) {
+      const doubles point = uniforms(source, target->dimension(), -1.5, 1.5);
+      expect_close(density_at(*target, point), density_at(*exact, point), 1e-7);
+    }
+    EXPECT_EQ(report_of(*target).folded_loops, 1) << call;
+    EXPECT_EQ(report_of(*target).replays, 4) << call;
+  }
+}
+
+TEST_P(Lanes, AnOdeInALaneTakesTheStepsOfOneAlone) {
+  const auto target = model_of(
+      "for (n in 1:200) target += y[n] * sum(ode_rk45_tol(f, [exp(a) / k[n]]', 0, {s, s + n % 9}, 1e-3, 1e-3, 99, "
+      "s)[:, 1]);",
+      growth);
+  const evaluation_context taped({.device = device_setting::host, .replay = false});
+  for (const double at : {0.1, -1.0, 1.2}) {
+    const doubles point(target->dimension(), at), in_lanes = density_at(*target, point);
+    const context_scope on_tape(taped);
+    expect_close(in_lanes, density_at(*target, point), 1e-10);
+  }
+  EXPECT_EQ(report_of(*target).folded_loops, 1);
+}
+
+TEST_P(Lanes, ASolverThatFailsForOneSubjectSaysSo) {
+  const auto target = model_of(
+      "for (n in 1:200)\n target += ode_rk45_tol(f, [0.1]', 0, {5 + y[n]}, 1e-6, 1e-6, 60, n == 177 ? s : 1 / s)[1, "
+      "1];",
+      growth);
+  doubles point(target->dimension(), 0.0);
+  density_at(*target, point);
+  EXPECT_EQ(report_of(*target).folded_loops, 1);
+  point[2] = 9;
+  EXPECT_THAT(message_of<std::domain_error>([&] { density_at(*target, point); }),
+              testing::AllOf(testing::HasSubstr("max_num_steps"), testing::HasSubstr("line 11")));
+}
+
+}  // namespace
+}  // namespace stan_math_like::test
