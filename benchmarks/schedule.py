@@ -10,7 +10,7 @@ from pathlib import Path
 
 from workloads import simulate, write_json
 
-MOST_RATIO = 1.05
+MOST_RATIO = 1.03
 MOST_TRIAL_SHARE = 0.1
 MOST_BOOKKEEPING = 200e-9
 MOST_UNCOUNTED = 0.05

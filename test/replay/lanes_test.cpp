@@ -5,7 +5,6 @@
 #include "stan_math_like/replay/recorded_function.hpp"
 #include "stan_math_like/schedule/context.hpp"
 #include "stan_math_like/schedule/section.hpp"
-#include "test/common/allocations.hpp"
 #include "test/replay/programs.hpp"
 
 namespace stan_math_like::test {
