@@ -136,9 +136,9 @@ TEST_P(Lanes, ASolverThatFailsForOneSubjectSaysSo) {
   doubles point(target->dimension(), 0.0);
   density_at(*target, point);
   EXPECT_EQ(report_of(*target).folded_loops, 1);
-  point[2] = 9;
+  point[2] = 9;  // 5 + y[177] is 5.8614.
   EXPECT_THAT(message_of<std::domain_error>([&] { density_at(*target, point); }),
-              testing::AllOf(testing::HasSubstr("max_num_steps"), testing::HasSubstr("line 11")));
+              testing::AllOf(testing::HasSubstr("the time 5.8614"), testing::HasSubstr("line 11")));
 }
 
 }  // namespace
