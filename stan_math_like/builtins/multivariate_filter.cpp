@@ -4,6 +4,7 @@
 #include "stan_math_like/builtins/multivariate.hpp"
 #include "stan_math_like/builtins/multivariate_support.hpp"
 #include "stan_math_like/builtins/reshaping.hpp"
+#include "stan_math_like/linalg/small.hpp"
 #include "stan_math_like/values/calls.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -15,10 +16,10 @@ array filter_matrix(std::string_view argument, const tensor& x, int rows, int co
   multivariate::check_sizes_match(filter_name, argument, x.rows(), "the rows that y and F call for", rows);
   multivariate::check_sizes_match(filter_name, argument, x.cols(), "the columns that y and F call for", cols);
   array matrix = x.as_matrix();
-  check_elements({filter_name, argument}, taped_matrix(matrix), rules::finite);
-  if (symmetric) check_symmetric({filter_name, argument}, taped_matrix(matrix));
+  check_elements({filter_name, argument}, matrix, rules::finite);
+  if (symmetric) check_symmetric({filter_name, argument}, matrix);
   for (int i = 0; symmetric && i < rows; ++i)
-    check_scalar({filter_name, argument}, x[i * rows + i].val(), rules::nonnegative);
+    check_scalar({filter_name, argument}, var(x[i * rows + i]), rules::nonnegative);
   return matrix;
 }
 

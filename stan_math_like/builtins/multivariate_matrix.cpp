@@ -169,9 +169,9 @@ real lkj_corr_lpdf(kept_terms kept, const tensor& y, real eta) {
   check_lkj_shape(name.function, eta);
   const array factor = cholesky(name.function, name.argument, y.as_matrix());
   for (int i = 0; i < y.rows(); ++i) {
-    const double entry = y[i * y.rows() + i].val();
+    const var entry = y[i * y.rows() + i];
     if (is_nearly_one(entry)) continue;
-    reject_argument(name, concat("has ", entry, " at [", i + 1, ", ", i + 1, "], but its diagonal must be 1"));
+    reject_argument(name, concat("has ", entry.val(), " at [", i + 1, ", ", i + 1, "], but its diagonal must be 1"));
   }
   var density = keeps(kept, {1}) ? lkj_normaliser(eta, y.rows()) : var();
   if (!keeps(kept, {0, 1})) return density;
@@ -186,7 +186,7 @@ real lkj_corr_cholesky_lpdf(kept_terms kept, const tensor& factor, real eta) {
   constexpr argument_name name{"lkj_corr_cholesky_lpdf", "Random variable"};
   check_lkj_shape(name.function, eta);
   check_square(name, factor.as_matrix());
-  check_lower_triangular(name, taped_matrix(factor.as_matrix()));
+  check_lower_triangular(name, factor.as_matrix());
   const int size = factor.rows();
   var density = keeps(kept, {1}) ? lkj_normaliser(eta, size) : var();
   for (int i = 1; i < size && keeps(kept, {0, 1}); ++i) {
@@ -203,8 +203,8 @@ real lkj_cov_lpdf(kept_terms kept, const tensor& y, const tensor& mu, const tens
   const array factor = cholesky(function, "Covariance matrix", y.as_matrix());
   check_sizes_match(function, "Covariance matrix", factor.rows(), "Location parameter", mu.length());
   check_sizes_match(function, "Covariance matrix", factor.rows(), "Scale parameter", sigma.length());
-  check_elements({function, "Location parameter"}, taped_matrix(mu.as_matrix()), rules::finite);
-  check_elements({function, "Scale parameter"}, taped_matrix(sigma.as_matrix()), rules::positive_finite);
+  check_elements({function, "Location parameter"}, mu.as_matrix(), rules::finite);
+  check_elements({function, "Scale parameter"}, sigma.as_matrix(), rules::positive_finite);
 
   // The standard deviations are log-normal, and the correlations LKJ.
   var density = keeps(kept, {3}) ? lkj_normaliser(eta, factor.rows()) : var();

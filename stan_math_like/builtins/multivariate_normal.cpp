@@ -88,8 +88,8 @@ var student_by_factor(std::string_view function, kept_terms kept, const tensor& 
 var gp_by_factor(std::string_view function, kept_terms kept, const tensor& y, const array& factor, const tensor& w) {
   check_sizes_match(function, "the rows of the random variable", y.rows(), "Kernel scales", w.length());
   check_sizes_match(function, "the columns of the random variable", y.cols(), "the rows of the kernel", factor.rows());
-  check_elements({function, "Kernel scales"}, taped_matrix(w.as_matrix()), rules::positive_finite);
-  check_elements({function, "Random variable"}, taped_matrix(y.as_matrix()), rules::finite);
+  check_elements({function, "Kernel scales"}, w.as_matrix(), rules::positive_finite);
+  check_elements({function, "Random variable"}, y.as_matrix(), rules::finite);
   const array whitened = whiten(function, factor, transposed(y.as_matrix()));
   const std::size_t size = whitened.rows();
 

@@ -1,7 +1,8 @@
 #include "stan_math_like/linalg/small.hpp"
 
 #include <cmath>
-#include "stan_math_like/record/cannot_record.hpp"
+
+#include "stan_math_like/record/recording.hpp"
 #include "stan_math_like/rev/elementwise.hpp"
 #include "stan_math_like/rev/matrix_cl.hpp"
 
@@ -158,8 +159,11 @@ array small_exponential(const array& a) {
   small_matrix x(a);
   var norm;
   x.update([&](var entry, std::size_t /*i*/, std::size_t /*j*/) { norm += fabs(entry); });
-  const int squarings = norm <= std::ldexp(reach, usual_squarings) ? usual_squarings : most_squarings;
-  if (squarings == most_squarings) require_of_point(norm <= std::ldexp(reach, most_squarings));
+  const recording& into = recording::current();
+  // A solver's function has one call or a few. Elsewhere, a choice for each would make each point a path of its own.
+  const bool is_large = into.shuns_plans && !into.is_lane() ? norm > std::ldexp(reach, usual_squarings) : into.options.is_careful;
+  const int squarings = is_large ? most_squarings : usual_squarings;
+  require_of_point(norm <= std::ldexp(reach, squarings));
   x.update([&](var& entry, std::size_t /*i*/, std::size_t /*j*/) {
     entry = times(entry, constant(std::ldexp(1, -squarings)));
   });
