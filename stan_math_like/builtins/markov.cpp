@@ -10,11 +10,19 @@
 #include <type_traits>
 
 #include "stan_math_like/builtins/wide_number.hpp"
+#include "stan_math_like/folding/folded_loop.hpp"
+#include "stan_math_like/fun/functions.hpp"
+#include "stan_math_like/fun/shifted_exponentials.hpp"
+#include "stan_math_like/rev/elementwise.hpp"
+#include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/transforms/constraints.hpp"
 #include "stan_math_like/values/elements.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
+
+/// While every chance that is divided by is above this, what underflows stays far below the last digit.
+constexpr double least_chance = 1e-100;
 
 /// A number and its derivative along one direction.
 struct sloped_number {
@@ -114,8 +122,6 @@ class markov_passes {
 
  private:
   static constexpr bool in_doubles = std::is_same_v<Number, double>;
-  /// While every chance that is divided by is above this, what underflows stays far below the last digit.
-  static constexpr double least_chance = 1e-100;
 
   const Number& move(std::size_t i, std::size_t j) const { return moves_[i + j * states]; }
 
@@ -237,10 +243,53 @@ tensor draw_path(rng& source, const markov_passes<Number>& passes) {
   return path;
 }
 
+/// One subject's short sequence joins a recording's scalar code, so that many can run as lanes.
+bool is_short_and_traced(const markov_chain& chain) {
+  constexpr std::size_t most_products = 8192;
+  return chain.log_omega.length() * chain.rho.length() <= most_products &&
+         (is_traced(chain.log_omega.elements()) || is_traced(chain.gamma.elements()) ||
+          is_traced(chain.rho.elements()));
+}
+
+/// The forward pass. Where doubles may not do, the recording is refused or its replay fails.
+var traced_marginal(const markov_chain& chain) {
+  const auto require_bright = [](var chance) {
+    if (!(chance >= least_chance)) throw cannot_record{"a state of a hidden Markov model is too unlikely"};
+  };
+  const std::size_t states = chain.rho.length(), steps = chain.log_omega.cols();
+  const reader log_omega(chain.log_omega), gamma(chain.gamma), rho(chain.rho);
+  const auto is_ruled_out = [](var chance) { return chance.id() == 0 && chance.val() == 0; };
+  std::vector<var> filtered(states), now(states);
+  var log_marginal;
+  const inner_loop marked;
+  for (std::size_t n = 0; n < steps; ++n) {
+    var largest = log_omega[n * states], total;
+    for (std::size_t j = 1; j < states; ++j)
+      largest = apply_to_scalars<greater_exponent_row>(largest, var(log_omega[j + n * states]));
+    for (std::size_t j = 0; j < states; ++j) {
+      now[j] = n == 0 ? var(rho[j]) : var();
+      for (std::size_t i = 0; i < states && n > 0; ++i) {
+        if (!is_ruled_out(filtered[i]) && !is_ruled_out(gamma[i + j * states]))
+          now[j] += filtered[i] * gamma[i + j * states];
+      }
+      if (is_ruled_out(now[j]) && n == 0) continue;
+      if (n > 0) require_bright(now[j]);
+      total += now[j] *= exp(log_omega[j + n * states] - largest);
+    }
+    require_bright(total);
+    const var share = 1.0 / total;
+    for (std::size_t j = 0; j < states; ++j) filtered[j] = is_ruled_out(now[j]) ? var() : now[j] * share;
+    log_marginal += largest + log(total);
+    marked.between_iterations(steps);
+  }
+  return log_marginal;
+}
+
 }  // namespace
 
 real hmm_marginal(const tensor& log_omega, const tensor& gamma, const tensor& rho) {
   const markov_chain chain = checked_chain("hmm_marginal", log_omega, gamma, rho);
+  if (is_short_and_traced(chain)) return traced_marginal(chain);
   const bool has_gradient = has_variables(chain);
   return with_passes(chain, has_gradient, [&](const auto& passes) {
     scalar_node result;

@@ -4,6 +4,7 @@
 #include "stan_math_like/builtins/multivariate.hpp"
 #include "stan_math_like/builtins/multivariate_support.hpp"
 #include "stan_math_like/builtins/reshaping.hpp"
+#include "stan_math_like/folding/scan.hpp"
 #include "stan_math_like/linalg/small.hpp"
 #include "stan_math_like/values/calls.hpp"
 
@@ -43,21 +44,22 @@ real gaussian_dlm_obs_lpdf(kept_terms kept, const tensor& y, const tensor& f, co
   array mean = filter_matrix("m0", m0, states, 1);
   array spread = filter_matrix("C0", c0, states, states, true);
 
-  var density = constant(keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(y.length()) : 0);
-  for (int t = 1; t <= y.cols() && keeps(kept, {0, 1, 2, 3, 4, 5, 6}); ++t) {
+  const auto observe = [&](std::size_t t) -> var {
     mean = dense_product(step, mean);
     spread = mirrored_lower(matrix_sum(quadratic_form(spread, transposed(step), false), drift));
     const array shared = dense_product(transposed(design), spread);
     const array forecast = mirrored_lower(matrix_sum(dense_product(shared, design), noise));
     const array factor = cholesky(filter_name, "the covariance of a forecast", forecast);
-    const array miss = matrix_difference(col(y, t).as_matrix(), dense_product(transposed(design), mean));
+    const array miss =
+        matrix_difference(col(y, static_cast<int>(t) + 1).as_matrix(), dense_product(transposed(design), mean));
     const array surprise = solve(filter_name, system_matrix::lower, factor, miss);
     const array gain = transposed(solve(filter_name, system_matrix::lower, factor, shared));
-    density -= log_diagonal_sum(factor) + 0.5 * sum_of_squares(surprise);
     mean = matrix_sum(mean, dense_product(gain, surprise));
     spread = matrix_difference(spread, self_product(gain));
-  }
-  return density;
+    return log_diagonal_sum(factor) + 0.5 * sum_of_squares(surprise);
+  };
+  const var normaliser = constant(keeps(kept, {}) ? -half_log_two_pi * static_cast<double>(y.length()) : 0);
+  return normaliser - sum_over_lanes(keeps(kept, {0, 1, 2, 3, 4, 5, 6}) ? y.cols() : 0, observe);
 }
 
 }  // namespace stan_math_like::detail::lang

@@ -5,6 +5,8 @@
 #include "stan_math_like/folding/lanes_step.hpp"
 #include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/record/run_watch.hpp"
+#include "stan_math_like/rev/traced.hpp"
+#include "stan_math_like/runtime/checks.hpp"
 
 namespace stan_math_like::detail {
 
@@ -16,7 +18,24 @@ std::size_t operations_of(const scalar_graph& lane) {
   return count;
 }
 
+/// Until the lanes' outputs have cells, an input that is one of them keeps its id, which no cell can be taken for.
+static_assert(8 * scalar_graph::most_nodes < first_traced);
+
 }  // namespace
+
+std::optional<lane_end> loop_site::next_way(const recording& outer, bool may_be_one_sum) const {
+  for (const lane_end way : {lane_end::term, lane_end::outputs, lane_end::chain, lane_end::pieces}) {
+    if ((may_be_one_sum || way != lane_end::term) && !outer.options.lessons->contains(of(way))) return way;
+  }
+  return std::nullopt;
+}
+
+void loop_site::recall_failure(const recording& outer) const {
+  run_watch* const watch = current_watch();
+  for (auto way = ways_.rbegin(); watch != nullptr && way != ways_.rend(); ++way) {
+    if (outer.options.lessons->contains(&*way)) return watch->recall(run_event::not_folded, &*way);
+  }
+}
 
 bool loop_gauge::folding_repays(lane_end end, std::size_t iterations_left) {
   // The first iteration is no guide, since it stores the lazy arrays that all of them read.
@@ -34,29 +53,50 @@ bool loop_gauge::folding_repays(lane_end end, std::size_t iterations_left) {
     return false;
   }
   // Shorter code stays in the caches unrolled, where iterations can share what they have in common.
-  constexpr std::size_t least_lanes = 8, least_nodes = 40000;
-  const std::size_t least_nodes_each = end == lane_end::term ? 24 : 96;
+  constexpr std::size_t least_lanes = 8, least_nodes = 40000, room = scalar_graph::most_nodes;
   const std::size_t each = (outer_.scalars.size() - first_node_ + operations_of_steps_) / ++iterations_;
+  const bool is_thin = each < (end == lane_end::term ? 24 : 96);
+  const std::size_t least = end >= lane_end::chain ? room / (is_thin ? 4 : 8) : is_thin ? room / 8 : least_nodes;
   return outer_.options.lifts_loops && !outer_.shuns_plans && outer_.mask == scalar_graph::one &&
-         iterations_left >= least_lanes &&
-         each * iterations_left >= (each >= least_nodes_each ? least_nodes : scalar_graph::most_nodes / 8);
+         iterations_left >= least_lanes && each * iterations_left >= least;
 }
 
-folded_loop::folded_loop(recording& outer, const void* site, lane_end end) : outer_(outer), site_(site), end_(end) {
-  outer.start_lanes(site);
+folded_loop::folded_loop(recording& outer, const loop_site& site, lane_end end, running_sum* target)
+    : outer_(outer), site_(site), end_(end), target_(target), earlier_{outer.start_lanes(site.of(end))} {
+  add_up(cut_terms_);
 }
 
 void folded_loop::add_lane(function_ref<recorded_value()> iteration) {
-  auto lane = std::make_unique<recording>(outer_);
+  auto lane = std::make_unique<recording>(outer_, *this, is_chain() ? &earlier_ : nullptr);
   const scoped_value inside(this_thread.recorder, lane.get());
   try {
     const recorded_value term = iteration();
     end_ == lane_end::term ? lane->finish_lane(term) : lane->pause_lane();
   } catch (const cannot_record& refusal) {
     if (refusal.is_about_the_point) throw;
-    outer_.start_again_without(site_, refusal.reason);
+    outer_.start_again_without(site_.of(end_), refusal.reason);
   }
   keep(std::move(lane));
+  ++iterations_;
+}
+
+// Callers hold references to the lane, so the next piece takes its address.
+void folded_loop::cut(recording& lane) {
+  run_pending_terms(0);
+  settle_checks();
+  if (target_ != nullptr) cut_terms_.push_back(target_->take());
+  lane.pause_lane();
+  auto piece = std::make_unique<recording>(std::move(lane));
+  std::destroy_at(&lane);
+  std::construct_at(&lane, outer_, *this, &earlier_);
+  keep(std::move(piece));
+}
+
+void folded_loop::give_up_for_variety(const char* why) const {
+  const lane_end last = has_long_inner_loop_ ? std::max(end_, lane_end::chain) : lane_end::pieces;
+  for (const lane_end way : {lane_end::term, lane_end::outputs, lane_end::chain})
+    outer_.options.lessons->insert(site_.of(way));
+  outer_.start_again_without(site_.of(last), why);
 }
 
 void folded_loop::keep(std::unique_ptr<recording> lane) {
@@ -66,6 +106,15 @@ void folded_loop::keep(std::unique_ptr<recording> lane) {
   const auto same =
       std::find_if(first, end, [&](const auto& next) { return classes_[next.second]->first->does_as(*lane); });
   const auto which = static_cast<std::uint32_t>(same != end ? same->second : classes_.size());
+  const bool may_be_cut = has_long_inner_loop_ && end_ != lane_end::pieces && !lane->has_actions();
+  std::uint32_t level = 0;
+  for (const tape_id id : is_chain() ? std::span(lane->captured) : std::span<tape_id>()) {
+    const placed_lane* const source = lane_of(id);
+    if (source == nullptr) continue;
+    column_of(*source, id);
+    level = std::max(level, source->level + 1);
+    reads_other_iterations_ |= source->iteration != iterations_;
+  }
   if (same != end) {
     classes_[which]->add(*lane);
   } else {
@@ -73,23 +122,26 @@ void folded_loop::keep(std::unique_ptr<recording> lane) {
     by_hash_.emplace(hash, which);
     nodes_of_classes_ += nodes;
   }
-  lanes_.push_back({first_id, which, static_cast<std::uint32_t>(classes_[which]->lanes - 1)});
+  lanes_.push_back({first_id, which, static_cast<std::uint32_t>(classes_[which]->lanes - 1), iterations_, level});
   nodes_of_lanes_ += nodes;
-  if (nodes_of_classes_ > scalar_graph::most_nodes) outer_.start_again_without(site_, "its lanes are too large");
+  if (nodes_of_classes_ > scalar_graph::most_nodes / (may_be_cut ? 8 : 1))
+    give_up_for_variety("its iterations are too large, and too few of them do the same operations");
 }
 
 void folded_loop::close() {
   const std::size_t unrolled = nodes_of_lanes_ * (end_ == lane_end::term ? 1 : 2);
   if (2 * nodes_of_classes_ > nodes_of_lanes_ && unrolled < scalar_graph::most_nodes / 2)
-    outer_.start_again_without(site_, "too few of its iterations do the same operations");
+    give_up_for_variety("too few of its iterations do the same operations");
   ++outer_.folded_loops;
-  tell_watch(run_event::folded, classes_.size() == 1 ? "{} lanes in 1 class" : "{} lanes in {} classes", lanes_.size(),
-             classes_.size());
+  const char* const texts[][2] = {{"{} lanes in 1 class", "{} lanes in {} classes"},
+                                  {"{} chained lanes in 1 class", "{} chained lanes in {} classes"}};
+  tell_watch(run_event::folded, texts[is_chain()][classes_.size() > 1], lanes_.size(), classes_.size());
 }
 
 std::vector<std::unique_ptr<class_code>> folded_loop::compile() {
   std::unordered_map<tape_id, std::uint32_t> cells;
-  const auto outer_cell = [&](tape_id id) {
+  const auto outer_cell = [&](tape_id id) -> std::uint32_t {
+    if (id >= earlier_.first_id) return id;
     const auto [entry, is_new] = cells.try_emplace(id);
     const recorded_value variable{.id = id};
     if (is_new) entry->second = outer_.cells_with({&variable, 1});
@@ -97,9 +149,9 @@ std::vector<std::unique_ptr<class_code>> folded_loop::compile() {
   };
   std::vector<std::unique_ptr<class_code>> codes;
   for (std::unique_ptr<lane_class>& next : classes_) {
-    if (end_ == lane_end::outputs) next->first->finish_lane_with(next->outputs);
-    codes.push_back(std::make_unique<class_code>(*next, end_ == lane_end::term, outer_cell));
-    next.reset();
+    if (end_ != lane_end::term) next->first->finish_lane_with(next->outputs);
+    codes.push_back(std::make_unique<class_code>(*next, end_ == lane_end::term, earlier_.first_id, outer_cell));
+    next->forget_lanes();
   }
   return codes;
 }
@@ -112,13 +164,56 @@ recorded_value folded_loop::sum_of_terms() {
   return {.id = outer_.variables_in(sum, 1)};
 }
 
-const folded_loop::placed_lane* folded_loop::lane_of(tape_id id) const {
+const placed_lane* folded_loop::lane_of(tape_id id) const {
   const auto after = std::ranges::upper_bound(lanes_, id, {}, &placed_lane::first_id);
   return after == lanes_.begin() ? nullptr : &after[-1];
 }
 
+std::size_t folded_loop::column_of(const placed_lane& lane, tape_id id) {
+  auto& columns = classes_[lane.which_class]->outputs;
+  return columns.try_emplace(id - lane.first_id, columns.size()).first->second;
+}
+
+void folded_loop::link_lanes(lane_work& work) {
+  const auto cell_of = [&](tape_id id) {
+    const placed_lane& lane = *lane_of(id);
+    const class_code& code = *work.classes[lane.which_class];
+    return code.output_cells[code.place(lane.row, column_of(lane, id), code.results)];
+  };
+  for (const lane_strand& strand : work.strands) {
+    // Strands run at once, so each adds to adjoints of its own.
+    std::unordered_map<std::uint32_t, std::uint32_t> own_copies;
+    const auto own_copy = [&](std::uint32_t cell) {
+      const auto [entry, is_new] = own_copies.try_emplace(cell);
+      if (is_new) work.input_copies.push_back({cell, entry->second = outer_.new_cells(1)});
+      return entry->second;
+    };
+    for (const lane_run& run : strand) {
+      class_code& code = *work.classes[run.which_class];
+      for (std::uint32_t& cell :
+           std::span(code.own_cells).subspan(run.first * code.own_inputs, run.count * code.own_inputs))
+        cell = cell >= earlier_.first_id ? cell_of(cell) : work.strands.size() > 1 ? own_copy(cell) : cell;
+    }
+  }
+  for (std::vector<var>* const terms : sums_) {
+    lane_work::total& total = work.totals.emplace_back(lane_work::total{outer_.new_cells(1), {}});
+    std::erase_if(*terms,
+                  [&](var term) { return lane_of(term.id()) && (total.terms.push_back(cell_of(term.id())), true); });
+  }
+}
+
 void folded_loop::take_outputs(std::span<const std::span<tape_id>> lists) {
   close();
+  lane_work work;
+  if (is_chain()) {
+    earlier_ = {earlier_.first_id};
+    work.strands = put_in_order(lanes_, classes_, reads_other_iterations_ ? 1 : iterations_);
+  }
+  for (const std::vector<var>* const terms : sums_) {
+    for (const var term : *terms) {
+      if (const placed_lane* const lane = lane_of(term.id())) column_of(*lane, term.id());
+    }
+  }
   struct output {
     tape_id* id;
     const placed_lane* lane;
@@ -131,14 +226,13 @@ void folded_loop::take_outputs(std::span<const std::span<tape_id>> lists) {
     const bool is_whole = 2 * made > list.size() && std::ranges::all_of(list, [](tape_id id) { return is_traced(id); });
     for (tape_id& id : list) {
       if (const placed_lane* const lane = lane_of(id)) {
-        auto& columns = classes_[lane->which_class]->outputs;
-        outputs.push_back({&id, lane, columns.emplace(id - lane->first_id, columns.size()).first->second});
+        outputs.push_back({&id, lane, column_of(*lane, id)});
       } else if (const recorded_value variable{.id = id}; is_whole) {
         outputs.push_back({&id, nullptr, outer_.cells_with({&variable, 1})});
       }
     }
   }
-  lane_work work{.classes = compile()};
+  work.classes = compile();
   std::uint32_t cell = work.first_output = outer_.new_cells(outputs.size());
   for (const output& next : outputs) {
     auto source = static_cast<std::uint32_t>(next.column_or_cell);
@@ -155,10 +249,31 @@ void folded_loop::take_outputs(std::span<const std::span<tape_id>> lists) {
       target = target == class_code::no_cell ? outer_.new_cells(1) : target;
   }
   work.output_count = outer_.cell_count() - work.first_output;
-  const std::uint32_t first = work.first_output;
+  link_lanes(work);
+  const std::uint32_t first = work.first_output, first_total = work.totals[0].cell;
   outer_.run_step(make_lanes_step(std::move(work)));
   tape_id id = outer_.variables_in(first, outputs.size());
   for (const output& next : outputs) *next.id = id++;
+  id = outer_.variables_in(first_total, sums_.size());
+  for (std::vector<var>* const terms : sums_) terms->push_back(from_recorded({.id = id++}));
+  if (target_ != nullptr) std::ranges::for_each(cut_terms_, [&](var term) { target_->add(term); });
+}
+
+inner_loop::inner_loop() : owner_(this_thread.recorder != nullptr ? this_thread.recorder->loop : nullptr) {
+  if (owner_ != nullptr) ++owner_->inner_depth_;
+}
+
+inner_loop::~inner_loop() {
+  if (owner_ != nullptr) --owner_->inner_depth_;
+}
+
+// The outermost loop in a lane is likely to be over time, and a short one inside it over states.
+void inner_loop::offer_cut(std::size_t count) const {
+  constexpr std::size_t least_count = 5, least_count_within = 16, least_nodes = 24;
+  recording& lane = recording::current();
+  if (count < (owner_->inner_depth_ == 1 ? least_count : least_count_within) || lane.mask != scalar_graph::one) return;
+  owner_->has_long_inner_loop_ = true;
+  if (owner_->end_ == lane_end::pieces && lane.scalars.size() >= least_nodes) owner_->cut(lane);
 }
 
 }  // namespace stan_math_like::detail

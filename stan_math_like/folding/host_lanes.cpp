@@ -1,95 +1,18 @@
 #include "stan_math_like/folding/host_lanes.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <map>
 
+#include "stan_math_like/folding/lane_task.hpp"
 #include "stan_math_like/host/parallel.hpp"
 #include "stan_math_like/mpi/ranks.hpp"
-#include "stan_math_like/platform/pool.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
 constexpr std::size_t most_tasks_of_a_class = 64;
 constexpr std::size_t least_operations_of_a_task = 30000;
-
-enum class lane_pass : std::uint8_t { summed, outputs, adjoints };
-
-/// Some blocks of one class. The tasks do not depend on the number of threads, so sums have a fixed order.
-class lane_task {
- public:
-  lane_task(const class_code& code, std::size_t first_block, std::size_t end_block)
-      : code_(&code),
-        first_block_(first_block),
-        end_block_(end_block),
-        shared_partials_(code.shared_cells.size()),
-        own_partials_((end_block - first_block) * code.own_inputs * code.width),
-        kept_((end_block - first_block) * code.kept * code.width) {
-    for (const double first : code.forward.program->registers) forward_.insert(forward_.end(), code.width, first);
-    if (!code.backward.program) return;
-    for (const double first : code.backward.program->registers) backward_.insert(backward_.end(), code.width, first);
-  }
-
-  void run(lane_pass pass, cell_memory outer) {
-    holds = code_->width == 1 ? run_blocks<1>(pass, outer) : run_blocks<machine_code::wide>(pass, outer);
-  }
-
-  void pass_on(double weight, double* outer) const {
-    for (std::size_t k = 0; k < shared_partials_.size(); ++k)
-      outer[code_->shared_cells[k]] += weight * shared_partials_[k];
-    const std::uint32_t* const cells = code_->own_cells.data() + first_block_ * code_->own_inputs * code_->width;
-    for (std::size_t i = 0; i < own_partials_.size(); ++i) outer[cells[i]] += weight * own_partials_[i];
-  }
-
-  double sum = 0;
-  bool holds = false;
-
- private:
-  template <std::size_t Width>
-  bool run_blocks(lane_pass pass, cell_memory outer) {
-    const class_code& code = *code_;
-    const flat_program& program = *(pass == lane_pass::adjoints ? code.backward : code.forward).program;
-    double* const registers = (pass == lane_pass::adjoints ? backward_ : forward_).data();
-    const auto cells = [&](std::size_t first) { return registers + (program.first_cell + first) * Width; };
-    const std::size_t shared = code.first_own(), own = code.own_inputs * Width, data = code.data_count * Width;
-    const std::size_t kept = code.kept * Width, outputs = code.results * Width;
-    double *const own_inputs = cells(shared), *const results = cells(code.first_result());
-    const auto total = [&](std::size_t cell) {
-      const double* const x = cells(cell);
-      return Width == 1 ? x[0] : (x[0] + x[Width / 2]) + (x[Width / 4] + x[Width - 1]);
-    };
-    for (std::size_t k = 0; k < shared; ++k) std::fill_n(cells(k), Width, outer.values[code.shared_cells[k]]);
-    std::ranges::fill(shared_partials_, 0.0);
-    sum = 0;
-    for (std::size_t block = first_block_, done = 0; block < end_block_; ++block, ++done) {
-      for (std::size_t i = 0; i < own; ++i) own_inputs[i] = outer.values[code.own_cells[block * own + i]];
-      std::copy_n(code.data.data() + block * data, data, cells(code.first_datum()));
-      if (pass == lane_pass::adjoints) {
-        std::copy_n(kept_.data() + done * kept, kept, cells(code.first_kept()));
-        for (std::size_t i = 0; i < outputs; ++i) results[i] = outer.adjoints[code.output_cells[block * outputs + i]];
-      }
-      for (const flat_program::part& next : program.parts) {
-        if (!program.run(next, registers)) return false;
-      }
-      if (pass == lane_pass::outputs) {
-        std::copy_n(cells(code.first_kept()), kept, kept_.data() + done * kept);
-        for (std::size_t i = 0; i < outputs; ++i) outer.values[code.output_cells[block * outputs + i]] = results[i];
-        continue;
-      }
-      for (std::size_t lane = code.lanes - block * Width; lane < Width; ++lane) {
-        for (std::size_t k = 0; k < code.results + code.first_datum(); ++k) results[k * Width + lane] = 0;
-      }
-      if (pass == lane_pass::summed) sum += total(code.first_result());
-      for (std::size_t k = 0; k < shared; ++k) shared_partials_[k] += total(code.first_adjoint() + k);
-      std::copy_n(cells(code.first_adjoint() + shared), own, own_partials_.data() + done * own);
-    }
-    return true;
-  }
-
-  const class_code* code_;
-  std::size_t first_block_, end_block_;
-  pooled_vector<double> forward_, backward_;  // The programs' registers.
-  std::vector<double> shared_partials_, own_partials_, kept_;
-};
 
 class host_lanes final : public lane_executor {
  public:
@@ -130,6 +53,61 @@ class host_lanes final : public lane_executor {
   std::size_t operations_ = 0;
 };
 
+/// Each strand runs on one thread.
+class chained_lanes final : public lane_executor {
+ public:
+  explicit chained_lanes(const lane_work& work) : work_(work) {
+    for (const lane_strand& runs : work.strands) strands_.emplace_back(work, runs);
+  }
+
+  bool forward(cell_memory cells) override {
+    for (const auto [from, to] : work_.input_copies) cells.values[to] = cells.values[from];
+    parallel_for(strands_.size(), [&](std::size_t k) { strands_[k].run(lane_pass::outputs, cells); });
+    return std::ranges::all_of(strands_, &strand::holds);
+  }
+
+  void reverse(cell_memory cells) override {
+    parallel_for(strands_.size(), [&](std::size_t k) { strands_[k].run(lane_pass::adjoints, cells); });
+    for (const strand& next : strands_) {
+      for (const auto& [which, task] : next.tasks) task.pass_on(1, cells.adjoints);
+    }
+    for (const auto [from, to] : work_.input_copies) cells.adjoints[from] += cells.adjoints[to];
+  }
+
+ private:
+  struct strand {
+    struct turn {
+      lane_task* task;
+      std::size_t first_block, end_block;
+    };
+
+    strand(const lane_work& work, const lane_strand& runs) {
+      std::map<std::size_t, std::size_t> ends;
+      for (const lane_run& next : runs) ends[next.which_class] = next.first + next.count;
+      for (const auto [which, first, count] : runs) {
+        const class_code& code = *work.classes[which];
+        lane_task& task =
+            tasks.try_emplace(which, code, first / code.width, ends[which] / code.width, true).first->second;
+        turns.push_back({&task, first / code.width, (first + count) / code.width});
+      }
+    }
+
+    void run(lane_pass pass, cell_memory cells) {
+      const auto take = [&](const turn& next) { return next.task->run(pass, cells, next.first_block, next.end_block); };
+      holds = std::ranges::all_of(tasks, [&](auto& next) { return next.second.start(pass, cells); }) &&
+              (pass == lane_pass::adjoints ? std::all_of(turns.rbegin(), turns.rend(), take)
+                                           : std::ranges::all_of(turns, take));
+    }
+
+    std::map<std::size_t, lane_task> tasks;  // By class.
+    std::vector<turn> turns;
+    bool holds = false;
+  };
+
+  const lane_work& work_;
+  std::deque<strand> strands_;
+};
+
 /// Each pass ends in one sum over the ranks.
 class rank_lanes final : public lane_executor {
  public:
@@ -167,6 +145,7 @@ class rank_lanes final : public lane_executor {
 }  // namespace
 
 std::unique_ptr<lane_executor> make_host_lanes(const lane_work& work) {
+  if (!work.strands.empty()) return std::make_unique<chained_lanes>(work);
   if (ranks_in_step()) return std::make_unique<rank_lanes>(work);
   return std::make_unique<host_lanes>(work, false);
 }

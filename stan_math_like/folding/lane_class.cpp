@@ -66,7 +66,21 @@ void lane_class::add(const recording& lane) {
   captured.insert(captured.end(), lane.captured.begin(), lane.captured.end());
 }
 
-class_code::class_code(const lane_class& source, bool is_sum, function_ref<std::uint32_t(tape_id)> outer_cell)
+void lane_class::rearrange(std::span<const std::uint32_t> rows) {
+  const auto move_rows = [&]<typename T>(std::vector<T>& table) {
+    const std::size_t width = table.size() / lanes;
+    std::vector<T> moved(rows.size() * width);
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      std::copy_n(table.data() + rows[i] * width, width, moved.data() + i * width);
+    table = std::move(moved);
+  };
+  move_rows(data);
+  move_rows(captured);
+  lanes = rows.size();
+}
+
+class_code::class_code(const lane_class& source, bool is_sum, tape_id first_linked,
+                       function_ref<std::uint32_t(tape_id)> outer_cell)
     : lanes(source.lanes),
       results(is_sum ? 1 : source.outputs.size()),
       has_adjoints(source.first->options.wants_gradient) {
@@ -77,7 +91,7 @@ class_code::class_code(const lane_class& source, bool is_sum, function_ref<std::
   cell_of_.resize(source.captured.size() / lanes);
   for (const bool shared : {true, false}) {
     for (std::size_t c = 0; c < cell_of_.size(); ++c) {
-      if (inputs.is_uniform(c) != shared) continue;
+      if ((inputs.is_uniform(c) && inputs[c][0] < first_linked) != shared) continue;
       const std::size_t first = inputs.first_like(c);
       cell_of_[c] = first < c ? cell_of_[first] : static_cast<std::uint32_t>(shared_cells.size() + own_columns.size());
       if (first == c) shared ? shared_cells.push_back(outer_cell(inputs[c][0])) : own_columns.push_back(c);
@@ -96,12 +110,15 @@ class_code::class_code(const lane_class& source, bool is_sum, function_ref<std::
   }
   data_count = data_columns.size();
 
+  find_shared(from);
   if (!is_sum) choose_kept(from);
-  compile(forward, from, is_sum ? duty::both : duty::values, options.wants_machine_code);
-  width = forward.program->is_machine_code() ? machine_code::wide : 1;
+  const int vector_lanes = !options.wants_machine_code ? 0 : source.is_narrow ? 1 : machine_code::wide;
+  compile(forward, from, is_sum ? duty::both : duty::values, vector_lanes);
+  const bool is_compiled = forward.program->is_machine_code();
+  width = is_compiled ? vector_lanes : 1;
   if (!is_sum && has_adjoints) {
-    compile(backward, from, duty::adjoints, width > 1);
-    if (backward.program->is_machine_code() != (width > 1)) throw cannot_record{"the system refuses more machine code"};
+    compile(backward, from, duty::adjoints, is_compiled ? vector_lanes : 0);
+    if (backward.program->is_machine_code() != is_compiled) throw cannot_record{"the system refuses more machine code"};
   }
 
   for (std::size_t first = 0; first < lanes; first += width) {
@@ -114,11 +131,25 @@ class_code::class_code(const lane_class& source, bool is_sum, function_ref<std::
   if (!is_sum) output_cells.resize(blocks() * width * results, no_cell);
 }
 
+void class_code::find_shared(const scalar_graph& from) {
+  is_shared_.resize(from.size());
+  for (scalar_id node = 0; node < from.size(); ++node) {
+    const op code = from[node].code;
+    bool is_shared = code == op::load       ? cell_of_[from[node].a] < first_own()
+                     : code == op::argument ? !data_cells_.contains(node)
+                                            : code != op::gather && code != op::store && code != op::scatter;
+    from.for_each_operand(node, [&](scalar_id operand) { is_shared = is_shared && is_shared_[operand]; });
+    // A loop may fail for what a requirement before it rules out.
+    is_shared_[node] = is_shared && code != op::loop;
+  }
+}
+
 // The reverse pass does the cheap operations again, which takes less than to fetch their results.
 void class_code::choose_kept(const scalar_graph& from) {
   const auto is_dear = [&](scalar_id node) {
     const op code = from[node].code;
-    return (code >= op::exp && code <= op::log1p) || code == op::library || code == op::loop_result;
+    return !is_shared_[node] &&
+           ((code >= op::exp && code <= op::log1p) || code == op::library || code == op::loop_result);
   };
   const std::vector<bool> needed = needed_for(
       from, [&](scalar_id node) { return from[node].code == op::scatter; }, is_dear);
@@ -128,7 +159,7 @@ void class_code::choose_kept(const scalar_graph& from) {
 }
 
 // What the lanes' own graphs could not share or fold, this one does.
-void class_code::compile(pass& into, const scalar_graph& from, duty wanted, bool wants_machine_code) {
+void class_code::compile(pass& into, const scalar_graph& from, duty wanted, int vector_lanes) {
   const auto is_given = [&](scalar_id node) { return wanted == duty::adjoints && kept_cells_.contains(node); };
   const auto is_wanted = [&](scalar_id node) {
     if (from[node].code == op::scatter) return wanted != duty::values;
@@ -146,9 +177,15 @@ void class_code::compile(pass& into, const scalar_graph& from, duty wanted, bool
   const auto store = [&](std::size_t cell, scalar_id node) {
     graph.append({op::store, node, static_cast<scalar_id>(cell)});
   };
+  std::vector<scalar_id> order;
   for (scalar_id node = 0; node < from.size(); ++node) {
+    if (needed[node]) order.push_back(node);
+  }
+  const auto own = std::ranges::stable_partition(order, [&](scalar_id node) { return is_shared_[node]; });
+  std::size_t shared_nodes = 0;
+  for (const scalar_id node : order) {
     const auto [code, a, b, c] = from[node];
-    if (!needed[node]) continue;
+    if (!own.empty() && node == own[0]) shared_nodes = graph.size();
     if (is_given(node)) {
       copies[node] = load(kept_cells_[node], node);
       continue;
@@ -181,8 +218,8 @@ void class_code::compile(pass& into, const scalar_graph& from, duty wanted, bool
   // They are stored as cells are, so that none has to start from zero.
   for (std::size_t k = 0; k < adjoints.size() && wanted != duty::values; ++k) store(first_adjoint() + k, adjoints[k]);
   cost_of_block += cost_of_scalars(graph);
-  into.program.emplace(graph, first_adjoint(), std::span<const std::unique_ptr<replay_step>>(),
-                       wants_machine_code ? machine_code::wide : 0);
+  into.program.emplace(graph, first_adjoint(), std::span<const std::unique_ptr<replay_step>>(), vector_lanes,
+                       shared_nodes);
 }
 
 }  // namespace stan_math_like::detail

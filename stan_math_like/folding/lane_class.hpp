@@ -15,10 +15,15 @@ namespace stan_math_like::detail {
 struct lane_class {
   explicit lane_class(std::unique_ptr<recording> lane);
   void add(const recording& lane);
+  /// Lane `i` becomes what lane `rows[i]` was.
+  void rearrange(std::span<const std::uint32_t> rows);
+  void forget_lanes() { first = nullptr, data = std::vector<double>(), captured = std::vector<tape_id>(); }
 
   std::unique_ptr<recording> first;
   std::vector<scalar_id> data_nodes;
   std::size_t lanes = 0;
+  /// Whether too few of them can run side by side for vectors to gain.
+  bool is_narrow = false;
   // A row for each lane.
   std::vector<double> data;
   std::vector<tape_id> captured;
@@ -35,7 +40,9 @@ class class_code {
  public:
   static constexpr std::uint32_t no_cell = ~std::uint32_t{0};
 
-  class_code(const lane_class& source, bool is_sum, function_ref<std::uint32_t(tape_id)> outer_cell);
+  /// Inputs from `first_linked` on are other lanes' outputs, and so are never taken for shared.
+  class_code(const lane_class& source, bool is_sum, tape_id first_linked,
+             function_ref<std::uint32_t(tape_id)> outer_cell);
 
   std::size_t first_own() const { return shared_cells.size(); }
   std::size_t first_datum() const { return first_own() + own_inputs; }
@@ -63,10 +70,12 @@ class class_code {
  private:
   enum class duty : std::uint8_t { both, values, adjoints };
 
+  void find_shared(const scalar_graph& from);
   void choose_kept(const scalar_graph& from);
-  void compile(pass& into, const scalar_graph& from, duty wanted, bool wants_machine_code);
+  void compile(pass& into, const scalar_graph& from, duty wanted, int vector_lanes);
 
   std::vector<std::uint32_t> cell_of_;  // By use of an input.
+  std::vector<bool> is_shared_;         // By node: whether it is the same in all lanes, and so is computed once.
   /// Of the data that differ between lanes, and of what is kept.
   std::unordered_map<scalar_id, std::uint32_t> data_cells_, kept_cells_;
 };

@@ -22,12 +22,20 @@ class lanes_step final : public replay_step {
   bool forward(cell_memory cells) override {
     const bool holds = run_forward(cells);
     for (const auto [from, to] : work_.copies) cells.values[to] = cells.values[from];
+    for (const auto& [cell, terms] : work_.totals) {
+      double sum = 0;
+      for (const std::uint32_t term : terms) sum += cells.values[term];
+      cells.values[cell] = sum;
+    }
     return holds;
   }
 
   void reverse(cell_memory cells) override {
     if (work_.sum && cells.adjoints[*work_.sum] == 0) return;
     for (const auto [from, to] : work_.copies) cells.adjoints[from] += cells.adjoints[to];
+    for (const auto& [cell, terms] : work_.totals) {
+      for (const std::uint32_t term : terms) cells.adjoints[term] += cells.adjoints[cell];
+    }
     try {
       in_use_->reverse(cells);
     } catch (const device_error& error) {
@@ -56,7 +64,7 @@ class lanes_step final : public replay_step {
 
   /// A lane is one work-item, which on the CPU cannot keep up with the host's vectors.
   bool may_use_device() const {
-    if (this_thread.is_in_step || !device_is_usable() || !fits_a_kernel(work_)) return false;
+    if (this_thread.is_in_step || !work_.strands.empty() || !device_is_usable() || !fits_a_kernel(work_)) return false;
     require_device();
     return device_has_doubles() && (!chosen_device().is_the_cpu || current_settings().device == device_setting::opencl);
   }
@@ -89,6 +97,7 @@ class lanes_step final : public replay_step {
 
 std::unique_ptr<replay_step> make_lanes_step(lane_work work) {
   for (const std::unique_ptr<class_code>& code : work.classes) {
+    if (!work.strands.empty()) break;
     work.inputs.insert(work.inputs.end(), code->shared_cells.begin(), code->shared_cells.end());
     work.inputs.insert(work.inputs.end(), code->own_cells.begin(), code->own_cells.end());
   }

@@ -6,12 +6,17 @@
 #include <vector>
 
 #include "stan_math_like/folding/lane_class.hpp"
+#include "stan_math_like/folding/lane_order.hpp"
 
 namespace stan_math_like::detail {
 
 struct lane_work {
   struct copy {
     std::uint32_t from, to;
+  };
+  struct total {
+    std::uint32_t cell;
+    std::vector<std::uint32_t> terms;
   };
 
   std::vector<std::unique_ptr<class_code>> classes;
@@ -23,6 +28,12 @@ struct lane_work {
   std::vector<copy> copies = {};
   /// The cells that lanes read, sorted.
   std::vector<std::uint32_t> inputs = {};
+  /// Sums of outputs.
+  std::vector<total> totals = {};
+
+  // Only where lanes read one another's outputs. The copies are made before they run.
+  std::vector<lane_strand> strands = {};
+  std::vector<copy> input_copies = {};
 };
 
 class lane_executor {

@@ -25,13 +25,14 @@ class flat_writer {
               flat_program& into)
       : graph_(graph), steps_(steps), least_batch_(least_batch), into_(into), notes_(graph.size()) {}
 
-  void write() {
-    const std::vector<std::vector<scalar_id>> stretches = cut();
+  void write(std::size_t opening_nodes = 0) {
+    const std::vector<std::vector<scalar_id>> stretches = cut(opening_nodes);
     for (const scalar_graph::loop_call& loop : graph_.loops)
       temporaries_ = std::max(temporaries_, loop.code->temporaries);
     into_.first_cell += temporaries_;
     into_.registers.resize(into_.first_cell + 2 * std::size_t{into_.cell_count});
     for (const std::vector<scalar_id>& nodes : stretches) {
+      into_.opening_parts += nodes[0] < opening_nodes ? 1 : 0;
       if (const scalar_node_code& first = graph_[nodes[0]]; first.code == op::dense) {
         into_.parts.push_back({steps_[first.a].get(), first.b != 0});
       } else {
@@ -53,7 +54,7 @@ class flat_writer {
   };
 
   /// A step is a stretch by itself.
-  std::vector<std::vector<scalar_id>> cut() {
+  std::vector<std::vector<scalar_id>> cut(std::size_t opening_nodes) {
     const auto matters = [&](scalar_id node) {
       const scalar_node_code& what = graph_[node];
       return notes_[node].uses > 0 || is_effect(what.code) || (what.code == op::dense && steps_[what.a]);
@@ -66,6 +67,7 @@ class flat_writer {
     for (scalar_id node = 0; node < graph_.size(); ++node) {
       const op code = graph_[node].code;
       if (!matters(node) || is_source(code)) continue;
+      if (is_open && node >= opening_nodes && stretches.back()[0] < opening_nodes) is_open = false;
       if (code == op::dense || !is_open || (stretches.back().size() >= longest_stretch && code != op::loop_result))
         stretches.emplace_back();
       is_open = code != op::dense;
@@ -185,9 +187,9 @@ class flat_writer {
 };
 
 flat_program::flat_program(const scalar_graph& graph, std::size_t cells,
-                           std::span<const std::unique_ptr<replay_step>> steps, int lanes)
+                           std::span<const std::unique_ptr<replay_step>> steps, int lanes, std::size_t opening_nodes)
     : flat_program(cells) {
-  flat_writer(graph, steps, lanes > 1 ? 1 : 3, *this).write();
+  flat_writer(graph, steps, lanes > 1 ? 1 : 3, *this).write(opening_nodes);
   if (lanes > 0) machine_ = machine_code::compile(lists_, first_cell, lanes > 1);
   if (!machine_) return;
   for (part& next : parts) {

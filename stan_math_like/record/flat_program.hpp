@@ -21,9 +21,10 @@ class flat_program {
     std::size_t list = 0;
   };
 
-  /// `lanes` is 0 for byte code, and else what machine code should have, if it can be had.
+  /// `lanes` is 0 for byte code, and else what machine code should have, if it can be had. The nodes below
+  /// `opening_nodes` get the first parts to themselves, which need not run again while what they load stays as it is.
   flat_program(const scalar_graph& graph, std::size_t cells, std::span<const std::unique_ptr<replay_step>> steps,
-               int lanes);
+               int lanes, std::size_t opening_nodes = 0);
 
   /// Runs `body` once, and again while the cell `goes_on` is non-zero in any lane, so a further turn must do no harm.
   /// The operands are the first cells. Between turns, cell `k` takes the value of cell `next[k]`.
@@ -41,7 +42,7 @@ class flat_program {
   std::vector<double> registers;
   std::uint32_t first_cell = 0;
   std::uint32_t cell_count;
-  std::size_t operations = 0;
+  std::size_t operations = 0, opening_parts = 0;
 
  private:
   friend class flat_writer;

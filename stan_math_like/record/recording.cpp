@@ -1,8 +1,8 @@
 #include "stan_math_like/record/recording.hpp"
 
 #include <algorithm>
-
 #include <array>
+
 #include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/record/run_watch.hpp"
 
@@ -14,7 +14,8 @@ recording::recording(std::span<const double> point, recording_options given)
   scalars.room = options.most_nodes;
 }
 
-recording::recording(recording& outer) : options(outer.options), outer_(&outer), first_id_(outer.next_lane_id_) {
+recording::recording(recording& outer, folded_loop& of, earlier_lanes* readable)
+    : options(outer.options), loop(&of), outer_(&outer), earlier_(readable), first_id_(outer.next_lane_id_) {
   scalars.hides_data = shuns_plans = true;
   outer.latest_use_.resize(outer.variables_.size());
 }
@@ -33,22 +34,26 @@ void recording::start_again_without(const void* site, const char* why) const {
 std::size_t recording::index_of(tape_id id) {
   if (id - first_id_ < variables_.size()) return id - first_id_;
   if (is_lane()) {
-    const std::size_t outer_index = outer_->index_of(id);
-    const std::size_t index = outer_->latest_use_[outer_index];
+    const std::size_t index = latest_use_of(id);
     const bool is_captured =
         index < variables_.size() && variables_[index].is_in_cell && captured[scalars[variables_[index].node].a] == id;
     if (!is_captured) capture(id);
-    return outer_->latest_use_[outer_index];
+    return latest_use_of(id);
   }
   const auto after = std::ranges::upper_bound(lane_sites_, id, {}, &std::pair<tape_id, const void*>::first);
   if (after == lane_sites_.begin()) throw cannot_record{"a variable is kept from an earlier call"};
   start_again_without(after[-1].second, "a value from one iteration is used outside it");
 }
 
+std::uint32_t& recording::latest_use_of(tape_id id) {
+  return is_of_earlier_lane(id) ? earlier_->latest_use[id - earlier_->first_id]
+                                : outer_->latest_use_[outer_->index_of(id)];
+}
+
 void recording::capture(tape_id id) {
-  const std::size_t outer_index = outer_->index_of(id);
-  outer_->latest_use_[outer_index] = static_cast<std::uint32_t>(variables_.size());
-  const double value = outer_->scalars.value(outer_->variables_[outer_index].node);
+  latest_use_of(id) = static_cast<std::uint32_t>(variables_.size());
+  const double value = is_of_earlier_lane(id) ? earlier_->values[id - earlier_->first_id]
+                                              : outer_->scalars.value(outer_->node_of({.id = id}));
   append(scalars.append({op::load, static_cast<scalar_id>(captured.size())}, value), true);
   captured.push_back(id);
 }
@@ -221,6 +226,9 @@ void recording::pause_lane() {
   // An action would hold the first lane's data.
   if (!actions_.empty()) throw cannot_record{"a lane with outputs stores a lazy array"};
   claim_lane_ids();
+  if (earlier_ == nullptr) return;
+  for (const traced_variable& next : variables_) earlier_->values.push_back(scalars.value(next.node));
+  earlier_->latest_use.resize(earlier_->values.size());
 }
 
 void recording::finish_lane_with(const std::map<std::size_t, std::size_t>& outputs) {

@@ -60,6 +60,15 @@ struct recording_options {
   std::size_t most_nodes = scalar_graph::most_nodes;
 };
 
+/// The variables of the earlier lanes of a loop, where a lane may read them.
+struct earlier_lanes {
+  tape_id first_id;
+  std::vector<double> values = {};
+  std::vector<std::uint32_t> latest_use = {};
+};
+
+class folded_loop;
+
 class recording {
  public:
   struct link {
@@ -73,7 +82,7 @@ class recording {
   recording(std::span<const double> point, recording_options given);
 
   /// One lane of a folded loop. Its inputs are the variables of `outer` that it uses, once for each use.
-  explicit recording(recording& outer);
+  recording(recording& outer, folded_loop& of, earlier_lanes* readable);
 
   /// The thread's. Throws `cannot_record` if it has none, as when a traced variable has reached another thread.
   static recording& current();
@@ -122,8 +131,9 @@ class recording {
   bool does_as(const recording& other) const;
   bool has_ended() const { return has_ended_; }
   tape_id first_id() const { return first_id_; }
-  /// The next lanes belong to the loop at `site`.
-  void start_lanes(const void* site) { lane_sites_.emplace_back(next_lane_id_, site); }
+  bool has_actions() const { return !actions_.empty(); }
+  /// The next lanes belong to the loop at `site`. Returns the first id that they will have.
+  tape_id start_lanes(const void* site) { return lane_sites_.emplace_back(next_lane_id_, site).first; }
   /// Throws `record_again`, having noted the lesson.
   [[noreturn]] void start_again_without(const void* site, const char* why) const;
 
@@ -141,6 +151,8 @@ class recording {
   scalar_id mask = scalar_graph::one;
   /// Of a lane, by cell.
   std::vector<tape_id> captured;
+  /// Of a lane. Null while some caller holds its nodes, so that it is not cut.
+  folded_loop* loop = nullptr;
   std::size_t folded_loops = 0, lifted_iterations = 0, decisions = 0;
 
  private:
@@ -155,6 +167,8 @@ class recording {
 
   /// Its place in `variables_`. In a lane, that of the latest use of an outer variable.
   std::size_t index_of(tape_id id);
+  bool is_of_earlier_lane(tape_id id) const { return earlier_ != nullptr && id >= earlier_->first_id; }
+  std::uint32_t& latest_use_of(tape_id id);
   void capture(tape_id id);
   tape_id append(scalar_id node, bool is_in_cell);
   std::span<const link> links_of(std::size_t index) const;
@@ -162,6 +176,7 @@ class recording {
   void claim_lane_ids();
 
   recording* outer_ = nullptr;
+  earlier_lanes* earlier_ = nullptr;
   bool has_ended_ = false;
   tape_id first_id_ = first_traced;
   /// No two lanes share an id, so that one which outlives its lane is known.

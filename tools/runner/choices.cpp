@@ -31,6 +31,7 @@ bool merges_at(const void* site) {
 
 auto merging(const void* site, const auto& body) {
   recording& into = recording::current();
+  const scoped_value<folded_loop*> uncut(into.loop, nullptr);
   try {
     return body();
   } catch (const cannot_record& refusal) {

@@ -1,5 +1,5 @@
 // Scalar loops. A long one over plain numbers runs as machine code (plain_loop.hpp); and in a recording, the rest of a
-// long one whose iterations are independent is folded (folding/folded_loop.hpp).
+// long one is folded (folding/folded_loop.hpp).
 #include "stan_math_like/folding/folded_loop.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
@@ -68,6 +68,8 @@ struct loop_outputs {
   bool may_be_one_sum = false;
   std::vector<std::optional<slot>> sums;
   std::vector<code> written;
+
+  bool adds_to_target() const { return !sums.empty() && !sums[0]; }
 };
 
 struct counted_loop {
@@ -84,54 +86,64 @@ struct counted_loop {
 
   flow run(frame& f) const {
     const scoped_value in_loop(this_thread.is_in_scalar_loop, true);
+    const inner_loop marked;
     const int start = first.get(f);
     for (std::int64_t i = start, last = 0; i <= (last = next_limit(f)); ++i) {
       if (i == start && last - i >= least_plain_count && plain->run(f, start)) break;
+      if (i == start) marked.between_iterations(last - start + 1);
       if (const flow how = iterate(f, i); how >= flow::broken) return how == flow::broken ? flow::next : how;
+      marked.between_iterations(last - start + 1);
     }
     return flow::next;
   }
 
   flow run_while(frame& f) const {
     const scoped_value in_loop(this_thread.is_in_scalar_loop, true);
+    const inner_loop marked;
     for (std::int64_t done = 0; next_limit(f) != 0; ++done) {
+      marked.between_iterations(done);
       if (done == least_plain_count && plain->run(f, 0)) break;
       if (const flow how = body.run(f); how >= flow::broken) return how == flow::broken ? flow::next : how;
     }
     return flow::next;
   }
 
-  flow record(frame& f, const loop_outputs& outputs, lane_end end, const void* site) const {
+  flow record(frame& f, const loop_outputs& outputs, lane_end end) const {
     const scoped_value in_loop(this_thread.is_in_scalar_loop, true);
     recording& into = recording::current();
     const std::int64_t start = first.get(f);
     loop_gauge gauge(into);
     for (std::int64_t i = start, last = 0; i <= (last = next_limit(f)); ++i) {
-      if (gauge.folding_repays(end, last - i + 1)) return fold(f, i, outputs, folded_loop(into, site, end), end);
+      if (gauge.folding_repays(end, last - i + 1)) {
+        folded_loop lanes(into, site, end, outputs.adds_to_target() ? &f.c->target : nullptr);
+        return fold(f, i, outputs, lanes, end);
+      }
       // A loop that has recorded nothing so far may well be over plain numbers.
       if (i == start + 2 && gauge.saw_no_work() && last - i >= least_plain_count && plain->run(f, static_cast<int>(i)))
         break;
       if (iterate(f, i) == flow::broken) break;
     }
-    if (run_watch* const watch = current_watch()) watch->recall(run_event::not_folded, &outputs);
+    site.recall_failure(into);
     return flow::next;
   }
 
-  flow fold(frame& f, std::int64_t i, const loop_outputs& outputs, folded_loop lanes, lane_end end) const {
+  flow fold(frame& f, std::int64_t i, const loop_outputs& outputs, folded_loop& lanes, lane_end end) const {
     // Each lane starts its sums from zero.
-    std::vector<var> terms;
+    std::vector<std::vector<var>> terms(outputs.sums.size());
     const auto take_sums = [&] {
       run_pending_terms(0);
       settle_checks();
-      for (const std::optional<slot>& sum : outputs.sums)
-        terms.push_back(sum ? std::exchange(f.at<real>(*sum), var()) : f.c->target.take());
+      for (std::size_t k = 0; k < terms.size(); ++k) {
+        const std::optional<slot>& sum = outputs.sums[k];
+        terms[k].push_back(sum ? std::exchange(f.at<real>(*sum), var()) : f.c->target.take());
+      }
     };
     take_sums();
     for (flow how = flow::next; how != flow::broken && i <= next_limit(f); ++i) {
       lanes.add_lane([&] {
         how = iterate(f, i);
         take_sums();
-        if (end == lane_end::term) return to_recorded(terms.back());
+        if (end == lane_end::term) return to_recorded(terms[0].back());
         for (const code& next : outputs.written) {
           if (next.of == kind::tensor && is_traced_and_lazy(f.at<tensor>(next.at)))
             store(f.at<tensor>(next.at).elements());
@@ -140,17 +152,16 @@ struct counted_loop {
       });
     }
     if (end == lane_end::term) {
-      terms = {terms[0], from_recorded(lanes.sum_of_terms())};
+      terms[0] = {terms[0][0], from_recorded(lanes.sum_of_terms())};
     } else {
       std::vector<std::span<tape_id>> lists;
-      lists.reserve(terms.size() + outputs.written.size());
-      for (var& term : terms) lists.emplace_back(&term.vi_, 1);
+      for (std::vector<var>& of_one_sum : terms) lanes.add_up(of_one_sum);
       for (const code& next : outputs.written) lists.push_back(ids_in(f, next));
       lanes.take_outputs(lists);
     }
     for (std::size_t k = 0; k < terms.size(); ++k) {
-      const std::optional<slot>& sum = outputs.sums[k % outputs.sums.size()];
-      sum ? void(f.at<real>(*sum) += terms[k]) : f.c->target.add(terms[k]);
+      for (const var term : terms[k])
+        outputs.sums[k] ? void(f.at<real>(*outputs.sums[k]) += term) : f.c->target.add(term);
     }
     return flow::next;
   }
@@ -171,6 +182,7 @@ struct counted_loop {
   block body;
   std::unique_ptr<plain_loop> plain = {};
   std::int64_t least_plain_count = 0;
+  loop_site site = {};
 };
 
 }  // namespace
@@ -202,11 +214,10 @@ void assembler::add_loop(const statement& s) {
   std::ranges::sort(outputs.sums, {}, [](const std::optional<slot>& sum) { return sum ? sum->offset + 1 : 0; });
   std::ranges::sort(outputs.written, {}, [](const code& written) { return written.at.offset; });
   emit([loop = std::move(loop), outputs = std::move(outputs)](frame& f) {
-    if (this_thread.recorder == nullptr) return loop.run(f);
-    const std::set<const void*>& lessons = *this_thread.recorder->options.lessons;
-    if (outputs.may_be_one_sum && !lessons.contains(&outputs)) return loop.record(f, outputs, lane_end::term, &outputs);
-    if (!lessons.contains(&loop)) return loop.record(f, outputs, lane_end::outputs, &loop);
-    if (run_watch* const watch = current_watch()) watch->recall(run_event::not_folded, &loop);
+    const recording* const into = this_thread.recorder;
+    if (into == nullptr || into->is_lane()) return loop.run(f);
+    if (const auto way = loop.site.next_way(*into, outputs.may_be_one_sum)) return loop.record(f, outputs, *way);
+    loop.site.recall_failure(*into);
     return loop.run(f);
   });
 }
