@@ -56,7 +56,9 @@ bool loop_gauge::folding_repays(lane_end end, std::size_t iterations_left) {
   constexpr std::size_t least_lanes = 8, least_nodes = 40000, room = scalar_graph::most_nodes;
   const std::size_t each = (outer_.scalars.size() - first_node_ + operations_of_steps_) / ++iterations_;
   const bool is_thin = each < (end == lane_end::term ? 24 : 96);
-  const std::size_t least = end >= lane_end::chain ? room / (is_thin ? 4 : 8) : is_thin ? room / 8 : least_nodes;
+  const std::size_t least = end == lane_end::chain               ? room / 4
+                            : end == lane_end::pieces || is_thin ? room / 8
+                                                                 : least_nodes;
   return outer_.options.lifts_loops && !outer_.shuns_plans && outer_.mask == scalar_graph::one &&
          iterations_left >= least_lanes && each * iterations_left >= least;
 }

@@ -88,6 +88,95 @@ TEST_P(Lanes, RecursionsGiveTheirGradientWithNoLaunchForEachStep) {
   }
 }
 
+void expect_folded_and_right(const model& target) {
+  const evaluation_context taped({.device = device_setting::host, .replay = false});
+  rng source(5);
+  for (int trial = 0; trial < 2; ++trial) {
+    const doubles point = uniforms(source, target.dimension(), -1.5, 1.5), replayed = density_at(target, point);
+    const context_scope on_tape(taped);
+    expect_close(replayed, density_at(target, point), 1e-9);
+  }
+  EXPECT_EQ(report_of(target).refusal, "");
+  EXPECT_EQ(report_of(target).replays, 2);
+  EXPECT_EQ(report_of(target).folded_loops, 1);
+}
+
+TEST(Chains, OneLongRecursionHasItsClosedForm) {
+  constexpr std::size_t steps = 200000;
+  const recorded_function f(2, [&](const matrix_cl<var>& given) {
+    const std::vector<var> p = given;
+    var level = p[0];
+    return sum_over_lanes(steps, [&](std::size_t t) {
+      level = level * p[1] * p[1] + static_cast<double>(t % 2);
+      return level * (t + 1 == steps ? 1.0 : 0.0);
+    });
+  });
+  for (const double root : {0.5, 1 - 1e-6}) {
+    const double keep = root * root, all = std::pow(keep, steps), fed = (1 - all) / (1 - keep * keep);
+    const double by_keep = 3 * steps * all / keep + (2 * keep * fed - steps * all / keep) / (1 - keep * keep);
+    doubles found(3);
+    found[0] = f(doubles{3, root}, std::span(found).subspan(1));
+    expect_close(found, {3 * all + fed, all, 2 * root * by_keep}, 1e-9);
+  }
+  EXPECT_EQ(f.report().folded_loops, 1);
+  EXPECT_EQ(f.report().replays, 2);
+  EXPECT_LT(f.report().scalar_operations, 100);
+}
+
+TEST(Chains, SubjectsWhoseDataChooseWhatTheyUpdate) {
+  const auto target = model_of(R"(
+    vector[300] last; real total = 0; int at = 0;
+    for (n in 1:300) {
+      vector[3] q = v;
+      for (t in 1:(n % 50 == 0 ? 0 : 20 + n % 40)) {
+        at = at % N + 1;
+        int c = 1 + (y[at] > -0.5) + (y[at] > 0.5);
+        c ~ categorical_logit(s * q);
+        if (k[at] > 1) q[c] += inv_logit(z[1 + n % 40]) * (y[n] - q[c]); else total += tanh(q[1] * b);
+        if (q[2] > a) q[2] *= 0.9;
+      }
+      last[n] = q[3];
+    }
+    target += log_sum_exp(last) * sin(total / 1000);)");
+  for (const bool machine_code : {true, false}) {
+    const context_scope entered(evaluation_context({.device = device_setting::host, .machine_code = machine_code}));
+    expect_folded_and_right(*target);
+  }
+  const doubles point(target->dimension(), 0.3);
+  const auto on_threads = [&](int threads) {
+    const context_scope entered(evaluation_context({.device = device_setting::host, .threads = threads}));
+    return density_at(*target, point);
+  };
+  EXPECT_EQ(on_threads(1), on_threads(2));
+}
+
+TEST(Chains, IterationsThatReadOneAnotherAndHoldLoops) {
+  expect_folded_and_right(*model_of(R"(
+    vector[40] h = z; array[500] real path;
+    for (t in 1:500) {
+      vector[40] old = h;
+      for (r in 1:40) {
+        if (y[t + 23 * r] > 0) h[r] = tanh(a * old[r] + b * old[1 + r % 40] + y[r]);
+        y[t + r] ~ student_t(4, h[r], s);
+      }
+      path[t] = h[1];
+    }
+    target += sum(h) * mean(path);)"));
+}
+
+TEST(Chains, TheFilterAndTheMarginalOfTheLibrary) {
+  expect_folded_and_right(*model_of(
+      "append_row(y', y' / 2) ~ gaussian_dlm_obs(to_matrix(z[1:8], 4, 2), to_matrix(z[9:24], 4, 4) / 5, [s, exp(a)]', "
+      "diag_matrix(exp(z[25:28])), z[29:32], identity_matrix(4));"));
+  expect_folded_and_right(*model_of(R"(
+    matrix[3, 3] moves = [softmax(v)', softmax(z[1:3])', softmax(z[4:6])'];
+    for (n in 1:100) {
+      matrix[3, 5 + n % 3] fit;
+      for (t in 1:cols(fit)) fit[:, t] = -square(y[7 * n + t] - v) / s;
+      target += hmm_marginal(fit, moves, [0, 0.25, 0.75]');
+    })"));
+}
+
 /// Logistic growth at the rate `s`, to 1, from `exp(a) / k`, starting at the time `b`.
 constexpr const char* growth =
     "vector f(real t, vector x, real rate) { return rate * x .* (1 - x); }"
