@@ -21,9 +21,10 @@ import loop_workloads
 import workloads
 from driver import WORK, Runner, build_ours, read_columns, source_of
 from versus_jax import median_seconds
-from workloads import Array, Data
+from workloads import Data
 
 LEAST_GAIN = 2
+CHECKED_SUBJECTS = 500
 
 Tree = dict[str, Any]
 
@@ -53,7 +54,9 @@ def pk_ode(p: Tree, data: Tree) -> Any:
             before, now, amount, observed = event
             control = diffrax.PIDController(rtol=1e-6, atol=1e-6)
             method = diffrax.ODETerm(slope), diffrax.Dopri5()
-            a = diffrax.diffeqsolve(*method, before, now, 0.1, a, rates, stepsize_controller=control, max_steps=64).ys[0]
+            a = diffrax.diffeqsolve(*method, before, now, 0.1, a, rates, stepsize_controller=control, max_steps=64).ys[
+                0
+            ]
             mean = jnp.log(jnp.where(observed > 0, a[1] / rates[1], 1))
             term = jax.scipy.stats.norm.logpdf(jnp.log(jnp.where(observed > 0, observed, 1)), mean, p["sigma"])
             return a.at[0].add(amount), jnp.where(observed > 0, term, 0)
@@ -98,26 +101,40 @@ MODELS: dict[str, tuple[Callable[[Tree, Tree], Any], Callable[[Data], Tree], Cal
 }
 
 
-def our_density(runner: Runner, folder: Path) -> float:
-    return read_columns(runner.output_of(folder, "log_prob", f"constrained_params={runner.init}"))["lp__"][0]
+def set_up(model: str, subjects: int, folder: Path) -> tuple[Data, Tree]:
+    """The data and the point, which are also written to the folder."""
+    data = loop_workloads.simulate(model, subjects)
+    point = {name: np.asarray(value) for name, value in MODELS[model][2](subjects).items()}
+    (folder / "init.json").write_text(json.dumps({name: value.tolist() for name, value in point.items()}))
+    workloads.write_json(data, folder / "data.json")
+    return data, point
+
+
+def runner_in(folder: Path, executable: Path, device: str) -> Runner:
+    files = folder / "data.json", folder / "init.json"
+    return Runner(executable, files[0], {"STANFUSE_DEVICE": device}, step_size=1e-10, init=str(files[1]))
+
+
+def check(model: str, executable: Path, device: str, folder: Path) -> None:
+    likelihood, arrange, _, observed = MODELS[model]
+    data, point = set_up(model, CHECKED_SUBJECTS, folder)
+    densities = []
+    for given in (data, data | {observed: 2 * np.asarray(data[observed])}):
+        workloads.write_json(given, folder / "data.json")
+        runner = runner_in(folder, executable, device)
+        ours = read_columns(runner.output_of(folder, "log_prob", f"constrained_params={runner.init}"))["lp__"][0]
+        densities.append([ours, jax.jit(likelihood)(point, arrange(given))])
+    ours_change, their_change = np.diff(densities, axis=0)[0]
+    np.testing.assert_allclose(ours_change, their_change, rtol=1e-3)
 
 
 def compare(model: str, executable: Path, subjects: int, devices: list[str], folder: Path) -> float:
-    likelihood, arrange, point_for, observed = MODELS[model]
-    data = loop_workloads.simulate(model, subjects)
-    other = data | {observed: 2 * np.asarray(data[observed])}
-    point: dict[str, Array] = {name: np.asarray(value) for name, value in point_for(subjects).items()}
-    (init := folder / "init.json").write_text(json.dumps({name: value.tolist() for name, value in point.items()}))
+    check(model, executable, devices[0], folder)
+    likelihood, arrange, *_ = MODELS[model]
+    data, point = set_up(model, subjects, folder)
     once, resident = jax.jit(jax.value_and_grad(likelihood)), jax.device_put(arrange(data))
     theirs = median_seconds(lambda: jax.device_get(once(point, resident)))
-
-    workloads.write_json(data, folder / "data.json")
-    workloads.write_json(other, folder / "other.json")
-    runners = [Runner(executable, folder / "data.json", {"STANFUSE_DEVICE": side}, init=str(init)) for side in devices]
-    on_other = Runner(executable, folder / "other.json", {"STANFUSE_DEVICE": "host"}, init=str(init))
-    change = once(point, resident)[0] - once(point, arrange(other))[0]
-    np.testing.assert_allclose(our_density(runners[0], folder) - our_density(on_other, folder), change, rtol=1e-3)
-    ours = [runner.seconds_per_step(127, 127) for runner in runners]
+    ours = [runner_in(folder, executable, device).seconds_per_step(255, 127) for device in devices]
     cells = " | ".join(f"{seconds * 1e3:.2f}" for seconds in (theirs, *ours))
     print(f"| `{model}` | {cells} | {theirs / ours[0]:.1f} |", flush=True)
     return theirs / ours[0]
