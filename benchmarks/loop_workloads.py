@@ -1,4 +1,4 @@
-"""Seeded data for the models with recurrences, ragged groups, small matrices and ODEs. Each takes its count of units."""
+"""Seeded data for the models with recurrences, ragged groups, small matrices and ODEs, by their count of units."""
 
 from collections.abc import Callable
 
