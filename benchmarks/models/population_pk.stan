@@ -1,4 +1,4 @@
-// Oral dosing with saturable elimination: one ODE for each subject, which no fusion helps, under reduce_sum.
+// Oral dosing with saturable elimination: one ODE for each subject, under reduce_sum.
 functions {
   vector gut_and_blood(real t, vector amount, real absorption, real most_cleared, real half_saturation) {
     real absorbed = absorption * amount[1];

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "stan_math_like/program/program.hpp"
+#include "stan_math_like/record/recording.hpp"
 #include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/rev/slices.hpp"
 #include "stan_math_like/values/elements.hpp"
@@ -71,8 +72,16 @@ real sum_in_slices(slicing how, int grain_size, std::span<const arg> sliced, std
     const real left = sum(1, static_cast<int>(items / 2));
     return left + sum(static_cast<int>(items / 2) + 1, static_cast<int>(items));
   }
-  const bool is_recorded = this_thread.recorder != nullptr && how != slicing::solvers;
-  const bool stays_whole = is_recorded || how == slicing::halves || ragged::is_ragged(sliced[0].container());
+  const recording* const into = this_thread.recorder;
+  if (into != nullptr && how == slicing::solvers && !into->shuns_plans) {
+    // The lanes of a folded loop use the free cores too. Without them, the call is better off in slices on the tape.
+    const std::size_t folded_before = into->folded_loops;
+    const real total = sum(1, static_cast<int>(items));
+    if (into->folded_loops == folded_before) throw cannot_record{"it divides its work among threads"};
+    tell_watch(run_event::one_call, "over {} items, with no slices", items);
+    return total;
+  }
+  const bool stays_whole = into != nullptr || how == slicing::halves || ragged::is_ragged(sliced[0].container());
   if (stays_whole || slices_run_in_place() || culprit_search::current() != nullptr) {
     tell_watch(run_event::one_call, "over {} items, with no slices", items);
     return sum(1, static_cast<int>(items));

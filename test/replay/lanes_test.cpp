@@ -217,6 +217,20 @@ TEST_P(Lanes, AnOdeInALaneTakesTheStepsOfOneAlone) {
   EXPECT_EQ(report_of(*target).folded_loops, 1);
 }
 
+TEST(FoldedOdes, InAReduceSumOrElseInSlices) {
+  for (const std::string solver : {"ode_rk45_tol", "ode_bdf_tol"}) {
+    const std::string part =
+        "real part(array[] int k, int first, int last, real rate) { real total = 0; for (i in k) total += " + solver +
+        "(f, [0.5 / i]', 0, {3}, 1e-10, 1e-10, 9999, rate)[1, 1]; return total; }";
+    const auto target = model_of("target += reduce_sum(part, k[1:100], 1, s);", growth + part);
+    const auto exact = model_of("for (i in k[1:100]) target += inv(1 + (2 * i - 1) * exp(-3 * s));");
+    const doubles point(target->dimension(), 0.2);
+    expect_close(density_at(*target, point), density_at(*exact, point), 1e-7);
+    EXPECT_EQ(report_of(*target).folded_loops, solver == "ode_rk45_tol" ? 1 : 0);
+    EXPECT_LT(report_of(*target).steps, 9);
+  }
+}
+
 TEST_P(Lanes, ASolverThatFailsForOneSubjectSaysSo) {
   const auto target = model_of(
       "for (n in 1:200)\n target += ode_rk45_tol(f, [0.1]', 0, {5 + y[n]}, 1e-6, 1e-6, 60, n == 177 ? s : 1 / s)[1, "

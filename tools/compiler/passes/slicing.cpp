@@ -85,9 +85,10 @@ void note_slicing(explanation& notes, const expr& call) {
   if (call.sliced == slicing::halves) {
     notes.add(call.at, note_kind::scalar, name + " leads back here, so each half is a slice");
   } else if (call.sliced > slicing::lifted) {
-    notes.add(call.at, note_kind::sliced,
-              concat("slices of ", name, " run on the free cores and the ranks",
-                     call.sliced == slicing::solvers ? "" : ", unless the gradient is replayed"));
+    notes.add(
+        call.at, note_kind::sliced,
+        concat("slices of ", name, " run on the free cores and the ranks",
+               call.sliced == slicing::solvers ? ", unless its loop is folded" : ", unless the gradient is replayed"));
   } else {
     notes.add(call.at, note_kind::fused,
               concat("one call of ", name, " over the whole range",
