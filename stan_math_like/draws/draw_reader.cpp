@@ -94,8 +94,9 @@ bool holds_draws(const chain_draws& chain) {
   return std::ranges::any_of(chain.names, [](const auto& name) { return name == "lp__" || name == "log_p__"; });
 }
 
-/// With `wanted`, reads every row of those columns; without, all columns after the warm-up.
-chain_draws read_table(const std::string& path, const std::set<std::string_view>* wanted, std::size_t most_columns) {
+/// Without `wanted`, reads all columns; without `rows`, stops at the header.
+chain_draws read_table(const std::string& path, const std::set<std::string_view>* wanted, std::size_t most_columns,
+                       std::optional<draw_rows> rows) {
   std::vector<char> buffer(std::size_t{1} << 16);
   std::ifstream file;
   file.rdbuf()->pubsetbuf(buffer.data(), std::ssize(buffer));
@@ -119,9 +120,8 @@ chain_draws read_table(const std::string& path, const std::set<std::string_view>
       for (const std::string& name : chain.names) {
         is_wanted.push_back(is_wanted.empty() || wanted == nullptr || wanted->contains(name) ? 1 : 0);
       }
-      if (wanted != nullptr) continue;
-      warmup_left = saved_warmup_rows(chain);
-      if (!holds_draws(chain)) break;
+      if (rows == draw_rows::after_warm_up) warmup_left = saved_warmup_rows(chain);
+      if (!rows || (wanted == nullptr && !holds_draws(chain))) break;
     } else if (warmup_left > 0) {
       --warmup_left;
     } else {
@@ -143,7 +143,7 @@ double chain_draws::number(std::string_view key, double fallback) const {
 }
 
 chain_draws read_draws(const std::string& path, std::size_t most_columns) {
-  chain_draws chain = read_table(path, nullptr, most_columns);
+  chain_draws chain = read_table(path, nullptr, most_columns, draw_rows::after_warm_up);
   if (holds_draws(chain)) return chain;
   throw std::invalid_argument(
       concat('\'', path, "' is not a Stan CSV file: it has no header with lp__ between commas"));
@@ -156,9 +156,11 @@ bool is_finished_chain(const std::string& path) {
   return found == ending;
 }
 
-chain_draws read_columns(const std::string& path, const std::vector<std::string>& wanted) {
+chain_draws read_settings(const std::string& path) { return read_table(path, nullptr, 0, std::nullopt); }
+
+chain_draws read_columns(const std::string& path, const std::vector<std::string>& wanted, draw_rows rows) {
   const std::set<std::string_view> names(wanted.begin(), wanted.end());
-  return read_table(path, &names, 0);
+  return read_table(path, &names, 0, rows);
 }
 
 }  // namespace stan_math_like::detail

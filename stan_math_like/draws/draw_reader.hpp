@@ -35,7 +35,13 @@ chain_draws read_draws(const std::string& path, std::size_t most_columns = 0);
 /// Whether the file is there and ends with the timing lines. Only its end is read.
 bool is_finished_chain(const std::string& path);
 
-/// Every row, those of the warm-up too, with values only in the first column and those that are `wanted`.
-chain_draws read_columns(const std::string& path, const std::vector<std::string>& wanted);
+/// The settings and the names, with no draws.
+chain_draws read_settings(const std::string& path);
+
+enum class draw_rows { all, after_warm_up };
+
+/// With values only in the first column and those that are `wanted`.
+chain_draws read_columns(const std::string& path, const std::vector<std::string>& wanted,
+                         draw_rows rows = draw_rows::all);
 
 }  // namespace stan_math_like::detail

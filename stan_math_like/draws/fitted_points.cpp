@@ -27,12 +27,12 @@ std::vector<double> read_given_point(const model& target, const std::string& pat
   return point;
 }
 
-fitted_points::fitted_points(const model& target, std::string path)
+fitted_points::fitted_points(const model& target, std::string path, draw_rows rows)
     : target_(target),
       path_(std::move(path)),
       names_(target.column_names({false, false})),
       variables_(names_),
-      file_(read_columns(path_, names_)) {
+      file_(read_columns(path_, names_, rows)) {
   std::map<std::string_view, std::size_t> places;
   for (std::size_t i = 0; i < file_.names.size(); ++i) places.emplace(file_.names[i], i);
   for (const std::string& name : names_) {

@@ -17,7 +17,7 @@ std::vector<double> read_given_point(const model& target, const std::string& pat
 class fitted_points {
  public:
   /// Columns are found by name. Throws std::invalid_argument if one is missing, or if there is no row.
-  fitted_points(const model& target, std::string path);
+  fitted_points(const model& target, std::string path, draw_rows rows = draw_rows::all);
 
   std::size_t size() const { return file_.draw_count(); }
   /// Throws std::invalid_argument, naming the row, if a value breaks its constraint.

@@ -67,9 +67,10 @@ std::span<const double> draw_maker::operator()(std::span<const double> point) {
   } catch (const std::domain_error& rejection) {
     say_(concat("Exception: ", rejection.what()));
   }
-  if (columns_.size() < values_.size()) {
-    for (std::size_t i = 0; i < columns_.size(); ++i) values_[i] = values_[columns_[i]];
+  if (!columns_.empty() && columns_.back() - columns_.front() + 1 == columns_.size()) {
+    return std::span(values_).subspan(columns_.front(), columns_.size());
   }
+  for (std::size_t i = 0; i < columns_.size(); ++i) values_[i] = values_[columns_[i]];
   return std::span(values_).first(columns_.size());
 }
 

@@ -9,7 +9,6 @@
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {
-namespace {
 
 std::vector<std::string> chain_files_in(const std::vector<std::string>& paths) {
   std::vector<std::string> files;
@@ -23,12 +22,13 @@ std::vector<std::string> chain_files_in(const std::vector<std::string>& paths) {
       if (entry.path().extension() == ".csv" && entry.path().stem() != "profile") files.push_back(entry.path());
     }
     if (files.size() == before) throw std::invalid_argument(concat("the folder '", path, "' holds no CSV file"));
-    std::sort(files.begin() + before, files.end());
+    // So chain_2 comes before chain_10.
+    std::sort(files.begin() + before, files.end(), [](const std::string& a, const std::string& b) {
+      return a.size() != b.size() ? a.size() < b.size() : a < b;
+    });
   }
   return files;
 }
-
-}  // namespace
 
 std::string stan_spelling(std::string_view column) {
   if (const std::size_t colon = column.find(':'); colon != std::string_view::npos) {

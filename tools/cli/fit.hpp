@@ -26,6 +26,9 @@ struct fit {
   std::vector<summary_row> rows;
 };
 
+/// The paths, with the files of its chains in place of each folder.
+std::vector<std::string> chain_files_in(const std::vector<std::string>& paths);
+
 /// `a.1.2:3.4` is `a[1,2].3[4]`.
 std::string stan_spelling(std::string_view column);
 

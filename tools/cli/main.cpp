@@ -5,6 +5,7 @@
 #include "tools/cli/cmdstan_home.hpp"
 #include "tools/cli/options/build.hpp"
 #include "tools/cli/options/inspect.hpp"
+#include "tools/cli/options/later.hpp"
 #include "tools/cli/options/sample.hpp"
 #include "tools/cli/options/summary.hpp"
 #include "tools/cli/version.hpp"
@@ -29,6 +30,7 @@ int run_command_line(int count, char** words) {
   int status = 0;
   add_fitting_commands(app, status);
   add_report_commands(app);
+  add_later_commands(app);
   add_building_commands(app);
   add_inspecting_commands(app);
   try {

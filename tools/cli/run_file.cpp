@@ -77,4 +77,19 @@ run_options options_to_resume(const std::string& path, const std::string& progra
   return options;
 }
 
+std::string unchanged_data_file(const std::string& path) {
+  rapidjson::Document json;
+  json.Parse<rapidjson::kParseIterativeFlag>(file_content(path).c_str());
+  const auto recorded = [&](const char* place) -> std::string {
+    const rapidjson::Value* value = rapidjson::Pointer(place).Get(json);
+    if (value != nullptr && value->IsString()) return value->GetString();
+    throw std::runtime_error(concat('\'', path, "' is damaged, as it lacks ", place, ": give --data FILE"));
+  };
+  std::string data = recorded("/options/data");
+  const std::string mark = recorded("/marks/data");
+  if (data.empty() || (!mark.empty() && mark_of_file(data) == mark)) return data;
+  throw std::runtime_error(concat("the data of '", std::filesystem::path(path).parent_path().string(), "' came from '",
+                                  data, "', which is missing or has changed: give --data FILE"));
+}
+
 }  // namespace stan_math_like::detail::cli

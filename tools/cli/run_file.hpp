@@ -15,4 +15,7 @@ void write_run_file(const std::string& path, const std::string& program, const r
 run_options options_to_resume(const std::string& path, const std::string& program, const run_options& asked,
                               const std::set<std::string>& given);
 
+/// The run's data file, or nothing if it had none. Throws std::runtime_error if that is missing or has changed.
+std::string unchanged_data_file(const std::string& path);
+
 }  // namespace stan_math_like::detail::cli

@@ -12,6 +12,7 @@
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/client_files.hpp"
 #include "tools/cli/run_file.hpp"
+#include "tools/cli/stored_run.hpp"
 #include "tools/cli/summary.hpp"
 
 namespace stan_math_like::detail::cli {
@@ -81,6 +82,7 @@ int run_sample(const sample_request& request) {
   } else {
     write_run_file(folder.record_path(), request.source.path, options);
   }
+  if (!resumes) store_program(request.source, folder);
 
   const std::vector<std::string> words = sampler_words(options, request.checkpoint_seconds, resumes);
   const arguments settings(words);

@@ -68,17 +68,18 @@ void print_aligned(const std::vector<table_cells>& table, std::ostream& out) {
   }
 }
 
+void print_summary_table(std::span<const summary_row> rows, bool csv, std::ostream& out) {
+  std::vector<table_cells> table{summary_heading()};
+  for (const summary_row& row : rows) table.push_back(summary_cells(row, csv));
+  (csv ? print_separated : print_aligned)(table, out);
+}
+
 void print_summary(const summary_request& request, std::ostream& out) {
   const fit run = summarise_fit(request.files, request.variables, request.most_columns);
   const std::size_t shown = request.most_rows == 0 ? run.rows.size() : std::min(run.rows.size(), request.most_rows);
-  std::vector<table_cells> table{summary_heading()};
-  for (std::size_t i = 0; i < shown; ++i) table.push_back(summary_cells(run.rows[i], request.csv));
   if (!request.html.empty()) write_page(request, run);
-  if (request.csv) {
-    print_separated(table, out);
-    return;
-  }
-  print_aligned(table, out);
+  print_summary_table(std::span(run.rows).first(shown), request.csv, out);
+  if (request.csv) return;
   const std::size_t unread = run.chains[0].unread_columns;
   const std::size_t unlisted = run.rows.size() - shown + unread;
   if (unlisted > 0) out << "... and " << unlisted << " more: 'stanfuse summary' lists all.\n";

@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <iosfwd>
+#include <span>
 #include <string>
 #include <vector>
 
 namespace stan_math_like::detail::cli {
+
+struct summary_row;
 
 struct summary_request {
   /// One chain to a file. A folder stands for the chains in it.
@@ -25,6 +28,9 @@ struct summary_request {
 
 /// The first column to the left, the others to the right.
 void print_aligned(const std::vector<std::vector<std::string>>& table, std::ostream& out);
+
+/// With a heading; aligned, or as CSV with all its digits.
+void print_summary_table(std::span<const summary_row> rows, bool csv, std::ostream& out);
 
 void print_summary(const summary_request& request, std::ostream& out);
 

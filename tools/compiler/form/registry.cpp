@@ -267,6 +267,12 @@ constexpr renaming renamed_functions[] = {{"fabs", "abs"},
 constexpr renaming renamed_suffixes[] = {
     {"_ccdf_log", "_lccdf"}, {"_cdf_log", "_lcdf"}, {"_log", "_lpdf"}, {"_log", "_lpmf"}};
 
+constexpr renaming densities_of_glms[] = {{"bernoulli_logit_glm_lpmf", "bernoulli_logit_lpmf"},
+                                          {"binomial_logit_glm_lpmf", "binomial_logit_lpmf"},
+                                          {"neg_binomial_2_log_glm_lpmf", "neg_binomial_2_log_lpmf"},
+                                          {"normal_id_glm_lpdf", "normal_lpdf"},
+                                          {"poisson_log_glm_lpmf", "poisson_log_lpmf"}};
+
 struct transform_row {
   std::string_view names, constrain, unconstrain;
 };
@@ -377,6 +383,11 @@ std::vector<std::string> modern_names(std::string_view old_name) {
       names.push_back(concat(old_name.substr(0, old_name.size() - each.from.size()), each.to));
   }
   return names;
+}
+
+const library_function* density_within_glm(std::string_view name) {
+  const auto* const row = std::ranges::find(densities_of_glms, name, &renaming::from);
+  return row == std::end(densities_of_glms) ? nullptr : find_function(row->to);
 }
 
 bool is_old_conditional(std::string_view name) { return name == "if_else"; }

@@ -135,6 +135,8 @@ const library_function* find_function(std::string_view name);
 
 /// The names that an old name may stand for today, the likeliest first.
 std::vector<std::string> modern_names(std::string_view old_name);
+/// Of a GLM's density: the univariate one that takes `alpha + x * beta` in place of those three arguments, or null.
+const library_function* density_within_glm(std::string_view name);
 /// Whether a call of this name is an old spelling of `?:`.
 bool is_old_conditional(std::string_view name);
 /// What to call the feature if the function belongs to one that is left out; else empty.
