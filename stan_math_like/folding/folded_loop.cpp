@@ -40,13 +40,16 @@ void loop_site::recall_failure(const recording& outer) const {
 bool loop_gauge::folding_repays(lane_end end, std::size_t iterations_left) {
   // The first iteration is no guide, since it stores the lazy arrays that all of them read.
   bool starts_anew = calls_++ < 2;
+  std::size_t cost_of_others = 0;
   for (; !starts_anew && next_step_ < outer_.steps.size(); ++next_step_) {
     if (!outer_.steps[next_step_]) continue;
     const std::size_t operations = outer_.steps[next_step_]->operations_in_a_lane();
-    starts_anew = operations == 0;
     operations_of_steps_ += operations;
+    cost_of_others += operations == 0 ? outer_.steps[next_step_]->cost() : 0;
   }
-  if (starts_anew) {
+  // A lane would work on a plan's arrays element by element, which repays only if they are not most of its work.
+  constexpr std::size_t cost_of_a_node = 20;
+  if (starts_anew || cost_of_others > cost_of_a_node * (outer_.scalars.size() - first_node_) / (iterations_ + 1)) {
     first_node_ = outer_.scalars.size();
     next_step_ = outer_.steps.size();
     iterations_ = operations_of_steps_ = 0;
@@ -76,7 +79,8 @@ void folded_loop::add_lane(function_ref<recorded_value()> iteration) {
     end_ == lane_end::term ? lane->finish_lane(term) : lane->pause_lane();
   } catch (const cannot_record& refusal) {
     if (refusal.is_about_the_point) throw;
-    outer_.start_again_without(site_.of(end_), refusal.reason);
+    has_long_inner_loop_ = has_long_inner_loop_ && lane->is_full();
+    give_up(refusal.reason);
   }
   keep(std::move(lane));
   ++iterations_;
@@ -94,7 +98,7 @@ void folded_loop::cut(recording& lane) {
   keep(std::move(piece));
 }
 
-void folded_loop::give_up_for_variety(const char* why) const {
+void folded_loop::give_up(const char* why) const {
   const lane_end last = has_long_inner_loop_ ? std::max(end_, lane_end::chain) : lane_end::pieces;
   for (const lane_end way : {lane_end::term, lane_end::outputs, lane_end::chain})
     outer_.options.lessons->insert(site_.of(way));
@@ -127,13 +131,13 @@ void folded_loop::keep(std::unique_ptr<recording> lane) {
   lanes_.push_back({first_id, which, static_cast<std::uint32_t>(classes_[which]->lanes - 1), iterations_, level});
   nodes_of_lanes_ += nodes;
   if (nodes_of_classes_ > scalar_graph::most_nodes / (may_be_cut ? 8 : 1))
-    give_up_for_variety("its iterations are too large, and too few of them do the same operations");
+    give_up("its iterations are too large, and too few of them do the same operations");
 }
 
 void folded_loop::close() {
   const std::size_t unrolled = nodes_of_lanes_ * (end_ == lane_end::term ? 1 : 2);
   if (2 * nodes_of_classes_ > nodes_of_lanes_ && unrolled < scalar_graph::most_nodes / 2)
-    give_up_for_variety("too few of its iterations do the same operations");
+    give_up("too few of its iterations do the same operations");
   ++outer_.folded_loops;
   const char* const texts[][2] = {{"{} lanes in 1 class", "{} lanes in {} classes"},
                                   {"{} chained lanes in 1 class", "{} chained lanes in {} classes"}};

@@ -55,7 +55,8 @@ class folded_loop {
   bool is_chain() const { return end_ >= lane_end::chain; }
   void cut(recording& lane);
   void keep(std::unique_ptr<recording> lane);
-  [[noreturn]] void give_up_for_variety(const char* why) const;
+  /// Rules out all ways, but for that of pieces where it may help.
+  [[noreturn]] void give_up(const char* why) const;
   void close();
   std::vector<std::unique_ptr<class_code>> compile();
   /// Null if no lane made the variable.

@@ -54,8 +54,9 @@ void scan_lanes(const loop_site& site, std::span<std::vector<var>> states,
                 function_ref<bool(std::size_t, std::size_t)> step) {
   const scoped_value in_loop(this_thread.is_in_scalar_loop, true);
   const auto update = [&](std::size_t lane) {
+    if (!step(lane, 0)) return;  // Loops inside a single step are the outermost.
     const inner_loop marked;
-    for (std::size_t t = 0; step(lane, t); ++t) marked.between_iterations(t);
+    for (std::size_t t = 1; step(lane, t); ++t) marked.between_iterations(t);
   };
   const std::optional<lane_end> way = way_to_fold(site, false);
   std::size_t lane = run_until_folding(way, states.size(), update);

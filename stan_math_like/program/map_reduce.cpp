@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "stan_math_like/folding/scan.hpp"
 #include "stan_math_like/program/program.hpp"
 #include "stan_math_like/record/recording.hpp"
 #include "stan_math_like/record/run_watch.hpp"
@@ -26,6 +27,14 @@ std::optional<real> fused_sum(int items, function_ref<real(int, int)> sum) {
   } catch (const loop_stays_scalar&) {
     return std::nullopt;
   }
+}
+
+/// The lanes of a folded loop use the free cores too. Without them, the call is better off in slices on the tape.
+auto if_folded(const recording& into, const auto& work) {
+  const std::size_t folded_before = into.folded_loops;
+  auto result = work();
+  if (into.folded_loops == folded_before) throw cannot_record{"it divides its work among threads"};
+  return result;
 }
 
 void add_shared_inputs(sliced_work& work, std::span<const arg> shared) {
@@ -74,10 +83,7 @@ real sum_in_slices(slicing how, int grain_size, std::span<const arg> sliced, std
   }
   const recording* const into = this_thread.recorder;
   if (into != nullptr && how == slicing::solvers && !into->shuns_plans) {
-    // The lanes of a folded loop use the free cores too. Without them, the call is better off in slices on the tape.
-    const std::size_t folded_before = into->folded_loops;
-    const real total = sum(1, static_cast<int>(items));
-    if (into->folded_loops == folded_before) throw cannot_record{"it divides its work among threads"};
+    const real total = if_folded(*into, [&] { return sum(1, static_cast<int>(items)); });
     tell_watch(run_event::one_call, "over {} items, with no slices", items);
     return total;
   }
@@ -130,7 +136,17 @@ tensor map_rect(std::function<tensor(const tensor&, const tensor&, const tensor&
   };
 
   pooled_vector<var> results;
-  if (slices_run_in_place()) {
+  if (const recording* const into = this_thread.recorder; into != nullptr && !into->shuns_plans) {
+    const auto run_job = [&](std::vector<var>& own_results, std::size_t job, std::size_t /*step*/) {
+      pooled_vector<var> found;
+      work.run(job, found);
+      own_results.assign(found.begin(), found.end());
+      return false;
+    };
+    for (const std::vector<var>& next :
+         if_folded(*into, [&] { return scan(std::vector<std::vector<var>>(jobs), run_job); }))
+      results.insert(results.end(), next.begin(), next.end());
+  } else if (slices_run_in_place()) {
     for (int job = 0; job < jobs; ++job) work.run(job, results);
   } else {
     add_shared_inputs(work, std::initializer_list<arg>{shared});

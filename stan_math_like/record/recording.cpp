@@ -60,7 +60,8 @@ void recording::capture(tape_id id) {
 
 scalar_id recording::node_of(recorded_value x) {
   if (!is_traced(x.id)) return scalars.datum(x.constant);
-  if (is_lane() && x.id < first_id_) capture(x.id);
+  // The reverse sweep reads what the forward one has captured.
+  if (is_lane() && x.id < first_id_ && adjoints_.empty()) capture(x.id);
   return variables_[index_of(x.id)].node;
 }
 

@@ -231,6 +231,28 @@ TEST(FoldedOdes, InAReduceSumOrElseInSlices) {
   }
 }
 
+TEST(FoldedOdes, AsTheJobsOfMapRect) {
+  const std::string job =
+      "vector job(vector rate, vector start, data array[] real ts, data array[] int none) {"
+      "  return to_vector(ode_rk45_tol(f, inv_logit(start), 0, ts, 1e-10, 1e-10, 9999, rate[1])[:, 1]); }";
+  const auto target = model_of(
+      "array[40] vector[1] starts; for (j in 1:40) starts[j, 1] = z[j];"
+      "target += y[1:80]' * map_rect(job, [s]', starts, rep_array({1.0, 3.0}, 40), rep_array(0, 40, 0));",
+      growth + job);
+  const auto exact =
+      model_of("for (j in 1:40) target += y[2 * j - 1] * inv_logit(z[j] + s) + y[2 * j] * inv_logit(z[j] + 3 * s);");
+  rng source(1);
+  const doubles point = uniforms(source, target->dimension());
+  expect_close(density_at(*target, point), density_at(*exact, point), 1e-7);
+  EXPECT_EQ(report_of(*target).folded_loops, 1);
+}
+
+TEST(FoldedLoops, HoldTheShortPlansOfTheirIterations) {
+  expect_folded_and_right(
+      *model_of("for (n in 1:40) y[n:(n + 13)] ~ multi_normal(rep_vector(z[n], 14), "
+                "add_diag(gp_exp_quad_cov(to_array_1d(y[(20 * n):(20 * n + 13)]), s, exp(a)), exp(b)));"));
+}
+
 TEST_P(Lanes, ASolverThatFailsForOneSubjectSaysSo) {
   const auto target = model_of(
       "for (n in 1:200)\n target += ode_rk45_tol(f, [0.1]', 0, {5 + y[n]}, 1e-6, 1e-6, 60, n == 177 ? s : 1 / s)[1, "
