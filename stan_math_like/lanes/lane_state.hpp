@@ -26,6 +26,8 @@ struct loop_state {
   /// The shape of a lane's values. One loop gives a column; of two, the inner runs down each column.
   std::size_t rows, cols;
   strides counters[2];
+  /// A counter's values, where they do not move in even steps.
+  array uneven_counters[2] = {};
 
   /// The iterations that are running; no array if all are.
   array mask = {};
@@ -34,6 +36,8 @@ struct loop_state {
   int exits = 0;
   int nodes = 0;
   bool has_drawn = false;
+  /// The terms that its running sums would have if each iteration added its own.
+  std::size_t terms_shared = 0;
 
   // What takes effect when the body has ended.
   struct scatter {

@@ -81,8 +81,8 @@ bool attempt(const site& place, loop_state loop, statements body) {
     if (refusal.is_about_the_point) throw;
     return stays_scalar(refusal.reason);
   }
-  tell_watch(run_event::lifted, {}, loop.count());
-  if (this_thread.recorder != nullptr) this_thread.recorder->lifted_iterations += loop.count();
+  tell_watch(run_event::lifted, loop.terms_shared > 0 ? ", with running sums" : "", loop.count());
+  if (this_thread.recorder != nullptr) this_thread.recorder->lifted_iterations += loop.count() + loop.terms_shared;
   ++this_thread.refusals.get().successes;
   commit_writes(loop);
   for (const auto& [target, term] : loop.terms) target->add(term);
@@ -199,7 +199,10 @@ void run_unlifted(statements loop) {
   loop();
 }
 
-lane counter(int level) { return linear(state().counters[level]); }
+lane counter(int level) {
+  const array& uneven = state().uneven_counters[level];
+  return uneven ? lane(uneven) : linear(state().counters[level]);
+}
 
 void branch(const lane& condition, statements then) { split_on(condition, then, nullptr); }
 

@@ -127,6 +127,17 @@ lane row_times(const tensor& x, const lane& row, const tensor& v);
 /// `sum(x[first:last])`.
 lane sum_between(const tensor& x, int first, const lane& last);
 
+// Running sums.
+/// Whether the ranges `first:last` are long, and overlap so much that they should share their terms.
+bool shares_terms(const lane& first, const lane& last);
+/// The sum of `term` over each iteration's range. `term` runs once, as a loop whose `counter` takes every position that
+/// is in some range. It is an error if `margin` is negative.
+lane running_total(const lane& first, const lane& last, const lane& margin, function_ref<lane()> term);
+lane running_product(const lane& first, const lane& last, const lane& margin, function_ref<lane()> term);
+lane running_log_sum_exp(const lane& first, const lane& last, const lane& margin, function_ref<lane()> term);
+/// For slices that have no other form on lanes.
+lane give_up();
+
 void assign(lane& variable, const lane& value);
 void assign(lane& container, choices indices, const lane& value);
 

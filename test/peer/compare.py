@@ -8,6 +8,7 @@ import contextlib
 import json
 import multiprocessing
 import random
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -23,7 +24,9 @@ from numpy.typing import NDArray
 
 from common.commands import run, write
 from peer.exact import values_and_slopes
-from peer.programs import COLUMNS, ROWS, Batch, random_batch, random_data
+from peer.programs import COLUMNS, ROWS, SHAPES, Batch, random_batch, random_data
+from peer.statements import spell
+from peer.subjects import FAILING_A, fault_in_failure, random_subjects
 
 # Each row holds a log density, then its gradient.
 Table = NDArray[np.float64]
@@ -34,6 +37,7 @@ TOLERANCE = 1e-8
 PATIENCE = 2
 AGREES, EXACT = "agree with stanli", "with 50 digits where stanli cannot run them"
 OVERRULED, DIFFERS = "with 50 digits against stanli", "are wrong"
+ROUTES = {"replayed": "It is recorded once", "folded": " folded: [0-9]+ lanes", "with running sums": "running sums"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Verdict:
     kind: str
     report: str = ""
     sizes: int = 0
+    # What `explain` says of a run.
+    routes: tuple[str, ...] = ()
 
 
 def ours(model: Path, data: dict[str, Any], points: Table) -> Table | str:
@@ -77,7 +83,7 @@ def theirs(text: str, data: dict[str, Any], points: Table) -> Table | None:
 
 def random_points(source: random.Random, batch: Batch, data: dict[str, Any]) -> Table:
     points = np.random.default_rng(source.getrandbits(32)).uniform(
-        -1, 1, (POINTS, batch.dimension(data["N"], data["K"]))
+        -1, 1, (POINTS, batch.dimension(data["N"], data["K"], data["S"]))
     )
     # A large correlation matrix is otherwise singular in doubles.
     points[:, data["K"] + 1 :] *= min(1, 4 / data["K"])
@@ -118,15 +124,46 @@ def judge(batch: Batch, which: int, model: Path, source: random.Random) -> Verdi
     return Verdict(AGREES, sizes=agreements)
 
 
-def judge_batch(stanfuse: Path, count: int, seed: int) -> list[Verdict]:
-    batch = random_batch(seed, count)
+def fault_in_one_lane(batch: Batch, which: int, model: Path, data: dict[str, Any], points: Table) -> str:
+    """The failure comes at the second point, when the loop has been recorded."""
+    failing = points[:2].copy()
+    failing[1, 0] = FAILING_A
+    got = ours(model, data, failing)
+    own_part = spell(batch.programs[which].model, False)
+    return fault_in_failure(batch.as_one(), own_part, data, got if isinstance(got, str) else "none")
+
+
+def judge_on_groups(stanfuse: Path, batch: Batch, which: int, model: Path, source: random.Random) -> Verdict:
+    """Tries the program on one set of data, which is long enough for its loop to be folded or to share sums."""
+    by_subject = batch.programs[which].shape == "subjects"
+    groups = random_subjects(source, source.randint(250, 400) if by_subject else source.randint(4, 8))
+    data = random_data(source, which, groups["N"], source.randint(2, 3)) | groups
+    points, wanted = random_points(source, batch, data), None
+    with multiprocessing.get_context("fork").Pool(1) as apart, contextlib.suppress(RuntimeError, multiprocessing.TimeoutError):
+        wanted = apart.apply_async(theirs, (batch.alone(which, True), data, points)).get(10 * PATIENCE)
+    got, kind, fault = ours(model, data, points), AGREES, ""
+    if wanted is None or disagreement(got, wanted):
+        kind = EXACT if wanted is None else OVERRULED
+        fault = against_exact(batch.meaning(which), data, points[:2], got if isinstance(got, str) else got[:2])
+    if by_subject:
+        fault = fault or fault_in_one_lane(batch, which, model, data, points)
+    if fault:
+        return Verdict(DIFFERS, f"with N = {data['N']} and S = {data['S']}, {fault}\n{batch.alone(which, False)}")
+    alone = write(model.parent / "alone.stan", batch.alone(which, False))
+    notes = run(stanfuse, "explain", alone, "--data", model.parent / "data.json").stdout
+    return Verdict(kind, sizes=1, routes=tuple(name for name, words in ROUTES.items() if re.search(words, notes)))
+
+
+def judge_batch(stanfuse: Path, count: int, seed: int, shape: str) -> list[Verdict]:
+    batch = random_batch(seed, count, shape)
+    judge_one = judge if shape == "plain" else partial(judge_on_groups, stanfuse)
     with tempfile.TemporaryDirectory() as folder:
         program, model = write(Path(folder, "model.stan"), batch.as_one()), Path(folder, "model")
         built = run(stanfuse, "build", program, "-o", model, STANFUSE_CACHE_DIR=folder)
         if built.returncode != 0:
             return [Verdict(DIFFERS, f"Seed {seed} does not build: {built.stderr}")]
-        verdicts = [judge(batch, which, model, random.Random(f"{seed} {which}")) for which in range(count)]
-    return [replace(each, report=f"Seed {seed}, program {i}: {each.report}") for i, each in enumerate(verdicts)]
+        verdicts = [judge_one(batch, which, model, random.Random(f"{seed} {which}")) for which in range(count)]
+    return [replace(each, report=f"Seed {seed} of {shape}, program {i}: {each.report}") for i, each in enumerate(verdicts)]
 
 
 def main() -> int:
@@ -135,17 +172,21 @@ def main() -> int:
     parser.add_argument("--programs", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1, help="of the first batch")
     parser.add_argument("--batch", type=int, default=10, help="programs that are built together")
+    parser.add_argument("--shape", choices=SHAPES, help="of all programs; without it, the seed chooses")
     parser.add_argument("--jobs", type=int, default=None)
     options = parser.parse_args()
     seeds = range(options.seed, options.seed - (-options.programs // options.batch))
+    shapes = [options.shape or {0: "subjects", 1: "sharing"}.get(seed % 8, "plain") for seed in seeds]
     verdicts = []
     with ProcessPoolExecutor(options.jobs) as pool:
-        for more in pool.map(partial(judge_batch, options.stanfuse.resolve(), options.batch), seeds):
+        for more in pool.map(partial(judge_batch, options.stanfuse.resolve(), options.batch), seeds, shapes):
             verdicts += more
             print("".join(f"{each.report}\n" for each in more if each.kind == DIFFERS), end="", flush=True)
     totals = Counter(each.kind for each in verdicts)
     print(f"Of {len(verdicts)} programs, on {sum(each.sizes for each in verdicts)} sets of data:")
     print("\n".join(f"{totals[kind]:6} {kind}" for kind in (AGREES, EXACT, OVERRULED, DIFFERS)))
+    for route, count in Counter(route for each in verdicts for route in each.routes).items():
+        print(f"{count:6} of those on groups ran {route}")
     return 1 if totals[DIFFERS] else 0
 
 

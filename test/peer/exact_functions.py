@@ -119,6 +119,36 @@ CDFS: dict[str, Function] = {
 }
 
 
+def dense(x: Any) -> Any:
+    return mp.matrix(x.tolist())
+
+
+def of_matrix(function: Function) -> Function:
+    return lambda x: np.array(function(dense(x)).tolist())
+
+
+def solve(matrix: Any, x: Any) -> Any:
+    return np.array(list(mp.lu_solve(dense(matrix), dense(x))))
+
+
+def multi_normal(y: Any, mean: Any, covariance: Any) -> Any:
+    return -(np.dot(y - mean, solve(covariance, y - mean)) + mp.log(mp.det(dense(covariance) * (2 * mp.pi)))) / 2
+
+
+MATRIX_FUNCTIONS: dict[str, Function] = {
+    "add_diag": lambda x, d: x + np.diag([d] * len(x)),
+    "tcrossprod": lambda x: np.dot(x, x.T),
+    **dict.fromkeys(["quad_form", "quad_form_sym"], lambda a, b: np.dot(b.T, np.dot(a, b))),
+    "inverse_spd": of_matrix(mp.inverse),
+    "matrix_exp": of_matrix(mp.expm),
+    "cholesky_decompose": of_matrix(mp.cholesky),
+    **dict.fromkeys(["mdivide_left", "mdivide_left_tri_low"], solve),
+    "log_determinant": lambda x: mp.log(mp.det(dense(x))),
+    "multi_normal_lpdf": multi_normal,
+    "multi_normal_cholesky_lpdf": lambda y, mean, factor: multi_normal(y, mean, np.dot(factor, factor.T)),
+}
+
+
 def summed_log(function: Function, complement: bool = False) -> Function:
     def result(*given: Any) -> Any:
         values = each(function, len(given))(*given)
@@ -133,9 +163,12 @@ FUNCTIONS: dict[str, Function] = {
     **{f"{name}_{end}": summed_log(f) for name, f in DENSITIES.items() for end in "lpdf lpmf lupdf lupmf".split()},
     **{f"{name}_lcdf": summed_log(function) for name, function in CDFS.items()},
     **{f"{name}_lccdf": summed_log(function, True) for name, function in CDFS.items()},
+    **MATRIX_FUNCTIONS,
     "min": min,
     "max": max,
     "sum": total,
+    "prod": mp.fprod,
+    "dot_product": lambda x, y: total(x * y),
     "mean": lambda x: total(x) / len(x),
     "dot_self": lambda x: total(x * x),
     "log_sum_exp": log_sum_exp,
@@ -148,6 +181,8 @@ FUNCTIONS: dict[str, Function] = {
     "to_vector": np.asarray,
     "to_array_1d": np.asarray,
     "append_row": lambda x, last: np.append(x, [last]),
+    "head": lambda x, n: x[:n],
+    "segment": lambda x, first, n: x[first - 1 : first - 1 + n],
     "tail": lambda x, n: x[len(x) - n :],
     "rep_vector": lambda x, n: np.array([x] * n),
     "rep_matrix": lambda x, n: np.stack([x] * n, axis=1),

@@ -6,12 +6,15 @@ from typing import Any
 
 from peer.densities import own_density
 from peer.expressions import Expressions, Name
+from peer.sharing import running_sums
 from peer.statements import DATA_ARGUMENTS, Statements, declared, spell
+from peer.subjects import ODES, SUBJECT_DATA, SubjectLoop
 
-DATA = """data {
+DATA = f"""data {{
 int<lower=1> N; int<lower=2> K; int which;
 array[N] int counts; array[N] int bits; array[N] int group; vector[N] y; vector[N] x; matrix[N, K] X; real c;
-}"""
+{SUBJECT_DATA}
+}}"""
 DATA_NAMES = [
     Name("y", "vector N", True),
     Name("x", "vector N", True),
@@ -52,6 +55,7 @@ class Program:
     model: str
     # Whether a parameter steers control flow.
     branches: bool
+    shape: str = "plain"
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class Batch:
     programs: list[Program]
 
     def text(self, functions: str, model: str) -> str:
-        return f"functions {{\n{own_density()}\n{functions}\n}}\n{self.head}\n{model}\n}}\n"
+        return f"functions {{\n{own_density()}\n{ODES}\n{functions}\n}}\n{self.head}\n{model}\n}}\n"
 
     def as_one(self) -> str:
         """The datum `which` chooses the program."""
@@ -78,17 +82,18 @@ class Batch:
     def meaning(self, which: int) -> str:
         return spell(self.text(self.programs[which].functions, self.programs[which].model), True, True)
 
-    def dimension(self, n: int, k: int) -> int:
+    def dimension(self, n: int, k: int, subjects: int) -> int:
         counts = {"simplex": k - 1, "zero_vector": k - 1, "zero_matrix": (k - 1) ** 2, "stochastic": k * (k - 1)}
         counts |= {"corr": k * (k - 1) // 2, "cov": k * (k + 1) // 2, "[K, K]": k * k, "[K]": k, "[N]": n, "real": 1}
-        return 1 + k + sum(next(counts[word] for word in counts if word in spelt) for spelt in self.parameters)
+        constrained = sum(next(counts[word] for word in counts if word in spelt) for spelt in self.parameters)
+        return 1 + k + subjects + constrained
 
 
 def random_head(source: random.Random, chosen: list[tuple[str, str]]) -> tuple[str, list[Name]]:
     make = Expressions(source, DATA_NAMES, False)
     fixed = f"transformed data {{ vector[N] w = {make.of('vector N')}; {BASIS} }}"
     make.names += [Name("w", "vector N", True), Name("a", "real"), Name("b", "vector K")]
-    parameters, transformed, terms = ["real a; vector[K] b;"], [], []
+    parameters, transformed, terms = ["real a; vector[K] b; vector[S] z;"], [], []
     for i, (spelt, type_) in enumerate(chosen):
         make.names.append(Name(f"p{i}", type_))
         if "stochastic" not in spelt:
@@ -162,11 +167,26 @@ def random_program(source: random.Random, names: list[Name], suffix: int) -> Pro
     return Program("\n".join(functions), model, branches)
 
 
-def random_batch(seed: int, count: int) -> Batch:
+def subject_program(source: random.Random, names: list[Name], suffix: int) -> Program:
+    make = Expressions(source, names, source.random() < 0.25)
+    loop = SubjectLoop(make, suffix)
+    model = loop.text()
+    return Program("\n".join(loop.functions), model, make.branches, "subjects")
+
+
+def sharing_program(source: random.Random, names: list[Name], _suffix: int) -> Program:
+    make = Expressions(source, names, source.random() < 0.25)
+    return Program("", running_sums(make), make.branches, "sharing")
+
+
+SHAPES = {"plain": random_program, "subjects": subject_program, "sharing": sharing_program}
+
+
+def random_batch(seed: int, count: int, shape: str) -> Batch:
     source = random.Random(seed)
     chosen = source.sample(PARAMETERS, 4)
     head, names = random_head(source, chosen)
-    return Batch(head, [spelt for spelt, _ in chosen], [random_program(source, names, i) for i in range(count)])
+    return Batch(head, [spelt for spelt, _ in chosen], [SHAPES[shape](source, names, i) for i in range(count)])
 
 
 def random_data(source: random.Random, which: int, rows: int, columns: int) -> dict[str, Any]:
@@ -184,4 +204,5 @@ def random_data(source: random.Random, which: int, rows: int, columns: int) -> d
         "x": reals(rows),
         "X": [reals(columns) for _ in range(rows)],
         "c": source.uniform(-1, 1),
+        **{"S": 1, "sizes": [rows], "first": [1], "last": [rows], "slack": [9.0]},
     }

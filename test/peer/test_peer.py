@@ -12,7 +12,7 @@ from peer.programs import PARAMETERS, Batch, Program, random_data, random_head
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_random_programs_agree(stanfuse: Path, seed: int) -> None:
-    verdicts = judge_batch(stanfuse, 8, seed)
+    verdicts = judge_batch(stanfuse, 8, seed, "plain")
     assert [each.report for each in verdicts if each.kind == DIFFERS] == []
     assert any(each.kind == AGREES for each in verdicts)
 

@@ -152,6 +152,12 @@ code assembler::as_given(const expr& e) {
     case expr_kind::target: return computed<real>([](frame& f) { return f.c->target.total(); });
     case expr_kind::promote: return promotion(e);
     case expr_kind::lane_step:
+      if (e.step == compiler::step_kind::shares_terms) {
+        return computed<int>([x = lanes_of(e.args)](frame& f) {
+          const lane last = x[1].get(f);
+          return lanes::shares_terms(x[0].get(f), last) ? 1 : 0;
+        });
+      }
       return computed<int>([x = lane_of(e.args[0])](frame& f) {
         std::optional<lane> keep;
         return x.refer(f, keep).size();

@@ -272,7 +272,17 @@ const node<lane>* assembler::lane_step(const expr& e) {
       return apply(matrix->run(f).container(), second);
     });
   };
+  const auto running = [&](auto apply) {
+    return make<lane>([apply, x = lanes_of(e.args)](frame& f) {
+      const lane first = x[0].get(f), last = x[1].get(f);
+      return apply(first, last, x[2].get(f), [&] { return x[3].get(f); });
+    });
+  };
   switch (e.step) {
+    case step_kind::running_total: return running(lanes::running_total);
+    case step_kind::running_product: return running(lanes::running_product);
+    case step_kind::running_log_sum_exp: return running(lanes::running_log_sum_exp);
+    case step_kind::give_up: return make<lane>([](frame& /*f*/) { return lanes::give_up(); });
     case step_kind::counter:
       return make<lane>([level = e.args[0].number](frame& /*f*/) { return lanes::counter(level); });
     case step_kind::repeat: return with_size(lanes::repeat);

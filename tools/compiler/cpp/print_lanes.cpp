@@ -129,8 +129,11 @@ std::string printer::lane(const expr& e) {
                     as_lane(lane(e.args[1])), "; })");
     default:
       if (e.step == step_kind::size_of) return as_lane(lane(e.args[0])) + ".size()";
+      std::vector<std::string> operands = lanes(e.args);
+      if (e.step >= step_kind::running_total && e.step <= step_kind::running_log_sum_exp)
+        operands.back() = deferred(operands.back());
       return call_of(concat("lanes::", step_names[static_cast<int>(e.step)]),
-                     e.step == step_kind::join ? std::vector{braced(lanes(e.args))} : lanes(e.args));
+                     e.step == step_kind::join ? std::vector{braced(operands)} : operands);
   }
 }
 

@@ -94,12 +94,17 @@ enum class step_kind {
   sum_between,
   row_times,
   matrix_times,
-  times_matrix
+  times_matrix,
+  shares_terms,
+  running_total,  // The last operand of these three is computed on lanes of its own.
+  running_product,
+  running_log_sum_exp,
+  give_up
 };
 
-inline constexpr std::array<std::string_view, 13> step_names{
+inline constexpr std::array<std::string_view, 18> step_names{
     "counter", "write_to", "scratch",     "repeat",    "sized",        "join",        "count_from",
-    "length",  "size_of",  "sum_between", "row_times", "matrix_times", "times_matrix"};
+    "length",  "size_of",  "sum_between", "row_times", "matrix_times", "times_matrix", "shares_terms", "running_total", "running_product", "running_log_sum_exp", "give_up"};
 
 /// How a `reduce_sum` runs, as the library's `slicing`.
 enum class slicing { whole, lifted, loops, solvers, halves };

@@ -35,6 +35,8 @@ class lane_scope {
  public:
   /// For a function, given which arguments are lanes.
   lane_scope(const function& callee, const std::vector<bool>& lane_arguments);
+  /// For an expression in which only this variable varies.
+  explicit lane_scope(const variable* counter) : varying_{counter} {}
   /// For one loop, or for two nested ones lifted as a grid. `surroundings` is the block or function that holds them.
   /// Throws `obstacle`.
   lane_scope(std::vector<const statement*> loops, const std::vector<statement>& surroundings);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tools/compiler/passes/independence.hpp"
+#include "tools/compiler/passes/summands.hpp"
 
 namespace stan_math_like::detail::compiler {
 
@@ -20,6 +21,8 @@ struct lifting_state {
   std::vector<const function*> inlining = {};
   /// Expressions tried so far, in attempts that were dropped too.
   int work = 0;
+  /// Stands for the index into slices that running sums replace.
+  const variable* position = nullptr;
 };
 
 class lane_writer {
@@ -41,7 +44,8 @@ class lane_writer {
   statement rewrite(const statement& s);
   statement uniform(const statement& s);
   statement declaration(const statement& s);
-  statement assignment(const statement& s);
+  /// With `term`, a lane, `s` adds that in place of its own.
+  statement assignment(const statement& s, const expr* term = nullptr);
   statement inner_loop(const statement& s);
 
   // lift_expressions.cpp
@@ -57,6 +61,7 @@ class lane_writer {
   expr length_of(const expr& extent) const;
   void check_steering(const expr& length) const;
   expr for_each_length(const expr& e);
+  expr scalar_call(const expr& e);
   expr call(const expr& e);
   expr user_call(const expr& e);
   std::optional<expr> product(const expr& e);
@@ -64,11 +69,21 @@ class lane_writer {
   std::optional<expr> prefix_sum(const expr& e);
   std::optional<expr> multi_normal(const expr& e);
 
+  // lift_running_sums.cpp
+  steadiness_test steadiness() const;
+  expr running(step_kind how, const summand& each, const variable* position, expr margin);
+  expr shares_terms(const expr& first, const expr& last);
+  std::optional<expr> running_reduction(const expr& e);
+  /// A choice that still lacks its second branch.
+  std::optional<statement> running_loop(const statement& s);
+
   lifting_state& state_;
   const lane_scope& scope_;
   bool in_function_ = false;
   bool has_drawn_ = false;
   int inner_loops_ = 0;
+  /// In the term of a running sum: the one variable that varies.
+  const variable* position_ = nullptr;
   /// What stands for a variable here: its lane, or the argument of the function's copy.
   std::map<const variable*, const variable*> twins_;
   /// The ranges and sizes that vary, each with the int that holds its length in the iterations now running.
@@ -76,7 +91,5 @@ class lane_writer {
 };
 
 expr make_step(step_kind step, const type& of, location at, std::vector<expr> operands);
-/// A call of the library whose operands are rewritten already.
-expr make_lane_call(std::string_view name, const type& of, location at, std::vector<expr> operands);
 
 }  // namespace stan_math_like::detail::compiler

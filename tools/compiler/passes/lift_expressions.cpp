@@ -58,19 +58,8 @@ expr make_step(step_kind step, const type& of, location at, std::vector<expr> op
           .at = at,
           .args = std::move(operands),
           .of = of,
-          .lanes = step != step_kind::size_of,
+          .lanes = step != step_kind::size_of && step != step_kind::shares_terms,
           .step = step};
-}
-
-expr make_lane_call(std::string_view name, const type& of, location at, std::vector<expr> operands) {
-  const bool lanes = std::ranges::any_of(operands, &expr::lanes);
-  return {.kind = expr_kind::call,
-          .at = at,
-          .name = std::string(name),
-          .args = std::move(operands),
-          .of = of,
-          .builtin = find_function(name),
-          .lanes = lanes};
 }
 
 expr lane_writer::uniform(const expr& e) {
@@ -156,7 +145,6 @@ void lane_writer::check_steering(const expr& length) const {
 
 /// A call that gives a scalar, computed once for each length that its containers take.
 expr lane_writer::for_each_length(const expr& e) {
-  if (std::optional<expr> sum = prefix_sum(e)) return std::move(*sum);
   const expr* extent = varying_extent(e);
   if (!extent) return call(e);
   if (any_part(*extent, has_effect)) throw obstacle{extent->at, "the bound of a slice has an effect"};
@@ -172,7 +160,13 @@ expr lane_writer::for_each_length(const expr& e) {
   return result;
 }
 
-/// `sum(x[first:last])`, where only `last` varies.
+expr lane_writer::scalar_call(const expr& e) {
+  if (std::optional<expr> sum = prefix_sum(e)) return std::move(*sum);
+  if (std::optional<expr> shared = running_reduction(e)) return std::move(*shared);
+  return for_each_length(e);
+}
+
+/// `sum(x[first:last])`, where only `last` varies. It needs no look at the bounds, which may be drawn.
 std::optional<expr> lane_writer::prefix_sum(const expr& e) {
   if (!e.calls(op::sum) || e.args[0].kind != expr_kind::index || e.args[0].args[0].of.rank() != 1) return std::nullopt;
   const expr &container = e.args[0].args[0], &slice = e.args[0].args[1];
@@ -186,9 +180,9 @@ std::optional<expr> lane_writer::multi_normal(const expr& e) {
   if ((how != on_lanes::by_factor && how != on_lanes::by_covariance) || varies(e.args[2])) return std::nullopt;
   expr factor = uniform(e.args[2]);
   if (how == on_lanes::by_covariance)
-    factor = make_lane_call("cholesky_decompose", matrix_type, e.at, {std::move(factor)});
+    factor = make_typed_call("cholesky_decompose", matrix_type, e.at, {std::move(factor)});
   expr density =
-      make_lane_call("multi_normal_cholesky_lpdf", e.of, e.at, {lane(e.args[0]), lane(e.args[1]), std::move(factor)});
+      make_typed_call("multi_normal_cholesky_lpdf", e.of, e.at, {lane(e.args[0]), lane(e.args[1]), std::move(factor)});
   density.kept = e.kept;
   return density;
 }
@@ -209,7 +203,7 @@ std::optional<expr> lane_writer::product(const expr& e) {
     }
   }
   if (!e.of.is_real() || e.args[0].of.is_scalar()) return std::nullopt;
-  return make_lane_call("dot_product", e.of, e.at, {lane(e.args[0]), lane(e.args[1])});
+  return make_typed_call("dot_product", e.of, e.at, {lane(e.args[0]), lane(e.args[1])});
 }
 
 /// Functions that stand for indexing or repetition.
@@ -253,12 +247,12 @@ expr lane_writer::call(const expr& e) {
   if (how == on_lanes::identity) return std::move(result.args[0]);
   if (how == on_lanes::join) return make_step(step_kind::join, e.of, e.at, std::move(result.args));
   if (e.calls(op::logical_negation)) {
-    return make_lane_call("logical_eq", e.of, e.at, {std::move(result.args[0]), make_int(e.at, 0)});
+    return make_typed_call("logical_eq", e.of, e.at, {std::move(result.args[0]), make_int(e.at, 0)});
   }
   if (e.calls_family()) {
     if (std::ranges::all_of(e.args, [](const expr& a) { return a.of.is_scalar(); })) return result;
     result.of = real_type.with_dims(1);
-    return make_lane_call(e.builtin->part_of_family == "cdf" ? "prod" : "sum", e.of, e.at, {std::move(result)});
+    return make_typed_call(e.builtin->part_of_family == "cdf" ? "prod" : "sum", e.of, e.at, {std::move(result)});
   }
   const bool has_form = operator_of(e) || e.has(trait::divides) || e.is_elementwise() || how == on_lanes::same ||
                         (how == on_lanes::same_for_one && e.args[0].of.is_int());
@@ -273,10 +267,12 @@ expr lane_writer::lane(const expr& e) {
   }
   if (!varies(e)) return uniform(e);
   switch (e.kind) {
-    case expr_kind::variable: return read_of(twins_.at(e.var), e.at);
+    case expr_kind::variable:
+      if (e.var == position_) return make_step(step_kind::counter, int_type, e.at, {make_int(e.at, 0)});
+      return read_of(twins_.at(e.var), e.at);
     // An element that is read has no negative zero to mend.
     case expr_kind::promote: return e.args[0].kind == expr_kind::index ? lane(e.args[0]) : on_lane_operands(e);
-    case expr_kind::call: return e.of.is_scalar() ? for_each_length(e) : call(e);
+    case expr_kind::call: return e.of.is_scalar() ? scalar_call(e) : call(e);
     case expr_kind::index: return element(e);
     case expr_kind::logical_and:
     case expr_kind::logical_or:

@@ -31,6 +31,16 @@ statement block_of(statement only, statement_kind kind = statement_kind::block) 
   return block;
 }
 
+/// Whether running sums can do the work of `inner`, which on a grid would grow with the square.
+bool is_cut_sum(const statement& inner, const statement& outer) {
+  const auto may_vary = [&](const expr& e) {
+    const auto declares_it = [&](const statement& s) { return s.var == e.var && &s != &inner; };
+    return e.var && (e.var == outer.var || std::ranges::any_of(outer.body[0].body, declares_it));
+  };
+  const auto is_steady = [&](const expr& e) { return !any_part(e, may_vary); };
+  return as_summed_loop(inner, is_steady).has_value();
+}
+
 class loop_lifter {
  public:
   explicit loop_lifter(program& form) : state_{form} {}
@@ -88,6 +98,7 @@ class loop_lifter {
                                                : ", if they are over 16";
     obstacle cause;
     const statement* inner = grid_partner(s);
+    if (inner && is_cut_sum(*inner, s)) inner = nullptr;
     if (std::optional<statement> grid = inner ? attempt({&s, inner}, where, cause) : std::nullopt) {
       note(where, s.at, note_kind::fused,
            concat("one pass over all pairs of '", s.name, "' and '", inner->name, '\'', proviso));

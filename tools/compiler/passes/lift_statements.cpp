@@ -135,7 +135,7 @@ statement lane_writer::declaration(const statement& s) {
   return name_lane(&v, std::move(initial));
 }
 
-statement lane_writer::assignment(const statement& s) {
+statement lane_writer::assignment(const statement& s, const expr* term) {
   const expr& target = s.args[0];
   const variable* v = root_of(target).var;
   if (!scope_.varies(v)) return uniform(s);
@@ -149,10 +149,12 @@ statement lane_writer::assignment(const statement& s) {
     parts.insert(parts.begin(), std::move(place));
     place = {.kind = expr_kind::index, .at = target.at, .args = std::move(parts), .of = target.of, .lanes = true};
   }
-  expr value = lane(accumulates ? *added_term(s) : s.args[1]);
-  if (accumulates && s.args[1].calls(op::subtract)) {
+  expr value = term ? *term : lane(accumulates ? *added_term(s) : s.args[1]);
+  if (term && !accumulates) {
+    value = make_typed_call("add", real_type, s.at, {lane(target), std::move(value)});
+  } else if (!term && accumulates && s.args[1].calls(op::subtract)) {
     const type of = value.of;
-    value = make_lane_call("minus", of, s.at, {std::move(value)});
+    value = make_typed_call("minus", of, s.at, {std::move(value)});
   }
   return {.kind = accumulates ? statement_kind::accumulate : statement_kind::assign,
           .at = s.at,
@@ -170,11 +172,14 @@ statement lane_writer::inner_loop(const statement& s) {
   }
   statement result{statement_kind::unrolled_loop, s.at, s.name, {lane(s.args[0]), lane(s.args[1])}, {}, {}, s.var};
   for (const expr& bound : s.args) check_steering(bound);
-  notes.emplace_back(s.at, "unrolled into the pass around it, if it is short");
   ++inner_loops_;
   result.body.push_back(rewrite(s.body[0]));
   --inner_loops_;
-  return result;
+  std::optional<statement> choice = running_loop(s);
+  notes.emplace_back(s.at, "unrolled into the pass around it, if it is short");
+  if (!choice) return result;
+  choice->body.push_back(make_block(s.at, {std::move(result)}));
+  return std::move(*choice);
 }
 
 statement lane_writer::rewrite(const statement& s) {

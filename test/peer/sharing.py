@@ -1,0 +1,68 @@
+"""Random loops whose iterations have something in common: terms of their sums, or a variable that they fill."""
+
+from peer.expressions import Expressions, Name
+
+
+def slice_of(make: Expressions, window: str, name: str) -> str:
+    spellings = {
+        "prefix": [f"{name}[1:s]", f"head({name}, s)", f"{name}[:s]", f"segment({name}, 1, s)"],
+        "suffix": [f"{name}[(s + 1):N]", f"tail({name}, N - s)", f"{name}[(s + 1):]"],
+        "moving": [f"{name}[max(1, s - 18):s]"],
+        "by data": [f"{name}[(1 + counts[s] * 3):(s - 3 * bits[s] + 3 * (s < 4))]"],
+        "groups": [f"{name}[first[1 + s % S]:last[1 + s % S]]"],
+    }
+    return make.word(spellings[window])
+
+
+def sum_over_slices(make: Expressions) -> str:
+    window = make.word(["prefix", "prefix", "suffix", "suffix", "moving", "by data", "groups"])
+
+    def rows(name: str) -> str:
+        return slice_of(make, window, name)
+
+    def means() -> str:
+        return make.pick(
+            lambda: f"sin({rows('v')})",
+            lambda: f"({make.of('real', 2)} + a * {rows('x')})",
+            lambda: f"b[{rows('group')}]",
+            lambda: f"({rows('v')} ./ (2 + {rows('y')} / 2))",
+        )
+
+    return make.pick(
+        lambda: f"normal_lpdf({rows('y')} | {make.of('real', 2)}, {make.positive(depth=2)})",
+        lambda: f"logistic_{make.word('lpdf lcdf lccdf')}({rows('y')} | {means()}, {make.positive(depth=2)})",
+        lambda: f"poisson_log_lpmf({rows('counts')} | tanh({means()}))",
+        lambda: f"{make.word('sum dot_self')}({means()})",
+        lambda: f"dot_product({means()}, {rows('x')})",
+        lambda: f"prod(1 + sin({means()}) / 9)",
+        lambda: f"log_sum_exp({slice_of(make, make.word('prefix moving'), 'v')})",
+        lambda: f"mean(cos({slice_of(make, make.word('prefix moving'), 'v')}))",
+        lambda: "normal_lpdf(y[2:s] | a * y[1:(s - 1)] + X[2:s] * b, 2)",
+    )
+
+
+def sum_over_loop(make: Expressions) -> str:
+    with make.scope(Name("t", "index N", True)):
+        early, late = make.of("real", 2), make.of("real", 2)
+    test = make.word(["t < s", "t <= s", "s > t", "t >= s - counts[s]", "t > s && t <= s + 20"])
+    return make.word(
+        [
+            f"for (t in 1:N) lp[s] += normal_lpdf(y[t] | {test} ? {early} : {late}, 2);",
+            f"for (t in 1:N) {{ if ({test}) lp[s] += sin({early}); else lp[s] -= sin({late}) * y[t]; }}",
+            f"for (t in 1:s) {{ real m = {early}; lp[s] = lp[s] + normal_lpdf(y[t] | m, 2); }}",
+            f"for (t in (s + 1):N) if (bits[t]) lp[s] += sin({late});",
+            f"for (t in s:N) target += sin({late} * x[t]) / N;",
+        ]
+    )
+
+
+def running_sums(make: Expressions) -> str:
+    start = f"vector[N] v = {make.of('vector N', 1)}; vector[N] lp = rep_vector(a, N);"
+    make.in_long_loop = True
+    lines = [
+        f"lp[s] += {sum_over_slices(make)};" if make.chance(0.65) else sum_over_loop(make)
+        for _ in range(make.source.randint(1, 2))
+    ]
+    make.in_long_loop = False
+    guard = make.word(["", "", "if (counts[s] > 1) "])
+    return f"{start}\nfor (s in 1:N) {guard}{{\n{' '.join(lines)}\n}}\ntarget += log_sum_exp(lp) + sum(sin(lp / N));"
