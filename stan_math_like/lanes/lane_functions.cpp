@@ -68,6 +68,13 @@ lane category_terms(function_ref<array()> terms_of) {
   return lane(state().cols == 1 || terms.is_scalar() ? terms : reshape(terms, state().rows, state().cols));
 }
 
+lane multinomial_terms(kept_terms kept, const lane& counts, const lane& logs) {
+  require(sized(counts, logs.size()) >= 0);
+  if (is_dropped(kept)) return 0;
+  const lane kernel = sum(where(counts > 0, counts * logs, counts));
+  return kept != all_terms ? kernel : kernel + each<lgamma_row>(sum(counts) + 1) - sum(each<lgamma_row>(counts + 1));
+}
+
 lane product_with(const tensor& matrix, const lane& x, bool on_the_left) {
   const int outer = on_the_left ? matrix.rows() : matrix.cols(), inner = on_the_left ? matrix.cols() : matrix.rows();
   require_short(std::max(outer, inner));
@@ -205,6 +212,16 @@ lane ordered_logistic_lpmf(kept_terms kept, const lane& y, const lane& eta, cons
 
 lane ordered_probit_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts) {
   return category_terms([&] { return ordered_probit_terms(column(y), column(eta), table(cuts), kept); });
+}
+
+lane multinomial_lpmf(kept_terms kept, const lane& counts, const lane& theta) {
+  require_simplex(theta);
+  return multinomial_terms(kept, counts, each<log_row>(theta));
+}
+
+lane multinomial_logit_lpmf(kept_terms kept, const lane& counts, const lane& beta) {
+  require_finite(beta);
+  return multinomial_terms(kept, counts, log_softmax(beta));
 }
 
 lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha) {

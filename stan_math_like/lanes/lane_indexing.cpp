@@ -21,22 +21,6 @@ bool lies_within(const lane& x, std::int64_t least, std::int64_t greatest) {
   return low >= least && high <= greatest;
 }
 
-lane each_part(const lane& x, const auto& f) {
-  if (!is_container(x)) return f(x);
-  std::vector<lane> parts;
-  parts.reserve(x.parts.size());
-  for (const lane& part : x.parts) parts.push_back(f(part));
-  return lane(std::move(parts));
-}
-
-/// Calls `f` with each element of `places` and the value for it.
-void each_pair(const lane& places, const lane& value, const auto& f) {
-  if (!is_container(places)) return f(places, value);
-  if (is_container(value) && value.size() != places.size()) throw cannot_lift(sizes_differ);
-  for (std::size_t k = 0; k < places.parts.size(); ++k)
-    f(places.parts[k], is_container(value) ? value.parts[k] : value);
-}
-
 /// The indices, counted from 1, that a choice makes in a dimension of `size`. They are checked.
 lane indices_of(const choice& chosen, int size) {
   if (chosen.range.how == subscript::form::single) {
@@ -72,34 +56,6 @@ std::optional<strides> linear_position(const shape& type, choices indices) {
   return place;
 }
 
-lane positions_in(const shape& type, choices indices) {
-  if (const std::optional<strides> place = linear_position(type, indices)) return linear(*place);
-  lane positions(0);
-  for (int d = 0; d < type.rank; ++d) {
-    const bool given = static_cast<std::size_t>(d) < indices.size();
-    const lane chosen = indices_of(given ? indices.begin()[d] : choice(all), type.dims[d]);
-    const int stride = static_cast<int>(type.stride(d));
-    const lane offsets = each_part(chosen, [&](const lane& i) { return stride == 1 ? i - 1 : (i - 1) * stride; });
-    if (d == 0) {
-      positions = offsets;
-    } else if (is_container(offsets)) {
-      positions = each_part(offsets, [&](const lane& offset) { return positions + offset; });
-    } else {
-      positions = each_part(positions, [&](const lane& position) { return position + offsets; });
-    }
-  }
-  return positions;
-}
-
-lane fetch(const array& source, const lane& position) {
-  count_node();
-  if (source.size() == 0) throw cannot_lift(empty_container);
-  if (!lies_within(position, 0, static_cast<std::int64_t>(source.size()) - 1))
-    return lane(gather(source, spread(position)));
-  if (is_constant(position)) return element(source, position.steps.offset);
-  return lane(view(source, state().rows, state().cols, position.steps));
-}
-
 lane element_of(const lane& container, const lane& index) {
   if (is_constant(index) && lies_within(index, 1, container.size())) return container.parts[index.steps.offset - 1];
   lane result = container.parts[0];
@@ -127,11 +83,62 @@ void keep_last_iteration(tensor& variable, const lane& container) {
 /// Draws are dear, so nothing later should make them again. The checks and the loop's other results share their pass.
 void store_results(const loop_state& loop) {
   std::vector<array> results;
-  for (const output& each : loop.outputs) each.list_values(results);
+  for (const auto& each : loop.outputs) each->list_values(results);
   if (!results.empty()) read_back(results);
 }
 
+/// Each iteration's elements lie at even steps from the last one's.
+class even_output final : public output {
+ public:
+  explicit even_output(tensor& variable) : variable_(&variable) {}
+  lane get(choices indices) override;
+  void set(choices indices, const lane& value) override;
+  void list_values(std::vector<array>& all) const override;
+  void commit() override;
+
+ private:
+  /// One element for each iteration. Two pieces never overlap.
+  struct piece {
+    strides place;
+    array values;
+  };
+  void require_in_range(choices indices) const;
+  std::size_t find(const lane& position) const;
+  array rebuilt() const;
+
+  tensor* variable_;
+  std::vector<piece> pieces_;
+};
+
 }  // namespace
+
+lane positions_in(const shape& type, choices indices) {
+  if (const std::optional<strides> place = linear_position(type, indices)) return linear(*place);
+  lane positions(0);
+  for (int d = 0; d < type.rank; ++d) {
+    const bool given = static_cast<std::size_t>(d) < indices.size();
+    const lane chosen = indices_of(given ? indices.begin()[d] : choice(all), type.dims[d]);
+    const int stride = static_cast<int>(type.stride(d));
+    const lane offsets = each_part(chosen, [&](const lane& i) { return stride == 1 ? i - 1 : (i - 1) * stride; });
+    if (d == 0) {
+      positions = offsets;
+    } else if (is_container(offsets)) {
+      positions = each_part(offsets, [&](const lane& offset) { return positions + offset; });
+    } else {
+      positions = each_part(positions, [&](const lane& position) { return position + offsets; });
+    }
+  }
+  return positions;
+}
+
+lane fetch(const array& source, const lane& position) {
+  count_node();
+  if (source.size() == 0) throw cannot_lift(empty_container);
+  if (!lies_within(position, 0, static_cast<std::int64_t>(source.size()) - 1))
+    return lane(gather(source, spread(position)));
+  if (is_constant(position)) return element(source, position.steps.offset);
+  return lane(view(source, state().rows, state().cols, position.steps));
+}
 
 lane at(const tensor& x, choices indices) {
   return each_part(positions_in(x.type(), indices),
@@ -184,7 +191,7 @@ void assign(lane& container, choices indices, const lane& value) {
   });
 }
 
-std::size_t output::find(const lane& position) const {
+std::size_t even_output::find(const lane& position) const {
   if (!lies_within(position, 0, static_cast<std::int64_t>(variable_->length()) - 1))
     throw cannot_lift{"the places that it writes are out of bounds, or not evenly spaced"};
   return std::find_if(pieces_.begin(), pieces_.end(),
@@ -193,7 +200,7 @@ std::size_t output::find(const lane& position) const {
 }
 
 /// Even where it is masked, an index out of range could land on the elements of another piece.
-void output::require_in_range(choices indices) const {
+void even_output::require_in_range(choices indices) const {
   int d = 0;
   for (const auto& [index, range] : indices) {
     const auto in_range = [size = variable_->dim(d++)](const lane& each) { return lies_within(each, 1, size); };
@@ -203,7 +210,7 @@ void output::require_in_range(choices indices) const {
   }
 }
 
-lane output::get(choices indices) const {
+lane even_output::get(choices indices) {
   require_in_range(indices);
   return each_part(positions_in(variable_->type(), indices), [&](const lane& position) {
     const std::size_t found = find(position);
@@ -211,7 +218,7 @@ lane output::get(choices indices) const {
   });
 }
 
-void output::set(choices indices, const lane& value) {
+void even_output::set(choices indices, const lane& value) {
   require_in_range(indices);
   const lane merged = state().mask ? where_running(value, get(indices)) : value;
   each_pair(positions_in(variable_->type(), indices), merged, [&](const lane& position, const lane& part) {
@@ -222,7 +229,7 @@ void output::set(choices indices, const lane& value) {
 }
 
 /// The variable as a lazy array, if the pieces, which are in order, lie so that it can be one.
-array output::rebuilt() const {
+array even_output::rebuilt() const {
   const loop_state& loop = state();
   const array& old = variable_->elements();
   const std::size_t count = loop.count(), size = old.size();
@@ -257,11 +264,11 @@ array output::rebuilt() const {
   return whole ? concat(parts, count, pieces_.size()) : concat(parts, size, 1);
 }
 
-void output::list_values(std::vector<array>& all) const {
+void even_output::list_values(std::vector<array>& all) const {
   for (const piece& each : pieces_) all.push_back(each.values);
 }
 
-void output::commit() {
+void even_output::commit() {
   if (pieces_.empty()) return;
   std::sort(pieces_.begin(), pieces_.end(),
             [](const piece& a, const piece& b) { return a.place.offset < b.place.offset; });
@@ -282,7 +289,7 @@ void output::commit() {
   }
 }
 
-output& write_to(tensor& variable) { return state().outputs.emplace_back(variable); }
+output& write_to(tensor& variable) { return *state().outputs.emplace_back(std::make_unique<even_output>(variable)); }
 
 lane& scratch(tensor& variable) {
   lane unknown(0);
@@ -298,7 +305,7 @@ void accumulate(tensor& totals, choices indices, const lane& term) {
 
 void commit_writes(loop_state& loop) {
   if (loop.has_drawn) store_results(loop);
-  for (output& each : loop.outputs) each.commit();
+  for (const auto& each : loop.outputs) each->commit();
   for (const auto& [variable, container] : loop.scratches) keep_last_iteration(*variable, container);
   for (const auto& [totals, positions, values] : loop.scatters) {
     totals->elements() = map<add_row>(totals->elements(), scatter_add(values, positions, totals->length()));

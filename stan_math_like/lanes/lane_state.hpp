@@ -2,6 +2,8 @@
 #pragma once
 
 #include <list>
+#include <memory>
+#include <span>
 #include <utility>
 
 #include "stan_math_like/lanes/lanes.hpp"
@@ -36,6 +38,8 @@ struct loop_state {
   int exits = 0;
   int nodes = 0;
   bool has_drawn = false;
+  /// Whether it runs inside a scalar loop.
+  bool is_repeated = false;
   /// The terms that its running sums would have if each iteration added its own.
   std::size_t terms_shared = 0;
 
@@ -48,8 +52,15 @@ struct loop_state {
   std::vector<std::pair<real*, array>> real_sums = {};
   std::vector<std::pair<int*, array>> int_sums = {};
   std::vector<scatter> scatters = {};
-  std::list<output> outputs = {};
+  std::vector<std::unique_ptr<output>> outputs = {};
   std::list<std::pair<tensor*, lane>> scratches = {};
+
+  // Of a flat loop.
+  loop_state* outer = nullptr;
+  /// For each iteration, that of `outer` in which it lies.
+  array owners = {};
+  /// The iterations of the flat loops that have ended.
+  std::size_t flat_iterations = 0;
 
   std::size_t count() const { return rows * cols; }
 };
@@ -84,6 +95,32 @@ void require(const lane& condition);
 /// One test of the sum serves for all elements. Should the sum overflow, the scalar loop finds nothing wrong.
 void require_finite(const lane& x);
 void require_simplex(const lane& x);
+
+/// The values of an integer that shapes the graph, with `elsewhere` in the iterations that are not running. They are
+/// stored. No array if they may differ at another point or with other draws, as far as this run can tell.
+array known_values(const lane& x, double elsewhere);
+/// A table of positions. A recording keeps it, so there it becomes data.
+array as_positions(std::span<const double> positions, std::size_t rows, std::size_t cols);
+
+/// Where the indices lead among the elements of a tensor, counting from 0. They are checked.
+lane positions_in(const shape& type, choices indices);
+lane fetch(const array& source, const lane& position);
+
+lane each_part(const lane& x, const auto& f) {
+  if (!is_container(x)) return f(x);
+  std::vector<lane> parts;
+  parts.reserve(x.parts.size());
+  for (const lane& part : x.parts) parts.push_back(f(part));
+  return lane(std::move(parts));
+}
+
+/// Calls `f` with each element of `places` and the value for it.
+void each_pair(const lane& places, const lane& value, const auto& f) {
+  if (!is_container(places)) return f(places, value);
+  if (is_container(value) && value.size() != places.size()) throw cannot_lift(sizes_differ);
+  for (std::size_t k = 0; k < places.parts.size(); ++k)
+    f(places.parts[k], is_container(value) ? value.parts[k] : value);
+}
 
 /// Applies the writes and scatters of the loop that has ended.
 void commit_writes(loop_state& loop);

@@ -70,6 +70,7 @@ bool is_not_lifted(std::int64_t count) {
 }
 
 bool attempt(const site& place, loop_state loop, statements body) {
+  loop.is_repeated = place.repeated || this_thread.is_in_scalar_loop;
   const scoped_value entered(this_thread.lifted_loop, &loop);
   try {
     const speculation_scope speculation;
@@ -82,7 +83,7 @@ bool attempt(const site& place, loop_state loop, statements body) {
     return stays_scalar(refusal.reason);
   }
   tell_watch(run_event::lifted, loop.terms_shared > 0 ? ", with running sums" : "", loop.count());
-  if (this_thread.recorder != nullptr) this_thread.recorder->lifted_iterations += loop.count() + loop.terms_shared;
+  if (this_thread.recorder != nullptr) this_thread.recorder->lifted_iterations += loop.count() + loop.terms_shared + loop.flat_iterations;
   ++this_thread.refusals.get().successes;
   commit_writes(loop);
   for (const auto& [target, term] : loop.terms) target->add(term);
@@ -157,6 +158,19 @@ loop_state& state() { return *this_thread.lifted_loop; }
 
 void count_node() {
   if (++state().nodes > most_nodes) throw cannot_lift{"its body, with inner loops unrolled, has over 4,000 operations"};
+}
+
+array known_values(const lane& x, double elsewhere) {
+  const bool may_be_drawn = state().has_drawn && (state().mask || x.how != lane::form::linear);
+  array all = spread(where_running(x, elsewhere));
+  if (may_be_drawn || is_traced(all)) return {};
+  store(all);
+  return all;
+}
+
+array as_positions(std::span<const double> positions, std::size_t rows, std::size_t cols) {
+  array table = array::copy_of(positions.data(), rows, cols);
+  return this_thread.recorder != nullptr ? detail::freeze(std::move(table)) : table;
 }
 
 void require_short(std::int64_t size) {

@@ -4,7 +4,7 @@
 // it is when an inner loop proves long; the scalar loop then runs. A failed check or any other error becomes
 // `speculation_failed`, since only the scalar loop knows which error comes first.
 //
-// The compiler has proven the iterations independent. Start at `run`.
+// The compiler has proven the iterations independent, but for what `write_checked` checks. Start at `run`.
 #pragma once
 
 #include <cstdint>
@@ -81,6 +81,10 @@ lane choose(const lane& condition, function_ref<lane()> then, function_ref<lane(
 lane both(const lane& first, function_ref<lane()> second);
 lane either(const lane& first, function_ref<lane()> second);
 void unroll(const lane& first, const lane& last, function_ref<void(int)> body);
+/// Runs an inner loop with a lane for each of its iterations in each running one. False, with nothing done, if it is
+/// better unrolled. In `body`, `counter(0)` is its variable, and a lane from outside must go through `widen`.
+bool flatten(const lane& first, const lane& last, statements body);
+lane widen(const lane& outer);
 /// `body` of each value that the integer takes, for the iterations in which it does.
 lane for_each_value(const lane& integer, function_ref<lane(int)> body);
 /// `continue`.
@@ -144,27 +148,17 @@ void assign(lane& container, choices indices, const lane& value);
 /// A variable from outside the loop, of which each iteration has elements of its own.
 class output {
  public:
-  explicit output(tensor& variable) : variable_(&variable) {}
-  lane get(choices indices) const;
-  void set(choices indices, const lane& value);
+  virtual ~output() = default;
+  virtual lane get(choices indices) = 0;
+  virtual void set(choices indices, const lane& value) = 0;
   /// Adds the values that it has been given.
-  void list_values(std::vector<array>& all) const;
-  void commit();
-
- private:
-  /// One element for each iteration. Two pieces never overlap.
-  struct piece {
-    strides place;
-    array values;
-  };
-  void require_in_range(choices indices) const;
-  std::size_t find(const lane& position) const;
-  array rebuilt() const;
-
-  tensor* variable_;
-  std::vector<piece> pieces_;
+  virtual void list_values(std::vector<array>& all) const = 0;
+  virtual void commit() = 0;
 };
+/// Where the compiler has proven that.
 output& write_to(tensor& variable);
+/// Where the indices decide. The loop is given up if one iteration writes an element that another reads or writes.
+output& write_checked(tensor& variable);
 
 /// Stands for a container from outside the loop that each iteration writes before reading.
 lane& scratch(tensor& variable);
@@ -226,6 +220,8 @@ lane categorical_lpmf(kept_terms kept, const lane& y, const lane& theta);
 lane categorical_logit_lpmf(kept_terms kept, const lane& y, const lane& beta);
 lane ordered_logistic_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts);
 lane ordered_probit_lpmf(kept_terms kept, const lane& y, const lane& eta, const lane& cuts);
+lane multinomial_lpmf(kept_terms kept, const lane& counts, const lane& theta);
+lane multinomial_logit_lpmf(kept_terms kept, const lane& counts, const lane& beta);
 lane dirichlet_lpdf(kept_terms kept, const lane& theta, const lane& alpha);
 lane multi_normal_cholesky_lpdf(kept_terms kept, const lane& y, const lane& mu, const tensor& factor);
 

@@ -35,9 +35,8 @@ struct range_cover {
 
 /// Nothing if the bounds are not plain data.
 std::optional<range_cover> cover_of(const lane& first, const lane& last) {
-  const array ends[] = {spread(where_running(first, 1)), spread(where_running(last, 0))};
-  if (state().has_drawn || is_traced(ends[0]) || is_traced(ends[1])) return std::nullopt;
-  store(ends);
+  const array ends[] = {known_values(first, 1), known_values(last, 0)};
+  if (!ends[0] || !ends[1]) return std::nullopt;
   const double *const firsts = values(ends[0]), *const lasts = values(ends[1]);
   range_cover cover;
   for (std::size_t i = 0; i < state().count(); ++i) {
@@ -64,20 +63,14 @@ std::optional<range_cover> cover_of(const lane& first, const lane& last) {
 array terms_at(const range_cover& cover, function_ref<lane()> term) {
   loop_state own{static_cast<std::size_t>(cover.positions), 1, {{static_cast<int>(cover.runs[0].first), 1, 0}}};
   if (cover.runs.size() > 1) {
-    own.uneven_counters[0] = array::uninitialized(own.rows, 1);
-    double* next = own.uneven_counters[0]->storage.values();
+    std::vector<double> positions;
     for (const position_range& run : cover.runs) {
-      for (std::int64_t position = run.first; position <= run.last; ++position) *next++ = static_cast<double>(position);
+      for (std::int64_t next = run.first; next <= run.last; ++next) positions.push_back(static_cast<double>(next));
     }
+    own.uneven_counters[0] = as_positions(positions, own.rows, 1);
   }
   const scoped_value entered(this_thread.lifted_loop, &own);
   return spread(term());
-}
-
-array zeros_for_each_iteration() {
-  array zeros = array::uninitialized(state().rows, state().cols);
-  std::fill_n(zeros->storage.values(), zeros.size(), 0.0);
-  return zeros;
 }
 
 /// `Row` combines two results, as does `combine`. `of_nothing` is the result for an empty range.
@@ -94,7 +87,7 @@ lane running(const lane& first, const lane& last, const lane& margin, function_r
 
   // Each iteration gets two places among these.
   std::vector<var> sums{of_nothing};
-  const array up_to_pivot = zeros_for_each_iteration(), after_pivot = zeros_for_each_iteration();
+  std::vector<double> up_to_pivot(state().count()), after_pivot(state().count());
   // For each distance from the pivot.
   std::vector<std::size_t> leftwards, rightwards;
   const auto reach = [&](std::vector<std::size_t>& side, std::int64_t start, std::int64_t step, std::int64_t end) {
@@ -113,14 +106,16 @@ lane running(const lane& first, const lane& last, const lane& margin, function_r
       leftwards.clear();
       rightwards.clear();
     }
-    up_to_pivot->storage.values()[next.iteration] = reach(leftwards, pivot, -1, next.first);
+    up_to_pivot[next.iteration] = reach(leftwards, pivot, -1, next.first);
     if (next.last == pivot) continue;
-    after_pivot->storage.values()[next.iteration] = reach(rightwards, pivot + 1, 1, next.last);
+    after_pivot[next.iteration] = reach(rightwards, pivot + 1, 1, next.last);
     has_both_sides = true;
   }
   const tensor all = generate(line_of(base::real, sums.size()), [&](std::size_t i) { return sums[i]; });
-  const array start = gather(all.elements(), up_to_pivot);
-  return lane(has_both_sides ? map<Row>(start, gather(all.elements(), after_pivot)) : start);
+  const auto at = [&](const std::vector<double>& places) {
+    return gather(all.elements(), as_positions(places, state().rows, state().cols));
+  };
+  return lane(has_both_sides ? map<Row>(at(up_to_pivot), at(after_pivot)) : at(up_to_pivot));
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ TOLERANCE = 1e-8
 PATIENCE = 2
 AGREES, EXACT = "agree with stanli", "with 50 digits where stanli cannot run them"
 OVERRULED, DIFFERS = "with 50 digits against stanli", "are wrong"
-ROUTES = {"replayed": "It is recorded once", "folded": " folded: [0-9]+ lanes", "with running sums": "running sums"}
+ROUTES = {"replayed": "It is recorded once", "folded": " folded: [0-9]+ lanes", "with running sums": "running sums", "with a pass": "iterations in one pass|unrolled: [0-9]+ iterations,"}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from peer.densities import own_density
 from peer.expressions import Expressions, Name
-from peer.sharing import running_sums
+from peer.sharing import filled_variable, running_sums
 from peer.statements import DATA_ARGUMENTS, Statements, declared, spell
 from peer.subjects import ODES, SUBJECT_DATA, SubjectLoop
 
@@ -176,7 +176,7 @@ def subject_program(source: random.Random, names: list[Name], suffix: int) -> Pr
 
 def sharing_program(source: random.Random, names: list[Name], _suffix: int) -> Program:
     make = Expressions(source, names, source.random() < 0.25)
-    return Program("", running_sums(make), make.branches, "sharing")
+    return Program("", make.source.choice([running_sums, filled_variable])(make), make.branches, "sharing")
 
 
 SHAPES = {"plain": random_program, "subjects": subject_program, "sharing": sharing_program}

@@ -80,7 +80,8 @@ void assembler::name_lane(const statement& s) {
   const slot outside = stored(*s.args[0].args[0].var).at;
   if (kept_as == storage::scratch)
     return emit([=](frame& f) { f.at<lane_cell>(at).at = &lanes::scratch(f.at<tensor>(outside)); });
-  emit([=](frame& f) { f.at<lanes::output*>(at) = &lanes::write_to(f.at<tensor>(outside)); });
+  const auto open = s.args[0].step == step_kind::write_to ? lanes::write_to : lanes::write_checked;
+  emit([=](frame& f) { f.at<lanes::output*>(at) = &open(f.at<tensor>(outside)); });
 }
 
 void assembler::add_lane_assignment(const statement& s) {
@@ -150,6 +151,11 @@ void assembler::add_on_lanes(const statement& s) {
         });
       });
     }
+    case statement_kind::flat_loop:
+      return emit([ends = lanes_of(s.args), flat = block_of(s.body[0]), otherwise = block_of(s.body[1])](frame& f) {
+        const lane last = ends[1].get(f);
+        if (!lanes::flatten(ends[0].get(f), last, [&] { flat.run(f); })) otherwise.run(f);
+      });
     default: return emit([body = block_of(s)](frame& f) { return body.run(f); });
   }
 }
@@ -282,6 +288,7 @@ const node<lane>* assembler::lane_step(const expr& e) {
     case step_kind::running_total: return running(lanes::running_total);
     case step_kind::running_product: return running(lanes::running_product);
     case step_kind::running_log_sum_exp: return running(lanes::running_log_sum_exp);
+    case step_kind::widen: return make<lane>([x = lane_of(e.args[0])](frame& f) { return lanes::widen(x.get(f)); });
     case step_kind::give_up: return make<lane>([](frame& /*f*/) { return lanes::give_up(); });
     case step_kind::counter:
       return make<lane>([level = e.args[0].number](frame& /*f*/) { return lanes::counter(level); });

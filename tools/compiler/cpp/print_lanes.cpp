@@ -69,6 +69,12 @@ void printer::print_on_lanes(const statement& s) {
     case statement_kind::unrolled_loop:
       return print_block(concat("lanes::unroll(", join(lanes(s.args)), ", [&](const int ", cpp_name(*s.var), ')'),
                          s.body[0], ");");
+    case statement_kind::flat_loop:
+      open(concat("if (!lanes::flatten(", join(lanes(s.args)), ", [&]"));
+      print(s.body[0].body);
+      next_branch("))");
+      print(s.body[1].body);
+      return close();
     default: return print_block("", s);
   }
 }

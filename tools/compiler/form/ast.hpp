@@ -84,6 +84,8 @@ enum class expr_kind {
 enum class step_kind {
   counter,
   write_to,
+  write_checked,
+  widen,
   scratch,
   repeat,
   sized,
@@ -102,8 +104,8 @@ enum class step_kind {
   give_up
 };
 
-inline constexpr std::array<std::string_view, 18> step_names{
-    "counter", "write_to", "scratch",     "repeat",    "sized",        "join",        "count_from",
+inline constexpr std::array<std::string_view, 20> step_names{
+    "counter", "write_to", "write_checked", "widen", "scratch",     "repeat",    "sized",        "join",        "count_from",
     "length",  "size_of",  "sum_between", "row_times", "matrix_times", "times_matrix", "shares_terms", "running_total", "running_product", "running_log_sum_exp", "give_up"};
 
 /// How a `reduce_sum` runs, as the library's `slicing`.
@@ -205,6 +207,7 @@ enum class statement_kind {
   split_loop,     // args: the bounds. body: a scalar loop and then a lifted one; what runs if the loop is short.
   stand_in,       // A block that runs only when a lifted loop does not, and never returns.
   unrolled_loop,  // A `for_range` inside a lifted loop.
+  flat_loop,      // args: its bounds. body: all its iterations in all lanes at once; what runs if that does not repay.
   accumulate,     // Adds the terms of all lanes to a plain variable. args: the target, the term.
   if_any_left,    // A block that is skipped where every lane has certainly left.
   reserve,        // Declares the variable of a `remembered`.

@@ -100,6 +100,7 @@ class verifier {
       case statement_kind::if_else:
       case statement_kind::lifted_loop:
       case statement_kind::split_loop:
+      case statement_kind::flat_loop:
         return require(s.body.size() == 2 && std::ranges::all_of(s.args, is_int), s.at,
                        "a choice of two blocks is wrong");
       case statement_kind::while_loop:
@@ -116,8 +117,8 @@ class verifier {
     require(!is({tilde, for_each}), s.at, "the checker has left a form that it should rewrite");
     require(where.in_loop || !is({break_loop, continue_loop}), s.at, "a jump is outside any loop");
     require(where.lanes ? is({declare, let, assign, accumulate, target_add, jacobian_add, call, reject, return_value,
-                              continue_loop, block, if_else, if_any_left, unrolled_loop})
-                        : !is({accumulate, if_any_left, unrolled_loop}),
+                              continue_loop, block, if_else, if_any_left, unrolled_loop, flat_loop})
+                        : !is({accumulate, if_any_left, unrolled_loop, flat_loop}),
             s.at, "a statement is on the wrong side of lifting");
     if (is({start_section, end_section})) {
       require(std::exchange(in_section_, s.kind == start_section) == (s.kind == end_section), s.at, "sections nest");

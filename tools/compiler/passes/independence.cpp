@@ -40,7 +40,7 @@ bool assigns(const statement& s, const variable* v) {
 /// Each mention of `v`'s elements, with its brackets if it has any.
 void add_accesses(const expr& e, const variable* v, std::vector<const expr*>& into) {
   if (measures(e) && e.args[0].var) return;
-  const bool indexed = e.kind == expr_kind::index && e.args[0].var == v;
+  const bool indexed = (e.kind == expr_kind::index || e.calls(op::row) || e.calls(op::col)) && e.args[0].var == v;
   if (indexed || e.var == v) into.push_back(&e);
   for (std::size_t i = indexed; i < e.args.size(); ++i) add_accesses(e.args[i], v, into);
 }
@@ -130,8 +130,9 @@ std::optional<long> shift_from(const variable* counter, const expr& index) {
 
 /// Whether no later iteration writes an element that `read` sees.
 bool is_final_at(const expr& read, const expr& write, const variable* counter) {
-  for (std::size_t i = 1; i < std::min(read.args.size(), write.args.size()); ++i) {
-    const auto read_shift = shift_from(counter, read.args[i]), write_shift = shift_from(counter, write.args[i]);
+  const std::vector<const expr*> seen = indices_of(read), written = indices_of(write);
+  for (std::size_t i = 0; i < std::min(seen.size(), written.size()); ++i) {
+    const auto read_shift = shift_from(counter, *seen[i]), write_shift = shift_from(counter, *written[i]);
     if (read_shift && write_shift && *read_shift <= *write_shift) return true;
   }
   return false;
@@ -147,7 +148,9 @@ statement_list pointers_to(const std::vector<statement>& statements) {
 }
 
 std::vector<const expr*> indices_of(const expr& access) {
+  static const expr all_rows{expr_kind::range, {}, {}, {expr{}, expr{}}};
   std::vector<const expr*> result;
+  if (access.calls(op::col)) result.push_back(&all_rows);
   for (std::size_t i = 1; i < access.args.size(); ++i) result.push_back(&access.args[i]);
   return result;
 }
@@ -197,6 +200,13 @@ lane_scope::lane_scope(std::vector<const statement*> loops, const std::vector<st
   }
   if (outer.size() > most_outer_variables) throw obstacle{loops_[0]->at, "it assigns to too many variables"};
   for (const variable* v : outer) classify(v, surroundings);
+}
+
+lane_scope lane_scope::flattened(const statement& inner) const {
+  lane_scope result = *this;
+  result.varying_.insert(inner.var);
+  result.spread();
+  return result;
 }
 
 bool lane_scope::varies(const expr& e) const {
@@ -288,6 +298,39 @@ bool lane_scope::has_own_elements(const variable* v) const {
   });
 }
 
+bool lane_scope::follows(const expr& e, const variable* counter) const {
+  return any_part(e, [&](const expr& part) {
+    const auto named = fixed_.find(part.var);
+    return part.var == counter || (named != fixed_.end() && follows(*named->second, counter));
+  });
+}
+
+/// Whether independence is likely enough to be checked: the places written differ between iterations, as far as the text
+/// shows, and each read is of a place that is written. A recurrence fails this.
+bool lane_scope::may_have_own_elements(const variable* v) const {
+  std::vector<const expr*> writes;
+  std::vector<const variable*> in_own_range;
+  each_statement(body_, [&](const statement& s) {
+    if (assigns(s, v)) writes.push_back(s.args.data());
+    if (s.kind == statement_kind::for_range && varies(s.args[0]) && varies(s.args[1])) in_own_range.push_back(s.var);
+  });
+  const auto moves = [&](const expr* index) {
+    return varies(*index) || std::ranges::any_of(in_own_range, [&](const variable* t) { return follows(*index, t); });
+  };
+  const auto is_within = [&](const std::vector<const expr*>& read, const std::vector<const expr*>& written) {
+    for (std::size_t i = 0; i < read.size(); ++i) {
+      if (moves(read[i]) && (i >= written.size() || !same_expression(*read[i], *written[i]))) return false;
+    }
+    return true;
+  };
+  return std::ranges::all_of(accesses_in(body_, v), [&](const expr* access) {
+    const std::vector<const expr*> indices = indices_of(*access);
+    const auto tells_apart = [&](const statement* loop) { return follows(*access, loop->var); };
+    return std::ranges::any_of(indices, moves) && (loops_.size() == 1 || std::ranges::all_of(loops_, tells_apart)) &&
+           std::ranges::any_of(writes, [&](const expr* write) { return is_within(indices, indices_of(*write)); });
+  });
+}
+
 const expr* lane_scope::choosing_index(const expr& access) const {
   for (const expr* index : indices_of(access)) {
     if (access.of.is_scalar() && varies(*index) && !counter_of(*index)) return index;
@@ -318,6 +361,7 @@ void lane_scope::classify(const variable* v, const std::vector<statement>& surro
     return written_.push_back({v, outer_use::scratch});
   }
 
+  if (may_have_own_elements(v)) return written_.push_back({v, outer_use::checked});
   const expr* scattered = nullptr;
   std::size_t writes = 0;
   each_statement(body_, [&](const statement& s) {

@@ -21,6 +21,7 @@ struct obstacle {
 /// How a loop uses a variable from outside that it assigns to.
 enum class outer_use {
   own_elements,  // Each iteration reads and writes only elements that no other touches.
+  checked,       // It may be so, and the run finds out from the indices.
   accumulated,   // Only added to, and never read.
   scratch        // Each iteration writes it before reading it.
 };
@@ -41,6 +42,9 @@ class lane_scope {
   /// Throws `obstacle`.
   lane_scope(std::vector<const statement*> loops, const std::vector<statement>& surroundings);
 
+  /// For the body of an inner loop whose iterations become lanes too.
+  lane_scope flattened(const statement& inner) const;
+
   bool varies(const variable* v) const { return varying_.contains(v); }
   bool varies(const expr& e) const;
   /// Whether an assignment may run in fewer iterations than see its variable.
@@ -50,6 +54,10 @@ class lane_scope {
   const std::vector<const statement*>& body() const { return body_; }
   const std::vector<outer_variable>& written() const { return written_; }
   std::optional<outer_use> use_of(const variable* v) const;
+  /// Whether each iteration has elements of its own in `v`, as proven or as checked.
+  bool is_output(const variable* v) const {
+    return use_of(v) == outer_use::own_elements || use_of(v) == outer_use::checked;
+  }
   /// In the access to one element, the first index that varies but does not follow a loop's variable; or null.
   const expr* choosing_index(const expr& access) const;
 
@@ -58,6 +66,8 @@ class lane_scope {
   void spread(const statement& s, int branches);
   void classify(const variable* v, const std::vector<statement>& surroundings);
   bool has_own_elements(const variable* v) const;
+  bool may_have_own_elements(const variable* v) const;
+  bool follows(const expr& e, const variable* counter) const;
   const variable* counter_of(const expr& e) const;
   bool is_invariant(const expr& e) const;
 
@@ -74,7 +84,7 @@ class lane_scope {
 
 std::vector<const statement*> pointers_to(const std::vector<statement>& statements);
 
-/// The indices of an access; none for a whole variable.
+/// The indices of an access, which may be `row` or `col`; none for a whole variable.
 std::vector<const expr*> indices_of(const expr& access);
 
 /// For `x += term` and `x = x - term`: the term. Else null.

@@ -46,6 +46,8 @@ class lane_writer {
   statement declaration(const statement& s);
   /// With `term`, a lane, `s` adds that in place of its own.
   statement assignment(const statement& s, const expr* term = nullptr);
+  /// A choice that still lacks its second branch, as is `running_loop`.
+  std::optional<statement> flat_loop(const statement& s);
   statement inner_loop(const statement& s);
 
   // lift_expressions.cpp
@@ -74,13 +76,13 @@ class lane_writer {
   expr running(step_kind how, const summand& each, const variable* position, expr margin);
   expr shares_terms(const expr& first, const expr& last);
   std::optional<expr> running_reduction(const expr& e);
-  /// A choice that still lacks its second branch.
   std::optional<statement> running_loop(const statement& s);
 
   lifting_state& state_;
   const lane_scope& scope_;
   bool in_function_ = false;
   bool has_drawn_ = false;
+  bool is_flat_ = false;
   int inner_loops_ = 0;
   /// In the term of a running sum: the one variable that varies.
   const variable* position_ = nullptr;

@@ -100,7 +100,7 @@ std::vector<expr> lane_writer::subscripts(const std::vector<const expr*>& indice
 
 expr lane_writer::indexed(const expr& like, const expr& container, const std::vector<const expr*>& indices) {
   std::vector<expr> parts = subscripts(indices);
-  const bool is_output = container.var && scope_.use_of(container.var) == outer_use::own_elements;
+  const bool is_output = scope_.is_output(container.var);
   parts.insert(parts.begin(), is_output           ? read_of(twins_.at(container.var), container.at)
                               : varies(container) ? lane(container)
                                                   : uniform(container));

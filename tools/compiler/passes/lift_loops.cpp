@@ -31,6 +31,13 @@ statement block_of(statement only, statement_kind kind = statement_kind::block) 
   return block;
 }
 
+std::string_view doubt_about(const statement& lifted) {
+  const auto is_checked = [](const expr& e) {
+    return e.kind == expr_kind::lane_step && e.step == step_kind::write_checked;
+  };
+  return any_expression(lifted, is_checked) ? " and no two prove to share an element" : "";
+}
+
 /// Whether running sums can do the work of `inner`, which on a grid would grow with the square.
 bool is_cut_sum(const statement& inner, const statement& outer) {
   const auto may_vary = [&](const expr& e) {
@@ -101,12 +108,12 @@ class loop_lifter {
     if (inner && is_cut_sum(*inner, s)) inner = nullptr;
     if (std::optional<statement> grid = inner ? attempt({&s, inner}, where, cause) : std::nullopt) {
       note(where, s.at, note_kind::fused,
-           concat("one pass over all pairs of '", s.name, "' and '", inner->name, '\'', proviso));
-      grid->body.push_back(fallback(s, {false, where.in_scalar_loop, true}));
+           concat("one pass over all pairs of '", s.name, "' and '", inner->name, '\'', proviso, doubt_about(*grid)));
+      grid->body.push_back(fallback(s, {!doubt_about(*grid).empty(), where.in_scalar_loop, true}));
       return std::move(*grid);
     }
     if (std::optional<statement> line = attempt({&s}, where, cause)) {
-      note(where, s.at, note_kind::fused, concat("one pass over all iterations", proviso));
+      note(where, s.at, note_kind::fused, concat("one pass over all iterations", proviso, doubt_about(*line)));
       // The inner loops may be the long ones.
       line->body.push_back(fallback(s, {true, where.in_scalar_loop, true}));
       return std::move(*line);

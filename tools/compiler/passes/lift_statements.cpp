@@ -41,8 +41,9 @@ statement lane_writer::loop_body(const std::vector<const statement*>& loops) {
     body.push_back(name_lane(loop->var, make_step(step_kind::counter, int_type, at, {level})));
   }
   for (const auto& [v, use] : scope_.written()) {
-    if (use == outer_use::own_elements) {
-      body.push_back(name_lane(v, make_step(step_kind::write_to, v->of, at, {read_of(v, at)}), storage::output));
+    if (scope_.is_output(v)) {
+      const step_kind how = use == outer_use::checked ? step_kind::write_checked : step_kind::write_to;
+      body.push_back(name_lane(v, make_step(how, v->of, at, {read_of(v, at)}), storage::output));
     } else if (use == outer_use::scratch && v->of.is_scalar()) {
       body.push_back(name_lane(v, unset_value(real_type, at)));
     } else if (use == outer_use::scratch) {
@@ -162,6 +163,49 @@ statement lane_writer::assignment(const statement& s, const expr* term) {
           .masked = !accumulates && scope_.is_masked(s)};
 }
 
+/// Its iterations must be independent too. It is tried only where it writes places that are checked, which makes them so.
+std::optional<statement> lane_writer::flat_loop(const statement& s) {
+  std::set<const variable*> own;
+  bool fills = false;
+  const auto needs_order = [&](const statement& inner) {
+    own.insert(inner.var);
+    if (inner.kind != statement_kind::assign) return inner.kind == statement_kind::continue_loop;
+    const variable* v = root_of(inner.args[0]).var;
+    fills |= scope_.use_of(v) == outer_use::checked;
+    return !own.contains(v) && scope_.use_of(v) != outer_use::checked && scope_.use_of(v) != outer_use::accumulated;
+  };
+  const auto is_unfit = [&](const expr& e) {
+    return e.has(trait::draws) || scope_.use_of(e.var) == outer_use::own_elements;
+  };
+  if (is_flat_ || any_statement(s, needs_order) || !fills || any_expression(s, is_unfit)) return std::nullopt;
+
+  const lane_scope scope = scope_.flattened(s);
+  lane_writer flat(state_, scope);
+  flat.twins_ = twins_;
+  flat.is_flat_ = true;
+  flat.has_drawn_ = has_drawn_;
+  std::vector<statement> body;
+  any_expression(s.body[0], [&](const expr& e) {
+    const auto twin = twins_.find(e.var);
+    if (twin == twins_.end() || twin->second->kept_as == storage::output || !own.insert(e.var).second) return false;
+    // In C++ a name is in scope within its own first value.
+    variable& wide = state_.form.variables.emplace_back(*state_.form.add_variable("wide", e.of, e.at));
+    wide.kept_as = storage::lane;
+    flat.twins_[e.var] = &wide;
+    const expr value = make_step(step_kind::widen, e.of, e.at, {read_of(twin->second, e.at)});
+    body.push_back({.kind = statement_kind::let, .at = e.at, .name = wide.name, .args = {value}, .var = &wide});
+    return false;
+  });
+  body.push_back(flat.name_lane(s.var, make_step(step_kind::counter, int_type, s.at, {make_int(s.at, 0)})));
+  try {
+    body.push_back(flat.rewrite(s.body[0]));
+  } catch (const obstacle&) {
+    return std::nullopt;
+  }
+  notes.emplace_back(s.at, "one pass for all iterations of the loop around it, if it is long");
+  return statement{statement_kind::flat_loop, s.at, {}, {lane(s.args[0]), lane(s.args[1])}, {make_block(s.at, std::move(body))}};
+}
+
 statement lane_writer::inner_loop(const statement& s) {
   const bool changes_bound = any_statement(s, [&](const statement& inner) {
     return inner.kind == statement_kind::assign &&
@@ -176,6 +220,7 @@ statement lane_writer::inner_loop(const statement& s) {
   result.body.push_back(rewrite(s.body[0]));
   --inner_loops_;
   std::optional<statement> choice = running_loop(s);
+  if (!choice) choice = flat_loop(s);
   notes.emplace_back(s.at, "unrolled into the pass around it, if it is short");
   if (!choice) return result;
   choice->body.push_back(make_block(s.at, {std::move(result)}));
