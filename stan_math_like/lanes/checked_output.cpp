@@ -1,8 +1,9 @@
 // A variable that a lifted loop writes at places which the compiler could not tell apart, such as `x[(n - 1) * T + t]`,
 // `y[order[n]]` or both halves of a symmetric matrix.
 //
-// The places are data, so each access is entered in a table of who has touched each element, and the loop is given up at
-// the first element that two iterations share. A recording does that once. The result is one gather from what was written.
+// The places are data, so each access is entered in a table of who has touched each element, and the loop is given up
+// at the first element that two iterations share. A recording does that once. The result is one gather from what was
+// written.
 #include <algorithm>
 #include <limits>
 
@@ -39,7 +40,8 @@ class visitors {
   /// Whether the lifted loop may have run the two in another order than the scalar one would.
   bool may_race(visitor earlier, visitor now) const {
     if (earlier.outer == visitor::nobody) return false;
-    return earlier.outer != now.outer || (owners_ != nullptr && earlier.inner >= first_inner_ && earlier.inner != now.inner);
+    return earlier.outer != now.outer ||
+           (owners_ != nullptr && earlier.inner >= first_inner_ && earlier.inner != now.inner);
   }
 
   visitor joined(visitor earlier, visitor now) const {
@@ -145,7 +147,8 @@ class checked_output final : public output {
     }
     if (used.empty()) return broadcast(array::literal(0), rows, cols);
     const array all = used.size() == 1 ? used[0] : concat(used, size, 1);
-    return is_in_order && size == sources.size() ? reshape(all, rows, cols) : gather(all, as_positions(positions, rows, cols));
+    return is_in_order && size == sources.size() ? reshape(all, rows, cols)
+                                                 : gather(all, as_positions(positions, rows, cols));
   }
 
   tensor* variable_;

@@ -83,7 +83,8 @@ bool attempt(const site& place, loop_state loop, statements body) {
     return stays_scalar(refusal.reason);
   }
   tell_watch(run_event::lifted, loop.terms_shared > 0 ? ", with running sums" : "", loop.count());
-  if (this_thread.recorder != nullptr) this_thread.recorder->lifted_iterations += loop.count() + loop.terms_shared + loop.flat_iterations;
+  if (this_thread.recorder != nullptr)
+    this_thread.recorder->lifted_iterations += loop.count() + loop.terms_shared + loop.flat_iterations;
   ++this_thread.refusals.get().successes;
   commit_writes(loop);
   for (const auto& [target, term] : loop.terms) target->add(term);

@@ -1,8 +1,8 @@
 // Sums over ranges that overlap between the iterations of a lifted loop, with each term computed once.
 //
 // No sum is the difference of two others, which would lose digits and turn an infinite term into NaN. Each range holds
-// a *pivot*, and is the sum from its start up to the pivot plus the sum of the rest. All ranges of one pivot share those
-// two running sums. Prefixes or suffixes need one pivot, and a moving window one for each of its widths.
+// a *pivot*, and is the sum from its start up to the pivot plus the sum of the rest. All ranges of one pivot share
+// those two running sums. Prefixes or suffixes need one pivot, and a moving window one for each of its widths.
 #include <algorithm>
 #include <cmath>
 #include <optional>

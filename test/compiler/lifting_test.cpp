@@ -36,6 +36,33 @@ TEST(Lifting, FusesTwoNestedLoopsAsOneGrid) {
   EXPECT_THAT(explained("for (i in 1:N) for (j in 1:N) M[i, j] = y[i] * v[j];"), HasSubstr("pairs of 'i' and 'j'"));
 }
 
+TEST(Lifting, LeavesToTheDataWhatOnlyItCanDecide) {
+  for (const char* loop : {
+           "for (n in 1:N) v[g[n]] = a;",
+           "for (n in 1:N) for (t in 1:3) v[(n - 1) * 3 + t] = y[n] * b[t];",
+           "for (n in 1:N) { M[n, n] = a; for (j in 1:(n - 1)) { M[n, j] = y[j]; M[j, n] = M[n, j]; } }",
+           "for (n in 1:N) for (t in g[n]:(g[n] + 2)) v[t] = y[n];",
+       }) {
+    EXPECT_THAT(explained(loop), AllOf(HasSubstr("no two prove to share"), Not(HasSubstr("scalar:")))) << loop;
+  }
+}
+
+TEST(Lifting, SharesOnlyTermsThatAreTheSameInAllIterations) {
+  const auto shares = HasSubstr("running sums");
+  EXPECT_THAT(explained("for (n in 1:N) v[n] = normal_lpdf(y[n:N] | X[n:N] * b, a);"), shares);
+  EXPECT_THAT(explained("for (n in 1:N) for (t in 1:N) v[n] += t < n ? a : y[t];"), shares);
+  for (const char* loop : {
+           "for (n in 1:N) v[n] = normal_lpdf(y[1:n] | y[n], a);",
+           "for (n in 1:N) v[n] = dot_product(head(y, n), tail(y, n));",
+           "for (n in 1:N) v[n] = dot_self(y[n:(n + 3)]);",
+           "for (n in 1:N) for (t in 1:n) v[n] += v[n] * y[t];",
+           "for (n in 1:N) for (t in 1:n) v[t] += y[t];",
+           "for (n in 1:N) for (t in 1:n) { real unused = y[t + N]; v[n] += a; }",
+       }) {
+    EXPECT_THAT(explained(loop), Not(shares)) << loop;
+  }
+}
+
 TEST(Lifting, InlinesAFunctionThatReturnsEarly) {
   EXPECT_THAT(explained("for (n in 1:N) g[n] ~ inflated(a);",
                         "real inflated_lpmf(int y, real a) { if (y == 0) return a; return poisson_lupmf(y | a); }"),
@@ -51,7 +78,7 @@ TEST(Lifting, SplitsOffWhatOnlyReadsFinishedValues) {
 TEST(Lifting, GivesTheReasonAndTheLineForALoopLeftScalar) {
   const std::pair<const char*, const char*> cases[] = {
       {"for (n in 2:N)\n v[n] = v[n - 1];", "'v' carries a value from one iteration to the next (line 3)"},
-      {"for (n in 1:N) v[g[n]] = a;", "'v' may have the same element written by several iterations"},
+      {"for (n in 1:N) M[1, 1] = y[n];", "'M' may have the same element written by several iterations"},
       {"for (n in 1:N) M[n, 1] = M[1, n];", "'M' carries"},
       {"for (n in 1:N) v[n] = sum(v);", "'v' carries"},
       {"for (n in 1:N) { if (g[n]) s = a; target += s; }", "'s' carries"},

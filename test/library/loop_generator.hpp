@@ -104,7 +104,7 @@ class loop_generator {
   int names_ = 0;
 };
 
-inline constexpr int written_loops = 16, all_loops = written_loops + 30;
+inline constexpr int written_loops = 18, all_loops = written_loops + 30;
 
 /// loops.stan, with generated loops for the values of `which` that it leaves.
 inline std::string loops_program() {

@@ -73,13 +73,18 @@ model {
   if (which == 12) { for (n in 1:N) v[n] = inv_logit(log(k[n] * exp(a))); for (n in 2:N) v[n] += v[n - 1] / 2; }
   if (which == 13) for (n in 1:N) target += log_sum_exp({log(0 * a), z[n], log(0 * z[n])}) + exp(log(k[n]) * exp(b));
   // A diagonal of a matrix that is not stored: replaced, added to, and alone.
-  if (which >= 14 && which <= 16) {
+  if (which == 14 || which == 15 || which == 18) {
     matrix[N, N] K = gp_exp_quad_cov(to_array_1d(x), exp(a), exp(b));
     if (which == 14) for (n in 1:N) K[n, n] = z[n];
     if (which == 15) for (n in 1:N) if (k[n] > 0) K[n, n] += z[n] * a;
-    if (which == 16) K += diag_matrix(z);
+    if (which == 18) K += diag_matrix(z);
     v = K * z;
   }
+  if (which == 16) for (n in 1:N) {
+    v[n] = log_sum_exp(z[n:N]) + prod(head(x, n) + a);
+    for (t in 1:N) v[n] += normal_lpdf(x[t] | t < n ? a : b, 9);
+  }
+  if (which == 17) for (n in 1:30) { real w = exp(z[n]); for (t in (5 * n - 4):(5 * n - k[n])) v[t] = w * x[t]; }
   // GENERATED
 
   target += dot_product(x, v) + sum(X .* M) + dot_self(totals) + prod(row) + sin(s) + count * b;

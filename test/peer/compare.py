@@ -37,7 +37,12 @@ TOLERANCE = 1e-8
 PATIENCE = 2
 AGREES, EXACT = "agree with stanli", "with 50 digits where stanli cannot run them"
 OVERRULED, DIFFERS = "with 50 digits against stanli", "are wrong"
-ROUTES = {"replayed": "It is recorded once", "folded": " folded: [0-9]+ lanes", "with running sums": "running sums", "with a pass": "iterations in one pass|unrolled: [0-9]+ iterations,"}
+ROUTES = {
+    "replayed": "It is recorded once",
+    "folded": " folded: [0-9]+ lanes",
+    "with running sums": "running sums",
+    "with a pass": "iterations in one pass|unrolled: [0-9]+ iterations,",
+}
 
 
 @dataclass(frozen=True)
@@ -139,7 +144,10 @@ def judge_on_groups(stanfuse: Path, batch: Batch, which: int, model: Path, sourc
     groups = random_subjects(source, source.randint(250, 400) if by_subject else source.randint(4, 8))
     data = random_data(source, which, groups["N"], source.randint(2, 3)) | groups
     points, wanted = random_points(source, batch, data), None
-    with multiprocessing.get_context("fork").Pool(1) as apart, contextlib.suppress(RuntimeError, multiprocessing.TimeoutError):
+    with (
+        multiprocessing.get_context("fork").Pool(1) as apart,
+        contextlib.suppress(RuntimeError, multiprocessing.TimeoutError),
+    ):
         wanted = apart.apply_async(theirs, (batch.alone(which, True), data, points)).get(10 * PATIENCE)
     got, kind, fault = ours(model, data, points), AGREES, ""
     if wanted is None or disagreement(got, wanted):
@@ -163,7 +171,9 @@ def judge_batch(stanfuse: Path, count: int, seed: int, shape: str) -> list[Verdi
         if built.returncode != 0:
             return [Verdict(DIFFERS, f"Seed {seed} does not build: {built.stderr}")]
         verdicts = [judge_one(batch, which, model, random.Random(f"{seed} {which}")) for which in range(count)]
-    return [replace(each, report=f"Seed {seed} of {shape}, program {i}: {each.report}") for i, each in enumerate(verdicts)]
+    return [
+        replace(each, report=f"Seed {seed} of {shape}, program {i}: {each.report}") for i, each in enumerate(verdicts)
+    ]
 
 
 def main() -> int:

@@ -181,6 +181,8 @@ FUNCTIONS: dict[str, Function] = {
     "to_vector": np.asarray,
     "to_array_1d": np.asarray,
     "append_row": lambda x, last: np.append(x, [last]),
+    "row": lambda x, i: x[i - 1].view(Row),
+    "col": lambda x, j: x[:, j - 1],
     "head": lambda x, n: x[:n],
     "segment": lambda x, first, n: x[first - 1 : first - 1 + n],
     "tail": lambda x, n: x[len(x) - n :],

@@ -80,16 +80,18 @@ def filled_variable(make: Expressions) -> str:
     size = make.source.randint(17, 24)
     half = make.word([f"(i + 1):{size}", "1:(i - 1)", f"i:{size}", f"1:{size}"])
     place = make.word(["N + 1 - i", "N + 1 - i", "1 + (7 * i) % N", "group[i]", "1 + (i + counts[i]) % N"])
+    each, stride, overlap = f"for (i in 1:{size})", make.word("2 2 1 K"), make.word("0 0 1")
+    triangle = f"for (j in {half})"
     loop = make.word(
         [
-            f"for (i in 1:{size}) {guard}{{ M[i, i] = {outer}; for (j in {half}) {{ M[i, j] = {inner}; M[j, i] = M[i, j]; }} }}",
-            f"for (i in 1:{size}) {{ real d = {outer}; for (j in {half}) {guard}M[i, j] += d * {inner}; M[i, i] -= sin(M[i, i] * d); }}",
-            f"for (i in 1:{size}) {{ M[i, i] = {outer}; for (j in {half}) M[i, j] = {inner}; M[i, 1] = sum(M[i, 2:9]); }}",
-            f"for (i in 1:{size}) for (j in 1:2) {guard}v[(i - 1) * {make.word('2 2 1 K')} % (N - 2) + j] = {inner};",
+            f"{each} {guard}{{ M[i, i] = {outer}; {triangle} {{ M[i, j] = {inner}; M[j, i] = M[i, j]; }} }}",
+            f"{each} {{ real d = {outer}; {triangle} {guard}M[i, j] += d * {inner}; M[i, i] -= sin(M[i, i] * d); }}",
+            f"{each} {{ M[i, i] = {outer}; {triangle} M[i, j] = {inner}; M[i, 1] = sum(M[i, 2:9]); }}",
+            f"{each} for (j in 1:2) {guard}v[(i - 1) * {stride} % (N - 2) + j] = {inner};",
             f"for (i in 1:N) {guard}{{ v[{place}] = {outer} + sin(v[{place}]); target += sin(v[{place}]); }}",
-            f"for (i in 1:{size}) {guard}for (j in (2 * i - 1):(2 * i - bits[i] + {make.word('0 0 1')})) v[min(j, N)] = {inner};",
-            f"for (i in 1:{size}) {{ M[i, 2] = {outer}; target += sin(sum(row(M, i)[1:3])); }}",
-            f"for (i in 1:{size}) {{ real d = mean(col(M, i)); for (j in 1:3) M[j, i] = d * {inner}; }}",
+            f"{each} {guard}for (j in (2 * i - 1):(2 * i - bits[i] + {overlap})) v[min(j, N)] = {inner};",
+            f"{each} {{ M[i, 2] = {outer}; target += sin(sum(row(M, i)[1:3])); }}",
+            f"{each} {{ real d = mean(col(M, i)); for (j in 1:3) M[j, i] = d * {inner}; }}",
         ]
     )
     start = f"vector[N] v = a * x; matrix[{size}, {size}] M = sin(a + x[1:{size}] * y[1:{size}]');"

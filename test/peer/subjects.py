@@ -57,7 +57,10 @@ class SubjectLoop:
                 lines.append("path[t] = h;")
         if make.chance(0.4):
             test = make.word(["counts[t] == 5", "t > at + 3", "h > 0.9" if make.branches else "y[t] > 1.8"])
-            lines.insert(make.source.randint(0, len(lines)), f"if ({test}) {make.word('break continue'.split()[: 1 + may_continue])};")
+            lines.insert(
+                make.source.randint(0, len(lines)),
+                f"if ({test}) {make.word('break continue'.split()[: 1 + may_continue])};",
+            )
         return "\n".join(lines)
 
     def recurrence(self) -> str:
@@ -76,7 +79,8 @@ class SubjectLoop:
         test = inner.word(["counts[t] == 0", "h > 0.8" if inner.branches else "y[t] < -1.5"])
         self.functions.append(
             f"real {name}(real r, int at, int n, int N, int K, array[] int counts, array[] int bits, "
-            f"array[] int group, data vector y) {{\nreal h = r;\nif (n == 0) return -r;\nfor (t in at:(at + n - 1)) {{\n"
+            "array[] int group, data vector y) {\nreal h = r;\nif (n == 0) return -r;\n"
+            "for (t in at:(at + n - 1)) {\n"
             f"h = sin(h * y[t] + r * {inner.of('real', 2)});\nif ({test}) return h * {inner.of('real', 2)};\n}}\n"
             "return h + r;\n}"
         )
@@ -163,7 +167,8 @@ class SubjectLoop:
         )
         times = "to_array_1d(cumulative_sum(0.1 + square(segment(x, at, n)) / n))"
         return (
-            f"if (n > 0) {{\nreal v0 = exp(z[i]); real r = {make.positive(depth=2)}; real m = {make.positive(depth=2)};\n"
+            "if (n > 0) {\nreal v0 = exp(z[i]); "
+            f"real r = {make.positive(depth=2)}; real m = {make.positive(depth=2)};\n"
             f"array[n] real times = {times}; array[n] real v;\n"
             f"<%v = {solved};|||for (t in 1:n) v[t] = {closed};%>\n{self.density(self.rows_of('y'), 'v')}\n}}"
         )
@@ -184,7 +189,10 @@ class SubjectLoop:
         with make.scope(Name("i", "index N", True), Name("z[i]", "real")):
             lines = [f"{{\n{shape()}\n}}" for shape in make.source.sample(shapes, make.source.randint(1, 3))]
         make.in_long_loop = False
-        failing = [self.add(f"normal_lpdf(z[i] | 0, {MARK})"), f'if ({MARK} < 0) reject("subject ", i, " is ", {MARK});']
+        failing = [
+            self.add(f"normal_lpdf(z[i] | 0, {MARK})"),
+            f'if ({MARK} < 0) reject("subject ", i, " is ", {MARK});',
+        ]
         lines.insert(make.source.randint(0, len(lines)), make.word(failing))
         if make.chance(0.2):
             lines.insert(make.source.randint(0, len(lines)), "if (i == S - 1) break;")
@@ -199,7 +207,7 @@ class SubjectLoop:
 
 
 def random_subjects(source: random.Random, count: int) -> dict[str, Any]:
-    """A sixth of the groups are empty, and one is over ten times as long as most. `N` has a row to spare."""
+    """A sixth of the groups are empty, and one is far longer than the rest. `N` has a row to spare."""
     usual = source.sample(range(1, 9), source.randint(1, 3))
     sizes = [0 if source.random() < 1 / 6 else source.choice(usual) for _ in range(count)]
     sizes[source.randrange(count)] = source.randint(40, 90)

@@ -17,6 +17,13 @@ def test_random_programs_agree(stanfuse: Path, seed: int) -> None:
     assert any(each.kind == AGREES for each in verdicts)
 
 
+@pytest.mark.parametrize(("shape", "count", "route"), [("subjects", 1, "folded"), ("sharing", 4, "with running sums")])
+def test_random_loops_over_groups_agree(stanfuse: Path, shape: str, count: int, route: str) -> None:
+    verdicts = judge_batch(stanfuse, count, 1, shape)
+    assert [each.report for each in verdicts if each.kind == DIFFERS] == []
+    assert any(route in each.routes for each in verdicts)
+
+
 @pytest.mark.parametrize("parameter", PARAMETERS, ids=lambda each: each[0])
 def test_the_referee_accepts_stanlis_transform_and_no_other_gradient(parameter: tuple[str, str]) -> None:
     source = random.Random(1)

@@ -104,9 +104,26 @@ enum class step_kind {
   give_up
 };
 
-inline constexpr std::array<std::string_view, 20> step_names{
-    "counter", "write_to", "write_checked", "widen", "scratch",     "repeat",    "sized",        "join",        "count_from",
-    "length",  "size_of",  "sum_between", "row_times", "matrix_times", "times_matrix", "shares_terms", "running_total", "running_product", "running_log_sum_exp", "give_up"};
+inline constexpr std::array<std::string_view, 20> step_names{"counter",
+                                                             "write_to",
+                                                             "write_checked",
+                                                             "widen",
+                                                             "scratch",
+                                                             "repeat",
+                                                             "sized",
+                                                             "join",
+                                                             "count_from",
+                                                             "length",
+                                                             "size_of",
+                                                             "sum_between",
+                                                             "row_times",
+                                                             "matrix_times",
+                                                             "times_matrix",
+                                                             "shares_terms",
+                                                             "running_total",
+                                                             "running_product",
+                                                             "running_log_sum_exp",
+                                                             "give_up"};
 
 /// How a `reduce_sum` runs, as the library's `slicing`.
 enum class slicing { whole, lifted, loops, solvers, halves };

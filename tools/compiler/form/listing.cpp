@@ -11,7 +11,8 @@ constexpr std::string_view expr_names =
     "unset remembered for_each_value step";
 constexpr std::string_view statement_names =
     "declare let assign tilde target+= jacobian+= call print reject fatal_error return break continue block profile "
-    "if while for for_each lifted split stand_in unrolled flat accumulate if_any_left reserve start_section end_section "
+    "if while for for_each lifted split stand_in unrolled flat accumulate if_any_left reserve start_section "
+    "end_section "
     "guard_stack blame";
 
 std::string name_in_listing(const variable& v) { return v.kept_as == storage::plain ? v.name : v.name + '*'; }

@@ -305,8 +305,8 @@ bool lane_scope::follows(const expr& e, const variable* counter) const {
   });
 }
 
-/// Whether independence is likely enough to be checked: the places written differ between iterations, as far as the text
-/// shows, and each read is of a place that is written. A recurrence fails this.
+/// Whether independence is likely enough to be checked: the places written differ between iterations, as far as the
+/// text shows, and each read is of a place that is written. A recurrence fails this.
 bool lane_scope::may_have_own_elements(const variable* v) const {
   std::vector<const expr*> writes;
   std::vector<const variable*> in_own_range;

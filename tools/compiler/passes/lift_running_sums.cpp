@@ -64,12 +64,15 @@ std::optional<statement> lane_writer::running_loop(const statement& s) {
   expr total;
   for (const summand& each : found->parts) {
     expr part = running(step_kind::running_total, each, s.var, make_int(s.at, 0));
-    total = total.given() ? make_typed_call("add", real_type, s.at, {std::move(total), std::move(part)}) : std::move(part);
+    total =
+        total.given() ? make_typed_call("add", real_type, s.at, {std::move(total), std::move(part)}) : std::move(part);
   }
   const statement& sink = *found->sink;
-  statement added = sink.kind == statement_kind::assign ? assignment(sink, &total) : statement{sink.kind, sink.at, {}, {total}};
+  statement added =
+      sink.kind == statement_kind::assign ? assignment(sink, &total) : statement{sink.kind, sink.at, {}, {total}};
   notes.emplace_back(s.at, "running sums, if it is long");
-  return statement{statement_kind::if_else, s.at, {}, {shares_terms(s.args[0], s.args[1])}, {make_block(s.at, {std::move(added)})}};
+  return statement{
+      statement_kind::if_else, s.at, {}, {shares_terms(s.args[0], s.args[1])}, {make_block(s.at, {std::move(added)})}};
 }
 
 }  // namespace stan_math_like::detail::compiler

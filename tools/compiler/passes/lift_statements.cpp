@@ -163,7 +163,8 @@ statement lane_writer::assignment(const statement& s, const expr* term) {
           .masked = !accumulates && scope_.is_masked(s)};
 }
 
-/// Its iterations must be independent too. It is tried only where it writes places that are checked, which makes them so.
+/// Its iterations must be independent too. It is tried only where it writes places that are checked, which makes them
+/// so.
 std::optional<statement> lane_writer::flat_loop(const statement& s) {
   std::set<const variable*> own;
   bool fills = false;
@@ -203,7 +204,8 @@ std::optional<statement> lane_writer::flat_loop(const statement& s) {
     return std::nullopt;
   }
   notes.emplace_back(s.at, "one pass for all iterations of the loop around it, if it is long");
-  return statement{statement_kind::flat_loop, s.at, {}, {lane(s.args[0]), lane(s.args[1])}, {make_block(s.at, std::move(body))}};
+  return statement{
+      statement_kind::flat_loop, s.at, {}, {lane(s.args[0]), lane(s.args[1])}, {make_block(s.at, std::move(body))}};
 }
 
 statement lane_writer::inner_loop(const statement& s) {

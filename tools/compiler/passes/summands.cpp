@@ -26,7 +26,8 @@ expr retyped(expr e, const type& of, std::vector<expr> operands) {
 /// Finds the element, at one position, of containers that are all made of slices.
 class slice_reader {
  public:
-  slice_reader(const variable* position, const steadiness_test& is_steady) : position_(position), is_steady_(is_steady) {}
+  slice_reader(const variable* position, const steadiness_test& is_steady)
+      : position_(position), is_steady_(is_steady) {}
 
   /// A scalar stands for itself. The element of a matrix is its row.
   std::optional<expr> element(const expr& e) {
@@ -140,7 +141,9 @@ std::optional<expr> term_of_reduction(const expr& call, slice_reader& slices) {
 bool always_reads(const expr& e, const variable* v) {
   const bool chooses =
       e.kind == expr_kind::conditional || e.kind == expr_kind::logical_and || e.kind == expr_kind::logical_or;
-  if (chooses) return always_reads(e.args[0], v) || (e.args.size() == 3 && always_reads(e.args[1], v) && always_reads(e.args[2], v));
+  if (chooses)
+    return always_reads(e.args[0], v) ||
+           (e.args.size() == 3 && always_reads(e.args[1], v) && always_reads(e.args[2], v));
   return e.var == v || std::ranges::any_of(e.args, [&](const expr& part) { return always_reads(part, v); });
 }
 
@@ -184,7 +187,8 @@ class body_reader {
     const bool is_target = s.kind == statement_kind::target_add;
     const expr* term = is_target ? s.args.data() : added_term(s);
     if (!term || !term->of.is_real() || !s.args[0].of.is_real()) return std::nullopt;
-    if (sink && (sink->kind != s.kind || (!is_target && !same_expression(sink->args[0], s.args[0])))) return std::nullopt;
+    if (sink && (sink->kind != s.kind || (!is_target && !same_expression(sink->args[0], s.args[0]))))
+      return std::nullopt;
     sink = &s;
     return !is_target && s.args[1].calls(op::subtract) ? make_typed_call("minus", real_type, s.at, {*term}) : *term;
   }
@@ -220,7 +224,8 @@ bool add_steady_parts(const summand& whole, const variable* position, const stea
   const location at = found->test.at;
   summand before = whole, after = whole;
   before.last = make_typed_call("min", int_type, at, {whole.last, found->last});
-  after.first = make_typed_call("max", int_type, at, {whole.first, linear_form(found->last).plus(linear_form(1)).spelt(at)});
+  after.first =
+      make_typed_call("max", int_type, at, {whole.first, linear_form(found->last).plus(linear_form(1)).spelt(at)});
   replace_in(before.term, found->test, make_int(at, found->holds_first ? 1 : 0));
   replace_in(after.term, found->test, make_int(at, found->holds_first ? 0 : 1));
   return add_steady_parts(before, position, is_steady, cuts_left - 1, into) &&

@@ -24,8 +24,8 @@ struct slice_reduction {
   std::vector<expr> margins = {};
 };
 
-/// For a density, `sum`, `mean`, `dot_product`, `dot_self`, `prod` or `log_sum_exp` of element-wise work on slices whose
-/// bounds move together. A mean is given as its sum. Nothing if the slices are sure to be short.
+/// For a density, `sum`, `mean`, `dot_product`, `dot_self`, `prod` or `log_sum_exp` of element-wise work on slices
+/// whose bounds move together. A mean is given as its sum. Nothing if the slices are sure to be short.
 std::optional<slice_reduction> as_slice_reduction(const expr& call, const variable* position,
                                                   const steadiness_test& is_steady);
 
