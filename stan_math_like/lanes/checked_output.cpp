@@ -80,13 +80,14 @@ class checked_output final : public output {
   void set(choices indices, const lane& value) override {
     each_pair(positions_in(variable_->type(), indices), value, [&](const lane& position, const lane& part) {
       const visitors now;
-      pieces_.push_back(contribution(variable_->type().kind == base::integer ? promote(part) : part));
+      const std::uint32_t which =
+          add_piece(contribution(variable_->type().kind == base::integer ? promote(part) : part));
       visit(position, [&](std::size_t i, std::size_t place) {
         element_record& there = elements_[place];
         if (now.may_race(there.writer, now[i]) || now.may_race(there.readers, now[i]))
           throw cannot_lift(shares_an_element);
         there.writer = now[i];
-        there.latest = {static_cast<std::uint32_t>(pieces_.size()), static_cast<std::uint32_t>(i)};
+        there.latest = {which, static_cast<std::uint32_t>(i)};
       });
     });
   }
@@ -96,7 +97,15 @@ class checked_output final : public output {
   void commit() override {
     if (pieces_.empty()) return;
     std::vector<source> sources(size_);
-    for (std::size_t place = 0; place < size_; ++place) sources[place] = source_of(place);
+    std::vector<double> untouched;
+    for (std::size_t place = 0; place < size_; ++place) {
+      sources[place] = elements_[place].latest;
+      if (sources[place].piece != 0) continue;
+      sources[place] = {static_cast<std::uint32_t>(pieces_.size() + 1), static_cast<std::uint32_t>(untouched.size())};
+      untouched.push_back(static_cast<double>(place));
+    }
+    if (!untouched.empty())
+      pieces_.push_back(gather(variable_->elements(), as_positions(untouched, untouched.size(), 1)));
     variable_->elements() = collected(sources, variable_->elements().rows(), variable_->elements().cols());
   }
 
@@ -111,6 +120,12 @@ class checked_output final : public output {
     visitor writer, readers;
     source latest;
   };
+
+  /// The two halves of a symmetric matrix share one.
+  std::uint32_t add_piece(array values) {
+    if (pieces_.empty() || pieces_.back().get() != values.get()) pieces_.push_back(std::move(values));
+    return static_cast<std::uint32_t>(pieces_.size());
+  }
 
   source source_of(std::size_t place) const {
     return elements_[place].latest.piece != 0 ? elements_[place].latest : source{0, static_cast<std::uint32_t>(place)};

@@ -33,6 +33,10 @@ struct range_cover {
   std::int64_t positions = 0, total = 0, longest = 0;
 };
 
+void sort_by(std::vector<position_range>& ranges, std::int64_t position_range::*end) {
+  if (!std::ranges::is_sorted(ranges, {}, end)) std::ranges::stable_sort(ranges, {}, end);
+}
+
 /// Nothing if the bounds are not plain data.
 std::optional<range_cover> cover_of(const lane& first, const lane& last) {
   const array ends[] = {known_values(first, 1), known_values(last, 0)};
@@ -44,7 +48,7 @@ std::optional<range_cover> cover_of(const lane& first, const lane& last) {
     if (firsts[i] > lasts[i]) continue;
     cover.ranges.push_back({static_cast<std::int64_t>(firsts[i]), static_cast<std::int64_t>(lasts[i]), i});
   }
-  std::ranges::sort(cover.ranges, {}, &position_range::first);
+  sort_by(cover.ranges, &position_range::first);
   std::int64_t skipped = 0;
   for (position_range& next : cover.ranges) {
     if (cover.runs.empty() || next.first > cover.runs.back().last + 1) {
@@ -98,7 +102,7 @@ lane running(const lane& first, const lane& last, const lane& margin, function_r
     }
     return static_cast<double>(side[(end - start) * step]);
   };
-  std::ranges::stable_sort(cover->ranges, {}, &position_range::last);
+  sort_by(cover->ranges, &position_range::last);
   bool has_both_sides = false;
   for (std::int64_t pivot = -1; const position_range& next : cover->ranges) {
     if (next.first > pivot) {

@@ -152,7 +152,7 @@ def judge_on_groups(stanfuse: Path, batch: Batch, which: int, model: Path, sourc
     got, kind, fault = ours(model, data, points), AGREES, ""
     if wanted is None or disagreement(got, wanted):
         kind = EXACT if wanted is None else OVERRULED
-        fault = against_exact(batch.meaning(which), data, points[:2], got if isinstance(got, str) else got[:2])
+        fault = against_exact(batch.meaning(which), data, points, got)
     if by_subject:
         fault = fault or fault_in_one_lane(batch, which, model, data, points)
     if fault:

@@ -123,7 +123,7 @@ TEST(RunningSums, CheckOnlyWhatSomeRangeHolds) {
   expect_error_of_scalar_loop("for (n in 1:N) v[n] = dot_product(z[n:], y[n:(N - 1)]);");
 }
 
-constexpr const char* reads_both = "target += dot_product(y, sin(v)) + y' * sin(M) * cos(y);";
+constexpr const char* reads_both = "target += dot_product(y, sin(v)) + sum(sin(M) .* (y * cos(y)'));";
 
 TEST(CheckedWrites, FuseWhereNoTwoIterationsShareAnElement) {
   for (const char* loop : {
