@@ -2,15 +2,19 @@
 
 FITS := $(BUILD)/python/fits
 
-BENCH_PARTS += bench-fit bench-generated
+BENCH_PARTS += bench-fit bench-generated bench-loo
 
-.PHONY: bench-fit bench-generated bench-stanli calibration posteriors
+.PHONY: bench-fit bench-generated bench-loo bench-stanli calibration posteriors
 
 bench-fit: all $(FITS)/ready ## effective draws per second beside CmdStan; FIT_FLAGS="--real DIR --bridgestan DIR"
 	@$(FITS)/bin/python benchmarks/whole_fit.py $(FIT_FLAGS) $(PEERS)
 
 bench-generated: all $(FITS)/ready ## generated quantities with random draws, fused and scalar
 	@$(FITS)/bin/python benchmarks/generated_quantities.py
+
+bench-loo: all $(FITS)/ready $(R_PREFIX)/bin/Rscript ## from source to LOO, held to R's; one variable from 5 GB of draws
+	@lib/install-packages lib/lint-packages.txt
+	@$(FITS)/bin/python benchmarks/loo.py --rscript $(R_PREFIX)/bin/Rscript
 
 bench-stanli: all $(BUILD)/python/stanli/ready ## MODEL_DIR=DIR of NAME/model.stan: gradients, starts and fits beside stanli
 	$(if $(MODEL_DIR),,$(error usage: make bench-stanli MODEL_DIR=folder/of/models))

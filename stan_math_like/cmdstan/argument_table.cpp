@@ -101,7 +101,7 @@ std::span<const argument_row> fixed_arguments() {
       {"random", group, "", "random numbers"},
       {"random.seed", integer, "-1", "-1 picks one", seed},
       {"output", group, "", "files and progress"},
-      {"output.file", text, "output.csv", "the results"},
+      {"output.file", text, "output.csv", "the results; for sample, NAME.arrow is binary"},
       {"output.diagnostic_file", text, "", "unconstrained positions, momenta and gradients"},
       {"output.refresh", integer, "100", "iterations between progress lines; 0 for none", count},
       {"output.sig_figs", integer, "8", "significant digits", digits},

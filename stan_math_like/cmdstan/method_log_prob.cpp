@@ -18,7 +18,7 @@ point_list read_points(const model& target, const arguments& settings) {
   if (unconstrained.empty() == constrained.empty()) {
     throw std::invalid_argument("log_prob needs exactly one of unconstrained_params=FILE and constrained_params=FILE");
   }
-  if (constrained.ends_with(".csv")) {
+  if (is_table_name(constrained)) {
     const fitted_points draws(target, constrained);
     point_list points{draws.size(), {}};
     for (std::size_t i = 0; i < draws.size(); ++i) {

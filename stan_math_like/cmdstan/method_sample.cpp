@@ -71,7 +71,8 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
   const bool resumes = as_run.flag("method.sample.resume");
   const bool holds = resumes || plan.checkpoint_seconds > 0;
   const auto opening = holds ? csv_writer::opening::hold : csv_writer::opening::empty;
-  csv_writer draws(path, context.digits(), opening);
+  const std::unique_ptr<draw_writer> file = open_draws(path, context.digits(), opening);
+  draw_writer& draws = *file;
   std::optional<state_archive> saved = resumes ? checkpoint.load() : std::nullopt;
   context.save_config(files);
   if (resumes && !saved && is_finished_chain(path)) {

@@ -9,6 +9,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "stan_math_like/draws/arrow_reader.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -94,9 +95,25 @@ bool holds_draws(const chain_draws& chain) {
   return std::ranges::any_of(chain.names, [](const auto& name) { return name == "lp__" || name == "log_p__"; });
 }
 
-/// Without `wanted`, reads all columns; without `rows`, stops at the header.
-chain_draws read_table(const std::string& path, const std::set<std::string_view>* wanted, std::size_t most_columns,
-                       std::optional<draw_rows> rows) {
+struct table_request {
+  /// Of the columns after the first. Empty for all.
+  std::function<bool(std::string_view)> wants = {};
+  std::size_t most_columns = 0;
+  /// Nothing to stop at the header.
+  std::optional<draw_rows> rows = draw_rows::after_warm_up;
+  /// Whether to stop there too if the table holds no draws.
+  bool needs_draws = false;
+
+  std::vector<char> wanted_among(const std::vector<std::string>& names) const {
+    std::vector<char> is_wanted(names.size(), 1);
+    for (std::size_t i = 1; wants && i < names.size(); ++i) is_wanted[i] = wants(names[i]) ? 1 : 0;
+    return is_wanted;
+  }
+  bool stops_at_header(const chain_draws& chain) const { return !rows || (needs_draws && !holds_draws(chain)); }
+  double rows_to_skip(chain_draws& chain) const { return rows == draw_rows::all ? 0 : saved_warmup_rows(chain); }
+};
+
+chain_draws read_csv_table(const std::string& path, const table_request& request) {
   std::vector<char> buffer(std::size_t{1} << 16);
   std::ifstream file;
   file.rdbuf()->pubsetbuf(buffer.data(), std::ssize(buffer));
@@ -114,14 +131,12 @@ chain_draws read_table(const std::string& path, const std::set<std::string_view>
     if (line.starts_with('#')) read_comment(line.substr(1), chain);
     if (line.empty() || line.starts_with('#') || file.eof()) continue;
     if (chain.names.empty()) {
-      chain.names = names_in(line, most_columns);
+      chain.names = names_in(line, request.most_columns);
       chain.columns.resize(chain.names.size());
       chain.unread_columns = std::count(line.begin(), line.end(), ',') + 1 - chain.names.size();
-      for (const std::string& name : chain.names) {
-        is_wanted.push_back(is_wanted.empty() || wanted == nullptr || wanted->contains(name) ? 1 : 0);
-      }
-      if (rows == draw_rows::after_warm_up) warmup_left = saved_warmup_rows(chain);
-      if (!rows || (wanted == nullptr && !holds_draws(chain))) break;
+      is_wanted = request.wanted_among(chain.names);
+      warmup_left = request.rows_to_skip(chain);
+      if (request.stops_at_header(chain)) break;
     } else if (warmup_left > 0) {
       --warmup_left;
     } else {
@@ -135,6 +150,90 @@ chain_draws read_table(const std::string& path, const std::set<std::string_view>
   return chain;
 }
 
+void read_comments(std::string_view lines, chain_draws& chain) {
+  while (!lines.empty()) {
+    const std::size_t end = std::min(lines.find('\n'), lines.size() - 1);
+    read_comment(without_padding(lines.substr(0, lines.find('\n'))), chain);
+    lines.remove_prefix(end + 1);
+  }
+}
+
+/// The wanted columns of one variable of an Arrow file.
+struct arrow_columns {
+  std::size_t variable, size;
+  /// Each column, and its place among the variable's values in one draw.
+  std::vector<std::pair<std::size_t, std::size_t>> places = {};
+  std::size_t end_of_places = 0;
+};
+
+std::vector<arrow_columns> wanted_arrow_columns(const arrow_reader& file, const std::vector<char>& is_wanted) {
+  std::vector<arrow_columns> wanted;
+  for (std::size_t i = 0, first = 0; first < is_wanted.size(); first += file.variables()[i++].size()) {
+    arrow_columns of{i, file.variables()[i].size()};
+    const std::span<const char> own = std::span(is_wanted).subspan(first, std::min(of.size, is_wanted.size() - first));
+    if (std::ranges::count(own, 1) == 0) continue;
+    const std::vector<std::size_t> places = file.variables()[i].places();
+    for (std::size_t k = 0; k < own.size(); ++k) {
+      if (own[k] == 0) continue;
+      of.places.emplace_back(first + k, places[k]);
+      of.end_of_places = std::max(of.end_of_places, places[k] + 1);
+    }
+    wanted.push_back(std::move(of));
+  }
+  return wanted;
+}
+
+chain_draws read_arrow_table(const std::string& path, const table_request& request) {
+  arrow_reader file(path);
+  chain_draws chain;
+  read_comments(file.comments(), chain);
+  for (const arrow_variable& variable : file.variables()) variable.append_column_names(chain.names);
+  if (request.most_columns > 0 && request.most_columns < chain.names.size()) {
+    chain.unread_columns = chain.names.size() - request.most_columns;
+    chain.names.resize(request.most_columns);
+  }
+  chain.columns.resize(chain.names.size());
+  if (request.stops_at_header(chain)) return chain;
+  const std::vector<char> is_wanted = request.wanted_among(chain.names);
+  const std::vector<arrow_columns> wanted = wanted_arrow_columns(file, is_wanted);
+  reserve_rows(path, sizeof(double) * (chain.names.size() + chain.unread_columns), is_wanted, chain);
+  double warmup_left = request.rows_to_skip(chain);
+  std::vector<double> values;
+  while (const std::optional<arrow_reader::batch> batch = file.next_batch()) {
+    read_comments(batch->comments, chain);
+    const auto skipped = static_cast<std::size_t>(std::clamp<double>(warmup_left, 0, batch->draws));
+    const std::size_t draws = batch->draws - skipped;
+    warmup_left -= static_cast<double>(skipped);
+    for (const arrow_columns& of : wanted) {
+      // Of a long variable that is cut off, each draw is read by itself.
+      const std::size_t width = of.size - of.end_of_places > 1000 ? of.end_of_places : of.size;
+      values.resize(draws * width);
+      for (std::size_t row = 0, step = width == of.size ? draws : 1; row < draws; row += step) {
+        file.read(*batch, of.variable, (skipped + row) * of.size, std::span(values).subspan(row * width, step * width));
+      }
+      for (const auto& [column, place] : of.places) {
+        for (std::size_t row = 0; row < draws; ++row) chain.columns[column].push_back(values[row * width + place]);
+      }
+    }
+  }
+  return chain;
+}
+
+chain_draws read_table(const std::string& path, const table_request& request) {
+  return is_arrow_file(path) ? read_arrow_table(path, request) : read_csv_table(path, request);
+}
+
+void keep_wanted_columns(const std::vector<char>& is_wanted, chain_draws& chain) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < is_wanted.size(); ++i) {
+    if (is_wanted[i] == 0) continue;
+    chain.names[kept].swap(chain.names[i]);
+    chain.columns[kept++].swap(chain.columns[i]);
+  }
+  chain.names.resize(kept);
+  chain.columns.resize(kept);
+}
+
 }  // namespace
 
 double chain_draws::number(std::string_view key, double fallback) const {
@@ -142,25 +241,36 @@ double chain_draws::number(std::string_view key, double fallback) const {
   return found == settings.end() ? fallback : parse_number(found->second).value_or(fallback);
 }
 
-chain_draws read_draws(const std::string& path, std::size_t most_columns) {
-  chain_draws chain = read_table(path, nullptr, most_columns, draw_rows::after_warm_up);
+bool is_table_name(std::string_view path) { return path.ends_with(".csv") || path.ends_with(arrow_extension); }
+
+chain_draws read_draws(const std::string& path, std::size_t most_columns, const std::vector<std::string>& variables) {
+  const auto whole = [](std::string_view name) {
+    return name.substr(
+        0, std::ranges::find_if(name, [](char c) { return c == '.' || c == ':' || c == '['; }) - name.begin());
+  };
+  const auto wants = [&](std::string_view column) {
+    return variables.empty() || column.ends_with("__") || std::ranges::count(variables, whole(column), whole) > 0;
+  };
+  const table_request request{.wants = wants, .most_columns = most_columns, .needs_draws = true};
+  chain_draws chain = read_table(path, request);
+  keep_wanted_columns(request.wanted_among(chain.names), chain);
   if (holds_draws(chain)) return chain;
   throw std::invalid_argument(
       concat('\'', path, "' is not a Stan CSV file: it has no header with lp__ between commas"));
 }
 
 bool is_finished_chain(const std::string& path) {
-  constexpr std::string_view ending = " seconds (Total)\n# \n";
+  const std::string_view ending = is_arrow_file(path) ? arrow_magic : " seconds (Total)\n# \n";
   std::string found(ending.size(), ' ');
   std::ifstream(path, std::ios::binary).seekg(-std::ssize(found), std::ios::end).read(found.data(), std::ssize(found));
   return found == ending;
 }
 
-chain_draws read_settings(const std::string& path) { return read_table(path, nullptr, 0, std::nullopt); }
+chain_draws read_settings(const std::string& path) { return read_table(path, {.rows = std::nullopt}); }
 
 chain_draws read_columns(const std::string& path, const std::vector<std::string>& wanted, draw_rows rows) {
   const std::set<std::string_view> names(wanted.begin(), wanted.end());
-  return read_table(path, &names, 0, rows);
+  return read_table(path, {.wants = [&](std::string_view name) { return names.contains(name); }, .rows = rows});
 }
 
 }  // namespace stan_math_like::detail

@@ -1,4 +1,4 @@
-// Reads one chain back from a Stan CSV file, ours or CmdStan's, finished or not.
+// Reads one chain back from a Stan CSV file, ours or CmdStan's, or from an Arrow file; finished or not.
 #pragma once
 
 #include <cstddef>
@@ -28,11 +28,16 @@ struct chain_draws {
   double number(std::string_view key, double fallback) const;
 };
 
-/// A last line that was cut short is left out. Throws std::invalid_argument, with the line, for any other damage.
-/// With `most_columns`, the rest of each row is passed over.
-chain_draws read_draws(const std::string& path, std::size_t most_columns = 0);
+/// Whether it ends as those of CSV and Arrow files do.
+bool is_table_name(std::string_view path);
 
-/// Whether the file is there and ends with the timing lines. Only its end is read.
+/// A last line that was cut short is left out. Throws std::invalid_argument, with the line, for any other damage.
+/// With `most_columns`, the rest of each row is passed over. With `variables`, which are spelt as in Stan and may have
+/// indices, the result has only the columns of those whole variables, the sampler's, and the first.
+chain_draws read_draws(const std::string& path, std::size_t most_columns = 0,
+                       const std::vector<std::string>& variables = {});
+
+/// Whether the file is there and ends with the timing lines, or with Arrow's footer. Only its end is read.
 bool is_finished_chain(const std::string& path);
 
 /// The settings and the names, with no draws.

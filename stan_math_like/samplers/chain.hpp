@@ -1,4 +1,4 @@
-// One Markov chain from its first point to its last draw, written as Stan CSV.
+// One Markov chain from its first point to its last draw.
 #pragma once
 
 #include <atomic>
@@ -25,7 +25,7 @@ struct chain_settings {
 
 struct chain_output {
   draw_maker& values;
-  csv_writer& draws;
+  draw_writer& draws;
   /// If set, gets each draw's unconstrained position, momentum and gradient.
   csv_writer* diagnostics = nullptr;
   message_sink say;

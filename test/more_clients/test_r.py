@@ -8,7 +8,7 @@ import pytest
 from common.commands import succeed
 
 
-@pytest.mark.parametrize("script", ["cmdstanr.R", "brms.R", "bridgestan.R"])
+@pytest.mark.parametrize("script", ["cmdstanr.R", "brms.R", "bridgestan.R", "arrow.R"])
 def test_script(stanfuse: Path, tmp_path: Path, script: str) -> None:
     succeed(stanfuse, "cmdstan-home", tmp_path / "the home")
     rscript = os.environ.get("RSCRIPT", "Rscript")

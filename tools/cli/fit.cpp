@@ -19,9 +19,10 @@ std::vector<std::string> chain_files_in(const std::vector<std::string>& paths) {
     }
     const std::size_t before = files.size();
     for (const auto& entry : std::filesystem::directory_iterator(path)) {
-      if (entry.path().extension() == ".csv" && entry.path().stem() != "profile") files.push_back(entry.path());
+      if (is_table_name(entry.path().native()) && entry.path().stem() != "profile") files.push_back(entry.path());
     }
-    if (files.size() == before) throw std::invalid_argument(concat("the folder '", path, "' holds no CSV file"));
+    if (files.size() == before)
+      throw std::invalid_argument(concat("the folder '", path, "' holds no CSV file and no Arrow file"));
     // So chain_2 comes before chain_10.
     std::sort(files.begin() + before, files.end(), [](const std::string& a, const std::string& b) {
       return a.size() != b.size() ? a.size() < b.size() : a < b;
@@ -59,12 +60,14 @@ std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
   return columns;
 }
 
-fit read_fit(const std::vector<std::string>& paths, std::size_t most_columns) {
+fit read_fit(const std::vector<std::string>& paths, std::size_t most_columns,
+             const std::vector<std::string>& variables) {
   const std::vector<std::string> files = chain_files_in(paths);
   fit run;
   run.chains.resize(files.size());
-  run_jobs(files.size(), thread_limit(),
-           [&](std::size_t i, const auto& /*failed*/) { run.chains[i] = read_draws(files[i], most_columns); });
+  run_jobs(files.size(), thread_limit(), [&](std::size_t i, const auto& /*failed*/) {
+    run.chains[i] = read_draws(files[i], most_columns, variables);
+  });
 
   const std::vector<std::string>& names = run.chains.front().names;
   run.length = run.chains.front().draw_count();
@@ -81,7 +84,7 @@ fit read_fit(const std::vector<std::string>& paths, std::size_t most_columns) {
 
 fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables,
                   std::size_t most_columns) {
-  fit run = read_fit(paths, most_columns);
+  fit run = read_fit(paths, most_columns, variables);
   const std::vector<std::string>& names = run.chains.front().names;
   const std::vector<std::size_t> columns = chosen_columns(names, variables);
   const summariser summarise(run.chains.size(), run.length,

@@ -36,8 +36,9 @@ std::string stan_spelling(std::string_view column);
 std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
                                         const std::vector<std::string>& variables);
 
-/// The chains alone, with no rows. Throws if the files do not belong together.
-fit read_fit(const std::vector<std::string>& paths, std::size_t most_columns = 0);
+/// The chains alone, as `read_draws` gives them, with no rows. Throws if the files do not belong together.
+fit read_fit(const std::vector<std::string>& paths, std::size_t most_columns = 0,
+             const std::vector<std::string>& variables = {});
 
 /// Summarises `lp__` and the model's variables, or only those named. Throws if the files do not belong together.
 fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables,

@@ -8,7 +8,7 @@
 
 #include "stan_math_like/cmdstan/jobs.hpp"
 #include "stan_math_like/cmdstan/run_record.hpp"
-#include "stan_math_like/draws/csv_writer.hpp"
+#include "stan_math_like/draws/draw_writer.hpp"
 #include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/stopwatch.hpp"
 #include "stan_math_like/schedule/context.hpp"
@@ -58,7 +58,8 @@ fitted_model fitted_to_generate(const generate_request& request, const stored_ru
 std::vector<std::string> write_generated_draws(const generate_request& request, const stored_run& run,
                                                const fitted_model& fitted, const run_folder& folder) {
   std::vector<std::string> files;
-  for (std::size_t id = 1; id <= fitted.chains(); ++id) files.push_back(folder / concat("chain_", id, ".csv"));
+  for (std::size_t id = 1; id <= fitted.chains(); ++id)
+    files.push_back(folder / concat("chain_", id, '.', request.format));
   const run_record record(fitted.name());
   run_jobs(files.size(), jobs_at_once(), [&](std::size_t chain, const std::atomic<bool>& failed) {
     const core_claim claim;
@@ -68,15 +69,15 @@ std::vector<std::string> write_generated_draws(const generate_request& request, 
                                                       concat("seed=", seed_to_generate(request, run)), "output",
                                                       "file=" + files[chain], concat("sig_figs=", request.sig_figs)});
     draw_maker maker = fitted.new_maker();
-    csv_writer file(files[chain], request.sig_figs);
-    file.comment(record.preamble(settings));
-    file.header(maker.names());
+    const std::unique_ptr<draw_writer> file = open_draws(files[chain], request.sig_figs);
+    file->comment(record.preamble(settings));
+    file->header(maker.names());
     for (std::size_t i = 0; i < fitted.length(); ++i) {
       if (failed) return;
-      file.row({fitted.values_of(chain * fitted.length() + i, maker)});
+      file->row({fitted.values_of(chain * fitted.length() + i, maker)});
     }
-    file.comment(concat("\n Elapsed Time: ", fixed_text(clock.seconds(), 6), " seconds (Generated Quantities)\n\n"));
-    file.close();
+    file->comment(concat("\n Elapsed Time: ", fixed_text(clock.seconds(), 6), " seconds (Generated Quantities)\n\n"));
+    file->close();
   });
   return files;
 }

@@ -17,6 +17,8 @@ struct generate_request : later_request {
   long seed = -1;
   std::vector<std::string> keep;
   std::vector<std::string> drop;
+  /// The extension of the chains' files.
+  std::string format = "csv";
   int sig_figs = 8;
   /// Write `summary.csv`, and no draws.
   bool summary = false;

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/arguments.hpp"
+#include "stan_math_like/draws/draw_reader.hpp"
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -87,7 +88,7 @@ run_folder run_folder::latest(const fs::path& path) {
 
 bool run_folder::discard_if_unused() const {
   std::error_code ignored;
-  const auto is_result = [](const fs::directory_entry& entry) { return entry.path().extension() == ".csv"; };
+  const auto is_result = [](const fs::directory_entry& entry) { return is_table_name(entry.path().native()); };
   if (!is_new_ || std::any_of(fs::directory_iterator(path_, ignored), {}, is_result)) return false;
   fs::remove_all(path_, ignored);
   if (parent_is_new_) fs::remove(path_.parent_path(), ignored);

@@ -61,6 +61,9 @@ run_options options_to_resume(const std::string& path, const std::string& progra
     return value->GetString();
   };
 
+  // Runs from before there was a choice wrote CSV.
+  if (rapidjson::Pointer("/options").Get(json) != nullptr)
+    rapidjson::Pointer("/options/format").GetWithDefault(json, "csv");
   run_options options;
   for (const auto& [name, value] : asked) {
     const std::string before = recorded("/options/" + name);

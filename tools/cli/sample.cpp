@@ -34,6 +34,7 @@ run_options sampling_options(const sample_request& request) {
                   {"warmup", concat(request.warmup)},
                   {"draws", concat(request.draws)},
                   {"thin", concat(request.thin)},
+                  {"format", request.format},
                   {"save-warmup", request.save_warmup ? "true" : "false"},
                   {"adapt-delta", concat(request.adapt_delta)},
                   {"max-depth", concat(request.max_depth)},
@@ -90,13 +91,14 @@ int run_sample(const sample_request& request) {
   const long iterations =
       long{settings.integer("method.sample.num_warmup")} + settings.integer("method.sample.num_samples");
   std::vector<std::string> files;
-  for (int chain = 1; chain <= chains; ++chain) files.push_back(folder / concat("chain_", chain, ".csv"));
+  for (int chain = 1; chain <= chains; ++chain)
+    files.push_back(folder / concat("chain_", chain, '.', options.at("format")));
 
   const stopwatch clock;
   const model_launch launch{
       .executable = model,
       .method = words,
-      .output_file = chains == 1 ? files[0] : folder / "chain.csv",
+      .output_file = chains == 1 ? files[0] : folder / ("chain." + options.at("format")),
       // Each line wakes this process, and only a terminal shows more than ten.
       .refresh = std::max(1L, iterations / (errors_go_to_a_terminal() ? 100 : 10)),
       .chains = chains,

@@ -14,6 +14,8 @@ struct sample_request : run_request {
   int draws = 1000;
   int thin = 1;
   bool save_warmup = false;
+  /// The extension of the chains' files.
+  std::string format = "csv";
   double adapt_delta = 0.8;
   int max_depth = 10;
   /// These two are empty for the best that suits the other.

@@ -27,6 +27,12 @@ inline CLI::App& add_program_command(CLI::App& app, program_source& source, cons
   return command;
 }
 
+inline void add_format(CLI::App& command, std::string& format) {
+  command.add_option("--format", format, "Stan CSV, or Arrow, which is exact and is read one variable at a time")
+      ->check(CLI::IsMember({"csv", "arrow"}))
+      ->capture_default_str();
+}
+
 inline void add_count(CLI::App& command, const std::string& name, int& value, const std::string& help, int least,
                       int most = std::numeric_limits<int>::max()) {
   command.add_option(name, value, help)->check(CLI::Range(least, most).description(""))->capture_default_str();

@@ -57,6 +57,7 @@ inline void add_generate_command(CLI::App& app) {
   };
   CLI::Option* keep = add_names("--keep", request.keep, "Make only these generated quantities");
   add_names("--drop", request.drop, "Make all but these")->excludes(keep);
+  add_format(command, request.format);
   add_count(command, "--sig-figs", request.sig_figs, "Significant digits in the files", 1, 18);
   command.add_flag("--summary", request.summary, "Write only the summary of each quantity, and no draws");
   add_later_options(command, request, "New data [the run's]");

@@ -45,6 +45,7 @@ inline void add_sample_command(CLI::App& app, int& status) {
   add_count(command, "--draws", request.draws, "Iterations of each chain after the warm-up", 1);
   add_count(command, "--thin", request.thin, "Keep one draw in this many", 1);
   command.add_flag("--save-warmup", request.save_warmup, "Write the warm-up draws too");
+  add_format(command, request.format);
   command.add_option("--adapt-delta", request.adapt_delta, "The target acceptance rate, between 0 and 1")
       ->check(CLI::Range(1e-9, 1 - 1e-9).description(""))
       ->capture_default_str();

@@ -35,7 +35,8 @@ inline void add_report_commands(CLI::App& app) {
                                   "  stanfuse summary model-draws/run-1\n"
                                   "  stanfuse summary output_*.csv --variable beta --csv\n"
                                   "  stanfuse summary model-draws/run-1 --html fit.html");
-  command.add_option("files", request.files, "Stan CSV files, one to a chain, or a folder of them")->type_name("FILE");
+  command.add_option("files", request.files, "Stan CSV or Arrow files, one to a chain, or a folder of them")
+      ->type_name("FILE");
   command.add_option("-v,--variable", request.variables, "List only this variable; may be repeated")
       ->allow_extra_args(false)
       ->type_name("NAME");
