@@ -13,6 +13,7 @@
 
 #include "stan_math_like/cmdstan/run_record.hpp"
 #include "stan_math_like/model/column_values.hpp"
+#include "stan_math_like/model/hessian.hpp"
 #include "stan_math_like/model/model.hpp"
 #include "stan_math_like/model/objective.hpp"
 #include "stan_math_like/platform/cores.hpp"
@@ -141,26 +142,6 @@ void find_start(const bs_model& handle, const data_source& given, rng& random, d
   throw std::runtime_error("Initialization failed. The last reason: " + reason);
 }
 
-/// The Hessian times `direction`. The step moves no coordinate by more than a fixed share of its own size, or of 1.
-void slope_of_gradient(const bs_model& handle, const double* point, std::span<const double> direction,
-                       density_terms terms, double* result) {
-  constexpr double relative_step = 6e-6;  // The cube root of epsilon, which balances rounding against truncation.
-  const std::size_t size = direction.size();
-  double reach = 0;
-  for (std::size_t i = 0; i < size; ++i) {
-    if (!std::isfinite(direction[i]))
-      throw std::domain_error(concat("element ", i + 1, " of the vector is not finite"));
-    reach = std::max(reach, std::fabs(direction[i]) / std::max(1.0, std::fabs(point[i])));
-  }
-  const double step = relative_step / (reach > 0 ? reach : 1);
-  std::vector<double> moved(size), ahead(size), behind(size);
-  for (const auto& [signed_step, gradient] : {std::pair{step, &ahead}, std::pair{-step, &behind}}) {
-    for (std::size_t i = 0; i < size; ++i) moved[i] = point[i] + signed_step * direction[i];
-    handle.density(moved.data(), gradient->data(), terms);
-  }
-  for (std::size_t i = 0; i < size; ++i) result[i] = (ahead[i] - behind[i]) / (2 * step);
-}
-
 }  // namespace
 }  // namespace stan_math_like::detail
 
@@ -263,9 +244,8 @@ int bs_log_density_hessian(const bs_model* handle, bool propto, bool jacobian, c
   return guarded_call(error, [&] {
     *density = handle->density(point, gradient, {propto, jacobian});
     const std::size_t size = handle->dimension;
-    stan_math_like::objective slopes(*handle->target, {propto, jacobian});
     const detail::dense found =
-        detail::hessian_of(slopes, {{point, point + size}, {gradient, gradient + size}, *density});
+        detail::dense_form(stan_math_like::hessian(*handle->target, {point, size}, {propto, jacobian}));
     for (std::size_t i = 0; i < size * size; ++i) hessian[i] = found(i % size, i / size);
   });
 }
@@ -273,7 +253,9 @@ int bs_log_density_hessian(const bs_model* handle, bool propto, bool jacobian, c
 int bs_log_density_hessian_vector_product(const bs_model* handle, bool propto, bool jacobian, const double* point,
                                           const double* vector, double* density, double* product, char** error) {
   return guarded_call(error, [&] {
-    *density = handle->density(point, nullptr, {propto, jacobian});
-    detail::slope_of_gradient(*handle, point, {vector, handle->dimension}, {propto, jacobian}, product);
+    const std::size_t size = handle->dimension;
+    *density = stan_math_like::hessian_times(*handle->target, {point, size}, {vector, size}, {product, size},
+                                             {propto, jacobian})
+                   .log_density;
   });
 }

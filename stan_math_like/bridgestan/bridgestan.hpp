@@ -47,7 +47,7 @@ int bs_log_density(const bs_model* handle, bool propto, bool jacobian, const dou
                    char** error);
 int bs_log_density_gradient(const bs_model* handle, bool propto, bool jacobian, const double* point, double* density,
                             double* gradient, char** error);
-/// Second derivatives are central differences of gradients.
+/// Second derivatives are exact, or else central differences of gradients: doc/hessians.md says where.
 int bs_log_density_hessian(const bs_model* handle, bool propto, bool jacobian, const double* point, double* density,
                            double* gradient, double* hessian, char** error);
 int bs_log_density_hessian_vector_product(const bs_model* handle, bool propto, bool jacobian, const double* point,

@@ -7,6 +7,8 @@
 #include "stan_math_like/draws/fitted_points.hpp"
 #include "stan_math_like/linalg/factorisations.hpp"
 #include "stan_math_like/linalg/gemm.hpp"
+#include "stan_math_like/linalg/sparse_cholesky.hpp"
+#include "stan_math_like/model/hessian.hpp"
 #include "stan_math_like/model/objective.hpp"
 #include "stan_math_like/model/vectors.hpp"
 #include "stan_math_like/support/json_writer.hpp"
@@ -39,6 +41,29 @@ void save_hessian(const std::string& path, const density_point& mode, const dens
   write_text_file(path_with_suffix(path, "", ".json"), json.finish());
 }
 
+/// Takes standard normals to a draw of the precision `-hessian`.
+class curvature_root {
+ public:
+  explicit curvature_root(const sparse_hessian& hessian) : sparse_(factor_if_sparse(hessian)) {
+    if (sparse_) return;
+    dense_ = dense(hessian.dimension(), hessian.dimension());
+    add_scaled(-1, dense_form(hessian), dense_);
+    if (!factor_cholesky(dense_)) {
+      throw std::runtime_error("The density does not curve downward in every direction at the mode, so it is not one.");
+    }
+  }
+
+  void correlate(std::span<double> x) const {
+    if (!sparse_) return solve_triangular(dense_.transposed(), triangle::upper, as_column(x));
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] /= std::sqrt(sparse_->precisions[i]);
+    sparse_->basis.to_plain(x);
+  }
+
+ private:
+  std::optional<sparse_factor> sparse_;
+  dense dense_{0, 0};
+};
+
 }  // namespace
 
 void laplace_method(const method_context& context) {
@@ -54,14 +79,11 @@ void laplace_method(const method_context& context) {
   if (!mode.usable()) throw std::runtime_error("The log density or its gradient is not finite at the mode.");
 
   tell("Calculating Hessian");
-  const dense hessian = hessian_of(density, mode);
-  if (const std::string path = job.own("output.diagnostic_file"); !path.empty()) save_hessian(path, mode, hessian);
+  const sparse_hessian curvature = hessian(context.target, mode.position, density.terms());
+  if (const std::string path = job.own("output.diagnostic_file"); !path.empty())
+    save_hessian(path, mode, dense_form(curvature));
   tell("Calculating inverse of Cholesky factor");
-  dense factor(hessian.rows, hessian.cols);
-  add_scaled(-1, hessian, factor);
-  if (!factor_cholesky(factor)) {
-    throw std::runtime_error("The density does not curve downward in every direction at the mode, so it is not one.");
-  }
+  const curvature_root root(curvature);
 
   tell("Generating draws");
   result_file file(context, job);
@@ -73,7 +95,7 @@ void laplace_method(const method_context& context) {
     if (refresh > 0 && i % refresh == 0) context.say(concat("iteration: ", i));
     fill_standard_normal(point, random);
     const double approximate = -0.5 * inner_product(point, point);
-    solve_triangular(factor.transposed(), triangle::upper, as_column(point));
+    root.correlate(point);
     add_multiple(1, mode.position, point);
     const std::array leading{wants_density ? density.log_density(point) : std::nan(""), approximate};
     file.row({leading, values(point)});

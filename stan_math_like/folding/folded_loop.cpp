@@ -24,6 +24,7 @@ static_assert(8 * scalar_graph::most_nodes < first_traced);
 }  // namespace
 
 std::optional<lane_end> loop_site::next_way(const recording& outer, bool may_be_one_sum) const {
+  may_be_one_sum = may_be_one_sum && !outer.has_tangents();  // Its tangent is a second one.
   for (const lane_end way : {lane_end::term, lane_end::outputs, lane_end::chain, lane_end::pieces}) {
     if ((may_be_one_sum || way != lane_end::term) && !outer.options.lessons->contains(of(way))) return way;
   }
@@ -209,6 +210,42 @@ void folded_loop::link_lanes(lane_work& work) {
 }
 
 void folded_loop::take_outputs(std::span<const std::span<tape_id>> lists) {
+  outer_.has_tangents() ? place_outputs_with_tangents(lists) : place_outputs(lists);
+  if (target_ != nullptr) std::ranges::for_each(cut_terms_, [&](var term) { target_->add(term); });
+}
+
+void folded_loop::place_outputs_with_tangents(std::span<const std::span<tape_id>> lists) {
+  // Within its lane, a tangent has the same place as in the first lane of its class.
+  const auto tangent_of = [&](tape_id id) {
+    const placed_lane* const lane = lane_of(id);
+    if (lane == nullptr) return outer_.tangent_of(id).id;
+    const recording& first = *classes_[lane->which_class]->first;
+    const tape_id tangent = first.tangent_of(id - lane->first_id + first.first_id()).id;
+    return tangent == 0 ? 0 : tangent - first.first_id() + lane->first_id;
+  };
+  std::vector<std::vector<tape_id>> of_lists(lists.size());
+  std::vector<std::span<tape_id>> both(lists.begin(), lists.end());
+  for (std::size_t k = 0; k < lists.size(); ++k) {
+    for (const tape_id id : lists[k]) of_lists[k].push_back(tangent_of(id));
+    both.emplace_back(of_lists[k]);
+  }
+  std::vector<std::vector<var>> of_sums(sums_.size());
+  for (std::size_t k = 0; k < of_sums.size(); ++k) {
+    for (const var term : *sums_[k]) {
+      if (lane_of(term.id()) != nullptr) of_sums[k].push_back(from_recorded({0, tangent_of(term.id())}));
+    }
+    add_up(of_sums[k]);
+  }
+  place_outputs(both);
+  sums_.resize(of_sums.size());
+  for (std::size_t k = 0; k < lists.size(); ++k) {
+    for (std::size_t i = 0; i < lists[k].size(); ++i) outer_.set_tangent(lists[k][i], {.id = of_lists[k][i]});
+  }
+  for (std::size_t k = 0; k < sums_.size(); ++k)
+    outer_.set_tangent(sums_[k]->back().id(), to_recorded(of_sums[k].back()));
+}
+
+void folded_loop::place_outputs(std::span<const std::span<tape_id>> lists) {
   close();
   lane_work work;
   if (is_chain()) {
@@ -262,7 +299,6 @@ void folded_loop::take_outputs(std::span<const std::span<tape_id>> lists) {
   for (const output& next : outputs) *next.id = id++;
   id = outer_.variables_in(first_total, sums_.size());
   for (std::vector<var>* const terms : sums_) terms->push_back(from_recorded({.id = id++}));
-  if (target_ != nullptr) std::ranges::for_each(cut_terms_, [&](var term) { target_->add(term); });
 }
 
 inner_loop::inner_loop() : owner_(this_thread.recorder != nullptr ? this_thread.recorder->loop : nullptr) {

@@ -58,6 +58,8 @@ class folded_loop {
   /// Rules out all ways, but for that of pieces where it may help.
   [[noreturn]] void give_up(const char* why) const;
   void close();
+  void place_outputs(std::span<const std::span<tape_id>> lists);
+  void place_outputs_with_tangents(std::span<const std::span<tape_id>> lists);
   std::vector<std::unique_ptr<class_code>> compile();
   /// Null if no lane made the variable.
   const placed_lane* lane_of(tape_id id) const;

@@ -6,6 +6,7 @@
 
 #include "stan_math_like/folding/device_lanes.hpp"
 #include "stan_math_like/folding/host_lanes.hpp"
+#include "stan_math_like/folding/lane_dependence.hpp"
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/runtime/device_notes.hpp"
@@ -42,6 +43,10 @@ class lanes_step final : public replay_step {
       report_device_failure(error.what());
       throw;  // The tape answers this once.
     }
+  }
+
+  void add_dependences(dependence_graph& sets, bool is_reverse) const override {
+    add_lane_dependences(work_, sets, is_reverse);
   }
 
   std::size_t cost() const override {

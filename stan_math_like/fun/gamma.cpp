@@ -17,6 +17,29 @@ using gamma_formulas::shifted_gamma;
 
 sym digamma_remainder(sym x) { return gamma_formulas::remainders(x).slope(); }
 
+/// trigamma(1 / r), from 8 on.
+sym trigamma_series(sym r) {
+  const sym w = r * r;
+  return r + w * (0.5 + r * polynomial(w, {1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30, 5.0 / 66, -691.0 / 2730, 7.0 / 6}));
+}
+
+/// Its slope is for second derivatives, and is cheaper than what differentiating the formula would give.
+struct positive_digamma_row {
+  static constexpr std::string_view name = "digamma";
+  static sym value(sym x) { return shifted_gamma(x).slope(log(x + 8.0)); }
+  static auto partials(sym x, sym /*result*/) {
+    const recurrence moves(x);
+    // The recurrence's factors pair up, and the inverse squares of a pair are one fraction.
+    const sym sum_squared = 4.0 * moves.ends + 49.0;
+    sym steps = 0.0;
+    for (const double offset : {12, 10, 6, 0}) {
+      const sym inverse = 1.0 / (moves.ends + offset);
+      steps += (sum_squared * inverse - 2.0) * inverse;
+    }
+    return std::tuple{trigamma_series(1.0 / (x + 8.0)) + select(x < gamma_formulas::cap, steps, 0.0)};
+  }
+};
+
 struct positive_lgamma_row {
   static constexpr std::string_view name = "lgamma";
   /// std::lgamma writes a global variable.
@@ -105,8 +128,7 @@ std::array<sym, 2> positive_polygammas(sym x) {
   constexpr int shift = 12;
   const sym r = 1.0 / (x + shift);
   const sym w = r * r;
-  sym first =
-      r + w * (0.5 + r * polynomial(w, {1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30, 5.0 / 66, -691.0 / 2730, 7.0 / 6}));
+  sym first = trigamma_series(r);
   sym second = -w * (1.0 + r + w * polynomial(w, {0.5, -1.0 / 6, 1.0 / 6, -0.3, 5.0 / 6, -691.0 / 210, 17.5}));
   for (int k = shift - 1; k >= 0; --k) {
     const sym inverse = 1.0 / (x + k);
@@ -143,7 +165,7 @@ std::array<sym, 3> rising_product(sym x, sym n) {
 
 sym stirling_remainder(sym x) { return gamma_formulas::remainders(x).value(); }
 sym log_gamma(sym x) { return elementwise<positive_lgamma_row>(x); }
-sym positive_digamma(sym x) { return shifted_gamma(x).slope(log(x + 8.0)); }
+sym positive_digamma(sym x) { return elementwise<positive_digamma_row>(x); }
 sym rising_excess(sym x, sym n) { return elementwise<rising_excess_row>(x, n); }
 
 sym lgamma_row::value(sym x) {

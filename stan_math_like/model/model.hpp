@@ -16,6 +16,9 @@
 #include "stan_math_like/support/rng.hpp"
 
 namespace stan_math_like {
+
+struct hessian_query;
+
 namespace detail {
 
 /// One `sum_to_zero_matrix` among the parameters.
@@ -54,6 +57,10 @@ class model {
 
   /// The log density at an unconstrained point. Fills `gradient` unless it is empty.
   virtual double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const = 0;
+
+  /// Answers with exact second derivatives, as a `recorded_function` can, or returns false to have differences of the
+  /// gradient taken. model/hessian.hpp asks.
+  virtual bool differentiate_twice(hessian_query& /*asked*/, density_terms /*terms*/) const { return false; }
 
   /// The unconstrained parameters, as in CmdStan's `g_` columns.
   virtual std::vector<std::string> unconstrained_names() const;

@@ -37,32 +37,4 @@ density_point objective::at(std::vector<double> position) {
 
 double objective::log_density(std::span<const double> position) { return evaluate(position, {}); }
 
-dense detail::hessian_of(objective& density, const density_point& centre) {
-  // This step balances the error of truncation against that of rounding.
-  const double relative_step = std::cbrt(std::numeric_limits<double>::epsilon());
-  const std::size_t size = centre.position.size();
-  dense result(size, size);
-  for (std::size_t j = 0; j < size; ++j) {
-    const auto beside = [&](double sign) {
-      std::vector<double> moved = centre.position;
-      moved[j] += sign * relative_step * std::max(1.0, std::fabs(moved[j]));
-      const density_point near = density.at(std::move(moved));
-      return near.usable() ? near : centre;
-    };
-    const density_point above = beside(1);
-    const density_point below = beside(-1);
-    const double width = above.position[j] - below.position[j];
-    if (width == 0) {
-      throw std::runtime_error(concat("The Hessian cannot be found: the density is not finite after a small step in ",
-                                      density.target().unconstrained_names()[j], '.'));
-    }
-    for (std::size_t i = 0; i < size; ++i) {
-      const double half = (above.gradient[i] - below.gradient[i]) / (2 * width);
-      result(i, j) += half;
-      result(j, i) += half;
-    }
-  }
-  return result;
-}
-
 }  // namespace stan_math_like

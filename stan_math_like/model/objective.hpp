@@ -29,6 +29,7 @@ class objective {
   double log_density(std::span<const double> position);
 
   const model& target() const { return target_; }
+  density_terms terms() const { return terms_; }
   std::size_t evaluations() const { return evaluations_; }
 
  private:
@@ -40,10 +41,4 @@ class objective {
   std::size_t evaluations_ = 0;
 };
 
-namespace detail {
-
-/// By differences of the gradient: central, or one-sided at the edge of the support.
-dense hessian_of(objective& density, const density_point& centre);
-
-}  // namespace detail
 }  // namespace stan_math_like

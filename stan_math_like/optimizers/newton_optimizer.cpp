@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "stan_math_like/linalg/factorisations.hpp"
+#include "stan_math_like/linalg/sparse_cholesky.hpp"
+#include "stan_math_like/model/hessian.hpp"
 #include "stan_math_like/model/vectors.hpp"
 #include "stan_math_like/optimizers/line_search.hpp"
 
@@ -24,6 +26,35 @@ std::vector<double> newton_direction(const dense& hessian, std::span<const doubl
   return matrix_times(spectrum.vectors, along);
 }
 
+/// Lowers each diagonal entry by a share of its row's size. Past a share of 1, every direction curves downward.
+sparse_hessian damped(sparse_hessian hessian, double share) {
+  std::vector<double> sizes(hessian.dimension());
+  for (int j = 0; j < std::ssize(sizes); ++j) {
+    for (int k = hessian.starts[j]; k < hessian.starts[j + 1]; ++k) {
+      sizes[j] += std::fabs(hessian.values[k]);
+      if (hessian.rows[k] != j) sizes[hessian.rows[k]] += std::fabs(hessian.values[k]);
+    }
+  }
+  for (std::size_t j = 0; j < sizes.size(); ++j)
+    hessian.values[hessian.starts[j]] -= sizes[j] > 0 ? share * sizes[j] : 1;
+  return hessian;
+}
+
+/// A large and sparse Hessian that curves upward is damped, by twice what it needs so that no direction is left flat.
+std::vector<double> newton_direction(const sparse_hessian& hessian, std::span<const double> gradient) {
+  std::optional<sparse_factor> factor = factor_if_sparse(hessian);
+  for (int power = -19; !factor && hessian.is_exact && power <= 1; power += 2) {
+    const double share = std::ldexp(1.0, power);
+    if (factor_if_sparse(damped(hessian, share))) factor = factor_if_sparse(damped(hessian, 2 * share));
+  }
+  if (!factor) return newton_direction(dense_form(hessian), gradient);
+  std::vector<double> direction(gradient.begin(), gradient.end());
+  factor->basis.gradient_to_basis(direction);
+  for (std::size_t i = 0; i < direction.size(); ++i) direction[i] /= factor->precisions[i];
+  factor->basis.to_plain(direction);
+  return direction;
+}
+
 class newton_optimizer final : public optimizer {
  public:
   using optimizer::optimizer;
@@ -36,7 +67,8 @@ class newton_optimizer final : public optimizer {
     using enum optimizer_status;
     constexpr double least_gain = 1e-8;
     if (current_.position.empty()) return small_change;
-    const std::vector<double> direction = newton_direction(hessian_of(density_, current_), current_.gradient);
+    const sparse_hessian curvature = hessian(density_.target(), current_.position, density_.terms());
+    const std::vector<double> direction = newton_direction(curvature, current_.gradient);
     const double before = current_.log_density;
     const double promise = inner_product(current_.gradient, direction) / std::max(1.0, std::fabs(before));
     if (std::optional<line_step> found = search_line(density_, current_, direction, 1)) {

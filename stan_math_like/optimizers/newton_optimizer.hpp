@@ -1,4 +1,4 @@
-// Newton's method, with a Hessian from differences of gradients.
+// Newton's method, with the Hessian of model/hessian.hpp.
 #pragma once
 
 #include <memory>

@@ -3,6 +3,7 @@
 
 #include "stan_math_like/plan/known_data.hpp"
 #include "stan_math_like/plan/plan.hpp"
+#include "stan_math_like/plan/tangents.hpp"
 
 namespace stan_math_like::detail {
 
@@ -16,6 +17,6 @@ rooted_graph merge_rows(rooted_graph program, const data_access& access);
 rooted_graph hoist_data(const rooted_graph& program, const data_access& access);
 
 /// From a lowered request to its plan. Without `access`, nothing is derived from data.
-plan make_plan(rooted_graph program, const data_access* access);
+plan make_plan(rooted_graph program, const data_access* access, const tangent_setup& tangents = {});
 
 }  // namespace stan_math_like::detail

@@ -93,12 +93,13 @@ std::map<const node*, std::size_t> signature::places_of_sizes() const {
 void signature::read(const request& asked) {
   used_ = 0;
   has_data_ = false;
-  has_gradient_ = false;
+  has_gradient_ = asked.tangents != tangent_kind::none;
   inputs_.clear();
   numbers_.clear();
   operations_.clear();
   dense_nodes_.clear();
-  write(2 * asked.terms.size() + (asked.wants_gradient ? 1 : 0), static_cast<std::uint32_t>(asked.outputs.size()));
+  write(8 * asked.terms.size() + 2 * static_cast<std::size_t>(asked.tangents) + (asked.wants_gradient ? 1 : 0),
+        static_cast<std::uint32_t>(asked.outputs.size()));
   for (const array& term : asked.terms) {
     has_gradient_ |= term.is_differentiable() && asked.wants_gradient;
     visit(term.get());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/plan/tangent_kind.hpp"
 
 namespace stan_math_like::detail {
 
@@ -21,6 +22,7 @@ struct request {
   std::span<const array> outputs{};  // Arrays to store.
   std::span<const check_request> checks{};
   bool wants_gradient = true;
+  tangent_kind tangents = tangent_kind::none;  // plan/tangents.hpp says what the plan then gives.
 };
 
 /// The `variant` of an `apply` that stands for its first broken condition: 1 for the first, and 0 if there is none.

@@ -8,6 +8,7 @@
 
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/program/layout.hpp"
+#include "stan_math_like/replay/hessian_query.hpp"
 #include "stan_math_like/runtime/recorded_call.hpp"
 #include "stan_math_like/values/elements.hpp"
 #include "stan_math_like/values/indexing.hpp"
@@ -465,30 +466,31 @@ std::vector<zero_sum_block> program::zero_sum_matrices() const {
   return blocks;
 }
 
+var program::density_at(std::span<const double> point, tape_id first, density_terms terms) const {
+  density_context c(state_->variables.data(), point, first);
+  c.propto = terms.propto;
+  c.jacobian = terms.jacobian;
+  c.wants_transformed_parameters = c.wants_model = true;
+  c.opens_sections = state_->has_sections && (state_->sections_repay || current_settings().all_sections);
+  if (c.opens_sections) {
+    const profile timed(whole_model, section_origin::compiler);
+    run(c);
+    return c.target.total();
+  }
+  section_scope section(whole_model, section_origin::compiler);
+  run(c);
+  section.end();
+  return c.target.total();
+}
+
 double program::log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const {
   check_length("the point", point.size(), state_->dimension);
   if (!gradient.empty()) check_length("the gradient", gradient.size(), state_->dimension);
-  const auto density = [&](tape_id first) {
-    density_context c(state_->variables.data(), point, first);
-    c.propto = terms.propto;
-    c.jacobian = terms.jacobian;
-    c.wants_transformed_parameters = c.wants_model = true;
-    c.opens_sections = state_->has_sections && (state_->sections_repay || current_settings().all_sections);
-    if (c.opens_sections) {
-      const profile timed(whole_model, section_origin::compiler);
-      run(c);
-      return c.target.total();
-    }
-    section_scope section(whole_model, section_origin::compiler);
-    run(c);
-    section.end();
-    return c.target.total();
-  };
-  const auto traced = [&](std::vector<var>& results) { results = {density(first_traced)}; };
+  const auto traced = [&](std::vector<var>& results) { results = {density_at(point, first_traced, terms)}; };
   const auto on_tape = [&](std::span<double> results, std::span<double> partials) {
     run_guarded(state_->locations, [&] {
       const tape_id first = partials.empty() ? 0 : new_variables(point.size());
-      const var total = density(first);
+      const var total = density_at(point, first, terms);
       results[0] = total.val();
       if (partials.empty()) return;
       total.grad();
@@ -498,6 +500,14 @@ double program::log_density(std::span<const double> point, std::span<double> gra
   double result = 0;
   state_->density(terms, !gradient.empty()).run({point, {&result, 1}, gradient, traced, on_tape});
   return result;
+}
+
+bool program::differentiate_twice(hessian_query& asked, density_terms terms) const {
+  check_length("the point", asked.point.size(), state_->dimension);
+  return state_->density(terms, true)
+      .differentiate_twice(
+          asked, [&](std::vector<var>& results) { results = {density_at(asked.point, first_traced, terms)}; },
+          [&](std::span<double> gradient) { return log_density(asked.point, gradient, terms); });
 }
 
 replay_report program::how_it_runs(density_terms terms) const { return state_->density(terms, true).report(); }

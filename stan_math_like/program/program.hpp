@@ -101,6 +101,7 @@ class program : public model {
   std::size_t dimension() const final;
   std::vector<std::string> unconstrained_names() const final;
   std::vector<std::string> column_names(draw_parts parts) const final;
+  bool differentiate_twice(hessian_query& asked, density_terms terms) const final;
   std::vector<zero_sum_block> zero_sum_matrices() const final;
   double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const final;
   std::string find_infinite_term(std::span<const double> point) const final;
@@ -133,6 +134,8 @@ class program : public model {
   virtual bool has_generated_half() const { return false; }
   virtual void run_generated(context& /*c*/) const {}
 
+  /// The point's variables are consecutive from `first`, unless that is 0.
+  var density_at(std::span<const double> point, tape_id first, density_terms terms) const;
   bool may_replay(std::span<const double> draw, draw_parts parts) const;
   void replay_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const;
   /// False if the whole draw must still be made.

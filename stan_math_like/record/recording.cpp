@@ -7,6 +7,12 @@
 #include "stan_math_like/record/run_watch.hpp"
 
 namespace stan_math_like::detail {
+namespace {
+
+/// No traced variable has this id.
+constexpr tape_id tangent_not_given = 1;
+
+}  // namespace
 
 recording::recording(std::span<const double> point, recording_options given)
     : options(given), cells_(point.begin(), point.end()) {
@@ -108,6 +114,24 @@ tape_id recording::variables(std::span<const scalar_id> nodes) {
   const tape_id first = first_id_ + static_cast<tape_id>(variables_.size());
   for (const scalar_id node : nodes) append(node, false);
   return first;
+}
+
+recorded_value recording::tangent_of(tape_id id) const {
+  if (!is_traced(id)) return {0, 0};
+  const bool is_own = !is_lane() || id >= first_id_;
+  if (!is_own && !is_of_earlier_lane(id)) return outer_->tangent_of(id);
+  const std::vector<tape_id>& known = is_own ? tangents_ : earlier_->tangents;
+  const std::size_t index = id - (is_own ? first_id_ : earlier_->first_id);
+  if (index >= known.size() || known[index] == tangent_not_given)
+    throw cannot_record{"it calls a solver, or another function with no exact second derivative"};
+  return known[index] == 0 ? recorded_value{0, 0} : recorded_value{.id = known[index]};
+}
+
+void recording::set_tangent(tape_id id, recorded_value tangent) {
+  if (id < first_id_) return;  // A constant, or a variable from outside the lane.
+  const tape_id own = is_traced(tangent.id) ? first_id_ + static_cast<tape_id>(index_of(tangent.id)) : 0;
+  tangents_.resize(variables_.size(), tangent_not_given);
+  if (tangents_[id - first_id_] == tangent_not_given) tangents_[id - first_id_] = own;
 }
 
 void recording::require(scalar_id truth) {
@@ -230,6 +254,9 @@ void recording::pause_lane() {
   if (earlier_ == nullptr) return;
   for (const traced_variable& next : variables_) earlier_->values.push_back(scalars.value(next.node));
   earlier_->latest_use.resize(earlier_->values.size());
+  if (!has_tangents()) return;
+  earlier_->tangents.insert(earlier_->tangents.end(), tangents_.begin(), tangents_.end());
+  earlier_->tangents.resize(earlier_->values.size(), tangent_not_given);
 }
 
 void recording::finish_lane_with(const std::map<std::size_t, std::size_t>& outputs) {
@@ -246,8 +273,13 @@ bool recording::does_as(const recording& other) const {
   const auto same_link = [&](const link& a, const link& b) {
     return a.from - first_id_ == b.from - other.first_id_ && a.partial == b.partial;
   };
+  const auto same_tangent = [&](tape_id a, tape_id b) {
+    return is_traced(a) && is_traced(b) ? a - first_id_ == b - other.first_id_ : a == b;
+  };
   return scalars.does_as(other.scalars) &&
-         (has_ended_ || (variables_ == other.variables_ && std::ranges::equal(links_, other.links_, same_link)));
+         (has_ended_ ||
+          (variables_ == other.variables_ && std::ranges::equal(tangents_, other.tangents_, same_tangent) &&
+           std::ranges::equal(links_, other.links_, same_link)));
 }
 
 std::uint32_t recording::finish(std::span<const recorded_value> results) {

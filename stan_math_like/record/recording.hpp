@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "stan_math_like/expr/array.hpp"
+#include "stan_math_like/plan/tangent_kind.hpp"
 #include "stan_math_like/record/cannot_record.hpp"
 #include "stan_math_like/record/scalar_graph.hpp"
 
@@ -32,6 +33,8 @@ struct cell_memory {
   double* adjoints;
 };
 
+class dependence_graph;
+
 class replay_step {
  public:
   virtual ~replay_step() = default;
@@ -44,6 +47,8 @@ class replay_step {
   virtual std::size_t cost() const { return 300; }
   /// The scalar operations that would do its work in a lane of a folded loop, or 0 if none would.
   virtual std::size_t operations_in_a_lane() const { return 0; }
+  /// Says which cells and adjoints one pass reads for those that it writes. A step that gives tangents must.
+  virtual void add_dependences(dependence_graph& /*graph*/, bool /*is_reverse*/) const {}
 };
 
 struct recording_options {
@@ -58,6 +63,8 @@ struct recording_options {
   /// If not, no loop is folded either.
   bool lifts_loops = true;
   std::size_t most_nodes = scalar_graph::most_nodes;
+  /// Each variable then gets a second one for its tangent, from whoever makes it.
+  tangent_kind tangents = tangent_kind::none;
 };
 
 /// The variables of the earlier lanes of a loop, where a lane may read them.
@@ -65,6 +72,7 @@ struct earlier_lanes {
   tape_id first_id;
   std::vector<double> values = {};
   std::vector<std::uint32_t> latest_use = {};
+  std::vector<tape_id> tangents = {};
 };
 
 class folded_loop;
@@ -92,6 +100,11 @@ class recording {
   recorded_value variable(scalar_id node, std::span<const link> links);
   /// Consecutive variables with no links, for whose adjoints an `on_reverse` answers. Returns the first.
   tape_id variables(std::span<const scalar_id> nodes);
+
+  bool has_tangents() const { return options.tangents != tangent_kind::none; }
+  /// Traced, or else zero. Throws `cannot_record` if the variable was given none.
+  recorded_value tangent_of(tape_id id) const;
+  void set_tangent(tape_id id, recorded_value tangent);
 
   /// These two bind only where `mask` is non-zero.
   void require(scalar_id truth);
@@ -185,6 +198,7 @@ class recording {
   std::vector<std::uint32_t> latest_use_;  // By variable: its place in the present lane.
   std::vector<traced_variable> variables_;
   std::vector<link> links_;
+  std::vector<tape_id> tangents_;          // By variable.
   std::vector<tape_id> last_variable_of_;  // By node.
   std::vector<double> cells_;
   std::vector<std::pair<std::size_t, std::function<void()>>> actions_;  // With the count of variables before each.

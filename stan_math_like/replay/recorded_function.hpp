@@ -20,6 +20,11 @@ class recorded_function {
   /// The value at `point`. Fills `gradient` unless it is empty. Several threads may call at once.
   double operator()(std::span<const double> point, std::span<double> gradient = {}) const;
 
+  /// For `model::differentiate_twice`.
+  bool differentiate_twice(hessian_query& asked) const;
+
+  std::size_t dimension() const { return dimension_; }
+
   /// Of this thread's calls with a gradient, or else of those without.
   replay_report report(bool with_gradient = true) const { return replayers_[with_gradient ? 1 : 0].report(); }
 

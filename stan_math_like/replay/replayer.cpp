@@ -1,13 +1,14 @@
 #include "stan_math_like/replay/replayer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/record/replay.hpp"
-#include "stan_math_like/record/run_watch.hpp"
-#include "stan_math_like/replay/cheaper_form.hpp"
+#include "stan_math_like/replay/hessian_paths.hpp"
+#include "stan_math_like/replay/tracing.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 
@@ -20,19 +21,6 @@ constexpr std::size_t most_paths = 8;
 /// since a chain's first points are no guide to its later ones.
 constexpr std::size_t misses_borne = 64, first_pause = 4096;
 constexpr std::size_t first_retry = 256;
-
-bool are_finite(std::span<const double> values) {
-  return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
-}
-
-/// Loosely, since the two add in different orders. A value that the recording took for a constant is NaN.
-bool agree(std::span<const double> replayed, std::span<const double> wanted) {
-  double scale = 1;
-  for (const double x : wanted) scale = std::isfinite(x) ? std::max(scale, std::fabs(x)) : scale;
-  return std::ranges::equal(replayed, wanted, [&](double a, double b) {
-    return a == b || (std::isnan(a) && std::isnan(b)) || std::fabs(a - b) <= 1e-6 * scale;
-  });
-}
 
 class thread_replays {
  public:
@@ -61,6 +49,15 @@ class thread_replays {
     }
     const replay::outcome outcome = try_paths(asked);
     if (outcome != replay::outcome::done) miss(asked, outcome == replay::outcome::has_nan);
+  }
+
+  bool differentiate_twice(hessian_query& asked, function_ref<void(std::vector<var>&)> traced,
+                           function_ref<double(std::span<double>)> ordinary) {
+    if (!context_->settings.replay) {
+      asked.refusal = "replays are turned off";
+      return false;
+    }
+    return hessians_[asked.kind == tangent_kind::local ? 1 : 0].answer(asked, {traced, ordinary, *context_});
   }
 
   bool has_refused() const { return !report_.refusal.empty(); }
@@ -126,44 +123,20 @@ class thread_replays {
     replays_before_ = report_.replays;
   }
 
-  recording_options options(const replayer::call& asked, bool is_careful) {
-    const evaluation_settings& given = context_->settings;
-    const bool is_watched = given.all_sections || given.all_trials || context_->is_tracing || !given.schedule.empty() ||
-                            !given.schedule_from.empty() || !given.schedule_to.empty() || !given.profile_to.empty() ||
-                            !given.trace_to.empty();
-    const bool may_unroll = given.device != device_setting::opencl && !given.all_trials && given.schedule.empty();
-    return {!asked.gradient.empty(),
-            is_careful,
-            may_unroll,
-            is_watched || given.device == device_setting::opencl,
-            &lessons_,
-            given.machine_code};
-  }
-
-  static std::unique_ptr<replay> trace(const replayer::call& asked, const recording_options& given,
-                                       recording_test is_wanted) {
-    for (;;) {
-      const tape_scope tape;
-      recording run(asked.point, given);
-      const scoped_value traces(this_thread.recorder, &run);
+  std::unique_ptr<replay> traced_replay(const replayer::call& asked, bool is_careful) {
+    recording_options options = options_in(*context_, lessons_);
+    options.wants_gradient = !asked.gradient.empty();
+    options.is_careful = is_careful;
+    const auto body = [&](recording& /*run*/) {
       std::vector<var> results;
-      try {
-        asked.traced(results);
-        settle_checks();
-        std::vector<recorded_value> values(results.size());
-        std::ranges::transform(results, values.begin(), to_recorded);
-        const std::uint32_t first_result = run.finish(values);
-        if (this_thread.is_in_step && run.folded_loops == 0) throw cannot_record{"it has no lanes for MPI ranks"};
-        if (!is_wanted(run)) return nullptr;
-        if (run_watch* const watch = current_watch()) watch->finish(run);
-        return std::make_unique<replay>(run, first_result);
-      } catch (const record_again&) {
-        discard_checks();
-      } catch (...) {
-        discard_checks();
-        throw;
-      }
-    }
+      asked.traced(results);
+      std::vector<recorded_value> values(results.size());
+      std::ranges::transform(results, values.begin(), to_recorded);
+      return values;
+    };
+    return trace_cheaper_form(options, [&](const recording_options& given, recording_test is_wanted) {
+      return trace(asked.point, body, given, is_wanted);
+    });
   }
 
   /// Leaves the call's results alone, and says whether there is a new path.
@@ -184,8 +157,7 @@ class thread_replays {
     ++tries_;
     for (; may_take_care || !is_careful; is_careful = true) {
       try {
-        std::unique_ptr<replay> code =
-            trace_cheaper_form(options(asked, is_careful), std::bind_front(trace, std::cref(asked)));
+        std::unique_ptr<replay> code = traced_replay(asked, is_careful);
         const replay::outcome outcome = code->run(asked.point, results, gradient);
         if (outcome == replay::outcome::done && agree(results, wanted_results) && agree(gradient, wanted_gradient)) {
           paths_.insert(is_careful ? paths_.end() : paths_.begin(), {std::move(code), is_careful});
@@ -211,6 +183,7 @@ class thread_replays {
   std::shared_ptr<context_state> keeps_context_;  // So that no other gets its address.
   std::vector<path> paths_;
   std::set<const void*> lessons_;
+  std::array<hessian_paths, 2> hessians_;
   replay_report report_;
   std::size_t misses_ = 0, tries_ = 0, replays_before_ = 0;  // Of the time since the last pause.
   std::size_t last_retry_ = 0, pause_left_ = 0, next_pause_ = first_pause;
@@ -245,6 +218,11 @@ replayer::~replayer() {
 }
 
 void replayer::run(const call& asked) const { this_thread.replays.get().find(has_ended_).run(asked); }
+
+bool replayer::differentiate_twice(hessian_query& asked, function_ref<void(std::vector<var>& results)> traced,
+                                   function_ref<double(std::span<double> gradient)> ordinary) const {
+  return this_thread.replays.get().find(has_ended_).differentiate_twice(asked, traced, ordinary);
+}
 
 bool replayer::has_refused() const { return this_thread.replays.get().find(has_ended_).has_refused(); }
 

@@ -17,6 +17,8 @@
 
 namespace stan_math_like {
 
+struct hessian_query;
+
 /// How one thread has run a function so far.
 struct replay_report {
   /// Why it is not replayed; empty if it is, or if it has not run.
@@ -50,6 +52,10 @@ class replayer {
 
   /// Any thread may call.
   void run(const call& asked) const;
+  /// Of the first result; false where they are not known exactly. `ordinary` gives that result and its gradient at the
+  /// query's point, or throws the function's error.
+  bool differentiate_twice(hessian_query& asked, function_ref<void(std::vector<var>& results)> traced,
+                           function_ref<double(std::span<double> gradient)> ordinary) const;
   /// For this thread, in its present context.
   replay_report report() const;
   bool has_refused() const;

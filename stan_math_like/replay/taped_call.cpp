@@ -107,6 +107,8 @@ class taped_step final : public replay_step {
 
 std::vector<array> record_taped_call(std::span<const array> arguments, taped_routine routine) {
   recording& into = recording::current();
+  if (into.has_tangents())
+    throw cannot_record{"it calls a solver, or another function with no exact second derivative"};
   for (const array& x : arguments) {
     if (is_traced(x)) taped_step::refuse_if_long(x);
   }

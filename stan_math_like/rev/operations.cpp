@@ -188,7 +188,9 @@ bool is_skinny_product(const array& a, const array& b) {
   if (a.cols() != b.rows()) return true;  // For the error.
   if (a.rows() == 1 && b.cols() == 1) return true;
   if (b.cols() > few_columns) return a.cols() <= 1;
-  if (!a.is_differentiable() && a.rows() > 1) return a.cols() <= widest_dot;
+  // A dense product has no tangent.
+  const bool must_fuse = this_thread.recorder != nullptr && this_thread.recorder->has_tangents() && !is_traced(a);
+  if (!a.is_differentiable() && a.rows() > 1) return a.cols() <= widest_dot || must_fuse;
   return a.cols() <= few_columns && a.cols() * b.cols() <= most_unrolled_products;
 }
 

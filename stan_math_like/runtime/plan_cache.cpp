@@ -59,17 +59,23 @@ std::vector<shared_buffer> run_for_planner(plan derivation, std::span<node* cons
   return outputs;
 }
 
+tangent_setup tangents_for(const request& asked, const signature& leaves) {
+  return {asked.tangents, static_cast<std::int32_t>(leaves.inputs().size()),
+          static_cast<std::int32_t>(leaves.numbers().size())};
+}
+
 plan new_plan(const request& asked, const signature& leaves, const std::vector<bool>& fixed, bool use_data) {
   ++this_thread.plans_made;
   const data_access access{leaves.inputs(),
                            [&](plan derivation) { return run_for_planner(std::move(derivation), leaves.inputs()); }};
-  return make_plan(lower_request(asked, leaves, fixed), use_data ? &access : nullptr);
+  return make_plan(lower_request(asked, leaves, fixed), use_data ? &access : nullptr, tangents_for(asked, leaves));
 }
 
 /// Null if the request has no general form.
 std::shared_ptr<plan_runner> general_runner(const request& asked, const signature& leaves,
                                             const size_pattern& pattern) try {
-  plan general = make_plan(lower_request(asked, leaves, std::vector<bool>(leaves.numbers().size()), &pattern), nullptr);
+  plan general = make_plan(lower_request(asked, leaves, std::vector<bool>(leaves.numbers().size()), &pattern), nullptr,
+                           tangents_for(asked, leaves));
   general.is_general = true;
   ++this_thread.plans_made;
   write_kernels_if_asked(general);

@@ -1,16 +1,20 @@
 #include "stan_math_like/runtime/recorded_call.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 
-#include <cmath>
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/plan/differentiate.hpp"
+#include "stan_math_like/plan/smooth_partials.hpp"
+#include "stan_math_like/plan/tangents.hpp"
+#include "stan_math_like/platform/pool.hpp"
 #include "stan_math_like/record/replay_cost.hpp"
 #include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/record/unroll.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
+#include "stan_math_like/runtime/plan_dependence.hpp"
 #include "stan_math_like/runtime/row_share.hpp"
 #include "stan_math_like/runtime/scalar_program.hpp"
 
@@ -21,7 +25,8 @@ struct unrolled_row {
   unroller values{text.code, text.roots()};
 };
 
-struct unrolled_rows : std::map<std::tuple<const primitive*, kept_terms, unsigned>, std::unique_ptr<unrolled_row>> {};
+struct unrolled_rows
+    : std::map<std::tuple<const primitive*, kept_terms, unsigned, bool>, std::unique_ptr<unrolled_row>> {};
 
 namespace {
 
@@ -51,15 +56,42 @@ std::optional<unrolling_costs> costs_of(const recording& into, std::span<const b
   return total;
 }
 
-/// Calls `visit(variable, partial)` for each element of each leaf.
-void for_each_partial(const bound_plan& bound, const unrolled_plan& unrolled, const auto& visit) {
+/// A leaf of a plan, with the node of a derivative by it.
+struct leaf_partial {
+  const node& leaf;
+  int partial;
+};
+
+std::vector<leaf_partial> partials_of_value(const bound_plan& bound) {
   const plan& whole = bound.runner->program();
-  for (std::size_t k = 0; k < whole.leaves.size(); ++k) {
-    const node& leaf = leaf_of(bound, whole.code[whole.leaves[k]]);
+  std::vector<leaf_partial> all;
+  for (std::size_t k = 0; k < whole.leaves.size(); ++k)
+    all.push_back({leaf_of(bound, whole.code[whole.leaves[k]]), whole.partials[k]});
+  return all;
+}
+
+/// In a plan with tangents, the sum's derivatives by the leaves are its tangent's by theirs.
+std::vector<leaf_partial> partials_of_plain_sum(const recording& into, const bound_plan& bound) {
+  const plan& whole = bound.runner->program();
+  for (int node = 0; into.options.tangents == tangent_kind::local && node < whole.code.size(); ++node) {
+    if (is_long_sum(whole.code[node]) && whole.code[node].active) return {};
+  }
+  const std::size_t half = whole.leaves.size() / 2;
+  std::vector<leaf_partial> all;
+  for (std::size_t k = 0; k < half; ++k)
+    all.push_back({leaf_of(bound, whole.code[whole.leaves[k]]), whole.partials[half + k]});
+  return all;
+}
+
+/// One for each variable of each leaf.
+std::vector<recording::link> links_of(const std::vector<leaf_partial>& partials, const unrolled_plan& unrolled) {
+  std::vector<recording::link> links;
+  for (const auto& [leaf, partial] : partials) {
     for (std::size_t i = 0; i < leaf.size(); ++i) {
-      if (is_traced(leaf.id_at(i))) visit(leaf.id_at(i), unrolled.element(whole.partials[k], i));
+      if (is_traced(leaf.id_at(i))) links.push_back({leaf.id_at(i), unrolled.element(partial, i)});
     }
   }
+  return links;
 }
 
 /// `given` holds the elements of the leaf `special`, if there is one.
@@ -76,15 +108,18 @@ class fed_plan {
  public:
   fed_plan(recording& into, bound_plan given, std::map<const node*, std::uint32_t>& cell_of)
       : bound_(std::move(given)) {
-    const plan& whole = program();
     const auto cell = [&](const node& leaf) {
       if (!cell_of.contains(&leaf)) cell_of[&leaf] = into.cells_with(recorded_elements(leaf));
       return cell_of[&leaf];
     };
-    for (std::size_t k = 0; k < whole.leaves.size(); ++k) {
-      const node& leaf = leaf_of(bound_, whole.code[whole.leaves[k]]);
-      if (!holds_traced(leaf)) continue;
-      shares_.push_back({whole.partials[k], cell(leaf), array::uninitialized(leaf.size(), 1)});
+    for (const auto& [leaf, partial] : partials_of_value(bound_)) {
+      if (holds_traced(leaf)) shares_.push_back({partial, cell(leaf), array::uninitialized(leaf.size(), 1)});
+    }
+    if (into.has_tangents() && program().outputs.size() == 1 && !program().leaves.empty()) {
+      for (const auto& [leaf, partial] : partials_of_plain_sum(into, bound_)) {
+        const auto kept = std::ranges::find(shares_, partial, &share::partial);
+        if (kept != shares_.end()) plain_shares_.push_back({partial, cell(leaf), kept->kept});
+      }
     }
     for (const bool are_inputs : {true, false}) {
       for (const array& leaf : are_inputs ? bound_.inputs : bound_.numbers) {
@@ -128,11 +163,33 @@ class fed_plan {
     }
   }
 
-  void pass_on(double weight, double* adjoints) const {
-    for (const share& next : shares_) {
+  /// `of_plain_sum` is for the output of a plan with tangents.
+  void pass_on(double weight, double* adjoints, bool of_plain_sum = false) const {
+    for (const share& next : of_plain_sum ? plain_shares_ : shares_) {
       double* __restrict const into = adjoints + next.cell;
       const double* __restrict const partials = next.kept->storage.values();
       for (std::size_t i = 0, size = next.kept.size(); i < size; ++i) into[i] += weight * partials[i];
+    }
+  }
+
+  /// `weights`, if it is one of the inputs, holds the adjoints of the cells from `first_weight`.
+  plan_dependence follow(dependence_graph& sets, const node* weights = nullptr, std::uint32_t first_weight = 0) const {
+    return {sets, program(), bound_.sizes, [&](const instruction& which) {
+              const node* const leaf = (which.code == op::input ? inputs_ : numbers_)[which.offset];
+              if (leaf == weights)
+                return plan_dependence::leaf{.elements = {&sets.adjoints[first_weight], leaf->size()}};
+              const auto fed = std::ranges::find(feeds_, leaf, [](const feed& next) { return next.leaf.get(); });
+              if (fed == feeds_.end()) return plan_dependence::leaf{leaf};
+              return plan_dependence::leaf{.elements = {&sets.values[fed->cell], leaf->size()}};
+            }};
+  }
+
+  /// As `pass_on` does with numbers.
+  void pass_on(const plan_dependence& found, dependence weight, dependence_graph& sets,
+               bool of_plain_sum = false) const {
+    for (const share& next : of_plain_sum ? plain_shares_ : shares_) {
+      for (std::size_t i = 0; i < next.kept.size(); ++i)
+        sets.add_to(sets.adjoints[next.cell + i], sets.joined(weight, found.of(next.partial)[i]));
     }
   }
 
@@ -150,9 +207,10 @@ class fed_plan {
   bound_plan bound_;
   std::vector<node*> inputs_, numbers_;
   std::vector<feed> feeds_;
-  std::vector<share> shares_;
+  std::vector<share> shares_, plain_shares_;
 };
 
+/// With tangents, the cell after `result` has the sum, and `result` its tangent.
 class sum_step final : public replay_step {
  public:
   sum_step(fed_plan sum, std::uint32_t result) : sum_(std::move(sum)), result_(result) {}
@@ -161,17 +219,29 @@ class sum_step final : public replay_step {
     sum_.run(cells.values);
     sum_.keep_partials();
     cells.values[result_] = sum_.results().scalar(sum_.program().value);
+    if (has_tangent()) cells.values[result_ + 1] = sum_.results().scalar(sum_.program().outputs[0]);
     sum_.results().trim();
     return sum_.results().scalar(sum_.program().failures) == 0;
   }
 
   void reverse(cell_memory cells) override {
     if (cells.adjoints[result_] != 0) sum_.pass_on(cells.adjoints[result_], cells.adjoints);
+    if (has_tangent() && cells.adjoints[result_ + 1] != 0)
+      sum_.pass_on(cells.adjoints[result_ + 1], cells.adjoints, true);
+  }
+
+  void add_dependences(dependence_graph& sets, bool is_reverse) const override {
+    const plan_dependence found = sum_.follow(sets);
+    if (!is_reverse) return void(sets.values[result_] = found.of(sum_.program().value)[0]);
+    sum_.pass_on(found, sets.adjoints[result_], sets);
+    sum_.pass_on(found, sets.adjoints[result_ + 1], sets, true);
   }
 
   std::size_t cost() const override { return cost_of_plan(sum_.program()); }
 
  private:
+  bool has_tangent() const { return !sum_.program().outputs.empty(); }
+
   fed_plan sum_;
   std::uint32_t result_;
 };
@@ -210,6 +280,18 @@ class outputs_step final : public replay_step {
     }
   }
 
+  void add_dependences(dependence_graph& sets, bool is_reverse) const override {
+    if (is_reverse) {
+      for (const output& next : outputs_) {
+        if (next.way_back) next.way_back->pass_on(next.way_back->follow(sets, next.adjoint.get(), next.cell), 0, sets);
+      }
+      return;
+    }
+    const plan_dependence found = values_.follow(sets);
+    for (std::size_t k = 0; k < outputs_.size(); ++k)
+      std::ranges::copy(found.of(values_.program().outputs[k]), sets.values.begin() + outputs_[k].cell);
+  }
+
   std::size_t cost() const override {
     std::size_t total = cost_of_plan(values_.program());
     for (const output& next : outputs_) total += next.way_back ? cost_of_plan(next.way_back->program()) : 0;
@@ -239,12 +321,32 @@ std::optional<recorded_value> unrolled_sum(recording& into, const bound_plan& bo
     into.options.lessons->insert(&whole);
     return std::nullopt;
   }
-  std::vector<recording::link> links;
-  for_each_partial(bound, unrolled, [&](tape_id from, scalar_id partial) { links.push_back({from, partial}); });
-  return into.variable(unrolled.element(whole.value, 0), links);
+  const recorded_value result =
+      into.variable(unrolled.element(whole.value, 0), links_of(partials_of_value(bound), unrolled));
+  if (!into.has_tangents()) return result;
+  const recorded_value sum =
+      into.variable(unrolled.element(whole.outputs[0], 0), links_of(partials_of_plain_sum(into, bound), unrolled));
+  into.set_tangent(sum.id, result);
+  return sum;
 }
 
-bound_plan bind(const recording& into, request asked) {
+/// A leaf of the same form. One that is no variable is never read.
+array tangent_leaf(const recording& into, const array& leaf) {
+  if (!leaf.is_differentiable()) return leaf;
+  if (!leaf.is_stored()) return array::number(0, into.tangent_of(leaf->first_id).id);
+  array tangents = array::uninitialized(leaf.rows(), leaf.cols());
+  std::fill_n(tangents->storage.values(), leaf.size(), 0.0);
+  tangents->ids = pool_allocator<tape_id>{}.allocate(leaf.size());
+  std::fill_n(tangents->ids, leaf.size(), 0);
+  for (std::size_t i = 0; i < leaf.size(); ++i) tangents->ids[i] = into.tangent_of(leaf->id_at(i)).id;
+  return tangents;
+}
+
+/// The same array for the same leaf, so that plans of one step share its cells.
+using tangent_leaves = std::map<const node*, array>;
+
+/// Given `tangents`, a recording with tangents gets a plan with them.
+bound_plan bound_for(const recording& into, request asked, tangent_leaves* tangents = nullptr) {
   if (should_divide_rows(asked)) throw cannot_record{"it divides its rows among MPI ranks"};
   std::vector<array> guarded;
   if (into.options.is_careful) {
@@ -253,7 +355,38 @@ bound_plan bind(const recording& into, request asked) {
   }
   asked.wants_gradient = into.options.wants_gradient;
   const scoped_value<recording*> outside(this_thread.recorder, nullptr);
-  return bound_plan(asked);
+  if (tangents == nullptr || !into.has_tangents()) return bound_plan(asked);
+  asked.tangents = into.options.tangents;
+  try {
+    bound_plan bound(asked);
+    for (std::vector<array>* leaves : {&bound.inputs, &bound.numbers}) {
+      for (std::size_t k = 0, count = leaves->size(); k < count; ++k) {
+        array& tangent = (*tangents)[(*leaves)[k].get()];
+        if (!tangent) tangent = tangent_leaf(into, (*leaves)[k]);
+        leaves->push_back(tangent);
+      }
+    }
+    return bound;
+  } catch (const no_tangent& refusal) {
+    throw cannot_record{refusal.reason};
+  }
+}
+
+unrolled_row& text_of_row(const primitive& row, kept_terms kept, unsigned active, bool has_tangents) try {
+  std::unique_ptr<unrolled_row>& known = this_thread.rows.get()[{&row, kept, active, has_tangents}];
+  if (!known) known.reset(new unrolled_row{scalar_text(row, kept, active, true, has_tangents)});
+  return *known;
+} catch (const no_tangent& refusal) {
+  throw cannot_record{refusal.reason};
+}
+
+/// Half of the outputs of a recording with tangents are those of the other half.
+void pair_with_tangents(recording& into, std::span<const array> lazy, std::vector<tape_id>& firsts) {
+  for (std::size_t k = 0; into.has_tangents() && k < lazy.size(); ++k) {
+    for (tape_id i = 0; i < lazy[k].size(); ++i)
+      into.set_tangent(firsts[k] + i, {.id = lazy[k].is_differentiable() ? firsts[lazy.size() + k] + i : 0});
+  }
+  firsts.resize(lazy.size());
 }
 
 }  // namespace
@@ -274,30 +407,43 @@ array traced_array(tape_id first, std::size_t rows, std::size_t cols) {
 
 recorded_value record_row(const primitive& row, kept_terms kept, std::span<const recorded_value> arguments) {
   recording& into = recording::current();
-  std::array<scalar_id, most_arguments> nodes;
+  const std::size_t arity = arguments.size();
+  // The arguments' tangents follow them.
+  std::array<scalar_id, 2 * most_arguments> nodes{};
+  std::array<recording::link, 2 * most_arguments> links{};
   unsigned active = 0;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
+  for (std::size_t i = 0; i < arity; ++i) {
     nodes[i] = into.node_of(arguments[i]);
-    if (is_traced(arguments[i].id) && into.options.wants_gradient && !row.whole_valued) active |= 1U << i;
+    links[i].from = arguments[i].id;
+    if (!is_traced(arguments[i].id) || !into.options.wants_gradient || row.whole_valued) continue;
+    if (into.has_tangents()) {
+      links[arity + i].from = into.tangent_of(arguments[i].id).id;
+      if (links[arity + i].from == 0) continue;
+      nodes[arity + i] = into.node_of({.id = links[arity + i].from});
+    }
+    active |= 1U << i;
   }
   const primitive& chosen = row_for(row, [&](std::size_t i) {
     return into.decide(into.scalars.add(op::less_equal, nodes[i], into.scalars.constant(row.sharp->from))) ? 0
                                                                                                            : HUGE_VAL;
   });
-  std::unique_ptr<unrolled_row>& known = this_thread.rows.get()[{&chosen, kept, active}];
-  if (!known) known.reset(new unrolled_row{scalar_text(chosen, kept, active, true)});
-  const std::vector<scalar_id>& now = known->values.now;
-  known->values.run(into.scalars, nodes);
-  into.require(now[known->text.failures]);
-  std::array<recording::link, most_arguments> links;
-  for (std::size_t i = 0; i < arguments.size(); ++i) links[i] = {arguments[i].id, now[known->text.partials[i]]};
-  return into.variable(now[known->text.value], {links.data(), arguments.size()});
+  auto& [text, values] = text_of_row(chosen, kept, active, into.has_tangents());
+  values.run(into.scalars, nodes);
+  into.require(values.now[text.failures]);
+  for (std::size_t i = 0; i < text.partials.size(); ++i) links[i].partial = values.now[text.partials[i]];
+  const recorded_value result = into.variable(values.now[text.value], {links.data(), text.partials.size()});
+  if (!into.has_tangents()) return result;
+  for (std::size_t i = 0; i < arity; ++i) links[i].partial = links[arity + i].partial;
+  const recorded_value plain = into.variable(values.now[text.outputs[0]], {links.data(), arity});
+  into.set_tangent(plain.id, result);
+  return plain;
 }
 
 recorded_value record_sum(request asked) {
   recording& into = recording::current();
   const watched_plan watched(asked);
-  bound_plan bound = bind(into, asked);
+  tangent_leaves tangents;
+  bound_plan bound = bound_for(into, asked, &tangents);
   const bool has_variables = std::ranges::any_of(bound.inputs, [](const array& x) { return holds_traced(*x.get()); }) ||
                              std::ranges::any_of(bound.numbers, [](const array& x) { return holds_traced(*x.get()); });
   if (const std::optional<recorded_value> sum = has_variables ? unrolled_sum(into, bound) : std::nullopt) {
@@ -307,28 +453,37 @@ recorded_value record_sum(request asked) {
   watched.is(bound.runner->program(), has_variables ? plan_route::swept : plan_route::constant);
   std::map<const node*, std::uint32_t> cell_of;
   fed_plan sum(into, std::move(bound), cell_of);
-  const std::uint32_t result = into.new_cells(1);
+  const std::uint32_t result = into.new_cells(into.has_tangents() ? 2 : 1);
+  const std::uint32_t total = result + (into.has_tangents() ? 1 : 0);
   auto step = std::make_unique<sum_step>(std::move(sum), result);
   if (!has_variables) {
     const scoped_value<recording*> outside(this_thread.recorder, nullptr);
     if (!step->forward(into.cells())) throw cannot_record{"a check fails", true};
-    return {into.cells().values[result], 0};
+    return {into.cells().values[total], 0};
   }
   into.run_step(std::move(step));
-  return {.id = into.variables_in(result, 1)};
+  const tape_id first = into.variables_in(result, total - result + 1);
+  if (!into.has_tangents()) return {.id = first};
+  into.set_tangent(first + 1, {.id = first});
+  return {.id = first + 1};
 }
 
 std::vector<tape_id> record_outputs(std::span<const array> lazy) {
   recording& into = recording::current();
   const watched_plan watched({.outputs = lazy});
-  bound_plan bound = bind(into, {.outputs = lazy});
+  tangent_leaves tangents;
+  bound_plan bound = bound_for(into, {.outputs = lazy}, &tangents);
+  const std::size_t count = bound.runner->program().outputs.size();
   std::vector<array> adjoints;
   std::vector<std::shared_ptr<bound_plan>> ways_back;
-  for (const array& x : lazy) {
+  for (std::size_t k = 0; k < count; ++k) {
+    const array& x = lazy[k % lazy.size()];
     adjoints.push_back(array::uninitialized(x.rows(), x.cols()));
     const array total = weighted_sum(adjoints.back(), x);
     const bool is_needed = x.is_differentiable() && into.options.wants_gradient;
-    ways_back.push_back(is_needed ? std::make_shared<bound_plan>(bind(into, {.terms = {&total, 1}})) : nullptr);
+    ways_back.push_back(is_needed ? std::make_shared<bound_plan>(
+                                        bound_for(into, {.terms = {&total, 1}}, k < lazy.size() ? nullptr : &tangents))
+                                  : nullptr);
   }
   std::vector<tape_id> firsts;
   std::vector<const bound_plan*> plans{&bound};
@@ -339,8 +494,8 @@ std::vector<tape_id> record_outputs(std::span<const array> lazy) {
       costs && costs->as_scalars <= costs->as_plan) {
     watched.is(bound.runner->program(), plan_route::unrolled);
     const unrolled_plan unrolled = unroll(into, bound);
-    for (std::size_t k = 0; k < lazy.size(); ++k) {
-      std::vector<scalar_id> nodes(lazy[k].size());
+    for (std::size_t k = 0; k < count; ++k) {
+      std::vector<scalar_id> nodes(adjoints[k].size());
       for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] = unrolled.element(bound.runner->program().outputs[k], i);
       firsts.push_back(into.variables(nodes));
       if (!ways_back[k]) continue;
@@ -348,10 +503,11 @@ std::vector<tape_id> record_outputs(std::span<const array> lazy) {
         std::vector<scalar_id> weights(adjoint.size());
         for (tape_id i = 0; i < weights.size(); ++i) weights[i] = into.adjoint_of(first + i);
         if (std::ranges::all_of(weights, [](scalar_id weight) { return weight == scalar_graph::zero; })) return;
-        for_each_partial(*back, unroll(into, *back, adjoint.get(), weights),
-                         [&](tape_id to, scalar_id partial) { into.add_adjoint(to, scalar_graph::one, partial); });
+        for (const auto [to, partial] : links_of(partials_of_value(*back), unroll(into, *back, adjoint.get(), weights)))
+          into.add_adjoint(to, scalar_graph::one, partial);
       });
     }
+    pair_with_tangents(into, lazy, firsts);
     return firsts;
   }
   watched.is(bound.runner->program(), plan_route::swept);
@@ -359,13 +515,14 @@ std::vector<tape_id> record_outputs(std::span<const array> lazy) {
   fed_plan values(into, std::move(bound), cell_of);
   std::vector<outputs_step::output> outputs;
   std::vector<std::uint32_t> cells;
-  for (std::size_t k = 0; k < lazy.size(); ++k) {
-    cells.push_back(into.new_cells(lazy[k].size()));
+  for (std::size_t k = 0; k < count; ++k) {
+    cells.push_back(into.new_cells(adjoints[k].size()));
     outputs.push_back({cells[k], adjoints[k], {}});
     if (ways_back[k]) outputs.back().way_back.emplace(into, std::move(*ways_back[k]), cell_of);
   }
   into.run_step(std::make_unique<outputs_step>(std::move(values), std::move(outputs)));
-  for (std::size_t k = 0; k < lazy.size(); ++k) firsts.push_back(into.variables_in(cells[k], lazy[k].size()));
+  for (std::size_t k = 0; k < count; ++k) firsts.push_back(into.variables_in(cells[k], adjoints[k].size()));
+  pair_with_tangents(into, lazy, firsts);
   return firsts;
 }
 

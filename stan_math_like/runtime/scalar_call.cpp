@@ -8,6 +8,7 @@
 
 #include "stan_math_like/expr/sharp_form.hpp"
 #include "stan_math_like/plan/differentiate.hpp"
+#include "stan_math_like/plan/tangents.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/runtime/scalar_program.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -80,7 +81,7 @@ scalar_program compile_scalar(const primitive& row, kept_terms kept, unsigned ac
 
 }  // namespace
 
-rooted_graph scalar_text(const primitive& row, kept_terms kept, unsigned active, bool with_rules) {
+rooted_graph scalar_text(const primitive& row, kept_terms kept, unsigned active, bool with_rules, bool has_tangents) {
   graph text;
   rooted_graph result;
   const building row_text(text);
@@ -98,10 +99,19 @@ rooted_graph scalar_text(const primitive& row, kept_terms kept, unsigned active,
   } else if (row.relations != nullptr) {
     for (const relation& next : row.relations(arguments.data())) holds = holds && next.holds;
   }
-  const int value = call(row, arguments, kept).node();
+  int value = call(row, arguments, kept).node();
+  if (has_tangents) {
+    rooted_graph moving = with_tangents({std::move(text), value, 0, {}, leaves},
+                                        {.kind = tangent_kind::exact, .arguments = static_cast<int>(row.arity)});
+    text = std::move(moving.code);
+    value = moving.value;
+    leaves = moving.leaves;
+    result.outputs = moving.outputs;
+  }
   result.partials = differentiate(text, value, leaves);
   graph_copier copy(text, result.code, false);
   for (int& partial : result.partials) partial = copy(partial);
+  for (int& output : result.outputs) output = copy(output);
   result.value = copy(value);
   result.failures = copy(holds.node());
   return result;

@@ -46,8 +46,9 @@ struct scalar_program {
 };
 
 /// The row over its arguments, with one partial for each. Here `failures` is 1 where its relations hold, and
-/// `with_rules` its rules too.
-rooted_graph scalar_text(const primitive& row, kept_terms kept, unsigned active, bool with_rules);
+/// `with_rules` its rules too. `has_tangents` makes it what plan/tangents.hpp says.
+rooted_graph scalar_text(const primitive& row, kept_terms kept, unsigned active, bool with_rules,
+                         bool has_tangents = false);
 
 inline bool same_bits(double a, double b) { return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b); }
 

@@ -90,11 +90,11 @@ def test_second_derivatives(model: Any) -> None:
     density, gradient, hessian = model.log_density_hessian(POINT, jacobian=False)
     assert density == pytest.approx(model.log_density(POINT, jacobian=False), rel=1e-13)
     assert_allclose(gradient, expected_gradient(POINT), rtol=1e-11)
-    assert_allclose(hessian, wanted, rtol=1e-7)
+    assert_allclose(hessian, wanted, rtol=1e-13)
     for scale in (0, 1e-12, 1, 1e12):
         vector = scale * np.arange(21.0, 0, -1)
         product = model.log_density_hessian_vector_product(POINT, vector, jacobian=False)[1]
-        assert_allclose(product, wanted @ vector, rtol=1e-7)
+        assert_allclose(product, wanted @ vector, rtol=1e-13)
 
 
 def test_constraining_and_its_inverses(model: Any) -> None:

@@ -1,12 +1,13 @@
-// Runs every function of the registry in each of its forms: its gradient against differences of its value, its lifted
-// form against its scalar one, the runner against generated C++, and the device against the host. The arguments that a
-// function takes are found by trial.
+// Runs every function of the registry in each of its forms: its gradient against differences of its value, its second
+// derivatives against differences of that, its lifted form against its scalar one, the runner against generated C++,
+// and the device against the host. The arguments that a function takes are found by trial.
 #include <cstdlib>
 #include <numeric>
 #include <random>
 #include <regex>
 #include <set>
 
+#include "stan_math_like/replay/hessian_query.hpp"
 #include "stan_math_like/schedule/profile.hpp"
 #include "test/library/calls.hpp"
 #include "test/library/evaluation.hpp"
@@ -99,6 +100,28 @@ class EachFunction : public testing::Test {
     EXPECT_NEAR(slope, (moved(step) - moved(-step)) / (2 * step), 1e-7 + 1e-5 * std::fabs(slope));
   }
 
+  /// Returns whether the product was exact.
+  bool expect_product_fits_differences(const evaluation_context& replaying, const model& target) const {
+    constexpr double step = 1e-3;
+    std::vector<double> direction(start_point.size()), product = direction, ahead = start_point, behind = start_point;
+    for (std::size_t i = 0; i < direction.size(); ++i) {
+      direction[i] = std::cos(1.3 * static_cast<double>(i));
+      ahead[i] += step * direction[i];
+      behind[i] -= step * direction[i];
+    }
+    ahead = evaluated(scalar, target, ahead).row;
+    behind = evaluated(scalar, target, behind).row;
+    const context_scope entered(replaying);
+    hessian_query asked{start_point, direction, product};
+    if (!target.differentiate_twice(asked, {})) {
+      EXPECT_THAT(asked.refusal, testing::Not(testing::HasSubstr("agree")));
+      return false;
+    }
+    for (std::size_t i = 0; i < product.size(); ++i)
+      EXPECT_NEAR(product[i], (ahead.at(i + 1) - behind.at(i + 1)) / (2 * step), 1e-10 + 1e-5 * std::fabs(product[i]));
+    return true;
+  }
+
   std::string last_data;
   unsigned last_rare_seed = 1;
   const std::vector<library_case> cases = library_cases();
@@ -113,6 +136,8 @@ TEST_F(EachFunction, HasACase) {
 
 TEST_F(EachFunction, RunsOnTheHostInEachForm) {
   const evaluation_context lifting({.device = device_setting::host, .lift = true, .replay = false});
+  const evaluation_context replaying({.device = device_setting::host, .lift = true});
+  std::set<std::string> inexact;
   for (int which = 0; which < static_cast<int>(cases.size()); ++which) {
     const auto form = form_named("calls", library_program({cases[which]}, which));
     for (const int n : container_sizes) {
@@ -128,6 +153,8 @@ TEST_F(EachFunction, RunsOnTheHostInEachForm) {
       expect_same(evaluated(scalar, *run, start_point), here);
       expect_gradient_fits_differences(*target, here);
       expect_replays_alike(lifting.settings(), *run, start_point);
+      if (!expect_product_fits_differences(replaying, *run) && n == container_sizes[0])
+        inexact.insert(cases[which].name);
       if (cases[which].form != call_form::on_lanes) continue;
       for (const model* each : {target.get(), run.get()}) {
         const evaluation lifted = evaluated(lifting, *each, start_point);
@@ -136,6 +163,8 @@ TEST_F(EachFunction, RunsOnTheHostInEachForm) {
       }
     }
   }
+  // Solvers, decompositions and series, as doc/hessians.md says.
+  EXPECT_LT(4 * inexact.size(), registry().size()) << testing::PrintToString(inexact);
 }
 
 // A kernel takes a good part of a second to build, so only `make test-full` runs them all.

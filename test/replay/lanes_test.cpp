@@ -148,6 +148,7 @@ TEST(Chains, SubjectsWhoseDataChooseWhatTheyUpdate) {
     return density_at(*target, point);
   };
   EXPECT_EQ(on_threads(1), on_threads(2));
+  EXPECT_TRUE(has_right_hessian(*target));
 }
 
 TEST(Chains, IterationsThatReadOneAnotherAndHoldLoops) {

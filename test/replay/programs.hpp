@@ -2,6 +2,8 @@
 #pragma once
 
 #include "stan_math_like/program/program.hpp"
+#include "stan_math_like/replay/hessian_query.hpp"
+#include "stan_math_like/schedule/context.hpp"
 #include "test/common/arrays.hpp"
 #include "tools/compiler/front_end.hpp"
 #include "tools/runner/runner.hpp"
@@ -36,6 +38,33 @@ inline doubles density_at(const model& target, const doubles& point) {
   doubles all(point.size() + 1);
   all[0] = target.log_density(point, std::span(all).subspan(1), {});
   return all;
+}
+
+inline doubles times(const sparse_hessian& matrix, const doubles& x) {
+  doubles total(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    for (std::size_t j = 0; j < x.size(); ++j) total[i] += matrix(i, j) * x[j];
+  }
+  return total;
+}
+
+/// Whether the program has an exact Hessian. If so, it is held to differences of gradients.
+inline bool has_right_hessian(const model& target) {
+  const context_scope entered(evaluation_context({.device = device_setting::host}));
+  rng source(4);
+  const doubles point = uniforms(source, target.dimension()), along = uniforms(source, point.size());
+  sparse_hessian whole;
+  hessian_query asked{.point = point, .whole = &whole};
+  if (!target.differentiate_twice(asked, {})) return false;
+  constexpr double step = 1e-7;
+  doubles differences(point.size()), moved(point.size());
+  for (const double sign : {-1, 1}) {
+    for (std::size_t i = 0; i < moved.size(); ++i) moved[i] = point[i] + sign * step * along[i];
+    const doubles all = density_at(target, moved);
+    for (std::size_t i = 0; i < moved.size(); ++i) differences[i] += sign * all[i + 1] / (2 * step);
+  }
+  expect_close(times(whole, along), differences, 1e-6);
+  return true;
 }
 
 }  // namespace stan_math_like::test

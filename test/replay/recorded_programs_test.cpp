@@ -1,6 +1,7 @@
 // Stan programs, replayed. Each is held to the tape at points far from the one that it was recorded at, and to
 // differences of its value; and each states how it must have been recorded.
 #include <numeric>
+#include <set>
 
 #include "stan_math_like/host/machine_code.hpp"
 #include "stan_math_like/schedule/context.hpp"
@@ -125,6 +126,11 @@ TEST_P(Recorded, AgreesWithTheTapeAndWithDifferences) {
       EXPECT_LE(report.steps, program.steps + (program.steps > 0 ? 4 : 0));
     }
   }
+}
+
+TEST_P(Recorded, HasAnExactHessianUnlessItUsesTheTapeOrASeries) {
+  const std::set<std::string> inexact{"RowsWithLoops", "CallsOnTheTape", "Solver", "FoldedRaggedGroups"};
+  EXPECT_EQ(has_right_hessian(*model_of(GetParam().body, GetParam().functions)), !inexact.contains(GetParam().name));
 }
 
 TEST(RecordedProgram, AFailureInOneLaneNamesItsLineAndValue) {
