@@ -7,6 +7,7 @@
 #include <limits>
 #include <set>
 
+#include "stan_math_like/folding/host_lanes.hpp"
 #include "stan_math_like/folding/lane_source.hpp"
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/opencl/lane_kernel.hpp"
@@ -30,14 +31,17 @@ struct class_places {
 
 struct lane_layout {
   explicit lane_layout(const lane_work& work) {
-    for (const std::unique_ptr<class_code>& code : work.classes) {
-      const std::size_t stride = (code->lanes + lanes_in_a_group - 1) / lanes_in_a_group * lanes_in_a_group;
-      const class_places& added = classes.emplace_back(class_places{*code, stride, items, scratch, places, data});
-      items += stride;
-      scratch = added.column_in_scratch(added.failure() + 1);
-      places += (code->own_inputs + (work.sum ? 0 : code->results)) * stride;
-      data += code->data_count * stride;
-    }
+    for (const std::unique_ptr<class_code>& code : std::span(work.classes).first(work.classes_in_kernel))
+      add(work, code.get());
+  }
+
+  void add(const lane_work& work, const class_code* code) {
+    const std::size_t stride = (code->lanes + lanes_in_a_group - 1) / lanes_in_a_group * lanes_in_a_group;
+    const class_places& added = classes.emplace_back(class_places{*code, stride, items, scratch, places, data});
+    items += stride;
+    scratch = added.column_in_scratch(added.failure() + 1);
+    places += (code->own_inputs + (work.sum ? 0 : code->results)) * stride;
+    data += code->data_count * stride;
   }
 
   std::vector<class_places> classes;
@@ -103,6 +107,7 @@ class device_lanes final : public lane_executor {
  public:
   explicit device_lanes(const lane_work& work)
       : work_(work),
+        rest_(make_host_lanes(work, work.classes_in_kernel)),
         kernel_(lane_kernel::make(kernel_of_lanes(work), tables_of(work))),
         totals_(work.inputs.size() + 2) {}
 
@@ -110,40 +115,49 @@ class device_lanes final : public lane_executor {
     std::ranges::transform(work_.inputs, kernel_->inputs(), [&](std::uint32_t cell) { return cells.values[cell]; });
     std::ranges::fill(totals_, 0.0);
     kernel_->run(false, cells.values + work_.first_output, totals_);
-    if (work_.sum) cells.values[*work_.sum] = totals_[work_.inputs.size()];
+    if (!rest_->forward(cells)) return false;
+    if (work_.sum) cells.values[*work_.sum] += totals_[work_.inputs.size()];
     return totals_.back() == 0;
   }
 
   void reverse(cell_memory cells) override {
     if (!work_.sum) kernel_->run(true, cells.adjoints + work_.first_output, totals_);
+    rest_->reverse(cells);
     const double weight = work_.sum ? cells.adjoints[*work_.sum] : 1;
     for (std::size_t k = 0; k < work_.inputs.size(); ++k) cells.adjoints[work_.inputs[k]] += weight * totals_[k];
   }
 
  private:
   const lane_work& work_;
+  std::unique_ptr<lane_executor> rest_;
   std::unique_ptr<lane_kernel> kernel_;
   std::vector<double> totals_;
 };
 
 }  // namespace
 
-bool fits_a_kernel(const lane_work& work) {
+std::size_t classes_for_a_kernel(const lane_work& work) {
   // A lane's private memory is bounded by its operations.
   constexpr std::size_t most_of_a_class = 32768, most_in_all = 131072;
-  std::size_t all = 0;
+  constexpr std::size_t most_in_a_table = std::numeric_limits<std::int32_t>::max();
+  std::size_t operations = 0, count = 0, lanes = 0, lanes_left = 0;
   std::set<const loop_code*> loops;
+  lane_layout layout(work);
   for (const std::unique_ptr<class_code>& code : work.classes) {
+    bool fits = lanes_left == 0;
     for (const scalar_graph* graph : {&code->forward.graph, &code->backward.graph}) {
-      if (graph->size() > most_of_a_class) return false;
-      all += graph->size();
+      fits = fits && graph->size() <= most_of_a_class;
+      operations += graph->size();
       for (const scalar_graph::loop_call& loop : graph->loops)
-        all += loops.insert(loop.code.get()).second ? loop.code->steps.size() : 0;
+        operations += loops.insert(loop.code.get()).second ? loop.code->steps.size() : 0;
     }
+    layout.add(work, code.get());
+    fits =
+        fits && operations <= most_in_all && std::max({layout.scratch, layout.places, layout.data}) <= most_in_a_table;
+    count += fits ? 1 : 0;
+    (fits ? lanes : lanes_left) += code->lanes;
   }
-  const lane_layout layout(work);
-  return all <= most_in_all &&
-         std::max({layout.scratch, layout.places, layout.data}) <= std::numeric_limits<std::int32_t>::max();
+  return lanes > 4 * lanes_left ? count : 0;
 }
 
 kernel_text kernel_of_lanes(const lane_work& work) {

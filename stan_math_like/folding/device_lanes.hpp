@@ -6,8 +6,9 @@
 
 namespace stan_math_like::detail {
 
-/// Whether the code is short enough to compile, and the tables to be indexed by an int.
-bool fits_a_kernel(const lane_work& work);
+/// How many of the first classes have code short enough to compile, and tables that an int can index; or 0 if too many
+/// lanes would be left over.
+std::size_t classes_for_a_kernel(const lane_work& work);
 
 // These are for the thread's device, which must be open. `work` must outlive the executor.
 kernel_text kernel_of_lanes(const lane_work& work);

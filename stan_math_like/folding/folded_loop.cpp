@@ -131,7 +131,8 @@ void folded_loop::keep(std::unique_ptr<recording> lane) {
   }
   lanes_.push_back({first_id, which, static_cast<std::uint32_t>(classes_[which]->lanes - 1), iterations_, level});
   nodes_of_lanes_ += nodes;
-  if (nodes_of_classes_ > scalar_graph::most_nodes / (may_be_cut ? 8 : 1))
+  const bool is_varied = may_be_cut && nodes_of_lanes_ < 16 * nodes_of_classes_;
+  if (nodes_of_classes_ > scalar_graph::most_nodes / (is_varied ? 8 : 1))
     give_up("its iterations are too large, and too few of them do the same operations");
 }
 

@@ -16,8 +16,8 @@ constexpr std::size_t least_operations_of_a_task = 30000;
 
 class host_lanes final : public lane_executor {
  public:
-  host_lanes(const lane_work& work, bool is_divided) : work_(work) {
-    for (const std::unique_ptr<class_code>& code : work.classes) {
+  host_lanes(const lane_work& work, std::size_t first_class, bool is_divided) : work_(work) {
+    for (const std::unique_ptr<class_code>& code : std::span(work.classes).subspan(first_class)) {
       const auto [first, end] = is_divided ? own_share(code->blocks()) : std::pair(std::size_t{0}, code->blocks());
       const std::size_t blocks = end - first, operations = blocks * code->forward.program->operations;
       const std::size_t count = std::min({operations / least_operations_of_a_task + 1, blocks, most_tasks_of_a_class});
@@ -111,7 +111,7 @@ class chained_lanes final : public lane_executor {
 /// Each pass ends in one sum over the ranks.
 class rank_lanes final : public lane_executor {
  public:
-  explicit rank_lanes(const lane_work& work) : work_(work), own_(work, true) {
+  explicit rank_lanes(const lane_work& work) : work_(work), own_(work, 0, true) {
     for (const std::unique_ptr<class_code>& code : work.classes) mark_ += static_cast<double>(code->blocks());
   }
 
@@ -144,10 +144,10 @@ class rank_lanes final : public lane_executor {
 
 }  // namespace
 
-std::unique_ptr<lane_executor> make_host_lanes(const lane_work& work) {
+std::unique_ptr<lane_executor> make_host_lanes(const lane_work& work, std::size_t first_class) {
   if (!work.strands.empty()) return std::make_unique<chained_lanes>(work);
   if (ranks_in_step()) return std::make_unique<rank_lanes>(work);
-  return std::make_unique<host_lanes>(work, false);
+  return std::make_unique<host_lanes>(work, first_class, false);
 }
 
 }  // namespace stan_math_like::detail

@@ -7,6 +7,6 @@
 namespace stan_math_like::detail {
 
 /// `work` must outlive it.
-std::unique_ptr<lane_executor> make_host_lanes(const lane_work& work);
+std::unique_ptr<lane_executor> make_host_lanes(const lane_work& work, std::size_t first_class = 0);
 
 }  // namespace stan_math_like::detail

@@ -69,7 +69,7 @@ class lanes_step final : public replay_step {
 
   /// A lane is one work-item, which on the CPU cannot keep up with the host's vectors.
   bool may_use_device() const {
-    if (this_thread.is_in_step || !work_.strands.empty() || !device_is_usable() || !fits_a_kernel(work_)) return false;
+    if (this_thread.is_in_step || work_.classes_in_kernel == 0 || !device_is_usable()) return false;
     require_device();
     return device_has_doubles() && (!chosen_device().is_the_cpu || current_settings().device == device_setting::opencl);
   }
@@ -101,8 +101,10 @@ class lanes_step final : public replay_step {
 }  // namespace
 
 std::unique_ptr<replay_step> make_lanes_step(lane_work work) {
+  if (!work.strands.empty()) return std::make_unique<lanes_step>(std::move(work));
+  std::ranges::stable_sort(work.classes, std::greater(), [](const auto& code) { return code->lanes; });
+  work.classes_in_kernel = classes_for_a_kernel(work);
   for (const std::unique_ptr<class_code>& code : work.classes) {
-    if (!work.strands.empty()) break;
     work.inputs.insert(work.inputs.end(), code->shared_cells.begin(), code->shared_cells.end());
     work.inputs.insert(work.inputs.end(), code->own_cells.begin(), code->own_cells.end());
   }

@@ -20,6 +20,8 @@ struct lane_work {
   };
 
   std::vector<std::unique_ptr<class_code>> classes;
+  /// A device runs this many of the first classes, and leaves the rest to the host.
+  std::size_t classes_in_kernel = 0;
   /// The cell of the sum of the lanes' results, unless they have outputs.
   std::optional<std::uint32_t> sum = {};
   /// The outputs' cells. Those that no lane writes are copies of others.

@@ -101,6 +101,18 @@ void expect_folded_and_right(const model& target) {
   EXPECT_EQ(report_of(target).folded_loops, 1);
 }
 
+TEST(FoldedLoops, RareLongLanesStayOnTheHostBesideAKernel) {
+  const context_scope entered(evaluation_context({.device = device_setting::opencl}));
+  for (const std::string end : {"target += h; }", "ends[n] = h; } target += log_sum_exp(ends);"}) {
+    const std::size_t launches = detail::device_usage_so_far().launches;
+    expect_folded_and_right(
+        *model_of("vector[400] ends; int at = 0; for (n in 1:400) { real h = z[1 + n % 40]; "
+                  "for (t in 1:(n == 300 ? 12000 : 30)) { at = at % N + 1; h = tanh(a * h + y[at]); } " +
+                  end));
+    EXPECT_GE(detail::device_usage_so_far().launches - launches, 4);
+  }
+}
+
 TEST(Chains, OneLongRecursionHasItsClosedForm) {
   constexpr std::size_t steps = 200000;
   const recorded_function f(2, [&](const matrix_cl<var>& given) {
