@@ -3,7 +3,7 @@
 # clang-tidy spends most of its time in third-party headers, so it reads each folder as one translation unit. Names
 # in the anonymous namespaces of one folder must therefore differ.
 
-CODE := $(shell find stan_math_like tools test benchmarks examples -name '*.[ch]pp' 2>/dev/null)
+CODE := $(shell find stan_math_like tools clients make test benchmarks examples -name '*.[ch]pp' 2>/dev/null)
 FOLDERS ?= $(sort $(patsubst %/,%,$(dir $(filter %.cpp,$(CODE)))))
 
 LINT_TOOLS := $(BUILD)/python/lint

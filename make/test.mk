@@ -1,6 +1,6 @@
 # Each folder of test/ is one GoogleTest program, but for those of clients.mk. `make test SUITES=plan` runs one of them.
 
-SUITES ?= $(filter-out common writer more_clients packaging __pycache__,$(notdir $(patsubst %/,%,$(wildcard test/*/))))
+SUITES ?= $(filter-out common writer more_clients packaging wheel __pycache__,$(notdir $(patsubst %/,%,$(wildcard test/*/))))
 RESULTS := $(SUITES:%=$(BUILD)/test/%.log)
 
 .PHONY: test test-full FORCE

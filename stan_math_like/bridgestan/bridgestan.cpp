@@ -6,20 +6,16 @@
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
 
+#include "stan_math_like/bridgestan/guarded_call.hpp"
 #include "stan_math_like/cmdstan/run_record.hpp"
 #include "stan_math_like/model/column_values.hpp"
 #include "stan_math_like/model/hessian.hpp"
 #include "stan_math_like/model/model.hpp"
 #include "stan_math_like/model/objective.hpp"
-#include "stan_math_like/platform/cores.hpp"
-#include "stan_math_like/platform/process.hpp"
-#include "stan_math_like/platform/shared_library.hpp"
-#include "stan_math_like/runtime/device_status.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "stan_math_like/values/messages.hpp"
 
@@ -68,38 +64,6 @@ struct bs_model {
 
 namespace stan_math_like::detail {
 namespace {
-
-std::atomic<bool> just_forked{false};
-[[maybe_unused]] const bool watches_forks = in_forked_children([] { just_forked = true; });
-
-/// A driver's threads stay behind in the parent, so a launch in the child would never end.
-void leave_inherited_driver() {
-  if (shared_library::is_loaded("libOpenCL.so.1")) {
-    report_device_failure("OpenCL was opened before this process was forked");
-  }
-  just_forked = false;
-}
-
-/// Runs one call of the ABI, which no exception may leave.
-int guarded_call(char** error, const auto& body) noexcept {
-  const auto fail = [&](const char* reason) {
-    if (error != nullptr) *error = ::strdup(reason);
-    return -1;
-  };
-  try {
-    if (just_forked.load(std::memory_order_relaxed)) leave_inherited_driver();
-    // The client's threads are its chains.
-    const core_claim busy;
-    body();
-    return 0;
-  } catch (const std::bad_alloc&) {
-    return fail("out of memory");
-  } catch (const std::exception& failure) {
-    return fail(failure.what());
-  } catch (...) {
-    return fail("an exception of unknown type");
-  }
-}
 
 std::atomic<void (*)(const char*, std::size_t)> print_callback{nullptr};
 

@@ -14,6 +14,7 @@
 
 #include "stan_math_like/data/data_readers.hpp"
 #include "stan_math_like/data/foreign_files.hpp"
+#include "stan_math_like/data/lent_array.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like {
@@ -61,6 +62,7 @@ bool opens_as_json(data_text& text) {
 }
 
 data_entries read_entries(data_text& text, const std::string& path, std::string_view origin) {
+  if (path.ends_with(".npz")) return read_npz(path, origin);
   const std::string opening(text.ahead());
   try {
     return path.ends_with(".json") || opens_as_json(text) ? read_json(text, origin) : read_dump(text, origin);
@@ -96,7 +98,7 @@ data_source data_source::from_file(const std::string& path) {
   try {
     data_text text(file);
     source.entries_ = read_entries(text, path, source.origin_);
-  } catch (const std::ios::failure& failure) {
+  } catch (const std::system_error& failure) {
     throw std::invalid_argument(concat("cannot read ", source.origin_, ": ", failure.code().message()));
   }
   return source;
@@ -123,6 +125,12 @@ void data_source::set(const std::string& name, std::vector<std::size_t> dims, st
   data_entry& entry = entries_[name] = {};
   entry.dims = std::move(dims);
   entry.pieces.push_back(std::move(values));
+}
+
+void data_source::lend(const std::string& name, lent_array values) {
+  data_entry& entry = entries_[name] = {};
+  entry.dims = values.dims;
+  entry.lent = std::make_shared<const lent_array>(std::move(values));
 }
 
 bool data_source::contains(std::string_view name) const {
@@ -169,14 +177,40 @@ std::vector<std::size_t> data_source::dimensions(std::string_view name) const {
   return entry->dims;
 }
 
-std::vector<double> data_source::take(std::string_view name, extents dims, bool integer) {
-  const std::size_t cells = cells_in(dims);
-  if (cells == 0 && find_sound(name) == nullptr) return {};
+void data_source::check_dimensions(std::string_view name, extents dims) const {
+  if (cells_in(dims) == 0 && find_sound(name) == nullptr) return;
   if (const auto found = dimensions(name); !extents_agree(found, dims)) refuse(name, extents_complaint(found, dims));
+}
 
-  auto taken = entries_.extract(entries_.find(name));
-  std::vector<double> values = join_pieces(taken.mapped());
-  if (values.size() != cells) refuse(name, "is missing from some of the tuples in its array");
+std::vector<double> data_source::take(std::string_view name, extents dims, bool integer) {
+  check_dimensions(name, dims);
+  std::vector<double> values(cells_in(dims));
+  take_into(name, dims, integer, false, values.data());
+  return values;
+}
+
+void data_source::take_into(std::string_view name, extents dims, bool integer, bool as_matrices, double* into) {
+  check_dimensions(name, dims);
+  const auto found = entries_.find(name);
+  if (found == entries_.end()) return;
+  data_entry entry = std::move(entries_.extract(found).mapped());
+  const std::span values(into, cells_in(dims));
+  const std::vector<double> joined = join_pieces(entry);
+  if (!entry.lent && joined.size() != values.size()) refuse(name, "is missing from some of the tuples in its array");
+
+  lent_array from{"f8", joined.data(), {dims.begin(), dims.end()}, packed_strides(dims, sizeof(double), false)};
+  if (entry.lent) {
+    from.type = entry.lent->type;
+    from.first = entry.lent->first;
+    // A single element may have come with another number of dimensions.
+    if (values.size() > 1) from.strides = entry.lent->strides;
+  }
+  std::vector<std::ptrdiff_t> strides = packed_strides(dims, 1, false);
+  if (as_matrices) {
+    strides.back() = static_cast<std::ptrdiff_t>(dims[dims.size() - 2]);
+    strides[dims.size() - 2] = 1;
+  }
+  if (!values.empty()) copy_elements(from, strides, into);
 
   const auto bad = integer ? std::find_if_not(values.begin(), values.end(), is_stan_integer) : values.end();
   if (bad != values.end()) {
@@ -184,7 +218,6 @@ std::vector<double> data_source::take(std::string_view name, extents dims, bool 
     refuse(name, concat("must hold integers", too_big ? " from -2147483648 to 2147483647" : "", ", but ", name,
                         element_place(dims, bad - values.begin()), " is ", *bad));
   }
-  return values;
 }
 
 }  // namespace stan_math_like

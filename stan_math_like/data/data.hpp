@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,11 +15,15 @@
 namespace stan_math_like {
 namespace detail {
 
+struct lent_array;
+
 /// A variable, or one part of a tuple, as a reader found it.
 struct data_entry {
   std::vector<std::size_t> dims;
   /// The values, in pieces of bounded size: a growing array is never copied, so reading needs no spare memory.
   std::vector<std::vector<double>> pieces;
+  /// If set, the values are there instead.
+  std::shared_ptr<const lent_array> lent;
   bool is_tuple = false;
   /// Why it cannot be used, as the rest of a sentence that starts with its name. Empty if it can.
   std::string fault;
@@ -35,12 +40,17 @@ class data_source {
  public:
   /// No variables at all.
   data_source() = default;
-  /// JSON if the name ends in `.json` or the text opens with a bracket; else an R dump.
+  /// The same, where messages call what is added `origin`.
+  explicit data_source(std::string_view origin) : origin_(origin) {}
+  /// NumPy's archive if the name ends in `.npz`; JSON if it ends in `.json` or the text opens with a bracket; else an
+  /// R dump.
   static data_source from_file(const std::string& path);
   static data_source from_text(std::string_view json);
 
   /// Adds or replaces a variable. In `values`, the last index runs fastest.
   void set(const std::string& name, std::vector<std::size_t> dims, std::vector<double> values);
+  /// The same with no copy. The memory must last until the variable is taken.
+  void lend(const std::string& name, detail::lent_array values);
 
   bool contains(std::string_view name) const;
   /// The variables that are not empty, with a tuple's parts in its place.
@@ -54,6 +64,11 @@ class data_source {
   /// Throws std::invalid_argument, naming the variable and the file, if it is missing, has other dimensions, or
   /// holds something other than integers where `integer` is set. A variable with no elements may be missing.
   std::vector<double> take(std::string_view name, std::span<const std::size_t> dims, bool integer);
+  /// The same into room for all elements. With `as_matrices`, the last two indices are swapped.
+  void take_into(std::string_view name, std::span<const std::size_t> dims, bool integer, bool as_matrices,
+                 double* values);
+  /// Throws as `take` does if the variable does not have these dimensions.
+  void check_dimensions(std::string_view name, std::span<const std::size_t> dims) const;
 
  private:
   [[noreturn]] void refuse(std::string_view name, std::string_view reason) const;

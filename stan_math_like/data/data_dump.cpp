@@ -188,7 +188,7 @@ class dump_reader {
     } catch (dump_fault& fault) {
       skip_while(
           [&](char next) { return depth_ > 0 || !(text_.at_end() || next == '\n' || next == '\r' || next == ';'); });
-      return {.dims = {}, .pieces = {}, .fault = std::move(fault.reason)};
+      return {.dims = {}, .pieces = {}, .lent = {}, .fault = std::move(fault.reason)};
     }
   }
 

@@ -1,4 +1,4 @@
-// The readers of the two data formats, and the stream of text that they share. Neither holds the text, or seeks in it.
+// The readers of the data formats, and the stream that JSON and R dumps share. Neither holds the text, or seeks in it.
 #pragma once
 
 #include <cstddef>
@@ -68,5 +68,7 @@ std::vector<double> join_pieces(data_entry& entry);
 /// Each throws std::invalid_argument, naming `origin`, the line and the column, if the text is not of its format.
 data_entries read_json(data_text& text, std::string_view origin);
 data_entries read_dump(data_text& text, std::string_view origin);
+/// Throws std::invalid_argument, or std::system_error if the file cannot be read.
+data_entries read_npz(const std::string& path, std::string_view origin);
 
 }  // namespace stan_math_like::detail

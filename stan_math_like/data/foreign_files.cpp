@@ -56,13 +56,8 @@ constexpr std::pair<std::string_view, file_kind> file_signatures[] = {
 
 /// These are compressed, so that only their names tell them from other archives.
 constexpr std::pair<std::string_view, file_kind> packed_extensions[] = {
-    {".rds", rds_file},
-    {".rdata", rdata_file},
-    {".rda", rdata_file},
-    {".xlsx", spreadsheet_file},
-    {".xlsm", spreadsheet_file},
-    {".ods", spreadsheet_file},
-    {".npz", loadable("a NumPy file")},
+    {".rds", rds_file},          {".rdata", rdata_file},      {".rda", rdata_file},
+    {".xlsx", spreadsheet_file}, {".xlsm", spreadsheet_file}, {".ods", spreadsheet_file},
 };
 
 std::string_view first_line_of_content(std::string_view text) {

@@ -353,20 +353,9 @@ void placed_section::finish() {
 tensor read(data_source& data, const char* name, const shape& type) {
   if (type.size() == 0 && !data.contains(name)) return tensor::uninitialized(type);
   const std::vector<std::size_t> dims(type.sizes().begin(), type.sizes().end());
-  const std::vector<double> values = data.take(name, dims, type.kind == base::integer);
+  data.check_dimensions(name, dims);
   tensor result = tensor::uninitialized(type);
-  double* const out = result.writable_values();
-  if (type.kind == base::matrix) {
-    const std::size_t rows = type.rows();
-    const std::size_t cols = type.cols();
-    for (std::size_t start = 0, next = 0; start < values.size(); start += rows * cols) {
-      for (std::size_t r = 0; r < rows; ++r) {
-        for (std::size_t c = 0; c < cols; ++c) out[start + r + c * rows] = values[next++];
-      }
-    }
-  } else {
-    std::copy(values.begin(), values.end(), out);
-  }
+  data.take_into(name, dims, type.kind == base::integer, type.kind == base::matrix, result.writable_values());
   lang::freeze(result);
   return result;
 }

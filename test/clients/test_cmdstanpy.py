@@ -158,9 +158,6 @@ def test_errors_reach_the_user(model: Any, folder: Path) -> None:
         model.sample(DATA | {"X": X.T}, show_progress=False)
     with pytest.raises(ValueError, match=r"(?s)wrong.stan.*target \+= missing"):
         cmdstanpy.CmdStanModel(stan_file=write(folder / "wrong.stan", "model { target += missing; }"))
-    with pytest.raises(ValueError, match="USER_HEADER is not supported"):
-        header = write(folder.parent / "mine.hpp", "")
-        cmdstanpy.CmdStanModel(stan_file=write(folder / "coin.stan", COIN), user_header=header)
 
 
 def libraries_of(executable: str | Path) -> set[str]:

@@ -47,7 +47,7 @@ def test_a_build_as_cmdstanr_asks_for_it(home: Path, folder: Path) -> None:
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ("USER_HEADER=a.hpp", "USER_HEADER is not supported"),
+        ("USER_HEADER=a.hpp", "the user header 'a.hpp' is not a file"),
         ("BRIDGESTAN_AD_HESSIAN=true", "BRIDGESTAN_AD_HESSIAN is not supported"),
         ("CXX=clang++", "CXX is not supported"),
         ("OPENCL_DEVICE_ID=first", "OPENCL_DEVICE_ID is 'first'"),
@@ -68,11 +68,11 @@ def test_the_example_builds_under_a_make_of_the_users_own(home: Path, folder: Pa
     succeed(example, "optimize", "data", f"file={example}.data.json", cwd=folder)
     mode = [line for line in (folder / "output.csv").read_text().splitlines() if not line.startswith("#")][-1]
     assert float(mode.split(",")[-1]) == pytest.approx(0.2, abs=1e-3)
-    assert "USER_HEADER is not supported" in refusal("make", cwd=folder, USER_HEADER="mine.hpp")
+    assert "'mine.hpp' is not a file" in refusal("make", cwd=folder, USER_HEADER="mine.hpp")
 
 
 def test_other_goals(home: Path, folder: Path) -> None:
-    assert "expose_functions" in refusal("make", "-s", "print-CXXFLAGS", cwd=home)
+    assert (home / succeed("make", "-s", "print-TBB_TARGETS", cwd=home).split()[-1]).is_file()
     assert "there is no Stan program" in refusal("make", folder / "absent", cwd=home)
     assert "a path with '=' in it" in refusal("make", folder.parent / "n=1/model", cwd=home)
     assert "NAME_model.so" in succeed("make", cwd=home)
@@ -85,8 +85,11 @@ def test_stanc(home: Path, coin: Path) -> None:
     assert succeed(stanc, "--version").startswith("stanc3 v2.39.0")
     assert succeed(stanc, coin, "--name", "a_model") == ""
     assert '"a_model"' in coin.with_suffix(".hpp").read_text()
-    succeed(stanc, f"--o={coin.parent}/f.hpp", "--standalone-functions", coin)
-    assert (coin.parent / "f.hpp").read_text().startswith("#error")
+    declared = write(coin.with_name("f.stan"), "functions { real f(real x); real g(real x) { return x; } }")
+    assert "never defined" in refusal(stanc, declared)
+    succeed(stanc, declared, "--allow-undefined", "--standalone-functions")
+    exposed = declared.with_suffix(".hpp").read_text()
+    assert "double g(const double& x)" in exposed and "double f(" not in exposed
     assert "--warn-pedantic" in succeed(stanc, "--warn-pedantic", coin)
     formatted = run(stanc, coin, "--auto-format", "--canonicalize=deprecations,braces")
     assert formatted.stdout == COIN and "no formatter" in formatted.stderr

@@ -71,9 +71,45 @@ near(model$diagnose(data)$gradients()$error, c(0, 0), 1e-6)
 dump(names(data), "data.R", envir = list2env(data))
 near(model$optimize("data.R", seed = 1)$mle("b"), centre, 1e-3)
 
-fails_with(model$expose_functions(), "does not support expose_functions")
-fails_with(fit$init_model_methods(), "init_model_methods")
-writeLines("", "mine.hpp")
-fails_with(model$compile(user_header = "mine.hpp", include_paths = "my parts", force_recompile = TRUE), "USER_HEADER")
+fit$init_model_methods()
+point <- c(0.3, -1)
+near(fit$log_prob(point), -sum((y - X %*% point)^2) / 2, 1e-9)
+near(fit$grad_log_prob(point), crossprod(X, y - X %*% point), 1e-9)
+near(fit$hessian(point)$hessian, -crossprod(X), 1e-5)
+near(fit$constrain_variables(point)$log_lik, dnorm(y, X %*% point, log = TRUE), 1e-9)
+near(fit$unconstrain_variables(list(b = point)), point, 1e-15)
+near(fit$unconstrain_draws(format = "matrix"), fit$draws("b", format = "matrix"), 1e-15)
+
+shapes <- cmdstan_model(write_stan_file('functions {
+  matrix product(matrix a, matrix b) { return a * b; }
+  row_vector scaled(row_vector x, int new) { return new * x; }
+  array[] vector swapped(array[] vector x) { return {x[2], x[1]}; }
+  tuple(int, array[] real) counted(tuple(array[] int, real) t) { return (size(t.1), {sum(t.1), t.2}); }
+  real noise_rng(real returns, real seed) { return normal_rng(returns, seed); }
+  void say(real x) { print("/* // [[stan::function]] ", x); if (x < 0) reject("negative"); }
+  void prior_lp(real x) { x ~ normal(0, 1); }
+}
+parameters { matrix<lower=0>[2, 3] m; vector[0] none; simplex[3] s; }
+model { to_vector(m) ~ exponential(1); if (m[1, 1] < 0) say(1); }'), compile_standalone = TRUE)
+f <- shapes$functions
+near(f$product(X[1:3, ], t(X[1:4, ])), X[1:3, ] %*% t(X[1:4, ]), 1e-12)
+stopifnot(
+  identical(dim(f$product(X[1:3, ], t(X[1:4, ]))), 3:4), f$scaled(1:3, 2) == c(2, 4, 6),
+  identical(f$swapped(list(1:2, 3:4)), list(c(3, 4), c(1, 2))), identical(f$counted(list(1:3, 0.5)), list(3L, c(6, 0.5))),
+  capture.output(f$say(2)) == "/* // [[stan::function]] 2"
+)
+noise <- replicate(2000, f$noise_rng(5, 2))
+near(c(mean(noise), sd(noise), cor(noise[-1], noise[-2000])), c(5, 2, 0), 0.15)
+fails_with(f$say(-1), "negative")
+fails_with(f$swapped(list(1:2, 1:3)), "'x' differ in size")
+
+bounded <- shapes$sample(seed = 1, chains = 1, iter_sampling = 20, refresh = 0)
+values <- list(m = matrix(1:6, 2), s = c(0.2, 0.3, 0.5))
+free <- bounded$unconstrain_variables(values)
+near(free[1:6], log(1:6), 1e-12)
+near(unlist(bounded$constrain_variables(free)[c("m", "s")]), unlist(values), 1e-12)
+near(bounded$log_prob(free, jacobian = FALSE), -21, 1e-12)
+stopifnot(dim(bounded$constrain_variables(free)$m) == 2:3, dim(bounded$unconstrain_draws(format = "matrix")) == c(20, 8))
+
 fails_with(cmdstan_model(write_stan_file("model { x; }"), compile = FALSE)$check_syntax(), "model { x; }")
 fails_with(model$sample(modifyList(data, list(X = t(X))), chains = 1)$draws(), "transposed")

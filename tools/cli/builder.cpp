@@ -19,12 +19,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool builds_through_cpp(const build_settings& settings) {
+bool builds_through_cpp(const program_source& source, const build_settings& settings) {
   const std::string named(environment("STANFUSE_BACKEND"));
   if (!named.empty() && named != "cpp" && named != "runner") {
     throw std::invalid_argument(concat("STANFUSE_BACKEND is '", named, "', but must be runner or cpp"));
   }
-  return settings.cpp || named == "cpp";
+  return settings.cpp || named == "cpp" || !source.options.user_header.empty();
 }
 
 /// Checks the program as the runner will see it, and gives the bytes to attach.
@@ -36,6 +36,13 @@ std::string checked_attachment(const program_source& source, const build_setting
   return attached_bytes(program);
 }
 
+/// The runner of a wheel finds TBB beside itself, and has room in its search path for where that is.
+void name_folder_of_libraries(std::string& runner, const std::string& folder) {
+  const std::size_t room = runner.find("/stanfuse-folder000");
+  if (room == std::string::npos || folder.find_first_of(":$") != std::string::npos) return;
+  if (room + folder.size() < runner.find('\0', room)) runner.replace(room, folder.size() + 1, folder + '\0');
+}
+
 std::string built_on_runner(const program_source& source, const build_settings& settings) {
   const std::string program = checked_attachment(source, settings);
   const fs::path blank = installed(settings.shared ? "lib/stanfuse/runner.so" : "lib/stanfuse/runner");
@@ -44,6 +51,7 @@ std::string built_on_runner(const program_source& source, const build_settings& 
   if (!std::ifstream(blank, std::ios::binary).read(bytes.data(), size)) {
     throw std::runtime_error(concat("cannot read '", blank.string(), '\''));
   }
+  name_folder_of_libraries(bytes, blank.parent_path());
   program.copy(bytes.data() + size, program.size());
   return bytes;
 }
@@ -79,7 +87,7 @@ fs::path installed(const char* part) {
 
 std::string model_to_run(const program_source& source, const scratch_folder& scratch) {
   std::string path = scratch / "model";
-  if (builds_through_cpp({})) {
+  if (builds_through_cpp(source, {})) {
     build_model(source, path);
   } else {
     write_text_file(path + program_file_ending, checked_attachment(source, {}));
@@ -93,7 +101,8 @@ void build_model(const program_source& source, const fs::path& output, const bui
   if (fs::equivalent(source.path, output, missing) || output.extension() == ".stan") {
     throw std::runtime_error(concat("the executable would replace the Stan program '", output.string(), "'; use -o"));
   }
-  install_executable((builds_through_cpp(settings) ? built_through_cpp : built_on_runner)(source, settings), output);
+  install_executable((builds_through_cpp(source, settings) ? built_through_cpp : built_on_runner)(source, settings),
+                     output);
 }
 
 }  // namespace stan_math_like::detail::cli

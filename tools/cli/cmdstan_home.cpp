@@ -61,6 +61,8 @@ void write_cmdstan_home(const fs::path& folder) {
   }
   fs::remove(folder / "bin/stanfuse");
   fs::create_symlink(command_path(), folder / "bin/stanfuse");
+  fs::remove(folder / "stan");
+  fs::create_directory_symlink(installed("lib/stanfuse"), folder / "stan");
   for (const char* tool : {"stanc", "stansummary", "diagnose"}) {
     const fs::path script = folder / "bin" / tool;
     write_text_file(script, concat("#!/bin/sh\nexec \"${0%/*}/stanfuse\" ", cmdstan_tool_word, ' ', tool, " \"$@\"\n"));

@@ -9,6 +9,7 @@
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/builder.hpp"
+#include "tools/cli/r_sources.hpp"
 #include "tools/cli/stanc.hpp"
 #include "tools/compiler/form/source.hpp"
 
@@ -52,7 +53,7 @@ constexpr std::string_view make_usage =
 
 /// What every model has, or what the build reads.
 constexpr std::string_view honoured_settings =
-    "STANCFLAGS STAN_THREADS STAN_MPI STAN_OPENCL OPENCL_PLATFORM_ID OPENCL_DEVICE_ID";
+    "STANCFLAGS USER_HEADER STAN_THREADS STAN_MPI STAN_OPENCL OPENCL_PLATFORM_ID OPENCL_DEVICE_ID";
 /// These change only how fast CmdStan builds or runs a model, so a script that sets one still gets what it needs.
 constexpr std::string_view tuning_settings =
     "O O_STANC STAN_CPP_OPTIMS STAN_NO_RANGE_CHECKS PRECOMPILED_HEADERS CXXFLAGS CXXFLAGS_OPTIM CXXFLAGS_OPTIM_TBB "
@@ -77,12 +78,11 @@ void refuse_unsupported(const make_settings& settings) {
     if (name.find('/') != std::string::npos) {
       throw std::invalid_argument(concat("make cannot build in a path with '=' in it: ", name, '=', value));
     }
-    if (is_one_of(name, tuning_settings) || (is_nested && !is_one_of(name, "USER_HEADER BRIDGESTAN_AD_HESSIAN"))) {
+    if (is_one_of(name, tuning_settings) || (is_nested && !is_one_of(name, "BRIDGESTAN_AD_HESSIAN"))) {
       std::cerr << "Warning: the make variable " << name << " has no effect with stanfuse.\n";
       continue;
     }
-    throw std::invalid_argument(concat("the make variable ", name, " is not supported by stanfuse",
-                                       name == "USER_HEADER" ? ": a model cannot call C++ of its own" : ""));
+    throw std::invalid_argument(concat("the make variable ", name, " is not supported by stanfuse"));
   }
 }
 
@@ -146,6 +146,12 @@ void build_goal(const std::string& goal, make_settings settings) {
   program_source source{program, options_from_stanc_flags(split_stanc_flags(settings["STANCFLAGS"]))};
   std::string& name = source.options.name_in_messages;
   if (name.empty()) name = shown_name(program, source.options.model_name);
+  source.options.user_header = settings["USER_HEADER"];
+  const fs::path usual_header = fs::path(program).replace_filename("user_header.hpp");
+  if (source.options.user_header.empty() && source.options.allow_undefined && fs::exists(usual_header)) {
+    source.options.user_header = usual_header;
+  }
+  source.options.allow_undefined = false;
   build_model(source, goal, how);
 }
 
@@ -162,10 +168,10 @@ void make_goal() {
   } else if (goal == "print-STANCFLAGS") {
     std::cout << "STANCFLAGS = " << settings["STANCFLAGS"] << '\n';
   } else if (goal.starts_with("print-") && !fs::exists(goal + ".stan")) {
-    // CmdStanR asks for the C++ flags just before it compiles against Stan's own headers.
-    throw std::invalid_argument(
-        concat("stanfuse does not support expose_functions or the model methods (init_model_methods, log_prob, ",
-               "unconstrain_draws), which need Stan's C++ headers; so there is no ", goal.substr(6)));
+    if (!fs::exists("stan")) {
+      throw std::runtime_error("this folder is from an earlier release. Run 'stanfuse cmdstan-home' on it again.");
+    }
+    std::cout << goal.substr(6) << " = " << flags_for_r(goal.substr(6)) << '\n';
   } else if (is_one_of(goal, "build clean clean-all bin/stanc bin/stansummary bin/diagnose")) {
     std::cout << "stanfuse keeps nothing here to build or clean.\n";
   } else {

@@ -101,6 +101,7 @@ fs::path output_parent(const run_request& request, const std::string& suffix) {
 
 bool run_built_model(const model_launch& launch, const run_request& request, const run_options& options,
                      const run_folder& folder) {
+  if (environment("STANFUSE_STOP_WITH_PARENT") == "1") stop_with_parent();
   std::vector<std::string> words = launch.method;
   words.insert(words.begin(), launch.executable);
   words.insert(words.end(), {"data", "file=" + options.at("data"), "init=" + options.at("init"), "random",

@@ -6,6 +6,7 @@
 
 #include "stan_math_like/platform/output_file.hpp"
 #include "stan_math_like/support/text.hpp"
+#include "tools/cli/r_sources.hpp"
 #include "tools/compiler/form/source.hpp"
 
 namespace stan_math_like::detail::cli {
@@ -21,14 +22,6 @@ constexpr std::string_view stanc_usage =
     "  --include-paths=A,B       folders in which #include looks\n"
     "  --name=NAME               what the model calls itself\n"
     "  --filename-in-msg=NAME    what messages call the program\n";
-
-/// CmdStanR asks for this text with every build, and compiles it only for `expose_functions`. Without one marked
-/// function it would report that the program has none.
-constexpr std::string_view standalone_refusal =
-    "#error \"stanfuse does not support --standalone-functions, and so not expose_functions\"\n"
-    "// [[stan::function]]\n"
-    "int not_supported() {\n"
-    "}\n";
 
 struct stanc_request {
   std::string program;
@@ -79,9 +72,10 @@ stanc_request read_stanc_flags(const std::vector<std::string>& words) {
       request.action = flag == "--print-canonical" ? "--auto-format" : flag;
     } else if (is_one_of(word, "--warn-pedantic --warn-uninitialized")) {
       std::cerr << "Warning: stanfuse does not make the checks of " << word << ".\n";
-    } else if (!is_one_of(word, "--O --O0 --O1 --Oexperimental --use-opencl --allow-undefined")) {
-      // Those are granted: a model is always optimised, and may always use a device. A function that is never defined
-      // is refused by its own name.
+    } else if (word == "--allow-undefined") {
+      request.options.allow_undefined = true;
+    } else if (!is_one_of(word, "--O --O0 --O1 --Oexperimental --use-opencl")) {
+      // Those are granted: a model is always optimised, and may always use a device.
       throw std::invalid_argument(concat("the stanc flag ", flag, " is not supported by stanfuse"));
     }
   }
@@ -100,14 +94,11 @@ std::string unformatted(const stanc_request& request) {
 }
 
 std::string generated_cpp(const stanc_request& request) {
-  if (request.action == "--standalone-functions") {
-    show_warnings(compiler::check(request.program, request.options));
-    std::cerr << "Warning: --standalone-functions is not supported by stanfuse; the file says so when compiled.\n";
-    return std::string(standalone_refusal);
-  }
+  const program_source source{request.program, request.options};
+  if (request.action == "--standalone-functions") return functions_for_r(source);
   compiler::translation translated = compiler::translate(request.program, request.options);
   show_warnings(translated.warnings);
-  return std::move(translated.cpp);
+  return with_model_for_r(source, translated.cpp);
 }
 
 }  // namespace

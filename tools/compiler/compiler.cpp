@@ -30,6 +30,20 @@ void write_names(json_writer& json, const char* key, const std::set<std::string>
   });
 }
 
+bool reaches_cpp(const function& first) {
+  std::set<const function*> seen{&first};
+  for (std::vector open{&first}; !open.empty();) {
+    const function& f = *open.back();
+    open.pop_back();
+    if (!f.defined) return true;
+    any_expression(f.body, [&](const expr& e) {
+      if (e.callee && seen.insert(e.callee).second) open.push_back(e.callee);
+      return false;
+    });
+  }
+  return false;
+}
+
 void write_calls(json_writer& json, const program& checked) {
   std::set<std::string> functions, distributions;
   const auto note_call = [&](const expr& e) {
@@ -55,13 +69,36 @@ source_file load(const std::string& path, const options& settings) {
 void analyze(program& result, source_file main, const options& settings, const std::vector<source_file>& included) {
   result.files.add(std::move(main));
   parser(result, tokenize(result.files, settings.include_paths, included)).parse_program();
-  checker(result).check_program();
+  checker(result, settings.allow_undefined || !settings.user_header.empty()).check_program();
 }
 
 std::shared_ptr<const program> form_of(const std::vector<source_file>& files, const options& settings) {
   const auto form = std::make_shared<program>();
-  analyze(*form, files[0], settings, {files.begin() + 1, files.end()});
+  // The runner cannot call C++.
+  options plain;
+  plain.include_paths = settings.include_paths;
+  analyze(*form, files[0], plain, {files.begin() + 1, files.end()});
   run_passes(*form, settings.lift);
+  return form;
+}
+
+std::shared_ptr<const program> form_of_functions(const std::vector<source_file>& files) {
+  const auto form = std::make_shared<program>();
+  options settings;
+  settings.allow_undefined = true;
+  analyze(*form, files[0], settings, {files.begin() + 1, files.end()});
+  form->blocks = {};
+  for (const function& f : form->functions) {
+    if (reaches_cpp(f) || f.has(trait::adds_to_target | trait::adds_to_jacobian)) continue;
+    expr call{.kind = expr_kind::call, .at = f.at, .name = f.name, .of = f.result, .callee = &f};
+    for (variable given : f.arguments) {
+      given.block = block_kind::generated_quantities;
+      given.role = variable_role::local;
+      call.args.push_back(read_of(&form->variables.emplace_back(std::move(given)), f.at));
+    }
+    (*form)[block_kind::generated_quantities].push_back({statement_kind::call, f.at, {}, {std::move(call)}});
+  }
+  run_passes(*form, true);
   return form;
 }
 

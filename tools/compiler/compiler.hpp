@@ -21,6 +21,10 @@ struct options {
   bool lift = true;
   /// Whether the model makes up data that meets its declarations, and reads none.
   bool stand_in_data = false;
+  /// A C++ file that defines the functions which the program only declares.
+  std::string user_header = {};
+  /// Whether such functions pass the checks even without one.
+  bool allow_undefined = false;
 };
 
 struct translation {

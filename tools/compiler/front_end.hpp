@@ -18,6 +18,10 @@ void analyze(program& result, source_file main, const options& settings, const s
 /// The form after the last pass, of a program and then each file that it includes. Throws `error`.
 std::shared_ptr<const program> form_of(const std::vector<source_file>& files, const options& settings);
 
+/// The same for the program's functions alone. Its only statements are in the generated quantities: a call of each
+/// function that neither adds to the target nor needs C++, on variables that nothing declares.
+std::shared_ptr<const program> form_of_functions(const std::vector<source_file>& files);
+
 /// Runs the passes on a checked program, and `verify` before and after each. For tests, which pay for that.
 void run_verified_passes(program& form);
 

@@ -24,6 +24,9 @@ inline CLI::App& add_program_command(CLI::App& app, program_source& source, cons
   command.add_option("-I,--include-path", source.options.include_paths, "A folder in which #include looks")
       ->allow_extra_args(false)
       ->type_name("FOLDER");
+  command
+      .add_option("--user-header", source.options.user_header, "C++ for the functions that the program only declares")
+      ->type_name("FILE");
   return command;
 }
 

@@ -171,7 +171,8 @@ std::string printer::library_call(const expr& e) {
 
 std::string printer::call(const expr& e) {
   if (e.callee) {
-    std::string code = call_function(*e.callee, values_as_given(e.args));
+    std::string code = e.callee->defined ? call_function(*e.callee, values_as_given(e.args))
+                                         : call_user(*e.callee, values(e.args), &e);
     if (e.of.is_void() || frame_.location_number == 0) return code;
     return call_of("back_at", {std::to_string(frame_.location_number), code});
   }

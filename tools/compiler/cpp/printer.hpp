@@ -28,6 +28,8 @@ class printer {
     /// Null in a block.
     const function* owner = nullptr;
     bool on_lanes = false;
+    /// In a block that takes no derivatives.
+    bool on_numbers = false;
     int location_number = 0;
     /// For each open loop, how many profiles were open at its start.
     std::vector<std::size_t> loops = {};
@@ -103,6 +105,11 @@ class printer {
   std::vector<std::string> values_as_given(const std::vector<expr>& list);
   std::string ragged_index(const expr& e);
   std::optional<std::string> ragged_call(const expr& e);
+
+  // print_user_calls.cpp
+  /// `call` is null where a higher-order function makes it.
+  std::string call_user(const function& callee, std::vector<std::string> arguments, const expr* call) const;
+  std::string user_calls(std::string model_name) const;
 
   // print_lanes.cpp
   void print_lifted_loop(const statement& s);

@@ -19,6 +19,19 @@ std::string cpp_type(const type& of, int outer_dims) {
   return concat("std::tuple<", join(parts), '>');
 }
 
+std::string stan_math_type(const type& of, std::string_view scalar) {
+  if (of.dims > 0) return concat("std::vector<", stan_math_type(of.element(), scalar), '>');
+  if (of.rank() > 0) {
+    return concat("Eigen::Matrix<", scalar, of.is(base_type::row_vector) ? ", 1" : ", -1",
+                  of.is(base_type::vector) ? ", 1>" : ", -1>");
+  }
+  if (!of.is_tuple()) return std::string(of.is_void() ? "void" : of.is_int() ? "int" : scalar);
+  std::vector<std::string> parts;
+  parts.reserve(of.parts.size());
+  for (const type& part : of.parts) parts.push_back(stan_math_type(part, scalar));
+  return concat("std::tuple<", join(parts), '>');
+}
+
 std::string quoted(std::string_view text) {
   std::string result = "\"";
   for (const unsigned char byte : text) {

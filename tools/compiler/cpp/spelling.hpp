@@ -11,6 +11,8 @@ std::string cpp_name(const variable& v);
 
 /// `int`, `real`, `matrix_cl<var>` or a `std::tuple`. An array of tuples is a tuple of arrays.
 std::string cpp_type(const type& of, int outer_dims = 0);
+/// As Stan's own C++ has it, with `scalar` for a real.
+std::string stan_math_type(const type& of, std::string_view scalar);
 
 /// A string literal that holds exactly `text`.
 std::string quoted(std::string_view text);

@@ -54,7 +54,7 @@ void checker::check_program() {
   }
   for (const auto& [name, overloads] : functions_) {
     for (const function* f : overloads) {
-      if (!f->defined) files_.fail(f->at, concat("function '", name, "' is declared but never defined"));
+      if (!f->defined) check_undefined(*f);
     }
   }
   trace_effects();
@@ -69,6 +69,19 @@ void checker::check_program() {
         check_statement(s);
       }
     }
+  }
+}
+
+void checker::check_undefined(const function& f) const {
+  if (!allows_undefined_) {
+    files_.fail(
+        f.at, concat("function '", f.name, "' is declared but never defined"),
+        "A function in C++ needs USER_HEADER or --user-header, and runs only in a model that is built with it.");
+  }
+  const auto is_tuple = [](const type& of) { return of.base == base_type::tuple; };
+  if (f.has(trait::adds_to_target | trait::adds_to_jacobian) || is_tuple(f.result) ||
+      std::ranges::any_of(f.argument_types(), is_tuple)) {
+    files_.fail(f.at, "a function in C++ cannot add to the target, or take or give a tuple");
   }
 }
 
@@ -117,7 +130,8 @@ void checker::trace_effects() {
   std::map<const function*, std::vector<function*>> callers;
   std::vector<const function*> changed;
   for (function& f : program_.functions) {
-    f.prints = any_statement(f.body, [](const statement& s) { return s.kind == statement_kind::print; });
+    // C++ may.
+    f.prints = !f.defined || any_statement(f.body, [](const statement& s) { return s.kind == statement_kind::print; });
     any_expression(f.body, [&](const expr& e) {
       f.drops_constants |= e.unnormalized;
       if (e.callee) callers[e.callee].push_back(&f);

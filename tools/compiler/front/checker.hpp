@@ -14,7 +14,8 @@ void rewrite_counted_loops(std::vector<statement>& block);
 
 class checker {
  public:
-  explicit checker(program& checked) : program_(checked), files_(checked.files) {}
+  checker(program& checked, bool allows_undefined)
+      : program_(checked), files_(checked.files), allows_undefined_(allows_undefined) {}
 
   void check_program();
 
@@ -33,6 +34,7 @@ class checker {
   // check_statements.cpp
   void declare_function(function& f);
   void check_function(function& f);
+  void check_undefined(const function& f) const;
   void trace_effects();
   void bind(const variable& v);
   const variable* declare(const statement& s, const type& of, variable_role role);
@@ -88,6 +90,7 @@ class checker {
 
   program& program_;
   sources& files_;
+  bool allows_undefined_;
   std::map<std::string, const variable*, std::less<>> visible_;
   std::vector<const variable*> declared_;
   std::map<std::string, std::vector<function*>, std::less<>> functions_;

@@ -250,7 +250,7 @@ const function* call_table::dropping_copy(const call_kind& kind, location at) {
 
 bool call_table::result_has_fixed_sizes(const call_kind& kind) {
   if (const auto known = fixed_sizes_.find(kind); known != fixed_sizes_.end()) return known->second;
-  if (lookups_open_ == deepest_lookup || fixed_sizes_.size() == max_instances) return false;
+  if (!kind.first->defined || lookups_open_ == deepest_lookup || fixed_sizes_.size() == max_instances) return false;
   bool& fixed = fixed_sizes_[kind];
   function copy = copy_of(*kind.first);
   ++lookups_open_;

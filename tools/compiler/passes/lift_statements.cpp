@@ -56,6 +56,7 @@ statement lane_writer::loop_body(const std::vector<const statement*>& loops) {
 
 const function* lane_writer::copy_on_lanes(const expr& call) {
   const function& callee = *call.callee;
+  if (!callee.defined) throw obstacle{call.at, concat('\'', call.name, "' is written in C++")};
   std::vector<const function*>& inlining = state_.inlining;
   if (inlining.size() == deepest_inlining || std::ranges::find(inlining, &callee) != inlining.end()) {
     throw obstacle{call.at, concat('\'', call.name, "' is recursive, or its calls nest too deeply")};

@@ -1,0 +1,230 @@
+"""The Python package. Expected values are worked out in NumPy."""
+
+import gc
+import signal
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import stanfuse as sf
+from common.commands import COIN, FLIPS, refusal, succeed, write
+
+pytestmark = [pytest.mark.usefixtures("stanfuse"), pytest.mark.filterwarnings("ignore::stanfuse.StanWarning")]
+
+LINE = """
+data { int<lower=0> N; matrix[N, 2] X; vector[N] y; array[N] int<lower=1> g; }
+parameters { vector[2] beta; }
+model { y ~ normal(X * beta, 1); }
+generated quantities {
+  array[2] matrix[3, 4] cells;
+  tuple(real, array[2] int) pair = (beta[2], {7, 8});
+  vector[N] log_lik;
+  for (i in 1:2) for (j in 1:3) for (k in 1:4) cells[i, j, k] = 100 * i + 10 * j + k;
+  for (n in 1:N) log_lik[n] = normal_lpdf(y[n] | X[n] * beta, 1);
+}
+"""
+CELLS = np.fromfunction(lambda i, j, k: 100 * i + 10 * j + k + 111, (2, 3, 4))
+N = 300
+RANDOM = np.random.default_rng(1)
+X = RANDOM.normal(size=(N, 2))
+Y = X @ [1, -2] + RANDOM.normal(size=N)
+DATA: dict[str, Any] = {"N": N, "X": X, "y": Y, "g": np.ones(N, int)}
+CENTRE = np.linalg.lstsq(X, Y)[0]
+SPREAD = np.sqrt(np.diag(np.linalg.inv(X.T @ X)))
+
+
+@pytest.fixture(scope="module")
+def line(stanfuse: Path) -> sf.Model:
+    return sf.Model(code=LINE, data=DATA)
+
+
+@pytest.fixture(scope="module")
+def fit(line: sf.Model) -> sf.Fit:
+    return line.sample(chains=2, warmup=200, draws=400, seed=1, save_warmup=True, init={"beta": [1, -2]})
+
+
+def test_draws_have_the_shapes_of_their_variables(fit: sf.Fit) -> None:
+    assert fit["beta"].shape == (2, 400, 2)
+    assert np.all(abs(fit["beta"].mean((0, 1)) - CENTRE) < 0.2 * SPREAD)
+    assert np.array_equal(fit["cells"][1, 399], CELLS)
+    assert np.array_equal(fit["pair.1"], fit["beta"][..., 1])
+    assert fit["pair.2"].dtype == np.int64 and fit["pair.2"][0, 0].tolist() == [7, 8]
+    with pytest.raises(KeyError, match="no variable 'bta'.* beta"):
+        fit["bta"]
+
+
+def test_the_summary_and_arviz_agree(fit: sf.Fit) -> None:
+    import arviz
+
+    ours, trace = fit.summary("beta"), fit.to_arviz()
+    assert list(ours.index) == ["beta[1]", "beta[2]"]
+    assert np.allclose(ours["ess_bulk"], arviz.ess(trace, var_names="beta")["beta"])
+    assert trace.log_likelihood["log_lik"].shape == (2, 400, N) and not trace.sample_stats["diverging"].any()
+
+
+def test_density_mode_and_explanation(line: sf.Model) -> None:
+    point = np.array([0.3, -1.0])
+    density, gradient = line.log_density_gradient(point)
+    assert np.allclose(gradient, X.T @ (Y - X @ point)) and np.isclose(density, -0.5 * np.sum((Y - X @ point) ** 2))
+    assert np.isclose(line.log_density(point, propto=False), density - N / 2 * np.log(2 * np.pi))
+    assert np.array_equal(line.constrain(point, generated=True)["cells"], CELLS)
+    assert np.allclose(line.optimize(seed=1)["beta"], CENTRE, atol=1e-4)
+    assert "One gradient takes" in line.explain()
+    with pytest.raises(sf.StanError, match=r"shape \(3,\).* 2 unconstrained"):
+        line.log_density([1, 2, 3])
+
+
+def test_transforms() -> None:
+    coin = sf.Model(code=COIN, data=FLIPS)
+    assert np.allclose(coin.unconstrain({"theta": 0.25}), [-np.log(3)])
+    assert coin.constrain([0]) == {"theta": 0.5} and coin.unconstrained_names() == ["theta"]
+    assert np.isclose(coin.log_density([0]) - coin.log_density([0], jacobian=False), np.log(0.25))
+
+
+ECHO = """
+data { array[2] matrix[40, 300] a; array[40, 300] int b; array[2] tuple(int, vector[3]) t; vector[0] none; }
+generated quantities { array[2] matrix[40, 300] a2 = a; array[40, 300] int b2 = b; vector[3] v = t[2].1 * t[2].2; }
+"""
+
+
+@pytest.mark.parametrize("kind", ["f8", "f4", "i8", "i4", "u2", ">f8", "g", "O"])
+def test_each_layout_and_type_of_array_arrives_in_order(kind: str) -> None:
+    plain = np.arange(2 * 40 * 300).reshape(2, 40, 300)
+    a = plain.astype(kind)
+    for given in (a, np.asfortranarray(a), a[::-1, :, ::-1], a.repeat(2, 1)[:, ::2]):
+        data = {"a": given, "b": given[1], "t": [(1, [1, 2, 3]), (2, np.arange(3))], "other": "text"}
+        model = sf.Model(code=ECHO, data=data)
+        found = model.constrain([], generated=True)
+        assert np.array_equal(found["a2"], given) and np.array_equal(found["b2"], given[1])
+        assert found["v"].tolist() == [0, 2, 4]
+
+
+def test_the_command_reads_numpy_archives(stanfuse: Path, folder: Path) -> None:
+    program, file = write(folder / "line.stan", LINE), folder / "data.npz"
+    np.savez(file, **DATA | {"X": np.asfortranarray(X, "f4"), "g": np.ones(N, bool), "note": "text"})
+    assert np.allclose(sf.Model(program, file).optimize(seed=1)["beta"], CENTRE, atol=1e-4)
+    whole = file.read_bytes()
+    for length in (0, 20, 100, len(whole) // 2):
+        file.write_bytes(whole[:length])
+        assert "data.npz" in refusal(stanfuse, "explain", program, "--data", file)
+    np.savez(file, **DATA | {"y": Y.astype(str)})
+    assert "variable 'y'" in refusal(stanfuse, "explain", program, "--data", file)
+    np.savez_compressed(file, **DATA)
+    assert "not savez_compressed" in refusal(stanfuse, "explain", program, "--data", file)
+
+
+def test_pandas_objects_are_arrays(line: sf.Model) -> None:
+    table = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "y": Y, "g": pd.array([1] * N, "Int64")}, index=range(N, 0, -1))
+    model = sf.Model(code=LINE, data={"N": len(table), "X": table[["a", "b"]], "y": table.y, "g": table.g})
+    assert np.array_equal(model.log_density_gradient([1, 1])[1], line.log_density_gradient([1, 1])[1])
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"X": X.T}, "'X'.*wrong shape.*transposed"),
+        ({"y": Y[1:]}, r"'y'.*expected dimensions \[300\], found dimensions \[299\]"),
+        ({"y": Y[:, None]}, "'y'.*wrong shape"),
+        ({"g": np.r_[1, np.nan, np.ones(N - 2)]}, r"'g'.*integers.*g\[2\] is nan"),
+        ({"g": np.full(N, 1.5)}, r"'g'.*integers.*g\[1\] is 1.5"),
+        ({"g": np.full(N, 2**40)}, "'g'.*2147483647"),
+        ({"g": np.zeros(N)}, r"g\[1\] is 0"),
+        ({"g": pd.array([1, None] * (N // 2), "Int64")}, "'g'"),
+        ({"g": pd.Series(["a"] * N, dtype="category")}, "'g' holds the text 'a'"),
+        ({"X": pd.DataFrame({"a": Y, "b": ["1"] * N})}, r"'X' holds the text '1' at \[1, 2\]"),
+        ({"X": [[1, 2], [3]]}, "'X' has rows of unequal length"),
+        ({"y": np.ma.masked_less(Y, 0)}, "'y' has masked"),
+        ({"y": Y + 1j}, "'y' holds"),
+        ({"y": pd.date_range("2020", periods=N)}, "'y' holds dates"),
+        ({"N": None}, "'N' holds None"),
+        ({"y": ...}, "'y' is missing"),
+    ],
+)
+def test_bad_data_names_its_variable(change: dict[str, Any], words: str) -> None:
+    with pytest.raises(sf.StanError, match=words):
+        sf.Model(code=LINE, data={name: x for name, x in (DATA | change).items() if x is not ...})
+
+
+FUNCTIONS = """
+functions {
+  real half(real x) { return x / 2; }
+  int half(int x) { return x %/% 2; }
+  matrix product(matrix a, matrix b) { return a * b; }
+  real total(vector x, array[] int at) { real s = 0; for (n in 1:size(at)) s += exp(x[at[n]]); return s; }
+  array[] tuple(int, row_vector) same(array[] tuple(int, row_vector) x) { return x; }
+  real shifted_lpdf(real y, real mu) { return normal_lupdf(y | mu + 1, 1); }
+  real noise_rng() { return normal_rng(0, 1); }
+  void say(real x) { print("x = ", x); if (x < 0) reject("negative"); }
+}
+data { int N; }
+"""
+
+
+def test_functions(capsys: pytest.CaptureFixture[str]) -> None:
+    f = sf.Model(code=FUNCTIONS, seed=1).functions
+    assert (f.half(3.0), f.half(3), f.half(x=5)) == (1.5, 1, 2)
+    assert np.allclose(f.product(X[:3], X[:4].T), X[:3] @ X[:4].T)
+    at = RANDOM.integers(1, N + 1, 5000)
+    assert np.isclose(f.total(Y, at), np.exp(Y[at - 1]).sum()) and f.total([], []) == 0
+    assert [(i, row.tolist()) for i, row in f.same([(1, [2, 3]), (4, [5, 6])])] == [(1, [2, 3]), (4, [5, 6])]
+    assert np.isclose(f.shifted_lpdf(3, 0), -2 - np.log(2 * np.pi) / 2)
+    assert sf.Model(code=FUNCTIONS, seed=1).functions.noise_rng() == f.noise_rng() != f.noise_rng()
+    assert f.say(2) is None
+    with pytest.raises(sf.StanError, match="negative.*line 10"):
+        f.say(-1)
+    assert capsys.readouterr().out == "x = 2\nx = -1\n"
+    with pytest.raises(sf.StanError, match="301.*line 6"):
+        f.total(Y, np.r_[at, N + 1])
+    with pytest.raises(sf.StanError, match="'b' has 1 dimensions"):
+        f.product(X, Y)
+    with pytest.raises(TypeError, match=r"matrix product\(matrix a, matrix b\)"):
+        f.product(X)
+    with pytest.raises(AttributeError, match="no function 'third'.* half"):
+        f.third(1)
+
+
+def test_options_are_those_of_the_command(folder: Path, capsys: pytest.CaptureFixture[str]) -> None:
+    program = write(folder / "coin.stan", COIN + 'generated quantities { real a = 1; real b = 2; print("drawn"); }')
+    coin = sf.Model(program, FLIPS)
+    with pytest.warns(sf.StanWarning, match="effective sample size"):
+        kept = coin.sample(chains=1, draws=90, thin=3, drop=["a"], seed=1, output=folder / "runs", progress=True)
+    shown = capsys.readouterr()
+    assert "\rchain 1: 100%" in shown.err and shown.out == "drawn\n" * 30
+    assert "a" not in kept and np.array_equal(sf.Fit(folder / "runs/run-1")["b"], [[2] * 30])
+    passing = coin.sample(chains=1, warmup=0, draws=5).folder
+    gc.collect()
+    assert not passing.exists()
+    with pytest.raises(TypeError, match="unknown option: adapt_dlta"):
+        coin.sample(adapt_dlta=0.9)
+    with pytest.raises(sf.StanError, match="--chains"):
+        coin.sample(chains=0)
+    with pytest.raises(sf.StanError, match="theta"):
+        coin.sample(init={"theta": 2})
+    with pytest.raises(sf.StanError, match="coin.stan.* has changed"):
+        write(program, COIN)
+        coin.sample()
+
+
+def test_ctrl_c_stops_the_run_and_keeps_its_draws(python: tuple[str, ...], folder: Path) -> None:
+    script = (
+        f"import stanfuse; stanfuse.Model(code={COIN!r}, data={FLIPS})"
+        ".sample(chains=1, warmup=0, draws=2 * 10**9, thin=10**4, output='runs', progress=True)"
+    )
+    with subprocess.Popen([*python, "-c", script], cwd=folder, stderr=subprocess.PIPE) as process:
+        assert process.stderr and process.stderr.read(8) == b"\rchain 1"
+        process.send_signal(signal.SIGINT)
+        said = process.stderr.read().decode()
+    assert "KeyboardInterrupt\n" in said and "The draws so far are in" in said
+    assert sf.Fit(folder / "runs/run-1")["theta"].shape[0] == 1
+
+
+def test_errors_in_a_program_and_the_cmdstan_folder() -> None:
+    with pytest.raises(sf.StanError, match="model.stan:1:9: error: 'x'"):
+        sf.Model(code="model { x ~ normal(0, 1); }")
+    with pytest.raises(sf.StanError, match="'N' is missing"):
+        sf.Model(code=COIN).sample()
+    assert succeed(Path(sf.cmdstan_home(), "bin/stanc"), "--version").startswith("stanc3")
