@@ -66,6 +66,20 @@ def test_the_summary_and_arviz_agree(fit: sf.Fit) -> None:
     assert trace.log_likelihood["log_lik"].shape == (2, 400, N) and not trace.sample_stats["diverging"].any()
 
 
+def test_loo_and_later_quantities(fit: sf.Fit) -> None:
+    leverage = np.einsum("ij,ji->i", X, np.linalg.pinv(X))
+    exact = -0.5 * ((Y - X @ CENTRE) ** 2 / (1 - leverage) + np.log(2 * np.pi / (1 - leverage)))
+    loo = fit.loo()
+    assert abs(loo.elpd - exact.sum()) < 0.4 and np.allclose(loo.pointwise_elpd, exact, atol=0.05)
+    assert loo.pareto_k.shape == (N,)
+    new = {"N": 2, "X": np.eye(2), "y": [0, 0], "g": [1, 1]}
+    wanted = -0.5 * (fit["beta"] ** 2 + np.log(2 * np.pi))
+    assert np.allclose(fit.generate(new)["log_lik"], wanted)
+    assert np.allclose(sf.Fit(fit).generate(new, summary=True, keep=["log_lik"])["mean"], wanted.mean((0, 1)))
+    with pytest.raises(sf.StanError, match="'y'.*wrong shape"):
+        fit.generate(new | {"y": Y})
+
+
 def test_density_mode_and_explanation(line: sf.Model) -> None:
     point = np.array([0.3, -1.0])
     density, gradient = line.log_density_gradient(point)
@@ -105,13 +119,14 @@ def test_each_layout_and_type_of_array_arrives_in_order(kind: str) -> None:
 
 def test_the_command_reads_numpy_archives(stanfuse: Path, folder: Path) -> None:
     program, file = write(folder / "line.stan", LINE), folder / "data.npz"
-    np.savez(file, **DATA | {"X": np.asfortranarray(X, "f4"), "g": np.ones(N, bool), "note": "text"})
+    save: Any = np.savez
+    save(file, **DATA | {"X": np.asfortranarray(X, "f4"), "g": np.ones(N, bool), "note": "text"})
     assert np.allclose(sf.Model(program, file).optimize(seed=1)["beta"], CENTRE, atol=1e-4)
     whole = file.read_bytes()
     for length in (0, 20, 100, len(whole) // 2):
         file.write_bytes(whole[:length])
         assert "data.npz" in refusal(stanfuse, "explain", program, "--data", file)
-    np.savez(file, **DATA | {"y": Y.astype(str)})
+    save(file, **DATA | {"y": Y.astype(str)})
     assert "variable 'y'" in refusal(stanfuse, "explain", program, "--data", file)
     np.savez_compressed(file, **DATA)
     assert "not savez_compressed" in refusal(stanfuse, "explain", program, "--data", file)

@@ -8,6 +8,7 @@ fit["beta"], fit.summary()
 from ._command import cmdstan_home
 from ._errors import StanError, StanWarning
 from ._fit import Fit
+from ._loo import Loo
 from ._model import Model
 
-__all__ = ["Fit", "Model", "StanError", "StanWarning", "cmdstan_home"]
+__all__ = ["Fit", "Loo", "Model", "StanError", "StanWarning", "cmdstan_home"]

@@ -25,7 +25,7 @@ class CsvChain:
         return self.path.open(encoding="utf-8", errors="replace")
 
     def _heading(self, file: TextIO) -> tuple[dict[str, str], list[str]]:
-        settings = {}
+        settings: dict[str, str] = {}
         for line in file:
             if not line.startswith("#"):
                 return settings, line.strip().split(",")

@@ -1,17 +1,24 @@
 """The draws of a run, which stay in its folder until they are asked for."""
 
 import io
+import json
+import os
+import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._chains import chains_in
 from ._columns import places_of
-from ._command import StrPath, run
-from ._program import Program
+from ._command import StrPath, option_words, run
+from ._errors import StanWarning
+from ._loo import Loo, loo_of
+from ._program import Given, Program, as_file
+from ._values import numbers_of
 
 if TYPE_CHECKING:
     import arviz
@@ -28,6 +35,12 @@ _SAMPLE_STATS = {
 }
 
 
+def _table(text: str) -> "pandas.DataFrame":
+    import pandas
+
+    return pandas.read_csv(io.StringIO(text), converters={"variable": str}).set_index("variable")
+
+
 class Fit(Mapping[str, NDArray[Any]]):
     """Maps each variable, and each of the sampler's columns such as `lp__`, to chains x draws x its shape.
 
@@ -40,6 +53,8 @@ class Fit(Mapping[str, NDArray[Any]]):
         self._places = places_of(self._chains[0].columns)
         self._read: dict[str, NDArray[Any]] = {}
         self._program: Program | None = None
+        # Its folder may hold this one.
+        self._source: Fit | None = None
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -81,10 +96,47 @@ class Fit(Mapping[str, NDArray[Any]]):
 
     def summary(self, *variables: str) -> "pandas.DataFrame":
         """The table of `stanfuse summary`, for these variables or else for all."""
-        import pandas
-
         table, _ = run("summary", self.folder, "--csv", *(f"--variable={name}" for name in variables))
-        return pandas.read_csv(io.StringIO(table), converters={"variable": str}).set_index("variable")
+        return _table(table)
+
+    def _later(self, command: str, data: Given | None, options: dict[str, Any]) -> Any:
+        if isinstance(data, str | os.PathLike):
+            options["data"] = data
+        elif data is not None and self._program and "program" not in options:
+            options["data"] = as_file(self._program.values(data, "data"), self.folder)
+        elif data is not None:
+            options["data"] = as_file({name: numbers_of(name, data[name]) for name in data}, self.folder)
+        printed, notes = run(command, self.folder, "--json", *option_words(options))
+        sys.stderr.write(notes)
+        # What the program prints comes first.
+        start = printed.rindex('{\n  "format": "stanfuse-')
+        sys.stdout.write(printed[:start])
+        return json.loads(printed[start:])
+
+    def loo(self, *, data: Given | None = None, **options: Any) -> Loo:
+        """Leave-one-out cross-validation, for which no `log_lik` is stored. Takes the options of `stanfuse loo`."""
+        result = loo_of(self._later("loo", data, options)["runs"][0])
+        if high := np.count_nonzero(result.pareto_k > result.pareto_k_limit):
+            advice = f"Pareto k is above {result.pareto_k_limit:.2f} in {high} rows, so elpd is not reliable."
+            warnings.warn(advice, StanWarning, stacklevel=2)
+        return result
+
+    @overload
+    def generate(self, data: Given | None = None, *, summary: Literal[False] = False, **options: Any) -> "Fit": ...
+    @overload
+    def generate(self, data: Given | None = None, *, summary: Literal[True], **options: Any) -> "pandas.DataFrame": ...
+
+    def generate(self, data: Given | None = None, *, summary: bool = False, **options: Any) -> "Fit | pandas.DataFrame":
+        """The generated quantities of each draw, or their summary alone, on the run's data or on a whole new set.
+
+        Takes the options of `stanfuse generate`.
+        """
+        made = self._later("generate", data, options | {"summary": summary})
+        if summary:
+            return _table(Path(made["files"][0]).read_text())
+        fit = Fit(made["folder"])
+        fit._program, fit._source = None if "program" in options else self._program, self
+        return fit
 
     def to_arviz(self, *, log_likelihood: str = "log_lik", **options: Any) -> "arviz.InferenceData":
         """`options`, such as `coords` and `dims`, go to `arviz.from_dict`."""

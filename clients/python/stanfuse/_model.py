@@ -7,7 +7,7 @@ import shutil
 import sys
 import warnings
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,7 @@ class Model:
         self._layouts: dict[bool, dict[str, NDArray[np.intp]]] = {}
         self._lacks_data = data is None and bool(self._program.blocks["data"])
         random = np.random.default_rng(seed)
-        self._new_seed = lambda: int(random.integers(1 << 32))
+        self._new_seed: Callable[[], int] = lambda: int(random.integers(1 << 32))
         self._seed = self._new_seed() if seed is None else seed
         self.functions = Functions(self._program.handle, self._program.signatures, self._new_seed)
         if not self._lacks_data:

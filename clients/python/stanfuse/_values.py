@@ -78,7 +78,7 @@ def arrays_of(given: Mapping[str, Any], declared: Mapping[str, Type]) -> dict[st
     """What the program does not declare may hold anything."""
     if not hasattr(given, "keys"):
         raise TypeError(f"expected a mapping from names to values, or a path, not {type(given).__name__}")
-    arrays = {}
+    arrays: dict[str, NDArray[Any]] = {}
     for name, of in declared.items():
         if name in given:
             arrays.update(leaves(name, of, given[name]))
