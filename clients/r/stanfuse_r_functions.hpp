@@ -126,12 +126,16 @@ inline flat_arrays call_on_arrays(const program& code, std::size_t function, std
   return results;
 }
 
+/// CmdStanR replaces the generator's name only where a comma follows it.
 inline std::uint64_t seed_from(stan::rng_t& random, int /*unused*/) { return random(); }
+
+template <typename Result>
+struct giving {};
 
 /// `names` are those of the arguments.
 template <typename Result, typename... T>
-Result call(const program& code, std::size_t function, std::uint64_t seed, const std::vector<const char*>& names,
-            const T&... values) {
+Result call(giving<Result> /*type*/, const program& code, std::size_t function, std::uint64_t seed,
+            const std::vector<const char*>& names, const T&... values) {
   flat_arrays arguments;
   [[maybe_unused]] auto name = names.begin();
   ((flat<T>::declare(arguments, *name++, 0), flat<T>::put(arguments.end() - flat<T>::count, {}, values)), ...);

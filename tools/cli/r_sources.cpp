@@ -62,10 +62,12 @@ std::string function_for_r(const compiler::function& f, std::size_t number) {
     values.push_back(", " + name);
   }
   if (draws) parameters.emplace_back("stan::rng_t& base_rng__");
-  return concat("// [[stan::function]]\n", compiler::stan_math_type(f.result, "double"), ' ', name_for_r(f.name), '(',
-                join(parameters), ") {\n  return stanfuse_r::call<", compiler::stan_math_type(f.result, "double"),
-                ">(own_program__(), ", number, ", ", draws ? "stanfuse_r::seed_from(base_rng__, 0)" : "0", ", names__[",
-                number, ']', join(values, ""), ");\n}\n");
+  // It takes the word between the last '>' and a '(' for the name, so the body has no such pair.
+  const std::string result = compiler::stan_math_type(f.result, "double");
+  return concat("// [[stan::function]]\n", result, ' ', name_for_r(f.name), '(', join(parameters),
+                ") {\n  return stanfuse_r::call(stanfuse_r::giving<", result, ">{}, own_program__(), ", number, ", ",
+                draws ? "stanfuse_r::seed_from(base_rng__, 0)" : "0", ", names__[", number, ']', join(values, ""),
+                ");\n}\n");
 }
 
 }  // namespace

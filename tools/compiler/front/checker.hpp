@@ -14,7 +14,7 @@ void rewrite_counted_loops(std::vector<statement>& block);
 
 class checker {
  public:
-  checker(program& checked, bool allows_undefined)
+  explicit checker(program& checked, bool allows_undefined = false)
       : program_(checked), files_(checked.files), allows_undefined_(allows_undefined) {}
 
   void check_program();
