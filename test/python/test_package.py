@@ -22,8 +22,10 @@ model { y ~ normal(X * beta, 1); }
 generated quantities {
   array[2] matrix[3, 4] cells;
   tuple(real, array[2] int) pair = (beta[2], {7, 8});
+  array[2] tuple(int, matrix[3, 4]) nested;
   vector[N] log_lik;
   for (i in 1:2) for (j in 1:3) for (k in 1:4) cells[i, j, k] = 100 * i + 10 * j + k;
+  nested = {(1, cells[1]), (2, cells[2])};
   for (n in 1:N) log_lik[n] = normal_lpdf(y[n] | X[n] * beta, 1);
 }
 """
@@ -42,19 +44,33 @@ def line(stanfuse: Path) -> sf.Model:
     return sf.Model(code=LINE, data=DATA)
 
 
+OPTIONS: dict[str, Any] = {"chains": 2, "warmup": 200, "draws": 400, "seed": 1, "save_warmup": True, "device": "host"}
+
+
 @pytest.fixture(scope="module")
 def fit(line: sf.Model) -> sf.Fit:
-    return line.sample(chains=2, warmup=200, draws=400, seed=1, save_warmup=True, init={"beta": [1, -2]})
+    return line.sample(**OPTIONS, init={"beta": [1, -2]})
 
 
 def test_draws_have_the_shapes_of_their_variables(fit: sf.Fit) -> None:
     assert fit["beta"].shape == (2, 400, 2)
     assert np.all(abs(fit["beta"].mean((0, 1)) - CENTRE) < 0.2 * SPREAD)
-    assert np.array_equal(fit["cells"][1, 399], CELLS)
+    assert np.array_equal(fit["cells"][1, 399], CELLS) and np.array_equal(fit["nested.2"], fit["cells"])
     assert np.array_equal(fit["pair.1"], fit["beta"][..., 1])
     assert fit["pair.2"].dtype == np.int64 and fit["pair.2"][0, 0].tolist() == [7, 8]
     with pytest.raises(KeyError, match="no variable 'bta'.* beta"):
         fit["bta"]
+
+
+@pytest.mark.parametrize("kind", ["csv", "arrow"])
+def test_both_formats_give_the_same_draws_and_may_be_cut_short(line: sf.Model, fit: sf.Fit, kind: str) -> None:
+    again = line.sample(**OPTIONS, init={"beta": [1, -2]}, format=kind, sig_figs=17)
+    assert list(again) == list(fit) and all(np.array_equal(again[name], fit[name]) for name in fit)
+    file = again.folder / f"chain_2.{kind}"
+    whole = file.read_bytes()
+    file.write_bytes(whole[: len(whole) * 9 // 10])
+    left = sf.Fit(again)["beta"]
+    assert left.shape[1] < 400 and np.array_equal(left, fit["beta"][:, : left.shape[1]])
 
 
 def test_the_summary_and_arviz_agree(fit: sf.Fit) -> None:
@@ -234,7 +250,7 @@ def test_ctrl_c_stops_the_run_and_keeps_its_draws(python: tuple[str, ...], folde
         process.send_signal(signal.SIGINT)
         said = process.stderr.read().decode()
     assert "KeyboardInterrupt\n" in said and "The draws so far are in" in said
-    assert sf.Fit(folder / "runs/run-1")["theta"].shape[0] == 1
+    assert sf.Fit(folder / "runs/run-1")["theta"].ndim == 2
 
 
 def test_errors_in_a_program_and_the_cmdstan_folder() -> None:

@@ -8,7 +8,7 @@
 #include "stan_math_like/bridgestan/guarded_call.hpp"
 #include "stan_math_like/data/lent_array.hpp"
 #include "stan_math_like/model/column_values.hpp"
-#include "stan_math_like/model/objective.hpp"
+#include "stan_math_like/model/hessian.hpp"
 #include "stan_math_like/model/rounding.hpp"
 #include "stan_math_like/values/messages.hpp"
 #include "tools/compiler/front_end.hpp"
@@ -165,8 +165,7 @@ int stanfuse_hessian(const stanfuse_model* model, const double* point, bool prop
                      char** error) {
   return guarded_call(error, [&] {
     const std::size_t size = model->dimension;
-    objective slopes(*model->target, {propto, jacobian});
-    const dense found = hessian_of(slopes, slopes.at({point, point + size}));
+    const dense found = dense_form(stan_math_like::hessian(*model->target, {point, size}, {propto, jacobian}));
     for (std::size_t i = 0; i < size * size; ++i) hessian[i] = found(i % size, i / size);
   });
 }

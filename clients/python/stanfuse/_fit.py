@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._chains import chains_in
-from ._columns import places_of
 from ._command import StrPath, option_words, run
 from ._errors import StanWarning
 from ._loo import Loo, loo_of
@@ -50,7 +49,7 @@ class Fit(Mapping[str, NDArray[Any]]):
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder).absolute()
         self._chains = chains_in(self.folder)
-        self._places = places_of(self._chains[0].columns)
+        self._places = self._chains[0].places
         self._read: dict[str, NDArray[Any]] = {}
         self._program: Program | None = None
         # Its folder may hold this one.
@@ -83,16 +82,13 @@ class Fit(Mapping[str, NDArray[Any]]):
                 raise KeyError(f"the run has no variable '{name}'; it has {', '.join(self)}")
         if not (names := [name for name in dict.fromkeys(names) if name not in self._read]):
             return
-        numbers = np.concatenate([self._places[name].ravel() for name in names]).tolist()
-        tables = [chain.read(numbers) for chain in self._chains]
-        length, first = min(map(len, tables)), 0
-        for name in names:
-            place = self._places[name]
-            values = np.stack([table[:length, first : first + place.size] for table in tables])
-            values = values.reshape(len(tables), length, *place.shape)
+        tables = [chain.read(names) for chain in self._chains]
+        for name in reversed(names):
+            chains = [table.pop() for table in tables]
+            length = min(map(len, chains))
+            values = np.stack([draws[:length] for draws in chains])
             self._read[name] = self._program.typed(name, values) if self._program else values
             self._read[name].flags.writeable = False
-            first += place.size
 
     def summary(self, *variables: str) -> "pandas.DataFrame":
         """The table of `stanfuse summary`, for these variables or else for all."""
@@ -131,7 +127,7 @@ class Fit(Mapping[str, NDArray[Any]]):
 
         Takes the options of `stanfuse generate`.
         """
-        made = self._later("generate", data, options | {"summary": summary})
+        made = self._later("generate", data, {"format": "arrow"} | options | {"summary": summary})
         if summary:
             return _table(Path(made["files"][0]).read_text())
         fit = Fit(made["folder"])

@@ -7,7 +7,7 @@ import shutil
 import sys
 import warnings
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -100,9 +100,9 @@ class Model:
         call("log_density", self._handle, x.ctypes.data, propto, jacobian, density, gradient.ctypes.data)
         return density.value, gradient
 
-    def _variables(self, places: Mapping[str, NDArray[np.intp]], row: NDArray[np.float64]) -> dict[str, Any]:
-        found = {name: self._program.typed(name, np.asarray(row[place])) for name, place in places.items()}
-        return {name: x.item() if x.ndim == 0 else x for name, x in found.items()}
+    def _plain(self, name: str, values: ArrayLike) -> Any:
+        x = self._program.typed(name, np.asarray(values))
+        return x.item() if x.ndim == 0 else x
 
     def constrain(self, point: ArrayLike, *, generated: bool = False) -> dict[str, Any]:
         """The parameters and transformed parameters at an unconstrained point, and perhaps generated quantities."""
@@ -112,7 +112,7 @@ class Model:
         x, row = self._point(point), np.empty(sum(place.size for place in places.values()))
         seed = self._new_seed() if generated else 0
         call("constrain", self._handle, x.ctypes.data, True, generated, seed, row.ctypes.data, row.size)
-        return self._variables(places, row)
+        return {name: self._plain(name, row[place]) for name, place in places.items()}
 
     def unconstrain(self, values: Given) -> NDArray[np.float64]:
         point = np.empty(self.dimension)
@@ -142,11 +142,13 @@ class Model:
         return list(found.groups()[1:])
 
     def sample(self, *, progress: bool | None = None, **options: Any) -> Fit:
-        """Takes the options of `stanfuse sample`, with `_` for `-`. `init` may also be a mapping.
+        """Takes the options of `stanfuse sample`, with `_` for `-`. `format` is arrow; `init` may be a mapping.
 
         Without `output`, the draws are removed with the Fit. `progress` is shown by default on a terminal and in a
         notebook. Advice about the run comes as a StanWarning.
         """
+        if not options.get("resume"):
+            options.setdefault("format", "arrow")
         folder, advice = self._run("sample", options, progress, _SAMPLED)
         fit = Fit(folder)
         fit._program = self._program
@@ -160,10 +162,10 @@ class Model:
         """The variables and `lp__` at a mode. Takes the options of `stanfuse optimize`, as `sample` does."""
         (file,) = self._run("optimize", {"sig_figs": 17} | options, False, _OPTIMIZED)
         mode = CsvChain(Path(file))
-        found = self._variables(places_of(mode.columns), mode.read(range(len(mode.columns)))[-1])
+        names = [name for name in mode.places if name != "converged__"]
+        found = {name: self._plain(name, x[-1]) for name, x in zip(names, mode.read(names), strict=True)}
         if not options.get("output"):
             shutil.rmtree(mode.path.parent)
-        del found["converged__"]
         return found
 
     def explain(self, **options: Any) -> str:
