@@ -79,16 +79,16 @@ def test_rows_may_come_in_several_blocks(stanfuse: Path, folder: Path) -> None:
     check(run, np.hstack([-((y - mu * k) ** 2) for k in range(1, 13)]))
 
 
-def hurdle() -> Array:
+def hurdle() -> Any:
     positive = stats.poisson.logpmf(count, np.exp(mu)) - stats.poisson.logsf(0, np.exp(mu))
     return np.where(count == 0, special.log_expit(a), special.log_expit(-a) + positive)
 
 
-def ordinal() -> Array:
+def ordinal() -> Any:
     return np.where(seen == 0, special.log_expit(a - mu), np.log(special.expit(mu - a) - special.expit(mu - a - s)))
 
 
-OWN_TERMS: dict[str, Callable[[], Array]] = {
+OWN_TERMS: dict[str, Callable[[], Any]] = {
     "b ~ normal(a, s) T[-9, ]; target += lprior; target += -log(s); if (N > 0) y ~ normal(a + X * b, s);": lambda: (
         NORMAL
     ),
