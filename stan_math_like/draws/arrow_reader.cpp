@@ -1,7 +1,7 @@
 #include "stan_math_like/draws/arrow_reader.hpp"
 
-#include <arrow_generated.hpp>
 #include <rapidjson/document.h>
+#include <arrow_generated.hpp>
 
 #include <array>
 #include <cerrno>

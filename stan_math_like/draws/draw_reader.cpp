@@ -103,6 +103,8 @@ struct table_request {
   std::optional<draw_rows> rows = draw_rows::after_warm_up;
   /// Whether to stop there too if the table holds no draws.
   bool needs_draws = false;
+  /// Whether `wants` goes by whole variables, and the others may be left out of the names too.
+  bool skips_variables = false;
 
   std::vector<char> wanted_among(const std::vector<std::string>& names) const {
     std::vector<char> is_wanted(names.size(), 1);
@@ -166,13 +168,15 @@ struct arrow_columns {
   std::size_t end_of_places = 0;
 };
 
-std::vector<arrow_columns> wanted_arrow_columns(const arrow_reader& file, const std::vector<char>& is_wanted) {
+std::vector<arrow_columns> wanted_arrow_columns(const arrow_reader& file, const std::vector<std::size_t>& named,
+                                                const std::vector<char>& is_wanted) {
   std::vector<arrow_columns> wanted;
-  for (std::size_t i = 0, first = 0; first < is_wanted.size(); first += file.variables()[i++].size()) {
-    arrow_columns of{i, file.variables()[i].size()};
+  for (std::size_t i = 0, first = 0; first < is_wanted.size(); first += file.variables()[named[i++]].size()) {
+    const arrow_variable& variable = file.variables()[named[i]];
+    arrow_columns of{named[i], variable.size()};
     const std::span<const char> own = std::span(is_wanted).subspan(first, std::min(of.size, is_wanted.size() - first));
     if (std::ranges::count(own, 1) == 0) continue;
-    const std::vector<std::size_t> places = file.variables()[i].places();
+    const std::vector<std::size_t> places = variable.places();
     for (std::size_t k = 0; k < own.size(); ++k) {
       if (own[k] == 0) continue;
       of.places.emplace_back(first + k, places[k]);
@@ -187,7 +191,12 @@ chain_draws read_arrow_table(const std::string& path, const table_request& reque
   arrow_reader file(path);
   chain_draws chain;
   read_comments(file.comments(), chain);
-  for (const arrow_variable& variable : file.variables()) variable.append_column_names(chain.names);
+  std::vector<std::size_t> named;
+  for (std::size_t i = 0; i < file.variables().size(); ++i) {
+    if (i > 0 && request.skips_variables && !request.wants(file.variables()[i].name)) continue;
+    file.variables()[i].append_column_names(chain.names);
+    named.push_back(i);
+  }
   if (request.most_columns > 0 && request.most_columns < chain.names.size()) {
     chain.unread_columns = chain.names.size() - request.most_columns;
     chain.names.resize(request.most_columns);
@@ -195,7 +204,7 @@ chain_draws read_arrow_table(const std::string& path, const table_request& reque
   chain.columns.resize(chain.names.size());
   if (request.stops_at_header(chain)) return chain;
   const std::vector<char> is_wanted = request.wanted_among(chain.names);
-  const std::vector<arrow_columns> wanted = wanted_arrow_columns(file, is_wanted);
+  const std::vector<arrow_columns> wanted = wanted_arrow_columns(file, named, is_wanted);
   reserve_rows(path, sizeof(double) * (chain.names.size() + chain.unread_columns), is_wanted, chain);
   double warmup_left = request.rows_to_skip(chain);
   std::vector<double> values;
@@ -251,7 +260,8 @@ chain_draws read_draws(const std::string& path, std::size_t most_columns, const 
   const auto wants = [&](std::string_view column) {
     return variables.empty() || column.ends_with("__") || std::ranges::count(variables, whole(column), whole) > 0;
   };
-  const table_request request{.wants = wants, .most_columns = most_columns, .needs_draws = true};
+  const table_request request{
+      .wants = wants, .most_columns = most_columns, .needs_draws = true, .skips_variables = true};
   chain_draws chain = read_table(path, request);
   keep_wanted_columns(request.wanted_among(chain.names), chain);
   if (holds_draws(chain)) return chain;

@@ -42,6 +42,7 @@ statement declaration(location at, const char* keyword, const char* name, std::v
 
 /// Bit i says that argument i has an entry for each row: the density takes one such entry in its place too.
 unsigned arguments_with_rows(const expr& checked) {
+  if (checked.has(trait::once_took_comma)) return 0;  // A plain cdf is a product over its rows, and no sum.
   unsigned best = 0;
   for (unsigned choice = 1; checked.builtin && choice < 1U << checked.args.size(); ++choice) {
     std::vector<type> types;
