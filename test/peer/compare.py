@@ -141,7 +141,7 @@ def fault_in_one_lane(batch: Batch, which: int, model: Path, data: dict[str, Any
 def judge_on_groups(stanfuse: Path, batch: Batch, which: int, model: Path, source: random.Random) -> Verdict:
     """Tries the program on one set of data, which is long enough for its loop to be folded or to share sums."""
     by_subject = batch.programs[which].shape == "subjects"
-    groups = random_subjects(source, source.randint(250, 400) if by_subject else source.randint(4, 8))
+    groups = random_subjects(source, source.choice([250, 301, 402, 999]) if by_subject else source.randint(4, 8))
     data = random_data(source, which, groups["N"], source.randint(2, 3)) | groups
     points, wanted = random_points(source, batch, data), None
     with (

@@ -196,10 +196,13 @@ class SubjectLoop:
         lines.insert(make.source.randint(0, len(lines)), make.word(failing))
         if make.chance(0.2):
             lines.insert(make.source.randint(0, len(lines)), "if (i == S - 1) break;")
+        if make.chance(0.15):
+            lines.append(f"carried = tanh(0.5 * carried + z[i]); {self.add('carried * x[i]')}")
         start = make.word(["int at = first[i];", "int at = pos; pos += n;"])
         body = "\n".join(lines)
         return (
-            "real total = 0; vector[S] own = z; vector[N] path = a * x; matrix[N + 1, K] shared; int pos = 1;\n"
+            "real total = 0; real carried = a; vector[S] own = z;\n"
+            "vector[N] path = a * x; matrix[N + 1, K] shared; int pos = 1;\n"
             f"for (i in 1:S) {{\nint n = sizes[i]; {start}\n{body}\n}}\n"
             f"target += total * (2 + sin(a)) + {'own .* (2 + sin(z))' if self.sink == 'own[i]' else '0'};\n"
             + ("target += sin(path + y);" if self.keeps_path else "")
@@ -208,7 +211,7 @@ class SubjectLoop:
 
 def random_subjects(source: random.Random, count: int) -> dict[str, Any]:
     """A sixth of the groups are empty, and one is far longer than the rest. `N` has a row to spare."""
-    usual = source.sample(range(1, 9), source.randint(1, 3))
+    usual = source.sample(range(1, 13), source.choice([1, 2, 3, 12]))
     sizes = [0 if source.random() < 1 / 6 else source.choice(usual) for _ in range(count)]
     sizes[source.randrange(count)] = source.randint(40, 90)
     last = [sum(sizes[: i + 1]) for i in range(count)]
