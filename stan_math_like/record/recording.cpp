@@ -4,6 +4,7 @@
 #include <array>
 
 #include "stan_math_like/platform/thread_state.hpp"
+#include "stan_math_like/record/copy_step.hpp"
 #include "stan_math_like/record/run_watch.hpp"
 
 namespace stan_math_like::detail {
@@ -167,19 +168,32 @@ std::uint32_t recording::cells_with(std::span<const recorded_value> values) {
     const scalar_id node = node_of(x);
     return is_traced(x.id) && variables_[index_of(x.id)].is_in_cell ? std::int64_t{scalars[node].a} : -1;
   };
-  const std::int64_t start = values.empty() ? 0 : cell_of(values[0]);
-  std::size_t in_place = 0;
-  while (start >= 0 && in_place < values.size() && cell_of(values[in_place]) - start == std::int64_t(in_place))
-    ++in_place;
-  if (in_place == values.size()) return static_cast<std::uint32_t>(start);
+  // Of the values from `i` on that lie in consecutive cells.
+  const auto run_at = [&](std::uint32_t i) {
+    const std::int64_t start = cell_of(values[i]);
+    std::uint32_t count = 0;
+    while (start >= 0 && i + count < values.size() && cell_of(values[i + count]) - start == count) ++count;
+    return count;
+  };
+  if (values.empty()) return 0;
+  if (run_at(0) == values.size()) return static_cast<std::uint32_t>(cell_of(values[0]));
 
   const std::uint32_t first = new_cells(values.size());
-  std::vector<tape_id> sources;
-  for (std::uint32_t i = 0; i < values.size(); ++i) {
-    const scalar_id node = node_of(values[i]);
-    scalars.append({op::store, node, first + i});
-    cells_[first + i] = scalars.value(node);
-    sources.push_back(values[i].id);
+  const bool may_add_steps = !shuns_plans && mask == scalar_graph::one;
+  std::vector<tape_id> sources(values.size());
+  for (std::uint32_t i = 0; i < values.size();) {
+    const std::uint32_t count = std::max(run_at(i), 1U);
+    if (count >= copy_step::least_count && may_add_steps) {
+      run_step(std::make_unique<copy_step>(static_cast<std::uint32_t>(cell_of(values[i])), first + i, count));
+      i += count;
+      continue;
+    }
+    for (const std::uint32_t end = i + count; i < end; ++i) {
+      const scalar_id node = node_of(values[i]);
+      scalars.append({op::store, node, first + i});
+      cells_[first + i] = scalars.value(node);
+      sources[i] = values[i].id;
+    }
   }
   on_reverse([this, first, sources = std::move(sources)] {
     for (std::uint32_t i = 0; i < sources.size(); ++i) {

@@ -37,9 +37,11 @@ TOLERANCE = 1e-8
 PATIENCE = 2
 AGREES, EXACT = "agree with stanli", "with 50 digits where stanli cannot run them"
 OVERRULED, DIFFERS = "with 50 digits against stanli", "are wrong"
+ON_THE_TAPE = {"STANFUSE_REPLAY": "0", "STANFUSE_LIFT": "0"}
 ROUTES = {
     "replayed": "It is recorded once",
     "folded": " folded: [0-9]+ lanes",
+    "folded as chains": "chained lanes",
     "with running sums": "running sums",
     "with a pass": "iterations in one pass|unrolled: [0-9]+ iterations,",
 }
@@ -54,12 +56,12 @@ class Verdict:
     routes: tuple[str, ...] = ()
 
 
-def ours(model: Path, data: dict[str, Any], points: Table) -> Table | str:
+def ours(model: Path, data: dict[str, Any], points: Table, **environment: str) -> Table | str:
     """Or the error."""
     write(model.parent / "data.json", json.dumps(data))
     write(model.parent / "points.json", json.dumps({"params_r": points.tolist()}))
     words = "log_prob unconstrained_params=points.json data file=data.json output file=out.csv sig_figs=17".split()
-    outcome = run(model, *words, cwd=model.parent)
+    outcome = run(model, *words, cwd=model.parent, **environment)
     if outcome.returncode != 0:
         return outcome.stderr
     lines = [line for line in (model.parent / "out.csv").read_text().splitlines() if not line.startswith("#")]
@@ -138,11 +140,21 @@ def fault_in_one_lane(batch: Batch, which: int, model: Path, data: dict[str, Any
     return fault_in_failure(batch.as_one(), own_part, data, got if isinstance(got, str) else "none")
 
 
+def data_on_groups(source: random.Random, which: int, count: int) -> dict[str, Any]:
+    groups = random_subjects(source, count)
+    return random_data(source, which, groups["N"], source.randint(2, 3)) | groups
+
+
+def fault_on_few_groups(batch: Batch, which: int, model: Path, source: random.Random) -> str:
+    data = data_on_groups(source, which, 12)
+    points = random_points(source, batch, data)
+    return against_exact(batch.meaning(which), data, points, ours(model, data, points, **ON_THE_TAPE))
+
+
 def judge_on_groups(stanfuse: Path, batch: Batch, which: int, model: Path, source: random.Random) -> Verdict:
     """Tries the program on one set of data, which is long enough for its loop to be folded or to share sums."""
     by_subject = batch.programs[which].shape == "subjects"
-    groups = random_subjects(source, source.choice([250, 301, 402, 999]) if by_subject else source.randint(4, 8))
-    data = random_data(source, which, groups["N"], source.randint(2, 3)) | groups
+    data = data_on_groups(source, which, source.choice([250, 301, 402, 999]) if by_subject else source.randint(4, 8))
     points, wanted = random_points(source, batch, data), None
     with (
         multiprocessing.get_context("fork").Pool(1) as apart,
@@ -152,7 +164,13 @@ def judge_on_groups(stanfuse: Path, batch: Batch, which: int, model: Path, sourc
     got, kind, fault = ours(model, data, points), AGREES, ""
     if wanted is None or disagreement(got, wanted):
         kind = EXACT if wanted is None else OVERRULED
-        fault = against_exact(batch.meaning(which), data, points, got)
+        if by_subject:
+            # 50 digits would take minutes, so they judge the tape on a few subjects, and the tape judges the lanes.
+            fault = fault_on_few_groups(batch, which, model, source)
+            taped = ours(model, data, points, **ON_THE_TAPE)
+            fault = fault or (taped if isinstance(taped, str) else disagreement(got, taped))
+        else:
+            fault = against_exact(batch.meaning(which), data, points, got)
     if by_subject:
         fault = fault or fault_in_one_lane(batch, which, model, data, points)
     if fault:

@@ -1,11 +1,7 @@
 // Lifted loops that share the terms of their sums, or whose independence only the data shows. Each is held to its
 // scalar form on the tape, and must really have run lifted: their ranges are too long for any other route.
 #include "stan_math_like/lanes/lanes.hpp"
-#include "stan_math_like/program/program.hpp"
-#include "stan_math_like/schedule/context.hpp"
-#include "test/common/arrays.hpp"
-#include "tools/compiler/front_end.hpp"
-#include "tools/runner/runner.hpp"
+#include "test/replay/programs.hpp"
 
 namespace stan_math_like::test {
 namespace {
@@ -21,8 +17,7 @@ std::unique_ptr<model> model_around(const std::string& loop, const std::string& 
       "parameters { real a; real<lower=0> s; vector[N] z; } model { vector[N] v = a * y; "
       "matrix[N, N] M = rep_matrix(s, N, N);\n",
       loop, '\n', ending, '}');
-  data_source data;
-  return detail::runner::start_model(detail::compiler::form_of({{"m.stan", "m.stan", text}}, {}), {}, data, 1);
+  return model_of_text(text);
 }
 
 const evaluation_settings as_scalar_loops{.device = device_setting::host, .lift = false, .replay = false};
@@ -30,9 +25,7 @@ const evaluation_settings as_scalar_loops{.device = device_setting::host, .lift 
 /// The value, then the gradient.
 doubles row_under(const evaluation_context& context, const model& target, const doubles& point) {
   const context_scope entered(context);
-  doubles all(point.size() + 1);
-  all[0] = target.log_density(point, std::span(all).subspan(1), {});
-  return all;
+  return density_at(target, point);
 }
 
 void expect_as_scalar_loop(const std::string& loop, std::size_t lifts,
@@ -50,7 +43,7 @@ void expect_as_scalar_loop(const std::string& loop, std::size_t lifts,
     expect_close(row_under(replaying, *target, point), wanted, 1e-11);
   }
   const context_scope entered(replaying);
-  EXPECT_EQ(dynamic_cast<const detail::lang::program&>(*target).how_it_runs().replays, 2);
+  EXPECT_EQ(report_of(*target).replays, 2);
 }
 
 void expect_error_of_scalar_loop(const std::string& loop) {
@@ -150,6 +143,22 @@ TEST(CheckedWrites, StayScalarWhereTwoDo) {
   }
   expect_error_of_scalar_loop("for (n in 1:N) v[shuffled[n] + 1] = z[n];");
   expect_error_of_scalar_loop("for (n in 1:N) { M[n, n] = a; for (j in n:(N + 1)) M[j, n] = z[n]; }");
+}
+
+TEST(RecordedArray, CopiesWhatIsLeftOfItInOneStep) {
+  const std::string edit = "M = exp(z * y'); M[1, 1] /= s; M[9, 9] = a; M[N, N] += M[2, 2];";
+  expect_as_scalar_loop(edit, 0, reads_both);
+  const std::unique_ptr<model> target = model_around(edit, reads_both);
+  const evaluation_context replaying({.device = device_setting::host});
+  row_under(replaying, *target, doubles(target->dimension(), 0.5));
+  const context_scope entered(replaying);
+  EXPECT_LT(report_of(*target).scalar_operations, shared_size * 20);
+}
+
+TEST(RecordedArray, KeepsItsSparseHessianThroughACopyAndARunningSum) {
+  const std::string neighbours = "target += sum(sin(v[2:N] .* v[1:(N - 1)]));";
+  EXPECT_TRUE(has_right_hessian(*model_around("v = lgamma(exp(z * s)); v[1] /= s;", neighbours)));
+  EXPECT_TRUE(has_right_hessian(*model_around("for (n in 1:N) v[n] = mean(exp(z[max(1, n - 20):n]));", neighbours)));
 }
 
 TEST(LiftedLoop, GivesTheMultinomialsDensity) {
