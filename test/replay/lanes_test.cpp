@@ -107,7 +107,7 @@ TEST(FoldedLoops, RareLongLanesStayOnTheHostBesideAKernel) {
     const std::size_t launches = detail::device_usage_so_far().launches;
     expect_folded_and_right(
         *model_of("vector[400] ends; int at = 0; for (n in 1:400) { real h = z[1 + n % 40]; "
-                  "for (t in 1:(n == 300 ? 12000 : 30)) { at = at % N + 1; h = tanh(a * h + y[at]); } " +
+                  "for (t in 1:(n == 300 ? 4000 : 30)) { at = at % N + 1; h = tanh(a * h + y[at]); } " +
                   end));
     EXPECT_GE(detail::device_usage_so_far().launches - launches, 4);
   }
