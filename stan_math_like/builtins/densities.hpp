@@ -9,6 +9,7 @@
 #include "stan_math_like/prob/distributions.hpp"
 #include "stan_math_like/support/rng.hpp"
 #include "stan_math_like/values/calls.hpp"
+#include "stan_math_like/values/prior_search.hpp"
 
 namespace stan_math_like::detail::lang {
 
@@ -19,6 +20,7 @@ auto summed(kept_terms kept, const T&... x) {
     return sum_row(primitive_of<Row>, operands, kept);
   } else {
     const var operands[] = {real(x)...};
+    show_density<var>(primitive_of<Row>, operands);
     return real(apply_scalar(primitive_of<Row>, operands, kept));
   }
 }

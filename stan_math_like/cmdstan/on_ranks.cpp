@@ -60,6 +60,9 @@ class leading_model final : public model {
   std::vector<std::string> unconstrained_names() const override { return own_->unconstrained_names(); }
   std::vector<std::string> column_names(draw_parts parts) const override { return own_->column_names(parts); }
   std::vector<zero_sum_block> zero_sum_matrices() const override { return own_->zero_sum_matrices(); }
+  std::vector<prior_term> location_scale_priors(std::span<const double> point) const override {
+    return own_->location_scale_priors(point);
+  }
   std::string find_infinite_term(std::span<const double> point) const override {
     return own_->find_infinite_term(point);
   }

@@ -7,6 +7,7 @@
 
 #include "stan_math_like/lanes/lane_state.hpp"
 #include "stan_math_like/runtime/checks.hpp"
+#include "stan_math_like/values/prior_search.hpp"
 
 namespace stan_math_like::detail::lang::lanes {
 namespace {
@@ -68,6 +69,7 @@ std::optional<lane> combined(const lane& a, std::int64_t times, const lane& b, s
 
 lane apply_to_scalars(const primitive& row, std::span<const array> operands, kept_terms kept) {
   count_node();
+  show_density(row, operands);
   std::optional<mask_scope> masked;
   if (state().mask && (row.has_checks() || row.relations != nullptr)) masked.emplace(state().mask);
   return lane(map(row, operands, kept));

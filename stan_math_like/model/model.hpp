@@ -28,6 +28,13 @@ struct zero_sum_block {
   std::vector<std::size_t> places;
 };
 
+/// A coordinate's prior, of a family with a location and a scale, as it is at one point.
+struct prior_term {
+  std::size_t coordinate;
+  double location;
+  double scale;
+};
+
 }  // namespace detail
 
 /// Takes whole lines for the user, without the last line's end. Chains call it at the same time.
@@ -45,7 +52,7 @@ struct draw_parts {
   bool generated_quantities = true;
 };
 
-/// A model that leaves the last six as they are has one unconstrained vector, `x`.
+/// A model that leaves the rest as they are has one unconstrained vector, `x`.
 class model {
  public:
   virtual ~model() = default;
@@ -69,6 +76,9 @@ class model {
 
   /// Those that have free values.
   virtual std::vector<detail::zero_sum_block> zero_sum_matrices() const { return {}; }
+
+  /// For automatic centring, whose speed depends on the answer and whose draws stay exact with any.
+  virtual std::vector<detail::prior_term> location_scale_priors(std::span<const double> /*point*/) const { return {}; }
 
   /// A sentence that says where the log density at `point` stops being finite; empty if the model cannot tell.
   virtual std::string find_infinite_term(std::span<const double> /*point*/) const { return ""; }

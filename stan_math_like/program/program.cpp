@@ -13,6 +13,7 @@
 #include "stan_math_like/values/elements.hpp"
 #include "stan_math_like/values/indexing.hpp"
 #include "stan_math_like/values/messages.hpp"
+#include "stan_math_like/values/prior_search.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -500,6 +501,24 @@ bool program::differentiate_twice(hessian_query& asked, density_terms terms) con
 }
 
 replay_report program::how_it_runs(density_terms terms) const { return state_->density(terms, true).report(); }
+
+std::vector<prior_term> program::location_scale_priors(std::span<const double> point) const {
+  check_length("the point", point.size(), state_->dimension);
+  std::vector<prior_term> terms;
+  const prior_search priors(point, [&](std::size_t coordinate, double location, double scale) {
+    terms.push_back({coordinate, location, scale});
+  });
+  culprit_search search(state_->locations);
+  search.priors = &priors;
+  run_guarded(state_->locations, [&] {
+    terms.clear();
+    this_thread.lines_shown = std::numeric_limits<std::size_t>::max();
+    density_context c(state_->variables.data(), point, 0);
+    c.propto = c.wants_transformed_parameters = c.wants_model = true;
+    run(c);
+  });
+  return terms;
+}
 
 std::string program::find_infinite_term(std::span<const double> point) const {
   check_length("the point", point.size(), state_->dimension);

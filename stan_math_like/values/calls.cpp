@@ -11,6 +11,7 @@
 #include "stan_math_like/values/culprit.hpp"
 #include "stan_math_like/values/elements.hpp"
 #include "stan_math_like/values/indexing.hpp"
+#include "stan_math_like/values/prior_search.hpp"
 
 namespace stan_math_like::detail::lang {
 namespace {
@@ -52,6 +53,7 @@ std::size_t common_length(std::string_view function, std::span<const argument> n
 array apply_lazily(const primitive& row, std::span<const arg> operands, kept_terms kept) {
   std::array<array, most_arguments> lowered;
   for (std::size_t i = 0; i < operands.size(); ++i) lowered[i] = operands[i].lowered();
+  show_density<array>(row, {lowered.data(), operands.size()});
   return map(row, {lowered.data(), operands.size()}, kept);
 }
 

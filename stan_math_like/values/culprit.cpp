@@ -15,7 +15,7 @@ culprit_search::culprit_search(std::span<const char* const> locations) : locatio
 culprit_search::~culprit_search() { this_thread.culprit = nullptr; }
 
 void culprit_search::look_at_rows(const array& terms) {
-  if (row_ != 0 || !finding_.empty() || terms.is_scalar()) return;
+  if (priors != nullptr || row_ != 0 || !finding_.empty() || terms.is_scalar()) return;
   const std::span<const double> rows(values(terms), terms.size());
   const auto found = std::ranges::find_if(rows, [](double term) { return !std::isfinite(term); });
   if (found == rows.end()) return;

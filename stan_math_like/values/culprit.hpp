@@ -10,6 +10,8 @@
 
 namespace stan_math_like::detail::lang {
 
+class prior_search;
+
 /// The variable of a loop, as in "n =", and its value.
 struct loop_counter {
   const char* label;
@@ -34,6 +36,9 @@ class culprit_search {
 
   /// A sentence, or nothing if the target stayed finite.
   std::string finding() const { return finding_.empty() ? finding_ : finding_ + '.'; }
+
+  /// If set, the run looks for these instead.
+  const prior_search* priors = nullptr;
 
  private:
   std::span<const char* const> locations_;

@@ -6,6 +6,7 @@
 #include "stan_math_like/builtins/reshaping.hpp"
 #include "stan_math_like/lanes/lane_draws.hpp"
 #include "stan_math_like/values/emitted.hpp"
+#include "stan_math_like/values/prior_search.hpp"
 #include "tools/runner/assembler.hpp"
 #include "tools/runner/library.hpp"
 #include "tools/runner/recorded_calls.hpp"
@@ -76,7 +77,9 @@ code assembler::row_on_scalars(const expr& e) {
   }
   return computed<real>([row = entry.row, kept = kept_under_propto(e), x = std::move(x)](frame& f) {
     std::array<var, most_arguments> room;
-    return apply_scalar(*row, x.get(f, room), f.c->kept(kept));
+    const std::span<const var> operands = x.get(f, room);
+    lang::show_density(*row, operands);
+    return apply_scalar(*row, operands, f.c->kept(kept));
   });
 }
 
