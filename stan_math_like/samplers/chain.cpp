@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "stan_math_like/platform/stopwatch.hpp"
+#include "stan_math_like/samplers/chain_pulse.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -16,7 +17,12 @@ namespace {
 class chain_run {
  public:
   chain_run(sampler& moves, const chain_settings& settings, rng& random, const chain_output& output)
-      : sampler_(moves), settings_(settings), random_(random), output_(output), warmup_(settings.warmup) {}
+      : sampler_(moves),
+        settings_(settings),
+        random_(random),
+        output_(output),
+        warmup_(settings.warmup),
+        pulse_(moves) {}
 
   void run(std::optional<state_archive> saved) {
     if (saved) {
@@ -24,6 +30,7 @@ class chain_run {
     } else {
       begin();
     }
+    pulse_.start(seconds(), done_);
     for (const std::int64_t total = std::int64_t{warmup_} + settings_.draws; done_ < total;) {
       if (cancelled()) return;
       iterate();
@@ -122,13 +129,18 @@ class chain_run {
     output_.diagnostics->header(leading);
   }
 
-  void show_progress(int index, bool warming) const {
+  void show_progress(int index, bool warming) {
     const std::int64_t total = std::int64_t{warmup_} + settings_.draws;
     const std::int64_t iteration = (warming ? 0 : warmup_) + std::int64_t{index} + 1;
-    if (settings_.refresh == 0 || (index > 0 && iteration < total && (index + 1) % settings_.refresh != 0)) return;
+    if (settings_.refresh == 0) return;
+    const bool has_pulse = settings_.pulse_seconds > 0;
+    if (has_pulse) pulse_.count(!warming && index == 0);
+    const bool is_late = has_pulse && seconds() - pulse_.seconds_at_last_line() >= settings_.pulse_seconds;
+    if (!is_late && index > 0 && iteration < total && (index + 1) % settings_.refresh != 0) return;
+    const std::string pulse = has_pulse ? pulse_.line(seconds(), iteration, total) : "";
     output_.say(concat(output_.label, "Iteration: ", right_aligned(concat(iteration), concat(total).size()), " / ",
                        total, " [", right_aligned(concat(100 * iteration / total), 3), "%]  ",
-                       warming ? "(Warmup)" : "(Sampling)"));
+                       warming ? "(Warmup)" : "(Sampling)", pulse.empty() ? "" : " ", pulse));
   }
 
   void write_draw() {
@@ -143,6 +155,7 @@ class chain_run {
   rng& random_;
   const chain_output& output_;
   int warmup_;
+  chain_pulse pulse_;
   std::int64_t done_ = 0;  // Iterations, the warm-up's too.
   stopwatch clock_;
   double earlier_seconds_ = 0;  // Before the run was resumed.

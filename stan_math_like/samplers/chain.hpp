@@ -21,6 +21,8 @@ struct chain_settings {
   int refresh = 100;
   /// 0 for no checkpoints.
   double checkpoint_seconds = 0;
+  /// If not 0, progress lines tell how the chain moves, and are at most this far apart.
+  double pulse_seconds = 0;
 };
 
 struct chain_output {
