@@ -51,7 +51,7 @@ std::string metric_json(const metric& geometry, double step_size) {
 
 class nuts_sampler final : public sampler {
  public:
-  nuts_sampler(metric start, const sampler_setup& setup, const nuts_settings& settings)
+  nuts_sampler(metric start, const sampler_setup& setup, const nuts_settings& settings, const warm_up_factory& make)
       : setup_(setup),
         settings_(settings),
         geometry_(std::move(start)),
@@ -63,8 +63,14 @@ class nuts_sampler final : public sampler {
                      reason));
         }) {
     if (!settings.adaptation.engaged || setup.warmup == 0) return;
-    const auto make_warm_up = settings.adaptation.fisher ? make_fisher_warm_up : make_stan_warm_up;
-    tuning_ = make_warm_up(settings.adaptation, setup.warmup, trajectories_, geometry_);
+    if (make) {
+      tuning_ = make(trajectories_, geometry_);
+    } else if (settings.adaptation.fisher) {
+      tuning_ =
+          make_fisher_warm_up(settings.adaptation, setup.warmup, trajectories_, geometry_, on_divergence::raise_target);
+    } else {
+      tuning_ = make_stan_warm_up(settings.adaptation, setup.warmup, trajectories_, geometry_);
+    }
   }
 
   void move_to(std::span<const double> position) override { trajectories_.move_to(position); }
@@ -74,7 +80,8 @@ class nuts_sampler final : public sampler {
   void transition() override {
     const double jitter = settings_.step_size_jitter;
     const double stretch = jitter > 0 ? 1 + jitter * (2 * setup_.random.uniform() - 1) : 1;
-    report_ = trajectories_.transition(step_size_ * stretch, settings_.max_depth);
+    const int max_depth = tuning_ ? tuning_->depth_limit(settings_.max_depth) : settings_.max_depth;
+    report_ = trajectories_.transition(step_size_ * stretch, max_depth);
     statistics_ = {report_.accept_stat,
                    report_.step_size,
                    static_cast<double>(report_.tree_depth),
@@ -133,11 +140,12 @@ class nuts_sampler final : public sampler {
 
 }  // namespace
 
-std::unique_ptr<sampler> make_nuts_from(metric start, const sampler_setup& setup, const nuts_settings& settings) {
+std::unique_ptr<sampler> make_nuts_from(metric start, const sampler_setup& setup, const nuts_settings& settings,
+                                        const warm_up_factory& make) {
   if (settings.adaptation.fisher && start.kind() != metric_kind::diagonal) {
-    throw std::invalid_argument("scheme=fisher takes metric=diag_e; for correlated parameters add low_rank=1");
+    throw std::invalid_argument("this scheme takes metric=diag_e; for correlated parameters add low_rank=1");
   }
-  return std::make_unique<nuts_sampler>(std::move(start), setup, settings);
+  return std::make_unique<nuts_sampler>(std::move(start), setup, settings, make);
 }
 
 }  // namespace detail

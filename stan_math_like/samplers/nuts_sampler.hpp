@@ -1,6 +1,7 @@
 // NUTS with its warm-up, as a sampler. nuts.hpp has the trajectories.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "stan_math_like/samplers/adaptation.hpp"
@@ -21,7 +22,13 @@ std::unique_ptr<sampler> make_nuts(const sampler_setup& setup, const nuts_settin
 
 namespace detail {
 
-std::unique_ptr<sampler> make_nuts_from(metric start, const sampler_setup& setup, const nuts_settings& settings);
+class nuts;
+class warm_up;
+using warm_up_factory = std::function<std::unique_ptr<warm_up>(nuts&, metric&)>;
+
+/// `make`, if set, gives the warm-up in place of the one that `settings` name.
+std::unique_ptr<sampler> make_nuts_from(metric start, const sampler_setup& setup, const nuts_settings& settings,
+                                        const warm_up_factory& make = {});
 
 }  // namespace detail
 

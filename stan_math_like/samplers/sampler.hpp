@@ -47,6 +47,8 @@ class sampler {
   virtual std::string end_warm_up() { return ""; }
   /// The file that `save_metric=1` asks for, or nothing.
   virtual std::string tuning_json() const { return ""; }
+  /// The file OUTPUT_warm_up.json, on what the warm-up met and did, or nothing.
+  virtual std::string warm_up_json() const { return ""; }
 
   /// Shows a checkpoint all that later draws depend on, but for the position and the random stream.
   virtual void exchange(state_archive& /*archive*/) {}

@@ -27,13 +27,13 @@ std::vector<double> out_of_the_depths(const model& target, std::span<const doubl
 }
 
 /// Tunes a step size that is about right already, in moves so small that a divergence is the posterior's doing and not
-/// the tuner's. Each one therefore raises the target, up to a quarter of its distance from 1.
+/// the tuner's. Each one may therefore raise the target, up to a quarter of its distance from 1.
 class steady_tuner {
  public:
-  void start(double step_size, double delta) {
+  void start(double step_size, double delta, on_divergence rule) {
     log_step_ = std::log(step_size);
     shortfall_ = 1 - delta;
-    least_shortfall_ = shortfall_ / 4;
+    least_shortfall_ = rule == on_divergence::raise_target ? shortfall_ / 4 : shortfall_;
   }
 
   double learn(const transition_report& report, bool counts_for_average) {
@@ -55,10 +55,12 @@ class steady_tuner {
   double averaged_ = 0;
 };
 
-class fisher_warm_up final : public warm_up {
+class fisher_warm_up final : public rebasing_warm_up {
  public:
-  fisher_warm_up(const adaptation_settings& settings, int iterations, nuts& sampler, metric& geometry)
+  fisher_warm_up(const adaptation_settings& settings, int iterations, nuts& sampler, metric& geometry,
+                 on_divergence rule)
       : settings_(settings),
+        rule_(rule),
         iterations_(iterations),
         short_windows_end_(std::min(100, static_cast<int>(0.3 * iterations))),
         steady_start_(std::max(30, static_cast<int>(0.3 * iterations))),
@@ -78,13 +80,32 @@ class fisher_warm_up final : public warm_up {
 
   double learn(int iteration, const transition_report& report) override {
     const bool steady = iteration >= steady_start_;
-    if (iteration == steady_start_) steady_.start(tuner_.settled(), settings_.delta);
+    if (iteration == steady_start_) steady_.start(tuner_.settled(), settings_.delta, rule_);
     double step_size = steady ? steady_.learn(report, iteration >= metric_end_) : tuner_.learn(report.accept_stat);
     if (iteration < metric_end_ && learn_metric(iteration, report) && !std::exchange(has_estimate_, true)) {
       step_size = restart_tuner(step_size);
     }
     if (iteration + 1 < iterations_) return step_size;
     return steady ? steady_.settled() : tuner_.settled();
+  }
+
+  double rebase(std::span<const density_point> draws, double step_size, bool has_arrived) override {
+    older_ = newer_ = score_moments(geometry_.dimension());
+    history_ = score_history(geometry_.dimension());
+    for (const density_point& draw : draws) {
+      older_.add(draw.position, draw.gradient);
+      if (settings_.low_rank) history_.add(draw.position, draw.gradient);
+    }
+    climbing_ = climbing_ && !has_arrived;
+    window_ = climbing_ ? window_ : std::max(window_, static_cast<double>(draws.size()));
+    height_sum_ = 0;
+    last_height_ = (climbing_ ? -1 : 1) * std::numeric_limits<double>::infinity();
+    has_estimate_ = true;
+    std::vector<double> inverse = older_.inverse_metric(geometry_.inverse());
+    const bool corrects = settings_.low_rank && !climbing_;
+    geometry_.set_correction(corrects ? history_.correction(draws.size(), inverse) : metric_correction{});
+    geometry_.set_inverse(std::move(inverse));
+    return restart_tuner(step_size);
   }
 
   void exchange(state_archive& archive) override {
@@ -148,6 +169,7 @@ class fisher_warm_up final : public warm_up {
   }
 
   adaptation_settings settings_;
+  on_divergence rule_;
   int iterations_;
   int short_windows_end_;
   int steady_start_;
@@ -169,9 +191,9 @@ class fisher_warm_up final : public warm_up {
 
 }  // namespace
 
-std::unique_ptr<warm_up> make_fisher_warm_up(const adaptation_settings& settings, int iterations, nuts& sampler,
-                                             metric& geometry) {
-  return std::make_unique<fisher_warm_up>(settings, iterations, sampler, geometry);
+std::unique_ptr<rebasing_warm_up> make_fisher_warm_up(const adaptation_settings& settings, int iterations,
+                                                      nuts& sampler, metric& geometry, on_divergence rule) {
+  return std::make_unique<fisher_warm_up>(settings, iterations, sampler, geometry, rule);
 }
 
 }  // namespace stan_math_like::detail
