@@ -2,7 +2,8 @@
 
 #include <stdexcept>
 
-#include "stan_math_like/samplers/nuts_sampler.hpp"
+#include "stan_math_like/cmdstan/earlier_chain.hpp"
+#include "stan_math_like/samplers/auto_sampler.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -31,6 +32,18 @@ metric read_metric(const std::string& path, metric_kind kind, std::size_t dimens
   return geometry;
 }
 
+/// What `metric_file` and `stepsize` give, or else `from`.
+chain_tuning first_tuning(const sampler_setup& setup, const nuts_settings& settings, bool may_centre,
+                          const algorithm_arguments& given) {
+  const std::string from = given.all.text("method.sample.from");
+  if (from.empty()) return {given.job.own_or_shared(given.scope + "metric_file"), settings.step_size};
+  for (const char* rival : {"metric_file", "stepsize"}) {
+    if (given.all.given(given.scope + rival)) throw std::invalid_argument(concat("from= takes no ", rival));
+  }
+  const message_sink say = given.job.is_first() ? setup.say : [](std::string_view) {};
+  return earlier_chain(from, setup.target, given.job).tuning(settings.metric, may_centre, say);
+}
+
 }  // namespace
 
 std::vector<argument_row> hmc_arguments() {
@@ -56,7 +69,8 @@ std::unique_ptr<sampler> make_hmc(const sampler_setup& setup, const algorithm_ar
   const arguments& all = given.all;
   const std::string adapt = "method.sample.adapt.";
   const std::string form = given.text("metric");
-  const nuts_settings settings{
+  const std::string scheme = all.text(adapt + "scheme");
+  nuts_settings settings{
       .metric = form == "unit_e"    ? metric_kind::unit
                 : form == "dense_e" ? metric_kind::dense
                                     : metric_kind::diagonal,
@@ -71,18 +85,28 @@ std::unique_ptr<sampler> make_hmc(const sampler_setup& setup, const algorithm_ar
                      .init_buffer = all.integer(adapt + "init_buffer"),
                      .term_buffer = all.integer(adapt + "term_buffer"),
                      .window = all.integer(adapt + "window"),
-                     .fisher = all.text(adapt + "scheme") == "fisher",
-                     .low_rank = all.flag(adapt + "scheme.fisher.low_rank")},
+                     .fisher = scheme != "stan",
+                     .low_rank = scheme != "stan" && all.flag(concat(adapt, "scheme.", scheme, ".low_rank"))},
   };
   if (setup.warmup == 0 && settings.adaptation.engaged) {
     throw std::invalid_argument("num_warmup=0 leaves nothing to adapt on: add 'adapt engaged=0'");
   }
   for (const char* size : {"init_buffer", "window", "term_buffer"}) {
     if (settings.adaptation.fisher && all.given(adapt + size))
-      throw std::invalid_argument(concat("scheme=fisher has no ", size));
+      throw std::invalid_argument(concat("scheme=", scheme, " has no ", size));
   }
-  const std::string path = given.job.own_or_shared(given.scope + "metric_file");
-  return make_nuts_from(read_metric(path, settings.metric, setup.target.dimension()), setup, settings);
+  chain_tuning tuning = first_tuning(setup, settings, scheme == "auto", given);
+  settings.step_size = tuning.step_size;
+  metric start = read_metric(tuning.metric_path, settings.metric, setup.target.dimension());
+  if (scheme != "auto") return make_nuts_from(std::move(start), setup, settings);
+
+  const init_settings init = given.job.init();
+  const bool is_left_to_chance = init.values.names().empty() && all.text("method.sample.from").empty();
+  return make_auto_nuts(std::move(start), setup, settings,
+                        {.radius = init.radius,
+                         .tries_other_starts = is_left_to_chance && init.radius > 0,
+                         .has_metric = !tuning.metric_path.empty(),
+                         .centring = std::move(tuning.centring)});
 }
 
 }  // namespace stan_math_like::detail

@@ -13,6 +13,11 @@ namespace stan_math_like::detail {
 /// `out.csv` with `_2` is `out_2.csv`. A non-empty `extension` replaces the path's own.
 std::string path_with_suffix(const std::string& path, std::string_view suffix, std::string_view extension = "");
 
+/// Where the automatic warm-up of the chain with these draws leaves its notes.
+inline std::string warm_up_file_beside(const std::string& draws) {
+  return path_with_suffix(draws, "_warm_up", ".json");
+}
+
 /// How many paths `text` lists between commas. In a list, all have one extension, or a usual one stands before a comma.
 /// That tells it from one path with a comma in it.
 std::size_t listed_path_count(const std::string& text);

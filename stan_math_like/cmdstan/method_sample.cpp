@@ -1,7 +1,9 @@
 // `sample`: one or more chains, each on its own thread, with CmdStan's rules for naming their files.
 #include <optional>
+#include <stdexcept>
 
 #include "stan_math_like/cmdstan/algorithms.hpp"
+#include "stan_math_like/cmdstan/earlier_chain.hpp"
 #include "stan_math_like/cmdstan/jobs.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/draws/draw_reader.hpp"
@@ -22,7 +24,8 @@ chain_settings read_chain_settings(const arguments& given) {
       .thin = given.integer("method.sample.thin"),
       .save_warmup = given.flag("method.sample.save_warmup"),
       .refresh = given.integer("output.refresh"),
-      .checkpoint_seconds = given.real("method.sample.checkpoint")};
+      .checkpoint_seconds = given.real("method.sample.checkpoint"),
+      .pulse_seconds = given.real("output.pulse")};
 }
 
 /// A line for each setting on which the rest of a chain's file depends.
@@ -51,6 +54,18 @@ void save_metric(const job_files& files, const std::string& json) {
   if (files.metric_path() != own) write_text_file(files.metric_path(), json);
 }
 
+void save_warm_up(const job_files& files, const std::string& json) {
+  if (!json.empty()) write_text_file(warm_up_file_beside(files.own("output.file")), json);
+}
+
+init_settings start_of_chain(const method_context& context, const job_files& files) {
+  init_settings init = context.init_of(files);
+  const std::string from = context.settings.text("method.sample.from");
+  if (from.empty()) return init;
+  if (!init.values.names().empty()) throw std::invalid_argument("from= gives the initial values: leave out init=FILE");
+  return {init.radius, earlier_chain(from, context.target, files).last_draw(), rounded::draws};
+}
+
 void sample_one_chain(const method_context& context, const chain_settings& plan, const job_files& files,
                       const std::atomic<bool>& cancelled) {
   const core_claim claim;
@@ -62,7 +77,7 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
   const std::unique_ptr<sampler> moves =
       make_chosen_sampler({target, random, plan.warmup, context.say}, context.settings, files);
   draw_maker values = context.draws_of(files);
-  moves->move_to(find_initial_point(target, context.init_of(files), random, context.say));
+  moves->move_to(find_initial_point(target, start_of_chain(context, files), random, context.say));
 
   const arguments as_run = files.as_run();
   const std::string path = files.own_output("output.file");
@@ -94,6 +109,7 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
                             &cancelled, checkpoint};
   run_chain(*moves, plan, random, output, std::move(saved));
   if (cancelled) return;
+  save_warm_up(files, moves->warm_up_json());
   if (context.settings.flag("method.sample.adapt.save_metric")) save_metric(files, moves->tuning_json());
   if (diagnostics) diagnostics->close();
   draws.close();
