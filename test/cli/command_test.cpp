@@ -16,7 +16,9 @@ TEST_F(Command, SampleSummarisesAndNeverOverwritesARun) {
   EXPECT_THAT(out(), ContainsRegex("theta +0\\.(29|30). +0\\.00. +0\\.1[34]. "));
   EXPECT_THAT(out(), HasSubstr("4 chains of 1000 draws.\nNo divergences.\n"));
   EXPECT_THAT(out(), HasSubstr("flips"));
-  EXPECT_THAT(err(), HasSubstr("chain 4: 100% 2000/2000 sampling\n"));
+  EXPECT_THAT(err(), ContainsRegex("chain 4: 50% 1000/2000 warm-up, step [0-9.]+, depth [0-9.]+, [0-9]+ divergent, "
+                                   "[0-9]+ s left\n"));
+  EXPECT_THAT(err(), ContainsRegex("chain 4: 100% 2000/2000 sampling, step [0-9.]+, depth [0-9.]+, 0 divergent\n"));
   const std::string run = "my $coin's-draws/run-";
   EXPECT_THAT(folder.read(run + "1/profile.csv"), ContainsRegex("^name,thread_id,total_time,[a-z_,]+\nflips,"));
   const std::string first = folder.read(run + "1/chain_1.csv");
@@ -72,7 +74,7 @@ TEST_F(Command, KeepAndDropChooseTheVariables) {
 
 TEST_F(Command, EachMetricGetsAWarmUpThatSuitsIt) {
   ASSERT_EQ(stanfuse({"sample", program, "-d", data, "-o", "draws"}), 0) << err();
-  EXPECT_THAT(folder.read("draws/run-1/chain_1.csv"), ContainsRegex("scheme = fisher\n.*low_rank = true\n"));
+  EXPECT_THAT(folder.read("draws/run-1/chain_1.csv"), ContainsRegex("scheme = auto\n.*low_rank = true"));
   ASSERT_EQ(stanfuse({"sample", program, "-d", data, "-o", "draws", "--metric", "dense"}), 0) << err();
   EXPECT_THAT(folder.read("draws/run-2/chain_1.csv"), ContainsRegex("scheme = stan.*metric = dense_e\n"));
   EXPECT_EQ(stanfuse({"sample", program, "--metric", "low-rank", "--adaptation", "stan"}), 1);

@@ -42,7 +42,7 @@ TEST_F(Command, ATerminalShowsBarsAndCtrlCLeavesWholeRowsThatSummaryReads) {
                             terminal.path());
   wait_for_size("draws/run-1/chain_1.csv", 10'000, child);
   // Ctrl-C makes a terminal discard what has not been read.
-  EXPECT_THAT(terminal.shown(']'), testing::ContainsRegex("chain 1 \\[\\.{25}\\]"));
+  EXPECT_THAT(terminal.shown(']'), testing::ContainsRegex("chain 1 \\[\\.{10}\\]"));
   terminal.press_control_c();
   EXPECT_THAT(terminal.shown(), HasSubstr("The draws so far are in draws/run-1"));
   EXPECT_EQ(wait_for(child), -SIGINT);

@@ -2,11 +2,13 @@
 // of Betancourt (2017).
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/fit.hpp"
+#include "tools/cli/gatherings.hpp"
+#include "tools/cli/run_file.hpp"
+#include "tools/cli/warm_up_notes.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {
@@ -14,13 +16,6 @@ namespace {
 constexpr double most_r_hat = 1.01;
 constexpr double least_ess_per_chain = 100;
 constexpr double least_energy_fraction = 0.3;
-
-/// Empty if the sampler did not write that column.
-std::span<const double> sampler_column(const chain_draws& chain, std::string_view name) {
-  const auto found = std::find(chain.names.begin(), chain.names.end(), name);
-  if (found == chain.names.end()) return {};
-  return chain.columns[found - chain.names.begin()];
-}
 
 std::string share_of_draws(std::size_t count, const fit& run) {
   std::size_t total = 0;
@@ -35,13 +30,39 @@ std::string on_unfinished_chains(const fit& run) {
                 " draws of each.");
 }
 
+std::string on_lines(const std::vector<std::string>& lines) {
+  if (lines.empty()) return "";
+  if (lines.size() == 1) return concat(" It is declared on line ", lines[0], '.');
+  return concat(" It is declared on line ", lines[0], lines.size() == 2 ? " and used on line " : " and used on lines ",
+                listed_in_words({lines.begin() + 1, lines.end()}), '.');
+}
+
+std::string on_gatherings(const fit& run) {
+  constexpr std::size_t most_named = 3;
+  parameter_lines lines = lines_in_run_file(run.files[0]);
+  std::vector<gathering> places = find_gatherings(run, lines);
+  if (places.empty()) return "  They do not gather at either end of any parameter that was read.\n";
+  places.resize(std::min(places.size(), most_named));
+  std::string text;
+  for (const gathering& place : places) {
+    const std::string& column = run.chains[0].names[place.column];
+    text += concat("  They gather where ", stan_spelling(column),
+                   place.is_low ? " is low: " : " is high: ", fixed_text(100 * place.share_of_divergent, 0),
+                   "% of them lie ", place.is_low ? "below " : "above ", number_text(place.edge, 3), ", against ",
+                   fixed_text(100 * place.share_of_others, 0), "% of the other draws.\n");
+    if (const std::string where = on_lines(lines[variable_of(column)]); !where.empty()) text += "   " + where + '\n';
+  }
+  return text;
+}
+
 std::string on_divergences(const fit& run) {
   std::size_t count = 0;
   for (const chain_draws& chain : run.chains) {
     for (const double divergent : sampler_column(chain, "divergent__")) count += divergent != 0 ? 1 : 0;
   }
-  if (count == 0) return "";
+  if (count == 0) return sampler_column(run.chains[0], "divergent__").empty() ? "" : "No divergences.";
   return concat(share_of_draws(count, run), " ended in a divergence, so the estimates may be biased.\n",
+                count >= fewest_to_gather ? on_gatherings(run) : "",
                 "  Take smaller steps: --adapt-delta 0.95, or 0.99. If divergences remain, reparameterise the model\n",
                 "  (a hierarchical one usually needs the non-centred form) or tighten its priors.");
 }
@@ -101,13 +122,11 @@ std::string on_effective_size(const fit& run) {
 
 std::vector<std::string> advise(const fit& run) {
   std::vector<std::string> paragraphs;
-  if (on_divergences(run).empty() && !sampler_column(run.chains[0], "divergent__").empty()) {
-    paragraphs.emplace_back("No divergences.");
-  }
   for (const auto topic :
-       {on_unfinished_chains, on_divergences, on_tree_depth, on_energy, on_r_hat, on_effective_size}) {
+       {on_divergences, on_unfinished_chains, on_tree_depth, on_energy, on_r_hat, on_effective_size}) {
     if (std::string paragraph = topic(run); !paragraph.empty()) paragraphs.push_back(std::move(paragraph));
   }
+  for (std::string& paragraph : on_warm_up(run)) paragraphs.push_back(std::move(paragraph));
   return paragraphs;
 }
 

@@ -21,13 +21,16 @@ constexpr int bottom_margin = 24;
 constexpr int side_margin = 24;
 constexpr int label_margin = 64;
 constexpr int mark_height = 9;
+constexpr int scatter_size = 340;
+constexpr int name_height = 16;
 
 /// Maps values to pixels. Differences are halved first, since one between two doubles may overflow.
 class chart_axis {
  public:
-  chart_axis(const line_chart& chart, double chart_point::*value, int first_pixel, int last_pixel)
+  chart_axis(const std::vector<std::vector<chart_point>>& lines, double chart_point::*value, int first_pixel,
+             int last_pixel)
       : first_pixel_(first_pixel), last_pixel_(last_pixel) {
-    for (const std::vector<chart_point>& line : chart.lines) {
+    for (const std::vector<chart_point>& line : lines) {
       for (const chart_point& point : line) {
         if (!std::isfinite(point.*value)) continue;
         least_ = std::min(least_, point.*value);
@@ -36,6 +39,8 @@ class chart_axis {
     }
   }
 
+  int first_pixel() const { return first_pixel_; }
+  int last_pixel() const { return last_pixel_; }
   long pixel(double value) const {
     const double share = half_range() > 0 ? (value / 2 - least_ / 2) / half_range() : 0.5;
     return std::lround(first_pixel_ + share * (last_pixel_ - first_pixel_));
@@ -69,6 +74,33 @@ class chart_axis {
 
 markup axis_label(long x, long y, const char* anchor, const std::string& text) {
   return tag("text", {{"x", concat(x)}, {"y", concat(y)}, {"text-anchor", anchor}}, text);
+}
+
+markup drawn_axes(const chart_axis& across, const chart_axis& up, int most_ticks_across, bool has_y_axis) {
+  const int left = across.first_pixel(), right = across.last_pixel(), foot = up.first_pixel();
+  markup labels;
+  std::string grid = concat('M', left, ',', foot, 'H', right);
+  for (const auto& [value, text] : across.ticks(most_ticks_across)) {
+    grid += concat('M', across.pixel(value), ',', foot, "v5");
+    labels += axis_label(across.pixel(value), foot + 17, "middle", text);
+  }
+  for (const auto& [value, text] : up.ticks(5)) {
+    if (!has_y_axis) break;
+    grid += concat('M', left, ',', up.pixel(value), 'H', right);
+    labels += axis_label(left - 6, up.pixel(value) + 4, "end", text);
+  }
+  return tag("path", {{"d", grid}}, {}) + labels;
+}
+
+/// Lines of no length, whose round ends are the dots.
+std::string dots_at(const std::vector<chart_point>& points, const chart_axis& across, const chart_axis& up) {
+  std::set<std::pair<long, long>> pixels;
+  for (const chart_point& point : points) {
+    if (std::isfinite(point.x) && std::isfinite(point.y)) pixels.emplace(across.pixel(point.x), up.pixel(point.y));
+  }
+  std::string path;
+  for (const auto& [x, y] : pixels) path += concat('M', x, ',', y, "h0");
+  return path;
 }
 
 std::string path_through(const std::vector<chart_point>& line, const chart_axis& across, const chart_axis& up) {
@@ -109,21 +141,10 @@ markup drawn(const line_chart& chart) {
   const int left = chart.has_y_axis ? label_margin : side_margin;
   const int right = chart.width - side_margin;
   const int foot = chart_height - bottom_margin;
-  const chart_axis across(chart, &chart_point::x, left, right);
-  const chart_axis up(chart, &chart_point::y, foot, top_margin);
+  const chart_axis across(chart.lines, &chart_point::x, left, right);
+  const chart_axis up(chart.lines, &chart_point::y, foot, top_margin);
 
-  markup labels;
-  std::string grid = concat('M', left, ',', foot, 'H', right);
-  for (const auto& [value, text] : across.ticks(chart.width / 70)) {
-    grid += concat('M', across.pixel(value), ',', foot, "v5");
-    labels += axis_label(across.pixel(value), foot + 17, "middle", text);
-  }
-  for (const auto& [value, text] : up.ticks(5)) {
-    if (!chart.has_y_axis) break;
-    grid += concat('M', left, ',', up.pixel(value), 'H', right);
-    labels += axis_label(left - 6, up.pixel(value) + 4, "end", text);
-  }
-  markup content = tag("title", chart.description) + tag("path", {{"d", grid}}, {}) + labels;
+  markup content = tag("title", chart.description) + drawn_axes(across, up, chart.width / 70, chart.has_y_axis);
   for (std::size_t k = 0; k < chart.lines.size(); ++k)
     content +=
         tag("path", {{"class", "curve " + colour_class(k)}, {"d", path_through(chart.lines[k], across, up)}}, {});
@@ -135,6 +156,21 @@ markup drawn(const line_chart& chart) {
   if (!marks.empty()) content += tag("path", {{"class", "mark"}, {"d", marks}}, {});
   const std::string box = concat("0 0 ", chart.width, ' ', chart_height);
   return tag("svg", {{"role", "img"}, {"width", concat(chart.width)}, {"viewBox", box}}, content) + "\n";
+}
+
+markup drawn(const scatter_chart& chart) {
+  const int right = scatter_size - side_margin;
+  const int foot = scatter_size - bottom_margin - name_height;
+  const std::vector points{chart.plain, chart.marked};
+  const chart_axis across(points, &chart_point::x, label_margin, right);
+  const chart_axis up(points, &chart_point::y, foot, top_margin + name_height);
+  const markup content = tag("title", concat(chart.y_name, " against ", chart.x_name)) +
+                         drawn_axes(across, up, 4, true) + axis_label(4, name_height - 4, "start", chart.y_name) +
+                         axis_label(right, scatter_size - 8, "end", chart.x_name) +
+                         tag("path", {{"class", "dots c0"}, {"d", dots_at(chart.plain, across, up)}}, {}) +
+                         tag("path", {{"class", "dots mark"}, {"d", dots_at(chart.marked, across, up)}}, {});
+  const std::string box = concat("0 0 ", scatter_size, ' ', scatter_size);
+  return tag("svg", {{"role", "img"}, {"width", concat(scatter_size)}, {"viewBox", box}}, content) + "\n";
 }
 
 }  // namespace stan_math_like::detail::cli

@@ -38,4 +38,15 @@ struct line_chart {
 
 markup drawn(const line_chart& chart);
 
+struct scatter_chart {
+  std::string x_name;
+  std::string y_name;
+  /// A point that is not finite is left out.
+  std::vector<chart_point> plain{};
+  /// These are red, and lie on top.
+  std::vector<chart_point> marked{};
+};
+
+markup drawn(const scatter_chart& chart);
+
 }  // namespace stan_math_like::detail::cli

@@ -10,7 +10,7 @@
 namespace stan_math_like::detail::cli {
 namespace {
 
-constexpr int bar_width = 25;
+constexpr int bar_width = 10;
 constexpr int percent_between_lines = 10;
 
 bool is_timing_line(std::string_view line) {
@@ -73,13 +73,19 @@ bool run_console::take_progress(std::string_view line) {
   percent = std::clamp(percent, 0, 100);
 
   progress& state = chains_[chain];
-  const bool is_news = state.percent < 0 || percent / percent_between_lines > state.percent / percent_between_lines;
-  state = {percent, concat(iteration, '/', total, line.ends_with("(Warmup)") ? " warm-up" : " sampling")};
+  // The model's clock and ours differ by the time that a line takes to arrive.
+  const bool is_news = state.percent < 0 || percent / percent_between_lines > state.percent / percent_between_lines ||
+                       clock_.seconds() - state.shown_at > 0.9 * seconds_between_lines;
+  const std::size_t pulse = line.find(") ");
+  state.percent = percent;
+  state.text = concat(iteration, '/', total, line.find("(Warmup)") != std::string_view::npos ? " warm-up" : " sampling",
+                      pulse == std::string_view::npos ? "" : concat(',', line.substr(pulse + 1)));
   if (bars_ > 0) {
     erase_bars();
     draw_bars();
   } else if (is_news) {
     notes_ << concat("chain ", chain, ": ", percent, "% ", state.text, '\n') << std::flush;
+    state.shown_at = clock_.seconds();
   }
   return true;
 }
@@ -98,7 +104,8 @@ void run_console::draw_bars() {
                     state.text, '\n');
     ++bars_shown_;
   }
-  notes_ << lines << std::flush;
+  // A line that wrapped could not be erased.
+  if (!lines.empty()) notes_ << concat("\x1b[?7l", lines, "\x1b[?7h") << std::flush;
 }
 
 void run_console::report(const rejections& kind, std::string_view what, std::string_view meaning) {

@@ -8,10 +8,15 @@
 #include <string>
 #include <string_view>
 
+#include "stan_math_like/platform/stopwatch.hpp"
+
 namespace stan_math_like::detail::cli {
 
 class run_console {
  public:
+  /// Without bars, a chain that stays within one tenth of its iterations gets a line this often.
+  static constexpr double seconds_between_lines = 30;
+
   /// `bars` is the number of chains to draw a bar for; with 0, progress is shown as lines.
   run_console(std::ostream& results, std::ostream& notes, std::size_t bars);
 
@@ -23,6 +28,7 @@ class run_console {
   struct progress {
     int percent = -1;
     std::string text;
+    double shown_at = 0;
   };
 
   struct rejections {
@@ -41,6 +47,7 @@ class run_console {
   std::ostream& notes_;
   std::size_t bars_;
   std::size_t bars_shown_ = 0;
+  stopwatch clock_;
   std::map<int, progress> chains_;
   bool past_settings_ = false;
   rejections starts_;

@@ -43,6 +43,25 @@ std::string stan_spelling(std::string_view column) {
   return name + ']';
 }
 
+std::string listed_in_words(std::vector<std::string> parts) {
+  constexpr std::size_t most = 6;
+  if (parts.size() > most) {
+    parts[most - 1] = concat(parts.size() - most + 1, " more");
+    parts.resize(most);
+  }
+  std::string text;
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    text += concat(k == 0 ? "" : k + 1 < parts.size() ? ", " : " and ", parts[k]);
+  }
+  return text;
+}
+
+std::span<const double> sampler_column(const chain_draws& chain, std::string_view name) {
+  const auto found = std::find(chain.names.begin(), chain.names.end(), name);
+  if (found == chain.names.end()) return {};
+  return chain.columns[found - chain.names.begin()];
+}
+
 std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
                                         const std::vector<std::string>& variables) {
   std::vector<std::size_t> columns;
@@ -52,8 +71,7 @@ std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
   for (const std::string& variable : variables) {
     const std::size_t before = columns.size();
     for (std::size_t i = 0; i < names.size(); ++i) {
-      const std::string whole = names[i].substr(0, names[i].find_first_of(".:"));
-      if (whole == variable || stan_spelling(names[i]) == variable) columns.push_back(i);
+      if (variable_of(names[i]) == variable || stan_spelling(names[i]) == variable) columns.push_back(i);
     }
     if (columns.size() == before) throw std::invalid_argument(concat("the draws have no variable '", variable, '\''));
   }
@@ -62,8 +80,8 @@ std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
 
 fit read_fit(const std::vector<std::string>& paths, std::size_t most_columns,
              const std::vector<std::string>& variables) {
-  const std::vector<std::string> files = chain_files_in(paths);
   fit run;
+  const std::vector<std::string>& files = run.files = chain_files_in(paths);
   run.chains.resize(files.size());
   run_jobs(files.size(), thread_limit(), [&](std::size_t i, const auto& /*failed*/) {
     run.chains[i] = read_draws(files[i], most_columns, variables);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct summary_row {
 };
 
 struct fit {
+  /// One for each chain.
+  std::vector<std::string> files;
   std::vector<chain_draws> chains;
   /// The length of the shortest chain, to which the others are cut.
   std::size_t length = 0;
@@ -31,6 +34,15 @@ std::vector<std::string> chain_files_in(const std::vector<std::string>& paths);
 
 /// `a.1.2:3.4` is `a[1,2].3[4]`.
 std::string stan_spelling(std::string_view column);
+
+/// `a.1.2:3.4` is of the variable `a`.
+inline std::string variable_of(const std::string& column) { return column.substr(0, column.find_first_of(".:")); }
+
+/// As "a, b and c". A long list ends with a count of the rest.
+std::string listed_in_words(std::vector<std::string> parts);
+
+/// Empty if the sampler did not write that column.
+std::span<const double> sampler_column(const chain_draws& chain, std::string_view name);
 
 /// The columns of the variables named; if none is, `lp__` and the model's variables.
 std::vector<std::size_t> chosen_columns(const std::vector<std::string>& names,
@@ -44,7 +56,7 @@ fit read_fit(const std::vector<std::string>& paths, std::size_t most_columns = 0
 fit summarise_fit(const std::vector<std::string>& paths, const std::vector<std::string>& variables,
                   std::size_t most_columns = 0);
 
-/// A paragraph on divergences, and one for each other problem that the diagnostics show.
+/// A paragraph on divergences, one for each other problem that the diagnostics show, and those on the warm-up.
 std::vector<std::string> advise(const fit& run);
 
 }  // namespace stan_math_like::detail::cli

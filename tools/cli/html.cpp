@@ -31,6 +31,7 @@ th.l, td.l { text-align: left; } td.l:last-child { white-space: normal; min-widt
 svg { max-width: 100%; height: auto; } svg text { font-size: 11px; fill: var(--soft); }
 svg path { fill: none; stroke: var(--c, var(--rule)); stroke-linejoin: round; }
 svg .curve { opacity: .75; } svg .mark { stroke: #e0202a; stroke-width: 1.5; }
+svg .dots { stroke-linecap: round; stroke-width: 3; opacity: .5; } svg .dots.mark { stroke-width: 4; opacity: 1; }
 .source { font: 13px/1.4 ui-monospace, monospace; overflow-x: auto; }
 .source div { white-space: pre; border-left: 4px solid var(--c, transparent); }
 .source .number { display: inline-block; width: 3.5em; padding-right: 1em; text-align: right; color: var(--soft); }

@@ -108,6 +108,7 @@ bool run_built_model(const model_launch& launch, const run_request& request, con
                              "seed=" + options.at("seed"), "output", "file=" + launch.output_file,
                              "profile_file=" + folder / "profile.csv", concat("refresh=", launch.refresh),
                              "sig_figs=" + options.at("sig-figs"), "save_cmdstan_config=1"});
+  if (launch.pulse_seconds > 0) words.push_back(concat("pulse=", launch.pulse_seconds));
   for (const char* choice : {"keep", "drop"}) {
     if (!options.at(choice).empty()) words.push_back(concat(choice, '=', options.at(choice)));
   }

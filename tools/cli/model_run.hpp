@@ -64,6 +64,8 @@ struct model_launch {
   std::vector<std::string> method;
   std::string output_file;
   long refresh = 0;
+  /// The most time between two reports of a chain's progress; 0 if the method has no chains.
+  double pulse_seconds = 0;
   /// How many chains report their progress.
   int chains = 0;
   /// Said if the run stops with results in its folder.

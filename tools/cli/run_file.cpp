@@ -29,7 +29,8 @@ std::map<std::string, std::string> input_paths(const std::string& program, const
 
 }  // namespace
 
-void write_run_file(const std::string& path, const std::string& program, const run_options& options) {
+void write_run_file(const std::string& path, const std::string& program, const run_options& options,
+                    const parameter_lines& lines) {
   json_writer json;
   json.member("version", run_file_version);
   json.object("options", [&] {
@@ -38,7 +39,31 @@ void write_run_file(const std::string& path, const std::string& program, const r
   json.object("marks", [&] {
     for (const auto& [name, input] : input_paths(program, options)) json.member(name, mark_of_file(input));
   });
+  json.object("lines", [&] {
+    for (const auto& parameter : lines) {
+      json.list(parameter.first, [&] {
+        for (const std::string& line : parameter.second) json.member("", line);
+      });
+    }
+  });
   write_text_file(path, json.finish());
+}
+
+parameter_lines lines_in_run_file(const std::string& draws) {
+  const std::filesystem::path path(draws);
+  if (!path.filename().string().starts_with("chain_")) return {};
+  rapidjson::Document json;
+  json.Parse<rapidjson::kParseIterativeFlag>(file_content(path.parent_path() / "run.json").c_str());
+  const rapidjson::Value* listed = rapidjson::Pointer("/lines").Get(json);
+  if (listed == nullptr || !listed->IsObject()) return {};
+  parameter_lines lines;
+  for (const auto& parameter : listed->GetObject()) {
+    if (!parameter.value.IsArray()) continue;
+    for (const rapidjson::Value& line : parameter.value.GetArray()) {
+      if (line.IsString()) lines[parameter.name.GetString()].emplace_back(line.GetString());
+    }
+  }
+  return lines;
 }
 
 run_options options_to_resume(const std::string& path, const std::string& program, const run_options& asked,
@@ -61,9 +86,11 @@ run_options options_to_resume(const std::string& path, const std::string& progra
     return value->GetString();
   };
 
-  // Runs from before there was a choice wrote CSV.
-  if (rapidjson::Pointer("/options").Get(json) != nullptr)
+  // Runs from before there was a choice wrote CSV, and started from no other.
+  if (rapidjson::Pointer("/options").Get(json) != nullptr) {
     rapidjson::Pointer("/options/format").GetWithDefault(json, "csv");
+    rapidjson::Pointer("/options/from").GetWithDefault(json, "");
+  }
   run_options options;
   for (const auto& [name, value] : asked) {
     const std::string before = recorded("/options/" + name);

@@ -11,6 +11,7 @@
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/client_files.hpp"
+#include "tools/cli/console.hpp"
 #include "tools/cli/run_file.hpp"
 #include "tools/cli/stored_run.hpp"
 #include "tools/cli/summary.hpp"
@@ -22,9 +23,18 @@ constexpr std::size_t summary_rows = 40;
 /// Past this, as with a `log_lik` for each row, the summary could take longer than the sampling.
 constexpr std::size_t summary_columns = 5000;
 
+/// A folder of runs stands for its latest, so this comes before a new one is made.
+std::string earlier_run(const sample_request& request) {
+  const std::filesystem::path named = request.from.empty() ? output_parent(request, "-draws").string() : request.from;
+  if (!std::filesystem::exists(named)) {
+    throw std::invalid_argument(concat("cannot start from '", named.string(), "': there is no such run"));
+  }
+  return std::filesystem::absolute(run_folder::latest(named).path());
+}
+
 run_options sampling_options(const sample_request& request) {
   const bool needs_stan = request.metric == "unit" || request.metric == "dense";
-  const std::string adaptation = !request.adaptation.empty() ? request.adaptation : needs_stan ? "stan" : "fisher";
+  const std::string adaptation = !request.adaptation.empty() ? request.adaptation : needs_stan ? "stan" : "auto";
   const std::string metric = !request.metric.empty() ? request.metric : adaptation == "stan" ? "diag" : "low-rank";
   if (adaptation == "stan" ? metric == "low-rank" : needs_stan) {
     throw std::invalid_argument(concat("--adaptation ", adaptation, " does not estimate --metric ", metric));
@@ -39,7 +49,8 @@ run_options sampling_options(const sample_request& request) {
                   {"adapt-delta", concat(request.adapt_delta)},
                   {"max-depth", concat(request.max_depth)},
                   {"metric", metric},
-                  {"adaptation", adaptation}});
+                  {"adaptation", adaptation},
+                  {"from", request.given.contains("from") ? earlier_run(request) : ""}});
   return options;
 }
 
@@ -62,7 +73,8 @@ std::vector<std::string> sampler_words(const run_options& options, double checkp
                                  "save_metric=1",
                                  "delta=" + options.at("adapt-delta"),
                                  "scheme=" + options.at("adaptation")};
-  if (low_rank) words.emplace_back("low_rank=1");
+  if (low_rank || options.at("adaptation") == "auto") words.push_back(concat("low_rank=", int{low_rank}));
+  if (!options.at("from").empty()) words.push_back("from=" + options.at("from"));
   return words;
 }
 
@@ -81,7 +93,7 @@ int run_sample(const sample_request& request) {
   if (resumes) {
     options = options_to_resume(folder.record_path(), request.source.path, options, request.given);
   } else {
-    write_run_file(folder.record_path(), request.source.path, options);
+    write_run_file(folder.record_path(), request.source.path, options, lines_of_parameters(request.source));
   }
   if (!resumes) store_program(request.source, folder);
 
@@ -101,6 +113,7 @@ int run_sample(const sample_request& request) {
       .output_file = chains == 1 ? files[0] : folder / ("chain." + options.at("format")),
       // Each line wakes this process, and only a terminal shows more than ten.
       .refresh = std::max(1L, iterations / (errors_go_to_a_terminal() ? 100 : 10)),
+      .pulse_seconds = errors_go_to_a_terminal() ? 0.5 : run_console::seconds_between_lines,
       .chains = chains,
       .after_failure = concat("The draws so far are in ", folder.path().string(), ". Add --resume to go on.")};
   if (!run_built_model(launch, request, options, folder)) return 1;

@@ -8,6 +8,7 @@
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/charts.hpp"
+#include "tools/cli/pairs_plot.hpp"
 
 namespace stan_math_like::detail::cli {
 namespace {
@@ -113,9 +114,9 @@ markup density_plot(const std::string& name, std::span<const draws> chains) {
 std::vector<double> divergent_draws(const fit& run) {
   std::vector<double> found;
   for (const chain_draws& chain : run.chains) {
-    const auto column = std::find(chain.names.begin(), chain.names.end(), "divergent__");
-    for (std::size_t i = 0; i < run.length && column != chain.names.end(); ++i) {
-      if (chain.columns[column - chain.names.begin()][i] != 0) found.push_back(static_cast<double>(i + 1));
+    const draws divergent = sampler_column(chain, "divergent__");
+    for (std::size_t i = 0; i < std::min(run.length, divergent.size()); ++i) {
+      if (divergent[i] != 0) found.push_back(static_cast<double>(i + 1));
     }
   }
   return found;
@@ -164,6 +165,7 @@ std::string summary_page(const fit& run, const std::vector<std::string>& variabl
   body += tag("h2", "Estimates") + html_table({table.begin(), table.begin() + 1 + listed}, "l");
   if (listed < run.rows.size())
     body += tag("p", {{"class", "note"}}, concat("... and ", run.rows.size() - listed, " more: --csv lists all."));
+  body += pairs_plot(run);
   body += tag("h2", "Traces and densities") + all_plots(run, variables);
   const auto model = run.chains.front().settings.find("model");
   return html_page(model == run.chains.front().settings.end() ? "Summary" : "Summary of " + model->second, body);

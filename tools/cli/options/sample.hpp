@@ -38,6 +38,7 @@ inline void add_sample_command(CLI::App& app, int& status) {
                                           "  stanfuse sample model.stan --data data.json\n"
                                           "  stanfuse sample model.stan --data data.json --seed 1 --adapt-delta 0.95\n"
                                           "  stanfuse sample model.stan --data data.json --drop log_lik,y_rep\n"
+                                          "  stanfuse sample model.stan --data new.json --from --warmup 100\n"
                                           "  stanfuse sample model.stan --resume");
   add_run_inputs(command, request, "PROGRAM-draws");
   add_count(command, "--chains", request.chains, "Chains", 1, 4096);
@@ -54,8 +55,12 @@ inline void add_sample_command(CLI::App& app, int& status) {
       ->check(CLI::IsMember({"low-rank", "diag", "dense", "unit"}));
   command
       .add_option("--adaptation", request.adaptation,
-                  "Estimate the metric from draws and gradients, or as Stan does [fisher; stan for dense and unit]")
-      ->check(CLI::IsMember({"fisher", "stan"}));
+                  "The warm-up: automatic, its metric alone, or Stan's [auto; stan for dense and unit]")
+      ->check(CLI::IsMember({"auto", "fisher", "stan"}));
+  command.add_option("--from", request.from, "Start with the last draws and the tuning of a finished run [the latest]")
+      ->expected(0, 1)
+      ->excludes("--init")
+      ->type_name("[RUN]");
   command.add_option("--checkpoint", request.checkpoint_seconds, "Seconds between checkpoints; 0 for none")
       ->check(CLI::Range(0.0, 1e9).description(""))
       ->capture_default_str();
