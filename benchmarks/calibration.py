@@ -54,7 +54,7 @@ def main() -> int:
         executable = build_ours(source, WORK / "calibration" / source.stem)
         row = {f"{source.stem}, {name}": p_values(executable, words, 0, runs) for name, words in WARM_UPS.items()}
         found |= row
-        controls[source.stem] = min(p_values(executable, WARM_UPS["low-rank"], 0.25, runs))
+        controls[source.stem] = min(p_values(executable, WARM_UPS["auto"], 0.25, runs))
         cells = " | ".join(f"{min(values):.3f}" for values in row.values())
         print(f"| `{source.stem}` | {cells} | {controls[source.stem]:.0e} |", flush=True)
 
