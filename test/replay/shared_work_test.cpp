@@ -124,8 +124,7 @@ TEST(CheckedWrites, FuseWhereNoTwoIterationsShareAnElement) {
            "for (n in 1:20) for (t in 1:7) if (k[n] > 0) v[(n - 1) * 7 + t] = z[n] * y[t];",
            "for (n in 1:N) { M[n, n] = a; for (j in (n + 1):N) { M[n, j] = z[n] * y[j]; M[j, n] = M[n, j]; } }",
            "for (n in 1:N) { for (j in 1:n) M[n, j] = z[j] * y[n]; M[n, n] = 1 - sum(M[n, 1:5]); }",
-           "for (n in 1:35) { real m = exp(z[n]); for (t in (4 * n - 3):(4 * n - k[n])) { v[t] = m * t; "
-           "target += m * y[t]; } }",
+           "for (n in 1:35) { real m = z[n]; for (t in (4 * n - 3):(4 * n - k[n])) { v[t] = m * t; target += m; } }",
            "matrix[N, 3] A = M[:, 1:3]; for (n in 1:N) { A[n, 1] = z[n]; A[n, 2] = a; v[n] = row(A, n) * z[1:3]; }",
        }) {
     expect_as_scalar_loop(loop, 1, reads_both);

@@ -105,7 +105,7 @@ class note_writer {
       switch (event.first) {
         using enum run_event;
         case split: add(line, "split: the end of its body is a loop of its own"); break;
-        case lifted: add(line, with_numbers(fate_of_lifted_loop(own.routes, code), seen) + text + often); break;
+        case lifted: add(line, concat(with_numbers(fate_of_lifted_loop(own.routes, code), seen), text, often)); break;
         case not_lifted: add(line, "not fused: " + text); break;
         case not_folded: add(line, "not folded: " + text); break;
         case folded: add(line, concat("folded: ", text, often)); break;
