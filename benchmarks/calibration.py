@@ -23,6 +23,8 @@ from fits import CORES, WARM_UPS, read_chain
 RANKS, THIN, BINS = 99, 5, 10
 # The chance that a correct sampler fails any of the tests together.
 FALSE_ALARM = 0.01
+# No chain reaches the necks of these as they are written, so only the warm-up that recentres them is run.
+FUNNELS = {"centred_groups"}
 
 
 def ranks_of(executable: Path, words: str, misfit: float, seed: int) -> list[int]:
@@ -45,17 +47,20 @@ def p_values(executable: Path, words: str, misfit: float, runs: int) -> list[flo
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000, help="simulated data sets for each model and warm-up")
-    runs = parser.parse_args().runs
+    parser.add_argument("--warm-up", choices=WARM_UPS, action="append", help="by default, all")
+    args = parser.parse_args()
+    runs, schemes = args.runs, args.warm_up or list(WARM_UPS)
 
     found: dict[str, list[float]] = {}
     controls: dict[str, float] = {}
-    print(f"| least p-value | {' | '.join(WARM_UPS)} | control |\n{'| --- ' * (len(WARM_UPS) + 2)}|")
+    print(f"| least p-value | {' | '.join(schemes)} | control |\n{'| --- ' * (len(schemes) + 2)}|")
     for source in sorted(ROOT.glob("benchmarks/calibration/*.stan")):
         executable = build_ours(source, WORK / "calibration" / source.stem)
-        row = {f"{source.stem}, {name}": p_values(executable, words, 0, runs) for name, words in WARM_UPS.items()}
-        found |= row
+        suited = [name for name in schemes if name == "auto" or source.stem not in FUNNELS]
+        row = {name: p_values(executable, WARM_UPS[name], 0, runs) for name in suited}
+        found |= {f"{source.stem}, {name}": values for name, values in row.items()}
         controls[source.stem] = min(p_values(executable, WARM_UPS["auto"], 0.25, runs))
-        cells = " | ".join(f"{min(values):.3f}" for values in row.values())
+        cells = " | ".join(f"{min(row[name]):.3f}" if name in row else "" for name in schemes)
         print(f"| `{source.stem}` | {cells} | {controls[source.stem]:.0e} |", flush=True)
 
     tests = sum(map(len, found.values()))

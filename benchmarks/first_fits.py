@@ -14,10 +14,9 @@ import arviz
 import numpy as np
 
 from driver import ROOT
-from fits import Fit, least_ess
+from fits import MOST_R_HAT, Fit, least_ess, worst_r_hat
 
 DRAWS = 1000
-MOST_R_HAT = 1.05
 MOST_DIVERGENT = 0.001
 MOST_QUANTILE_ERRORS = 3
 
@@ -40,10 +39,6 @@ def fits_of(folder: Path, seeds: int, options: list[str]) -> list[Fit]:
             run = sample(folder, output, f"--seed={seed}", f"--keep={parameters}", "--save-warmup", *options)
             fits.append(Fit.read(sorted(run.glob("chain_*.csv")), 0, DRAWS))
     return fits
-
-
-def worst_r_hat(fit: Fit) -> float:
-    return max(float(arviz.rhat(values)) for name, values in fit.draws.items() if not name.endswith("__"))
 
 
 def divergent_share(fits: list[Fit]) -> float:
@@ -86,7 +81,7 @@ def main() -> int:
     print(f"| posterior | worst R-hat | least ESS | divergent | gradients of a fit |\n{'| --- ' * 5}|")
     for folder in args.folders + ([args.funnel] if args.funnel else []):
         fits = fits_of(folder, args.seeds, options)
-        r_hats = [worst_r_hat(fit) for fit in fits]
+        r_hats = [worst_r_hat(fit.draws) for fit in fits]
         size, gradients = min(least_ess(fit.draws) for fit in fits), np.mean([fit.gradients for fit in fits])
         cells = f"{np.max(r_hats):.3f} | {size:,.0f} | {divergent_share(fits):.2%} | {gradients:,.0f}"
         print(f"| `{folder.name}` | {cells} |", flush=True)

@@ -18,6 +18,7 @@ CHAINS = 4
 CORES = len(os.sched_getaffinity(0))
 # A correct sampler passes a few thousand comparisons at this many standard errors, 99 times in 100.
 MOST_ERRORS = 4.7
+MOST_R_HAT = 1.05
 
 # The arguments of each warm-up. The last is what `stanfuse sample` uses.
 WARM_UPS = {
@@ -37,6 +38,11 @@ def least_ess(draws: dict[str, Array]) -> float:
     """The bulk effective sample size of the worst variable. Each array has a row for each chain."""
     varying = (values for name, values in draws.items() if not name.endswith("__") and np.ptp(values) > 0)
     return min(float(arviz.ess(values)) for values in varying)
+
+
+def worst_r_hat(draws: dict[str, Array]) -> float:
+    varying = (values for name, values in draws.items() if not name.endswith("__") and np.ptp(values) > 0)
+    return max(float(arviz.rhat(values)) for values in varying)
 
 
 def gradients_of(file: Path, steps: Array, kept: int) -> int:

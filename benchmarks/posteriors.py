@@ -15,7 +15,7 @@ import arviz
 import numpy as np
 
 from driver import WORK, build_cmdstan, build_ours
-from fits import MOST_ERRORS, WARM_UPS, least_ess, run_chains
+from fits import MOST_ERRORS, MOST_R_HAT, WARM_UPS, least_ess, run_chains, worst_r_hat
 from workloads import Array
 
 # Of the ratios to CmdStan: the least median, and the least of all.
@@ -50,6 +50,7 @@ def main() -> int:
     parser.add_argument("posteriors", nargs="*", help="by default, all that have reference draws")
     parser.add_argument("--peer", type=Path, action="append", default=[], help="a CmdStan; only the first runs")
     parser.add_argument("--seeds", type=int, default=8, help="fits of each posterior; they are pooled")
+    parser.add_argument("--peer-seeds", type=int, default=8, help="the same for CmdStan, which takes far longer")
     parser.add_argument("--warm-up", choices=WARM_UPS, action="append", help="by default, all")
     args = parser.parse_args()
     schemes = {scheme: WARM_UPS[scheme] for scheme in args.warm_up or WARM_UPS}
@@ -59,9 +60,7 @@ def main() -> int:
     missed: list[str] = []
     ratios: dict[str, list[float]] = {scheme: [] for scheme in schemes}
     built: set[str] = set()
-    print(
-        "Each cell: the worst error, divergences of a fit, and effective draws per 1,000 gradients with the warm-up's."
-    )
+    print("Each cell: the worst error and R-hat, a fit's divergences, and effective draws per 1,000 gradients in all.")
     print(f"| posterior | CmdStan | {' | '.join(schemes)} |\n{'| --- ' * (len(schemes) + 2)}|")
     for name in names:
         entry = json.loads((args.database / f"posteriors/{name}.json").read_text())
@@ -76,13 +75,17 @@ def main() -> int:
         runs = {"CmdStan": (peer, ""), **{scheme: (executable, words) for scheme, words in schemes.items()}}
         cells, rates = {}, {}
         for scheme, (program, words) in runs.items():
-            seeds = range(1, args.seeds + 1)
+            seeds = range(1, 1 + (args.seeds if scheme in schemes else args.peer_seeds))
             fits = [run_chains(program, data, ITERATIONS, ITERATIONS, f"save_warmup=1 {words}", k) for k in seeds]
             pooled = {key: np.concatenate([fit.draws[key] for fit in fits]) for key in [*reference, "divergent__"]}
             error = worst_error(pooled, reference)
-            sizes = sum(least_ess({key: fit.draws[key] for key in reference}) for fit in fits)
-            rates[scheme] = 1000 * sizes / sum(fit.gradients for fit in fits)
-            cells[scheme] = f"{error:.1f}, {pooled['divergent__'].sum() / len(fits):.0f}, {rates[scheme]:.1f}"
+            held = [{key: fit.draws[key] for key in reference} for fit in fits]
+            r_hat = max(map(worst_r_hat, held))
+            rates[scheme] = 1000 * sum(map(least_ess, held)) / sum(fit.gradients for fit in fits)
+            divergences = pooled["divergent__"].sum() / len(fits)
+            cells[scheme] = f"{error:.1f}, {r_hat:.3f}, {divergences:.0f}, {rates[scheme]:.2f}"
+            if scheme == "auto" and not r_hat < MOST_R_HAT:
+                missed.append(f"missed: {name}, {scheme}: R-hat is {r_hat:.3f}")
             if scheme in schemes:
                 ratios[scheme].append(rates[scheme] / rates["CmdStan"])
             if scheme in schemes and not error <= MOST_ERRORS:
