@@ -4,9 +4,9 @@
 // and the scale's logarithm are taken as linear, which they are in most programs.
 #pragma once
 
-#include <compare>
 #include <cstddef>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "stan_math_like/model/model.hpp"
@@ -17,7 +17,10 @@ struct linear_term {
   std::size_t coordinate;
   double slope;
 
-  auto operator<=>(const linear_term&) const = default;
+  bool operator==(const linear_term&) const = default;
+  bool operator<(const linear_term& other) const {
+    return std::tie(coordinate, slope) < std::tie(other.coordinate, other.slope);
+  }
 };
 
 inline double value_of_terms(double constant, std::span<const linear_term> terms, std::span<const double> x) {
@@ -33,7 +36,10 @@ struct linear_form {
   double constant = 0;
   std::vector<linear_term> terms;
 
-  auto operator<=>(const linear_form&) const = default;
+  bool operator==(const linear_form&) const = default;
+  bool operator<(const linear_form& other) const {
+    return std::tie(constant, terms) < std::tie(other.constant, other.terms);
+  }
 };
 
 struct nested_coordinate {

@@ -34,7 +34,7 @@ scored_gathering best_edge(const fit& run, std::size_t column, double sign) {
   // A chain that stays where it diverged shows that place once.
   std::ranges::sort(edges);
   std::vector<double> places = edges;
-  places.erase(std::ranges::unique(places).begin(), places.end());
+  places.erase(std::unique(places.begin(), places.end()), places.end());
   std::vector<double> counts(places.size() + 1);
   for (const double value : others) ++counts[std::ranges::lower_bound(places, value) - places.begin()];
 
