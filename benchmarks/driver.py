@@ -87,12 +87,13 @@ class Runner:
         """Sampling time per leapfrog step of one chain, with a step so small that every tree reaches its depth."""
         depth = max(least_depth, min(7, int(math.log2(steps / 2 + 1))))
         draws, warmup = max(1, int(steps / (2**depth - 1))), math.ceil(warmup_steps / (2**depth - 1))
-        method = f"""sample num_warmup={warmup} num_samples={draws} adapt engaged=0 algorithm=hmc engine=nuts
-                     max_depth={depth} stepsize={self.step_size} init={self.init} random seed=1"""
+        # The warm-up is saved, so that it bears what the first draw costs.
+        method = f"""sample num_warmup={warmup} num_samples={draws} save_warmup=1 adapt engaged=0 algorithm=hmc
+                     engine=nuts max_depth={depth} stepsize={self.step_size} init={self.init} random seed=1"""
         with tempfile.TemporaryDirectory() as folder:
             text = self.output_of(Path(folder), *method.split())
         seconds = float(re.findall(r"([\d.]+) seconds \(Sampling\)", text)[0])
-        taken = sum(read_columns(text)["n_leapfrog__"])
+        taken = sum(read_columns(text)["n_leapfrog__"][warmup:])
         # A steep density turns even such a step round, and writing draws would then fill the time.
         if taken < 0.9 * draws * (2**depth - 1) and self.step_size > LEAST_STEP_SIZE:
             self.step_size /= 100

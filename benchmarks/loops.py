@@ -18,7 +18,7 @@ from driver import WORK, Runner, build_cmdstan, build_ours, least_seconds, sourc
 class Target(NamedTuple):
     units: int
     gain: float
-    # The mean is over the loops, and a solver's work grows faster than its states.
+    # The mean is over the loops. A solver's work grows faster than its states.
     is_in_mean: bool = True
     grows_in_step: bool = True
     most_megabytes: float = math.inf
@@ -35,7 +35,7 @@ TARGETS = {
     "stochvol": Target(3000, 5),
     "change_point": Target(3000, 5),
     "garch": Target(5000, 5, is_in_mean=False),
-    "moving_slices": Target(100_000, 1, is_in_mean=False, most_megabytes=200),
+    "moving_slices": Target(100_000, 1, is_in_mean=False, grows_in_step=False, most_megabytes=200),
     "stiff_bdf": Target(80, 1.5, is_in_mean=False, grows_in_step=False),
     "stiff_adjoint": Target(80, 1.5, is_in_mean=False, grows_in_step=False),
 }

@@ -161,7 +161,8 @@ array small_exponential(const array& a) {
   x.update([&](var entry, std::size_t /*i*/, std::size_t /*j*/) { norm += fabs(entry); });
   const recording& into = recording::current();
   // A solver's function has one call or a few. Elsewhere, a choice for each would make each point a path of its own.
-  const bool is_large = into.shuns_plans && !into.is_lane() ? norm > std::ldexp(reach, usual_squarings) : into.options.is_careful;
+  const bool is_large =
+      into.shuns_plans && !into.is_lane() ? norm > std::ldexp(reach, usual_squarings) : into.options.is_careful;
   const int squarings = is_large ? most_squarings : usual_squarings;
   require_of_point(norm <= std::ldexp(reach, squarings));
   x.update([&](var& entry, std::size_t /*i*/, std::size_t /*j*/) {

@@ -128,9 +128,9 @@ TEST(Models, SlicesAndJobsGiveTheGradientOfPlainCalls) {
 }
 
 TEST(Models, AFailureOnOneRankReadsAsItDoesWithoutRanks) {
-  for (const auto& [data, wanted] : {std::pair{data_for(0, model_rows - 1), "[6000] is -"},
-                                     std::pair{data_for(2, model_rows - 1), "sigma is -1.11"},
-                                     std::pair{data_for(1, 0, 5), "job 5 rejects (in 'model.stan', line 40"}}) {
+  for (const auto& [data, wanted] :
+       {std::pair{data_for(0, model_rows - 1), "[6000] is -"}, std::pair{data_for(2, model_rows - 1), "sigma is -1.11"},
+        std::pair{data_for(1, 0, 5), "job 5 rejects (in 'model.stan', line 40"}}) {
     const outcome alone = density(data, ""), ranks = density(data, mpirun(2));
     ASSERT_THAT(alone.output, HasSubstr(wanted));
     EXPECT_FALSE(ranks.succeeded);
