@@ -58,7 +58,7 @@ bool loop_gauge::folding_repays(lane_end end, std::size_t iterations_left) {
   }
   // Shorter code stays in the caches unrolled, where iterations can share what they have in common.
   constexpr std::size_t least_lanes = 8, least_nodes = 40000, room = scalar_graph::most_nodes;
-  const std::size_t each = (outer_.scalars.size() - first_node_ + operations_of_steps_) / ++iterations_;
+  const std::size_t each = each_ = (outer_.scalars.size() - first_node_ + operations_of_steps_) / ++iterations_;
   const bool is_thin = each < (end == lane_end::term ? 24 : 96);
   const std::size_t least = end == lane_end::chain               ? room / 4
                             : end == lane_end::pieces || is_thin ? room / 8
@@ -70,6 +70,13 @@ bool loop_gauge::folding_repays(lane_end end, std::size_t iterations_left) {
 folded_loop::folded_loop(recording& outer, const loop_site& site, lane_end end, running_sum* target)
     : outer_(outer), site_(site), end_(end), target_(target), earlier_{outer.start_lanes(site.of(end))} {
   add_up(cut_terms_);
+}
+
+std::size_t folded_loop::group_iterations(std::size_t operations_each) {
+  constexpr std::size_t most_operations_each = 64, iterations = 16;
+  is_grouped_ = end_ == lane_end::chain && operations_each <= most_operations_each &&
+                !outer_.options.lessons->contains(site_.of_grouping());
+  return is_grouped_ ? iterations : 1;
 }
 
 void folded_loop::add_lane(function_ref<recorded_value()> iteration) {
@@ -131,6 +138,8 @@ void folded_loop::keep(std::unique_ptr<recording> lane) {
   }
   lanes_.push_back({first_id, which, static_cast<std::uint32_t>(classes_[which]->lanes - 1), iterations_, level});
   nodes_of_lanes_ += nodes;
+  constexpr std::size_t most_classes_of_groups = 64;
+  if (is_grouped_ && classes_.size() > most_classes_of_groups) outer_.start_again_without(site_.of_grouping(), "");
   const bool is_varied = may_be_cut && nodes_of_lanes_ < 16 * nodes_of_classes_;
   if (nodes_of_classes_ > scalar_graph::most_nodes / (is_varied ? 8 : 1))
     give_up("its iterations are too large, and too few of them do the same operations");

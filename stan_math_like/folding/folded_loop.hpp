@@ -27,12 +27,13 @@ class loop_gauge {
 
   /// Call it before each iteration.
   bool folding_repays(lane_end end, std::size_t iterations_left);
+  std::size_t operations_each() const { return each_; }
   /// Whether some iterations were watched, and added nothing.
   bool saw_no_work() const { return iterations_ > 0 && outer_.scalars.size() == first_node_; }
 
  private:
   const recording& outer_;
-  std::size_t calls_ = 0, iterations_ = 0, first_node_ = 0, next_step_ = 0, operations_of_steps_ = 0;
+  std::size_t calls_ = 0, each_ = 0, iterations_ = 0, first_node_ = 0, next_step_ = 0, operations_of_steps_ = 0;
 };
 
 class folded_loop {
@@ -40,6 +41,8 @@ class folded_loop {
   /// Where an iteration is cut, what it has added to `target` so far is taken out, for `take_outputs`.
   folded_loop(recording& outer, const loop_site& site, lane_end end, running_sum* target = nullptr);
 
+  /// How many iterations of this size the caller must then put in each lane. A short one cannot pay for a link.
+  std::size_t group_iterations(std::size_t operations_each);
   /// Unless lanes end in a term, the result of `iteration` is ignored.
   void add_lane(function_ref<recorded_value()> iteration);
 
@@ -79,7 +82,7 @@ class folded_loop {
   std::vector<std::vector<var>*> sums_;
   std::size_t nodes_of_lanes_ = 0, nodes_of_classes_ = 0, inner_depth_ = 0;
   std::uint32_t iterations_ = 0;
-  bool has_long_inner_loop_ = false, reads_other_iterations_ = false;
+  bool is_grouped_ = false, has_long_inner_loop_ = false, reads_other_iterations_ = false;
 };
 
 /// Marks a loop that may lie in a lane, which can be cut between its iterations.

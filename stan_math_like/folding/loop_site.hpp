@@ -21,6 +21,8 @@ enum class lane_end : std::uint8_t {
 class loop_site {
  public:
   const void* of(lane_end way) const { return &ways_[static_cast<std::size_t>(way)]; }
+  /// That of putting several iterations in each lane of a chain.
+  const void* of_grouping() const { return &grouping_; }
   /// Nothing if all have failed.
   std::optional<lane_end> next_way(const recording& outer, bool may_be_one_sum) const;
   /// Tells `explain` why the last way that was tried has failed.
@@ -28,6 +30,7 @@ class loop_site {
 
  private:
   std::array<char, 4> ways_{};
+  char grouping_ = 0;
 };
 
 }  // namespace stan_math_like::detail

@@ -135,6 +135,15 @@ TEST(Chains, OneLongRecursionHasItsClosedForm) {
   EXPECT_LT(f.report().scalar_operations, 100);
 }
 
+TEST(Chains, ShortStepsShareALaneUnlessTheirDataSteerThem) {
+  for (const char* step : {"h = sqrt(s + inv_logit(a) * h * h + square(y[at] - b));",
+                           "if (y[at] > 0) h = tanh(a * h + y[at]); else h = inv_logit(b * h) - s;"}) {
+    expect_folded_and_right(
+        *model_of(detail::concat("real h = v[1]; for (t in 1:90001) { int at = 1 + t % N; ", step,
+                                 " target += h * y[at]; if (t == 89990) break; } target += h * z[1];")));
+  }
+}
+
 TEST(Chains, SubjectsWhoseDataChooseWhatTheyUpdate) {
   const auto target = model_of(R"(
     vector[300] last; real total = 0; int at = 0;
@@ -205,7 +214,7 @@ TEST_P(Lanes, EachSubjectsOdeTakesItsOwnSteps) {
        {"ode_rk45_tol(f, [" + start + "]', b, ts, 1e-10, 1e-10, 9999, s)",
         "ode_ckrk_tol(f, [" + start + "]', b, ts, 1e-10, 1e-10, 9999, s)",
         "integrate_ode_rk45(g, {" + start + "}, b, ts, {s}, {0.0}, {0}, 1e-10, 1e-10, 9999)"}) {
-    const auto target = model_of(loop + "target += y[n] * sum(" + call + "[:, 1]); }", growth);
+    const auto target = model_of(detail::concat(loop, "target += y[n] * sum(", call, "[:, 1]); }"), growth);
     rng source(1);
     for (int trial = 0; trial < 4; ++trial) {
       const doubles point = uniforms(source, target->dimension(), -1.5, 1.5);

@@ -116,7 +116,7 @@ struct counted_loop {
     for (std::int64_t i = start, last = 0; i <= (last = next_limit(f)); ++i) {
       if (gauge.folding_repays(end, last - i + 1)) {
         folded_loop lanes(into, site, end, outputs.adds_to_target() ? &f.c->target : nullptr);
-        return fold(f, i, outputs, lanes, end);
+        return fold(f, i, lanes.group_iterations(gauge.operations_each()), outputs, lanes, end);
       }
       // A loop that has recorded nothing so far may well be over plain numbers.
       if (i == start + 2 && gauge.saw_no_work() && last - i >= least_plain_count && plain->run(f, static_cast<int>(i)))
@@ -127,7 +127,8 @@ struct counted_loop {
     return flow::next;
   }
 
-  flow fold(frame& f, std::int64_t i, const loop_outputs& outputs, folded_loop& lanes, lane_end end) const {
+  flow fold(frame& f, std::int64_t i, std::size_t group, const loop_outputs& outputs, folded_loop& lanes,
+            lane_end end) const {
     // Each lane starts its sums from zero.
     std::vector<std::vector<var>> terms(outputs.sums.size());
     const auto take_sums = [&] {
@@ -139,9 +140,10 @@ struct counted_loop {
       }
     };
     take_sums();
-    for (flow how = flow::next; how != flow::broken && i <= next_limit(f); ++i) {
+    for (flow how = flow::next; how != flow::broken && i <= next_limit(f);) {
       lanes.add_lane([&] {
-        how = iterate(f, i);
+        how = iterate(f, i++);
+        for (std::size_t k = 1; k < group && how != flow::broken && i <= next_limit(f); ++k) how = iterate(f, i++);
         take_sums();
         if (end == lane_end::term) return to_recorded(terms[0].back());
         for (const code& next : outputs.written) {
