@@ -8,6 +8,8 @@
 #include "stan_math_like/linalg/resident.hpp"
 #include "stan_math_like/linalg/small.hpp"
 #include "stan_math_like/linalg/taped.hpp"
+#include "stan_math_like/record/recording.hpp"
+#include "stan_math_like/rev/operations.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -19,11 +21,26 @@ dense plus_own_transpose(matrix_ref x) {
   return sum;
 }
 
+/// A dense product has no tangent, but one that is narrow from either side can run as a sweep. Null if it is not.
+array swept_product(const array& a, const array& b) {
+  array product;
+  if (is_skinny_product(a, b)) {
+    product = skinny_product(a, b);
+  } else if (is_skinny_product(transposed(b), transposed(a))) {
+    product = transposed(skinny_product(transposed(b), transposed(a)));
+  }
+  if (product) store(product);
+  return product;
+}
+
 }  // namespace
 
 array dense_product(const array& a, const array& b) {
   check_multiplicable("multiply", a, b);
   if (is_small_and_traced(a.size() * b.cols(), a, b)) return small_product(a, b);
+  if ((is_traced(a) || is_traced(b)) && recording::current().has_tangents()) {
+    if (array product = swept_product(a, b)) return product;
+  }
   if (array product = resident_product(a, b)) return product;
   const taped_matrix left(a);
   const taped_matrix right(b);

@@ -311,6 +311,15 @@ TEST(Hessian, OfAFunctionWithAWideMatrixIsExact) {
   expect_close(times(hessian(density, point), point), wanted);
 }
 
+TEST(Hessian, OfCorrelatedEffectsIsExact) {
+  EXPECT_TRUE(has_right_hessian(*model_of_text(R"(
+    parameters { vector<lower=0>[3] sd_1; cholesky_factor_corr[3] L; matrix[3, 400] z; }
+    model {
+      matrix[400, 3] r = transpose(diag_pre_multiply(sd_1, L) * z);
+      target += sum(sin(r[, 1] + r[, 2] .* r[, 3])) + lkj_corr_cholesky_lpdf(L | 2);
+    })")));
+}
+
 TEST(Newton, ClimbsALargeSparseDensityThatCurvesUpwardAtItsStart) {
   const std::unique_ptr<model> target = model_of_text(R"(parameters { real m; vector[2000] x; }
     model { x ~ cauchy(m, 1); x[2:2000] ~ normal(x[1:1999], 3); m ~ normal(4, 0.1); })");
