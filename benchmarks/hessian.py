@@ -35,7 +35,9 @@ def measure(name: str, source: Path, data: Path) -> float | None:
         return float("inf")
     size, gradient, product, whole, entries, products, apart, own, *reason = done.stdout.splitlines()[-1].split()
     ratio = float(product) / float(gradient)
-    rest = f"differences: {' '.join(reason)}" if reason else f"{entries} | {products} | {1e3 * float(whole):.3g} | {own}"
+    rest = (
+        f"differences: {' '.join(reason)}" if reason else f"{entries} | {products} | {1e3 * float(whole):.3g} | {own}"
+    )
     print(f"| `{name}` | {size} | {1e6 * float(gradient):.3g} | {ratio:.2f} | {apart} | {rest} |", flush=True)
     return None if reason else ratio
 
@@ -44,7 +46,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="each with model.stan and data.json; else the workloads")
     folders = parser.parse_args().folders
-    print("| model | parameters | gradient, us | product, in gradients | from differences | entries | products | ", end="")
+    print(
+        "| model | parameters | gradient, us | product, in gradients | from differences | entries | products | ", end=""
+    )
     print("Hessian, ms | Hessian from product |\n" + "| --- " * 9 + "|")
     ratios = [measure(folder.name, folder / "model.stan", folder / "data.json") for folder in folders]
     for model, rows in ({} if folders else ROWS).items():

@@ -1,5 +1,6 @@
 #include "stan_math_like/cmdstan/hmc_arguments.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/earlier_chain.hpp"
@@ -8,6 +9,23 @@
 
 namespace stan_math_like::detail {
 namespace {
+
+sparse_basis read_basis(data_source& file) {
+  if (const double version = file.take("basis_version", {}, true)[0]; version != sparse_metric_version) {
+    throw std::invalid_argument(
+        concat("the sparse metric has version ", version, ", and this stanfuse reads ", sparse_metric_version));
+  }
+  const auto numbers = [&](const char* name, bool are_whole) {
+    return file.take(name, file.dimensions(name), are_whole);
+  };
+  const auto places = [&](const char* name) {
+    const std::vector<double> given = numbers(name, true);
+    if (std::ranges::any_of(given, [](double x) { return x < 0; }))
+      throw std::invalid_argument(concat(name, " has a negative entry"));
+    return std::vector<std::uint32_t>(given.begin(), given.end());
+  };
+  return {places("basis_order"), places("basis_ends"), places("basis_sources"), numbers("basis_weights", false)};
+}
 
 metric read_metric(const std::string& path, metric_kind kind, std::size_t dimension) {
   metric geometry(kind, dimension);
@@ -26,6 +44,7 @@ metric read_metric(const std::string& path, metric_kind kind, std::size_t dimens
   try {
     geometry.set_inverse(std::move(inverse));
     geometry.set_correction(std::move(correction));
+    if (kind == metric_kind::diagonal && file.contains("basis_version")) geometry.set_basis(read_basis(file));
   } catch (const std::invalid_argument& fault) {
     throw std::invalid_argument(concat("in '", path, "', ", fault.what()));
   }

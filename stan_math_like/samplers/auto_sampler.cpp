@@ -96,6 +96,9 @@ class auto_sampler final : public sampler {
     json.member("restarts", std::vector<double>(notes_.restarts.begin(), notes_.restarts.end()));
     if (notes_.abandoned_mode) json.member("abandoned_mode", *notes_.abandoned_mode);
     json.objects("modes", notes_.rivals, [&](const rival_mode& rival) { write_rival(json, target_.plain(), rival); });
+    json.member("metric", notes_.basis_terms > 0 ? "sparse" : notes_.directions > 0 ? "low-rank" : "diagonal");
+    json.member("dimension", target_.dimension());
+    if (notes_.sparse.gain > 0) json.member("sparse_gain", notes_.sparse.gain);
     write_centring(json, target_);
     return json.finish();
   }

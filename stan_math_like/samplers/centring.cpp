@@ -7,6 +7,8 @@
 #include <optional>
 #include <tuple>
 
+#include "stan_math_like/replay/hessian_query.hpp"
+
 namespace stan_math_like::detail {
 namespace {
 
@@ -245,6 +247,12 @@ std::vector<double> centring::from_model(std::span<const double> x) const {
     }
   }
   return z;
+}
+
+bool centred_model::differentiate_twice(hessian_query& asked, density_terms terms) const {
+  if (!map.empty() || !plain_.differentiate_twice(asked, terms)) return false;
+  evaluations += 2 * (asked.whole != nullptr ? asked.whole->products : 1);  // A product costs about two gradients.
+  return true;
 }
 
 double centred_model::log_density(std::span<const double> z, std::span<double> gradient, density_terms terms) const {

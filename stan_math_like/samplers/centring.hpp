@@ -103,6 +103,9 @@ class centred_model final : public model {
   std::vector<std::string> unconstrained_names() const override { return plain_.unconstrained_names(); }
   double log_density(std::span<const double> z, std::span<double> gradient, density_terms terms) const override;
 
+  /// Only in the model's own coordinates.
+  bool differentiate_twice(hessian_query& asked, density_terms terms) const override;
+
   const model& plain() const { return plain_; }
 
   mutable centring map;

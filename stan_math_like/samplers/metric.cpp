@@ -36,7 +36,7 @@ void metric::choose_form() {
   constexpr std::size_t largest_whole = 48, always_whole = 16;
   const std::size_t size = dimension(), rank = kind_ == metric_kind::dense ? size : stretches_.size();
   const bool is_small = size <= std::min(largest_whole, always_whole + rank);
-  form_ = rank == 0 ? form::diagonal : is_small ? form::whole : form::factored;
+  form_ = rank == 0 && basis_.empty() ? form::diagonal : is_small ? form::whole : form::factored;
   if (form_ != form::whole) return;
   const std::size_t padded = 4 * scale_.group_count();
   whole_ = transposed_ = padded_vector(padded * size);
@@ -89,8 +89,30 @@ void metric::set_correction(metric_correction correction) {
   choose_form();
 }
 
+void metric::set_basis(sparse_basis basis) {
+  basis.check(dimension());
+  basis_ = std::move(basis);
+  choose_form();
+}
+
+// A metric with a basis starts with an empty diagonal, which no other has. The others keep the form of version 1.
 void metric::exchange(state_archive& archive) {
-  archive(inverse_, correction_.variances, correction_.directions);
+  std::vector<double> first = basis_.empty() ? inverse_ : std::vector<double>();
+  archive(first);
+  if (first.size() == inverse_.size()) {
+    inverse_ = std::move(first);
+    basis_ = {};
+  } else {
+    int version = sparse_metric_version;
+    archive(version);
+    if (version != sparse_metric_version) {
+      throw std::runtime_error(concat("the checkpoint's sparse metric has version ", version,
+                                      ", and this stanfuse reads ", sparse_metric_version));
+    }
+    archive(basis_.order, basis_.ends, basis_.sources, basis_.weights, inverse_);
+    basis_.check(dimension());
+  }
+  archive(correction_.variances, correction_.directions);
   if (!archive.restoring()) return;
   set_inverse(inverse_);
   set_correction(correction_);
@@ -98,7 +120,8 @@ void metric::exchange(state_archive& archive) {
 
 void metric::find_force(phase_point& point) const {
   if (kind_ != metric_kind::dense) {
-    lane_multiply(scale_, point.gradient, point.force);
+    if (!basis_.empty()) basis_.gradient_to_basis(point.force = point.gradient);
+    lane_multiply(scale_, basis_.empty() ? point.gradient : point.force, point.force);
     stretch_along(directions_, stretches_, point.force);
     return;
   }
@@ -121,7 +144,12 @@ void metric::begin_factored_step(const phase_point& from, double step, phase_poi
   if (kind_ != metric_kind::dense) {
     to.position = to.momentum;
     stretch_along(directions_, stretches_, to.position);
-    lane_add_product(from.position, step, scale_, to.position, to.position);
+    if (basis_.empty()) return lane_add_product(from.position, step, scale_, to.position, to.position);
+    lane_multiply(scale_, to.position, to.position);
+    basis_.to_plain(to.position);
+    lane_group* const position = to.position.groups();
+    for (std::size_t i = 0; i < scale_.group_count(); ++i)
+      position[i].lanes = from.position.groups()[i].lanes + step * position[i].lanes;
     return;
   }
   for (std::size_t i = 0; i < rows_.size(); ++i) {
@@ -150,6 +178,7 @@ std::vector<double> metric::plain_momentum(const padded_vector& whitened) const 
     momentum[i] /= rows_[i][i];
     for (std::size_t j = 0; j < i; ++j) momentum[j] -= rows_[i][j] * momentum[i];
   }
+  basis_.gradient_to_plain(momentum);
   return momentum;
 }
 

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "stan_math_like/linalg/sparse_basis.hpp"
 #include "stan_math_like/samplers/checkpoint.hpp"
 #include "stan_math_like/samplers/sweeps.hpp"
 
@@ -24,6 +25,9 @@ struct metric_correction {
   /// The orthonormal columns of U, one after another.
   std::vector<double> directions;
 };
+
+/// Of a basis in metric files and checkpoints.
+inline constexpr int sparse_metric_version = 1;
 
 class metric {
  public:
@@ -42,6 +46,11 @@ class metric {
   /// For a diagonal metric. Throws std::invalid_argument unless the directions are orthonormal and the variances
   /// positive.
   void set_correction(metric_correction correction);
+
+  const sparse_basis& basis() const { return basis_; }
+  /// For a diagonal metric. The diagonal and the correction are then those of the basis's coordinates. Throws
+  /// std::invalid_argument unless it is triangular.
+  void set_basis(sparse_basis basis);
 
   void exchange(state_archive& archive);
 
@@ -82,7 +91,7 @@ class metric {
 
  private:
   /// How a step multiplies by L: by its diagonal; by all of it, written out, which is quickest where it is small; or by
-  /// its triangle, or its diagonal and its correction.
+  /// its triangle, or its basis, its diagonal and its correction.
   enum class form { diagonal, whole, factored };
 
   void factor_dense(std::span<const double> inverse);
@@ -95,6 +104,7 @@ class metric {
   std::vector<double> inverse_;
   padded_vector scale_;              // The diagonal of L, unless it is dense.
   std::vector<padded_vector> rows_;  // The rows of a dense L, each up to the diagonal.
+  sparse_basis basis_;
   metric_correction correction_;
   padded_vector directions_;       // Those of the correction, each padded.
   std::vector<double> stretches_;  // The square root of each variance, less 1.

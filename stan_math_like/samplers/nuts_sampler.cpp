@@ -46,6 +46,18 @@ std::string metric_json(const metric& geometry, double step_size) {
     json.matrix("directions", {correction.directions.data(), correction.variances.size(), geometry.dimension(),
                                geometry.dimension(), 1});
   }
+  if (const sparse_basis& basis = geometry.basis(); !basis.empty()) {
+    const auto whole_numbers = [&](std::string_view key, const std::vector<std::uint32_t>& numbers) {
+      json.list(key, [&] {
+        for (const std::uint32_t next : numbers) json.member("", next);
+      });
+    };
+    json.member("basis_version", sparse_metric_version);
+    whole_numbers("basis_order", basis.order);
+    whole_numbers("basis_ends", basis.ends);
+    whole_numbers("basis_sources", basis.sources);
+    json.member("basis_weights", basis.weights);
+  }
   return json.finish();
 }
 

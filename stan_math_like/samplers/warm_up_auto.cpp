@@ -16,6 +16,7 @@ namespace {
 
 /// In shares of an attempt's iterations.
 constexpr std::array centring_times{0.03, 0.07, 0.14, 0.25};
+constexpr std::array sparse_times{0.07, 0.14, 0.25};
 constexpr int fewest_draws_to_fit = 20;
 constexpr std::size_t most_restarts = 3;
 
@@ -97,11 +98,16 @@ class auto_warm_up final : public warm_up {
     watch_steps(done, report);
     const bool was_pilot = done <= pilot_;
     const double step_size = was_pilot ? learn_in_pilot(done, report) : inner_->learn(done - 1, report);
+    setup_.notes.directions = geometry_.correction().variances.size();
+    setup_.notes.basis_terms = geometry_.basis().weights.size();
     if (done == length()) return step_size * spread_.caution(settings_.delta);
     const auto is_now = [&](double share) { return done == static_cast<int>(share * length()); };
     const bool is_early = done < fewest_draws_to_fit || (is_refit_ && done < pilot_);
     if (may_be_nested_ && !is_early && std::ranges::any_of(centring_times, is_now)) {
       if (const std::optional<double> renewed = choose_centring(done, step_size)) return *renewed;
+    }
+    if (!is_early && done > pilot_ && std::ranges::any_of(sparse_times, is_now)) {
+      if (const std::optional<double> renewed = choose_sparse(done, step_size)) return *renewed;
     }
     return done == pilot_ ? inner_->rebase(latest_draws(done), step_size, true) : step_size;
   }
@@ -110,7 +116,7 @@ class auto_warm_up final : public warm_up {
 
   void exchange(state_archive& archive) override {
     archive(first_, pilot_, pilot_steps_, may_be_nested_, is_refit_, pilot_tuner_, watch_, ease_, spread_,
-            takes_single_steps_, draws_);
+            takes_single_steps_, usual_steps_, draws_);
     if (archive.restoring()) make_inner();
     archive(*inner_);
   }
@@ -131,6 +137,7 @@ class auto_warm_up final : public warm_up {
     setup_.notes.abandoned_mode = start.abandoned_mode;
     const bool is_whole = start.shape.is_whole && settings_.low_rank;
     sampler_.move_to(start.position);
+    geometry_.set_basis({});
     geometry_.set_inverse(std::move(start.shape.diagonal));
     geometry_.set_correction(is_whole ? std::move(start.shape.correction) : metric_correction{});
     return begin_attempt(step_size, is_whole);
@@ -172,6 +179,7 @@ class auto_warm_up final : public warm_up {
   void watch_steps(int done, const transition_report& report) {
     if (2 * done > length() && done > pilot_ && !takes_single_steps_) spread_.add(report.step_size);
     ease_.add(report);
+    usual_steps_ += (report.leapfrog_steps - usual_steps_) / std::min(done, 12);
     const double first = may_be_nested_ ? 0.3 : 0.1;
     takes_single_steps_ = ease_.is_easy() && done > pilot_ && done >= first * length() && done < 0.8 * length();
   }
@@ -212,9 +220,20 @@ class auto_warm_up final : public warm_up {
     map = centring::fitted(hierarchy, draws);
     if (map.empty() && before.empty()) return std::nullopt;
     sampler_.move_to(draws.back().position);
+    geometry_.set_basis({});
     const bool was_pilot = done <= pilot_;
     pilot_ = 0;
     return inner_->rebase(draws, step_size, was_pilot);
+  }
+
+  /// Nothing if the metric is as it was. A correction can span all directions of a small model.
+  std::optional<double> choose_sparse(int done, double step_size) {
+    const bool may_gain = geometry_.dimension() > largest_whole_shape && !setup_.notes.sparse.is_hopeless;
+    if (!may_gain || !settings_.low_rank || !setup_.target.map.empty() || takes_single_steps_) return std::nullopt;
+    const std::vector<density_point> latest = latest_draws(2 * done / 3);
+    const auto draws =
+        choose_sparse_metric({latest, usual_steps_, step_size}, settings_, sampler_, geometry_, setup_.notes.sparse);
+    return draws ? std::optional(inner_->rebase(*draws, step_size, true)) : std::nullopt;
   }
 
   auto_setup setup_;
@@ -233,6 +252,7 @@ class auto_warm_up final : public warm_up {
   ease_watch ease_;
   step_spread spread_;
   bool takes_single_steps_ = false;
+  double usual_steps_ = 0;  // Of the latest trajectories.
   recent_draws draws_;
   std::unique_ptr<rebasing_warm_up> inner_;
 };
@@ -241,7 +261,7 @@ class auto_warm_up final : public warm_up {
 
 void warm_up_notes::exchange(state_archive& archive) {
   std::size_t count = rivals.size();
-  archive(restarts, abandoned_mode, count);
+  archive(restarts, abandoned_mode, sparse, directions, basis_terms, count);
   rivals.resize(count);
   for (rival_mode& rival : rivals) archive(rival.position, rival.log_ratio);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stan_math_like/samplers/centring.hpp"
+#include "stan_math_like/samplers/sparse_choice.hpp"
 #include "stan_math_like/samplers/start_search.hpp"
 #include "stan_math_like/samplers/warm_up.hpp"
 
@@ -29,6 +30,9 @@ struct warm_up_notes {
   std::vector<int> restarts;
   std::vector<rival_mode> rivals;
   std::optional<double> abandoned_mode;
+  sparse_findings sparse;
+  /// The sizes of the metric's correction and of its basis.
+  std::size_t directions = 0, basis_terms = 0;
 
   void exchange(state_archive& archive);
 };

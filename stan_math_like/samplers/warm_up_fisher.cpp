@@ -92,7 +92,8 @@ class fisher_warm_up final : public rebasing_warm_up {
   double rebase(std::span<const density_point> draws, double step_size, bool has_arrived) override {
     older_ = newer_ = score_moments(geometry_.dimension());
     history_ = score_history(geometry_.dimension());
-    for (const density_point& draw : draws) {
+    for (density_point draw : draws) {
+      to_basis(draw);
       older_.add(draw.position, draw.gradient);
       if (settings_.low_rank) history_.add(draw.position, draw.gradient);
     }
@@ -119,12 +120,20 @@ class fisher_warm_up final : public rebasing_warm_up {
     return step_size;
   }
 
+  void to_basis(density_point& draw) const {
+    geometry_.basis().to_basis(draw.position);
+    geometry_.basis().gradient_to_basis(draw.gradient);
+  }
+
   void remember_draw() {
-    const phase_point& point = sampler_.current();
-    height_sum_ += point.log_density;
-    older_.add(point.position, point.gradient);
-    newer_.add(point.position, point.gradient);
-    if (settings_.low_rank) history_.add(point.position, point.gradient);
+    const phase_point& here = sampler_.current();
+    height_sum_ += here.log_density;
+    latest_.position.assign(here.position.begin(), here.position.end());
+    latest_.gradient.assign(here.gradient.begin(), here.gradient.end());
+    to_basis(latest_);
+    older_.add(latest_.position, latest_.gradient);
+    newer_.add(latest_.position, latest_.gradient);
+    if (settings_.low_rank) history_.add(latest_.position, latest_.gradient);
   }
 
   /// Returns whether the metric has changed.
@@ -177,8 +186,9 @@ class fisher_warm_up final : public rebasing_warm_up {
   nuts& sampler_;
   metric& geometry_;
 
-  score_moments older_;  // Since the start of the last whole window.
-  score_moments newer_;  // Since the start of the present one.
+  density_point latest_;  // Kept for its memory.
+  score_moments older_;   // Since the start of the last whole window.
+  score_moments newer_;   // Since the start of the present one.
   score_history history_;
   step_size_tuner tuner_;
   steady_tuner steady_;

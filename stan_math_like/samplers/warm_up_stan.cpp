@@ -36,6 +36,7 @@ class stan_warm_up final : public warm_up {
       estimator_.add(sampler_.current().position);
     }
     if (std::binary_search(ends.begin(), ends.end(), iteration + 1)) {
+      geometry_.set_basis({});
       geometry_.set_inverse(estimator_.inverse_metric());
       estimator_ = metric_estimator(geometry_.kind(), geometry_.dimension());
       step_size = sampler_.search_step_size(step_size);

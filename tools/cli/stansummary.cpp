@@ -204,7 +204,7 @@ void run_diagnose(const std::vector<std::string>& words) {
   bool troubled = false;
   for (const std::string& paragraph : advise(summarise_fit(words, {}))) {
     std::cout << paragraph << "\n\n";
-    troubled |= !paragraph.starts_with("No ");
+    troubled |= !paragraph.starts_with("No ") && !paragraph.starts_with("The warm-up chose ");
   }
   // Scripts look for CmdStan's closing words.
   std::cout << (troubled ? "Processing complete.\n" : "Processing complete, no problems detected.\n");

@@ -12,6 +12,7 @@
 #include "stan_math_like/cmdstan/job_files.hpp"
 #include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/samplers/auto_sampler.hpp"
+#include "stan_math_like/samplers/local_shape.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -74,6 +75,10 @@ class note_collector {
       moved_.push_back(number);
       abandoned_ = std::max(abandoned_, *log_ratio);
     }
+    // A smaller model has no choice to speak of: its correction may span all directions.
+    const json_value* form = rapidjson::Pointer("/metric").Get(json);
+    if (form != nullptr && form->IsString() && number_at(json, "/dimension") > largest_whole_shape)
+      chains_by_metric_[form->GetString()].push_back(number);
     for (const json_value& peak : list_at(json, "/modes")) add_mode(chain, number, peak);
     for (const json_value& entry : list_at(json, "/recentred")) {
       const json_value* name = rapidjson::Pointer("/variable").Get(entry);
@@ -100,6 +105,11 @@ class note_collector {
       paragraphs.push_back(concat("The warm-up chose the centring of ", listed_in_words(recentred_),
                                   ". The draws are of the program's own variables."));
     }
+    std::vector<std::string> metrics;
+    metrics.reserve(chains_by_metric_.size());
+    for (const auto& [form, chains] : chains_by_metric_)
+      metrics.push_back(concat("a ", form, " metric for ", chains_in_words(chains)));
+    if (!metrics.empty()) paragraphs.push_back(concat("The warm-up chose ", listed_in_words(metrics), '.'));
   }
 
  private:
@@ -117,6 +127,7 @@ class note_collector {
 
   // The numbers of chains.
   std::vector<std::string> restarted_, moved_, rivalled_;
+  std::map<std::string, std::vector<std::string>> chains_by_metric_;
   std::vector<std::string> recentred_;
   double abandoned_ = -HUGE_VAL;
   double heaviest_ = 0;
