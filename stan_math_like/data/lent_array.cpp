@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "stan_math_like/host/parallel.hpp"
+
 namespace stan_math_like::detail {
 namespace {
 
@@ -74,7 +76,22 @@ void copy_elements(const lent_array& from, std::span<const std::ptrdiff_t> strid
   }
   std::ranges::sort(axes, std::greater<>(), &copied_axis::to);
   while (axes.size() < 2) axes.insert(axes.begin(), {1, 0, 0});
-  copy_planes(row_of_type(from.type)->second, static_cast<const char*>(from.first), into, axes);
+  const plane_copier copy = row_of_type(from.type)->second;
+  const auto* const first = static_cast<const char*>(from.first);
+  std::ptrdiff_t cells = 1;
+  for (const copied_axis& axis : axes) cells *= axis.size;
+  // Most of the time goes to the system's fresh pages, which each core can ask for.
+  constexpr std::ptrdiff_t cells_in_a_piece = 1 << 22;
+  if (cells <= cells_in_a_piece) return copy_planes(copy, first, into, axes);
+  const auto longest = std::ranges::max_element(axes, {}, &copied_axis::size) - axes.begin();
+  const copied_axis cut = axes[longest];
+  const std::ptrdiff_t step = std::max<std::ptrdiff_t>(1, cells_in_a_piece / (cells / cut.size));
+  parallel_for((cut.size + step - 1) / step, [&](std::size_t piece) {
+    const std::ptrdiff_t start = static_cast<std::ptrdiff_t>(piece) * step;
+    std::vector<copied_axis> part = axes;
+    part[longest].size = std::min(step, cut.size - start);
+    copy_planes(copy, first + start * cut.from, into + start * cut.to, part);
+  });
 }
 
 }  // namespace stan_math_like::detail

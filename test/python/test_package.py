@@ -133,6 +133,14 @@ def test_each_layout_and_type_of_array_arrives_in_order(kind: str) -> None:
         assert found["v"].tolist() == [0, 2, 4]
 
 
+def test_an_array_that_is_copied_in_pieces() -> None:
+    code = "data { matrix[1500001, 3] X; } parameters { vector[3] b; } model { target += dot_self(X * b); }"
+    x = RANDOM.random((1500001, 3))
+    assert np.allclose(
+        sf.Model(code=code, data={"X": x}).log_density_gradient([1, 2, 3])[1], 2 * (x @ [1, 2, 3]) @ x, 1e-11
+    )
+
+
 def test_the_command_reads_numpy_archives(stanfuse: Path, folder: Path) -> None:
     program, file = write(folder / "line.stan", LINE), folder / "data.npz"
     save: Any = np.savez
