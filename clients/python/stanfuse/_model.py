@@ -1,6 +1,7 @@
 """A program with its data. Densities and functions run in this process, and the command does the fitting."""
 
 import ctypes
+import numbers
 import os
 import re
 import shutil
@@ -26,7 +27,10 @@ from ._program import Given, Program, as_file
 from ._values import numbers_of
 
 _MOST_BYTES_COPIED = 16 << 20
-_SAMPLED = re.compile(r"(.*)^Sampled in \S+ s\. The draws are in (.*?)\n\n.* draws\.\n(.*)", re.DOTALL | re.MULTILINE)
+_SAMPLED = re.compile(
+    r"(.*)^Sampled in \S+ s\. The draws are in (.*?)\n\n.*^\d+ chains? of \d+ draws\.\n(.*)", re.DOTALL | re.MULTILINE
+)
+_REMARK = re.compile(r"^The warm-up chose .*\n", re.MULTILINE)
 _OPTIMIZED = re.compile(r"(.*)^The mode is in (.*?mode\.csv)\n", re.DOTALL | re.MULTILINE)
 
 
@@ -131,7 +135,7 @@ class Model:
             raise TypeError("a Model has its own data; make another for other data")
         _ = self._handle
         folder = options["output"] = Path(options.get("output") or self._program.scratch).absolute()
-        if hasattr(init := options.get("init"), "keys") and not isinstance(init, os.PathLike):
+        if not isinstance(options.get("init"), str | os.PathLike | numbers.Real | None):
             options["init"] = as_file(self._program.values(options["init"], "parameters"), folder)
         words = [*self._program.words(), *self._data_words(folder), *option_words(options)]
         printed, notes = run(command, *words, progress=progress)
@@ -154,7 +158,8 @@ class Model:
         fit._program = self._program
         if options["output"] == self._program.scratch and not options.get("resume"):
             weakref.finalize(fit, shutil.rmtree, folder, ignore_errors=True)
-        if advice := advice.replace("No divergences.\n", "").strip():
+        sys.stderr.write("".join(_REMARK.findall(advice)))
+        if advice := _REMARK.sub("", advice).replace("No divergences.\n", "").strip():
             warnings.warn(advice, StanWarning, stacklevel=2)
         return fit
 
