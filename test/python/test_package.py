@@ -250,7 +250,7 @@ def test_options_are_those_of_the_command(folder: Path, capsys: pytest.CaptureFi
 
 def test_divergences_are_a_warning_and_a_fit_starts_another(line: sf.Model, fit: sf.Fit) -> None:
     funnel = sf.Model(code="parameters { real v; real x; } model { v ~ normal(0, 3); x ~ normal(0, exp(v)); }")
-    with pytest.warns(sf.StanWarning, match="(?s)diverge.*They gather where v is low"):
+    with pytest.warns(sf.StanWarning, match="(?s)^\\d+ of 2000 draws .* divergence.*Take smaller steps"):
         funnel.sample(seed=1, chains=2, adaptation="stan", adapt_delta=0.5, device="host")
     again = line.sample(from_=fit, chains=2, warmup=0, draws=200, seed=2)
     assert np.all(abs(again["beta"] - CENTRE) < 6 * SPREAD)
