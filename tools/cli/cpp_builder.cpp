@@ -99,8 +99,8 @@ std::string built_through_cpp(const program_source& source, const build_settings
   }
   if (!fs::exists(command_path().parent_path() / "../lib/libstanfuse.a")) {
     throw std::runtime_error(
-        "this installation, like any from a wheel, lacks the C++ back end, which --cpp and a user "
-        "header need. Use 'make install', or the Debian package.");
+        "stanfuse is not fully installed: --cpp and a user header need lib/libstanfuse.a, which a wheel lacks. Use "
+        "'make install', or the Debian package.");
   }
   const cpp_kit kit;
   const model_cache cache(cache_folder("models"));
