@@ -4,6 +4,9 @@ CCACHE = $(shell command -v ccache)
 export CCACHE_BASEDIR := $(CURDIR)
 FAST_LINKER = $(if $(shell command -v mold),-fuse-ld=mold)
 
+# What the compiler builds for, which need not be what it runs on.
+PROCESSOR := $(firstword $(subst -, ,$(shell $(CXX) -dumpmachine 2>/dev/null || uname -m)))
+
 DEPENDENCY_FLAGS := -isystem /usr/include/eigen3 -DCL_TARGET_OPENCL_VERSION=120
 # OpenCL is not linked: its loader is opened at run time, so that a model starts on a machine without it.
 DEPENDENCY_LIBS := -ltbb -ldl

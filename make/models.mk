@@ -31,4 +31,4 @@ $(KIT_TEXTS): FORCE
 	@echo '$(WORDS)' | cmp -s - $@ || echo '$(WORDS)' >$@
 
 # The library holds the `main` of built models, and the linker takes the first one that it is offered.
-$(BUILD)/test/%.run: LINK += -lgtest_main
+$(BUILD)/test/%.run: private LINK += -lgtest_main

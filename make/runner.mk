@@ -13,7 +13,7 @@ $(RUNNER_TABLES)/generator: $(call objects_in,tools/runner/generator) $(COMPILER
 # A table is compiled again only when its text changes.
 $(RUNNER_TABLES)/%.cpp: $(RUNNER_TABLES)/%.stamp ;
 $(RUNNER_TABLES)/%.stamp: $(RUNNER_TABLES)/generator
-	@$< $* >$@.part
+	@$(EMULATOR) $< $* >$@.part
 	@cmp -s $@.part $(@:.stamp=.cpp) || cp $@.part $(@:.stamp=.cpp)
 	@mv $@.part $@
 

@@ -1,6 +1,7 @@
 # Each folder of test/ is one GoogleTest program, but for those of clients.mk. `make test SUITES=plan` runs one of them.
 
-SUITES ?= $(filter-out common writer more_clients packaging wheel __pycache__,$(notdir $(patsubst %/,%,$(wildcard test/*/))))
+SUITES ?= $(filter-out arm common writer more_clients packaging wheel __pycache__, \
+            $(notdir $(patsubst %/,%,$(wildcard test/*/))))
 RESULTS := $(SUITES:%=$(BUILD)/test/%.log)
 
 .PHONY: test test-full FORCE
@@ -9,7 +10,7 @@ $(BUILD)/obj/test/%.o: OPT := -O0
 $(BUILD)/obj/test/%.o: CXXFLAGS += -DSTANFUSE_BUILD_DIR='"$(BUILD)"'
 
 $(BUILD)/test/%.log: $(BUILD)/test/%.run FORCE
-	@STANFUSE_CACHE_DIR=$(abspath $(BUILD))/test/cache timeout 1800 $< --gtest_brief=1 >$@ 2>&1 || echo "exit status $$?" >>$@
+	@STANFUSE_CACHE_DIR=$(abspath $(BUILD))/test/cache timeout 1800 $(EMULATOR) $< --gtest_brief=1 >$@ 2>&1 || echo "exit status $$?" >>$@
 
 $(BUILD)/test/%.run: $$(call objects_in,test/$$* test/common) $(COMPILER) $(LIBRARY)
 	@mkdir -p $(@D)

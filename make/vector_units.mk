@@ -2,7 +2,7 @@
 
 TILES := $(BUILD)/obj/stan_math_like/host/tiles_
 $(TILES)%.o: LANGUAGE += -ffp-contract=fast -fno-trapping-math -Wno-psabi
-ifeq ($(shell uname -m),x86_64)
+ifeq ($(PROCESSOR),x86_64)
 $(TILES)avx2.o: LANGUAGE += -mavx2 -mfma
 $(TILES)avx512.o: LANGUAGE += -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512
 endif

@@ -245,8 +245,10 @@ void host_stage::run_chunk(const frame& state, chunking rows, std::size_t chunk,
   const std::size_t end = std::min(first + rows.chunk_rows, rows.length);
   const tile_job job{steps_.data(), steps_.size(),  tile_rows_, first,           end,
                      state.arrays,  scratch.data(), totals,     streams_.data(), streams_.data() + streams_.size()};
-  const int lanes = host_lanes();
-  (lanes == 8 ? run_tiles<8> : lanes == 4 ? run_tiles<4> : run_tiles<2>)(job);
+#ifdef __x86_64__
+  if (const int lanes = host_lanes(); lanes > 2) return lanes == 8 ? run_tiles<8>(job) : run_tiles<4>(job);
+#endif
+  run_tiles<2>(job);
 }
 
 void host_stage::run(const frame& state, double* totals) const {

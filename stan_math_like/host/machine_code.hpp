@@ -26,7 +26,7 @@ class machine_code {
   /// of a loop uses its value, so it may never reach memory. Only `gather` and `scatter` may touch an array, in code
   /// that is not wide; their `array` is a register with the address of doubles, and `scatter` assigns.
   ///
-  /// Null on a processor other than x86-64 with AVX2 and FMA, or if the system forbids executable memory.
+  /// Null on a processor other than ARM64 or x86-64 with AVX2 and FMA, or if the system forbids executable memory.
   static std::unique_ptr<machine_code> compile(std::span<const std::vector<flat_step>> lists, std::uint32_t first_kept,
                                                bool is_wide);
 

@@ -6,9 +6,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #ifdef __AVX2__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace stan_math_like::detail {
@@ -31,6 +34,9 @@ struct simd {
 
   template <typename T>
   static real load(const T* from) {
+#ifdef __aarch64__
+    if constexpr (sizeof(T) < sizeof(double)) return widened(from);
+#endif
     if constexpr (sizeof(T) < sizeof(std::int32_t)) {
 #ifdef __AVX2__
       // From the plain form below, g++ 12 widens each half by itself and joins them through the stack.
@@ -76,6 +82,10 @@ struct simd {
 
   static real fabs(real x) { return real(bits(x) & ~(std::uint64_t{1} << 63)); }
 
+#ifdef __aarch64__
+  static real sqrt(real x) { return vsqrtq_f64(x); }
+  static real floor(real x) { return vrndmq_f64(x); }
+#else
   static real sqrt(real x) {
     for (int i = 0; i < Lanes; ++i) x[i] = __builtin_sqrt(x[i]);
     return x;
@@ -85,6 +95,7 @@ struct simd {
     for (int i = 0; i < Lanes; ++i) x[i] = __builtin_floor(x[i]);
     return x;
   }
+#endif
 
   static real exp(real x) {
     x = all(710) < x ? all(710) : x;
@@ -147,6 +158,19 @@ struct simd {
   };
 
  private:
+#ifdef __aarch64__
+  /// From the plain forms, g++ 12 converts one lane at a time.
+  template <typename T>
+  static real widened(const T* from) {
+    if constexpr (std::is_same_v<T, float>) {
+      return vcvt_f64_f32(vld1_f32(from));
+    } else {
+      static_assert(std::is_signed_v<T>);
+      return vcvtq_f64_s64(vmovl_s32(int32x2_t{from[0], from[1]}));
+    }
+  }
+#endif
+
   /// Adding 2^52 leaves a whole number in the low bits.
   static void split(real whole, bits& low, bits& high) {
     const real top = floor(whole * 0x1p-32);
@@ -158,6 +182,8 @@ struct simd {
 #ifdef __AVX2__
     if constexpr (Lanes == 4) return bits(_mm256_mul_epu32(__m256i(x), _mm256_set1_epi64x(factor)));
     if constexpr (Lanes == 8) return bits(_mm512_maskz_mul_epu32(0xff, __m512i(x), _mm512_set1_epi64(factor)));
+#elif defined(__aarch64__)
+    return vmull_n_u32(vmovn_u64(x), factor);
 #endif
     return (x & 0xffffffff) * std::uint64_t{factor};
   }

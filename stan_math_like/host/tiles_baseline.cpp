@@ -1,4 +1,4 @@
-// The tile loops for any processor. make/vector_units.mk gives this file its flags.
+// The tile loops for any processor: SSE2 on x86-64, NEON on ARM64. make/vector_units.mk gives this file its flags.
 #include "stan_math_like/host/each_loops.hpp"
 #include "stan_math_like/host/tile_loops.hpp"
 

@@ -9,9 +9,10 @@
 namespace stan_math_like::detail {
 namespace {
 
-/// Allowed for in each column of a factor, relative to its norm.
+/// Allowed for in each column of a factor, relative to its norm. A long double counts for 64 bits even where it has
+/// 113, which is more than the pairs of doubles that hold the factor afterwards.
 template <typename Number>
-constexpr Number column_error = 16 * std::numeric_limits<Number>::epsilon();
+constexpr Number column_error = 16 * std::max<Number>(std::numeric_limits<Number>::epsilon(), 0x1p-63);
 
 /// A combination of columns of doubles that cancels by more is taken to be zero.
 constexpr long double most_cancellation = 0x1p44;

@@ -35,7 +35,7 @@ void at_each_width(auto body) {
 }
 
 /// The sum over rows of weight * exp(U[a] . U[b]), where U has `width` neighbouring elements for each of its members.
-void check_gathered_rows(int rows, int members, int width, bool is_sorted) {
+void check_gathered_rows(int rows, int members, int width, bool is_sorted, bool uses_device = false) {
   SCOPED_TRACE(testing::Message() << rows << " rows of " << width);
   rng source(rows + width);
   std::vector<int> a = indices_up_to(source, rows, members);
@@ -75,8 +75,7 @@ void check_gathered_rows(int rows, int members, int width, bool is_sorted) {
     actual.push_back(total.val());
     expect_close(actual, expected);
   };
-  at_each_width(check);
-  if (width != 2) return;
+  if (!uses_device) return at_each_width(check);
   const on_device device(is_sorted);
   check();
 }
@@ -85,6 +84,11 @@ TEST(JoinedSteps, GatheredRowsOfEveryWidth) {
   for (int width = 1; width <= 7; ++width) check_gathered_rows(300 + width, 90, width, false);
   check_gathered_rows(517, 200, 2, true);
   for (const int width : {1, 4}) check_gathered_rows(20001, 900, width, true);
+}
+
+TEST(JoinedSteps, GatheredRowsOnTheDevice) {
+  check_gathered_rows(302, 90, 2, false, true);
+  check_gathered_rows(517, 200, 2, true, true);
 }
 
 /// The value of each element, and the slopes of their sum.

@@ -156,13 +156,17 @@ struct halvings_row {
   }
 };
 
+const doubles to_halve{0.5, 1, 7, 64, 128, 1e9, std::nan("")};
+const doubles halvings{0, 1, 3, 7, 80, 100, 0};
+
 TEST(Tiles, EachElementLeavesALoopByItsOwnTest) {
-  const doubles x{0.5, 1, 7, 64, 128, 1e9, std::nan("")};
-  const doubles expected{0, 1, 3, 7, 80, 100, 0};
-  for_each_width([&] { EXPECT_EQ(values_of(elementwise<halvings_row>(x)), expected); });
-  for (std::size_t i = 0; i < x.size(); ++i) EXPECT_EQ(elementwise<halvings_row>(x[i]), expected[i]);
+  for_each_width([&] { EXPECT_EQ(values_of(elementwise<halvings_row>(to_halve)), halvings); });
+  for (std::size_t i = 0; i < halvings.size(); ++i) EXPECT_EQ(elementwise<halvings_row>(to_halve[i]), halvings[i]);
+}
+
+TEST(Tiles, EachElementLeavesALoopOnTheDevice) {
   const on_device device;
-  EXPECT_EQ(values_of(elementwise<halvings_row>(x)), expected);
+  EXPECT_EQ(values_of(elementwise<halvings_row>(to_halve)), halvings);
 }
 
 }  // namespace

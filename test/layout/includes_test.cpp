@@ -113,7 +113,8 @@ std::string lines_outside(const std::string& folder, const std::regex& pattern) 
 // A header of C's manner is the system's, but for those of our libraries.
 TEST(Layout, OnlyThePlatformFolderKnowsTheOperatingSystem) {
   const std::regex system(
-      R"(^#include <(csignal|(?!CL/|rapidjson/|cvodes/|nvector/|sun|tbb/|xbyak/|immintrin|mpi\.|getopt\.)[\w/]+\.h)>)"
+      R"(^#include <(csignal|(?!CL/|rapidjson/|cvodes/|nvector/|sun|tbb/|xbyak/|asmjit/|immintrin|arm_neon)"
+      R"(|mpi\.|getopt\.)[\w/]+\.h)>)"
       R"(|"/(proc|sys)/|::([gs]etenv|mk\w+temp|popen|system)\()");
   EXPECT_EQ(lines_outside("platform", system), "");
 }

@@ -13,7 +13,11 @@ namespace {
 
 using testing::HasSubstr;
 using testing::Not;
+#if __LDBL_MANT_DIG__ == 113
+using quad = long double;
+#else
 using quad = __float128;
+#endif
 using quads = std::vector<quad>;
 
 constexpr int many_rows = 200000;

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <random>
 
+#include "stan_math_like/expr/scalar_ops.hpp"
+
 namespace stan_math_like::detail {
 namespace {
 
@@ -76,6 +78,86 @@ TEST(MachineCode, ARequirementFailsIfAnyLaneBreaksIt) {
         memory[lane] = x;
         EXPECT_EQ(code->routines[0](memory.data()), x <= 2) << x;
       }
+    }
+  }
+}
+
+// A load reaches only so far from its base. Registers lie near one another, a little apart, and over 16 MB apart.
+TEST(MachineCode, ReachesFarRegisters) {
+  if (!has_machine_code()) GTEST_SKIP() << "this processor has no back end";
+  std::mt19937 random(2);
+  for (const std::uint32_t spread : {3, 131, 1024, 40009}) {
+    for (const std::size_t width : {1, machine_code::wide}) {
+      const std::vector<flat_step> near[] = {random_steps(random)};
+      std::vector<flat_step> far[] = {near[0]};
+      for (flat_step& step : far[0]) {
+        step.result *= spread;
+        for (std::uint32_t& operand : step.operands) operand *= spread;
+      }
+      std::vector<double> wanted((all_registers + 1) * width, 1), memory(wanted.size() * spread);
+      const auto far_place = [&](std::size_t i) { return i / width * spread * width + i % width; };
+      for (std::size_t i = 0; i < all_registers * width; ++i) wanted[i] = hostile_number(random);
+      for (std::size_t i = 0; i < wanted.size(); ++i) memory[far_place(i)] = wanted[i];
+      machine_code::compile(near, temporaries, width > 1)->routines[0](wanted.data());
+      machine_code::compile(far, temporaries * spread, width > 1)->routines[0](memory.data());
+      for (std::size_t i = temporaries * width; i < wanted.size(); ++i)
+        ASSERT_TRUE(is_same_number(memory[far_place(i)], wanted[i])) << "spread " << spread << ", element " << i;
+    }
+  }
+}
+
+// So does a conditional branch: the body of this loop is over 1 MB of code.
+TEST(MachineCode, LeavesALongLoopAndFailsFromItsEnd) {
+  if (!has_machine_code()) GTEST_SKIP() << "this processor has no back end";
+  enum : std::uint8_t { turns, total, one, limit };
+  constexpr int additions = 140000;
+  std::vector<flat_step> lists[1] = {{{.code = op::leave_unless, .operands = {turns}, .offset = additions + 4}}};
+  lists[0].insert(lists[0].end(), additions, {.code = op::add, .result = total, .operands = {total, one}});
+  lists[0].insert(lists[0].end(), {{.code = op::require, .operands = {total, limit}},
+                                   {.code = op::subtract, .result = turns, .operands = {turns, one}},
+                                   {.code = op::jump}});
+  for (const std::size_t width : {1, machine_code::wide}) {
+    const auto code = machine_code::compile(lists, 0, width > 1);
+    for (const double most : {3 * additions, 2 * additions - 1}) {
+      std::vector<double> memory;
+      for (const double value : {3.0, 0.0, 1.0, most}) memory.insert(memory.end(), width, value);
+      const bool passes = most == 3 * additions;
+      EXPECT_EQ(code->routines[0](memory.data()), passes);
+      EXPECT_EQ(memory[(total + 1) * width - 1], (passes ? 3 : 2) * additions);
+    }
+  }
+}
+
+TEST(MachineCode, ALoopGoesOnWhileAnyLaneDoes) {
+  if (!has_machine_code()) GTEST_SKIP() << "this processor has no back end";
+  const std::vector<flat_step> lists[] = {
+      {{.code = op::leave_unless, .operands = {0}, .offset = 2}, {.code = op::copy, .result = 1, .operands = {2}}}};
+  for (const std::size_t width : {1, machine_code::wide}) {
+    const auto code = machine_code::compile(lists, 0, width > 1);
+    for (std::size_t lane = 0; lane < width; ++lane) {
+      for (const double x : {0.0, -0.0, 1.0, 5e-324, double{NAN}}) {
+        std::vector<double> memory(2 * width, 0);
+        memory.resize(3 * width, 7);
+        memory[lane] = x;
+        code->routines[0](memory.data());
+        EXPECT_EQ(memory[width], x != 0 ? 7 : 0) << x;
+      }
+    }
+  }
+}
+
+TEST(MachineCode, RoundsAMultiplyAddOnceAndPassesThreeArguments) {
+  if (!has_machine_code()) GTEST_SKIP() << "this processor has no back end";
+  const std::vector<flat_step> lists[] = {{{.code = op::multiply_add, .result = 3, .operands = {0, 1, 2}},
+                                           {.code = op::random, .result = 4, .operands = {1, 0, 3}}}};
+  constexpr double a = 0x1p30 + 1, b = 0x1p30 + 3, c = -0x1p60, exact = 0x1p32 + 3;
+  for (const std::size_t width : {1, machine_code::wide}) {
+    std::vector<double> memory;
+    for (const double value : {a, b, c, 0.0, 0.0}) memory.insert(memory.end(), width, value);
+    machine_code::compile(lists, 0, width > 1)->routines[0](memory.data());
+    for (std::size_t lane = 0; lane < width; ++lane) {
+      EXPECT_EQ(memory[3 * width + lane], exact);
+      EXPECT_EQ(memory[4 * width + lane], philox_uniform(b, a, exact));
     }
   }
 }

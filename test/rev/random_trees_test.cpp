@@ -219,6 +219,9 @@ int check_growing_programs(int first_seed, int count, int steps,
 
 TEST(RandomTrees, GeneralPlansMatchScalarVar) {
   EXPECT_GE(check_growing_programs(3000, 60, 5, [](auto run) { run(); }), 10);
+}
+
+TEST(RandomTrees, GeneralPlansMatchScalarVarOnTheDevice) {
   for (const bool gpu_shape : {false, true}) {
     const auto on_the_device = [&](auto run) {
       const on_device device(gpu_shape);
