@@ -10,9 +10,9 @@
 namespace stan_math_like::detail {
 
 /// No cell may be both read and written.
-class kernel_text {
+class scalar_kernel_text {
  public:
-  explicit kernel_text(std::size_t cells) : loads_(cells, scalar_graph::zero) {}
+  explicit scalar_kernel_text(std::size_t cells) : loads_(cells, scalar_graph::zero) {}
 
   scalar_id read(std::size_t cell) {
     if (loads_[cell] == scalar_graph::zero) loads_[cell] = graph.append({op::load, static_cast<scalar_id>(cell)});
@@ -29,7 +29,7 @@ class kernel_text {
 
 class kernel {
  public:
-  kernel(const kernel_text& text, bool wants_machine_code)
+  kernel(const scalar_kernel_text& text, bool wants_machine_code)
       : code_(text.graph, text.cell_count(), {}, wants_machine_code ? 1 : 0) {}
 
   class registers {

@@ -25,7 +25,7 @@ std::unique_ptr<kernel> kernel_of_step(const ode_system& system, const recorded_
   using nodes = step_writer::nodes;
   if (step_writer::operations(system, path) == 0) return nullptr;
   const step_cells at{system.joint_size()};
-  kernel_text text(at.inputs() + system.local.form.inputs());
+  scalar_kernel_text text(at.inputs() + system.local.form.inputs());
   scalar_graph& graph = text.graph;
   nodes inputs;
   for (std::size_t cell = at.inputs(); cell < text.cell_count(); ++cell) inputs.push_back(text.read(cell));

@@ -55,7 +55,7 @@ term next_length(term error, term length, term fails) {
 std::shared_ptr<const loop_code> loop_to_a_time(const ode_system& system, const recorded_path& path, way how) {
   const std::size_t joint = system.joint_size(), first_given = first_of_state + joint;
   const std::size_t operands = first_given + first_input + system.local.form.inputs();
-  kernel_text text(operands);
+  scalar_kernel_text text(operands);
   scalar_graph& graph = text.graph;
   const auto read = [&](std::size_t cell) { return term{&graph, text.read(cell)}; };
   auto cells = static_cast<std::uint32_t>(operands);

@@ -132,7 +132,7 @@ const kernel* recorded_path::made(int which, function_ref<std::unique_ptr<kernel
 const kernel& recorded_path::kernel_for(outputs which) const {
   return *made(static_cast<int>(which), [&] {
     std::vector<scalar_id> operands(operand_count(form_));
-    kernel_text text(operands.size() + output_count(which));
+    scalar_kernel_text text(operands.size() + output_count(which));
     std::size_t cell = 0;
     for (scalar_id& operand : operands) operand = text.read(cell++);
     for (const scalar_id node : write(text.graph, which, operands)) text.write(cell++, node);
