@@ -8,7 +8,7 @@
 namespace stan_math_like::detail {
 
 /// `scale` times the sum of coefficient times column.
-struct linear_form {
+struct column_form {
   std::map<int, sym> terms;  // By the column's node. Empty if the value is not linear.
   /// Kept apart, since coefficients that were each rounded after scaling would cancel less well.
   sym scale = 1.0;
@@ -19,14 +19,14 @@ class linear_forms {
  public:
   explicit linear_forms(graph& code) : code_(code) {}
 
-  const linear_form& of(int node, int depth = 0);
+  const column_form& of(int node, int depth = 0);
 
  private:
-  linear_form find(int node, int depth);
-  linear_form of_dot(const instruction& dot);
+  column_form find(int node, int depth);
+  column_form of_dot(const instruction& dot);
 
   graph& code_;
-  std::map<int, linear_form> forms_;
+  std::map<int, column_form> forms_;
 };
 
 }  // namespace stan_math_like::detail

@@ -89,7 +89,7 @@ class summariser {
     const std::uint32_t length = code_[sum].extent;
     const int residual = square_root_of(code_, code_[sum].operands[0]);
     if (residual < 0) return -1;
-    const linear_form& form = forms_.of(residual);
+    const column_form& form = forms_.of(residual);
     if (form.terms.empty() || 2 * form.terms.size() > length) return -1;
     const regression_terms terms = terms_of(form);
     const std::optional<row_classes> groups = groups_of(terms.coefficients, form.scale, length);
@@ -122,7 +122,7 @@ class summariser {
   int bounded_check(int sum) {
     const instruction test = code_[code_[sum].operands[0]];
     if (test.code != op::less_equal || code_[test.operands[0]].code != op::fabs) return -1;
-    const linear_form& form = forms_.of(code_[test.operands[0]].operands[0]);
+    const column_form& form = forms_.of(code_[test.operands[0]].operands[0]);
     if (form.terms.empty()) return -1;
     sym bound = 0.0;
     for (const auto& [column, coefficient] : form.terms)
@@ -146,7 +146,7 @@ class summariser {
     return largest;
   }
 
-  regression_terms terms_of(const linear_form& form) const {
+  regression_terms terms_of(const column_form& form) const {
     regression_terms terms;
     for (const bool constants : {false, true}) {
       for (const auto& [column, coefficient] : form.terms) {
