@@ -16,9 +16,11 @@ DEVICE_TESTS := *OnTheDevice *InTheGpuShape *OnBothShapesOfKernel *.DeviceKeeps*
 
 .PHONY: test-arm
 
+# `build --cpp` links with mold, which a cross compiler finds only in a folder of its own.
 $(ARM_BUILD)/ready: lib/arm-packages.txt lib/arm-libraries.txt | $(PACKAGES)
 	@lib/install-packages lib/arm-packages.txt
-	@lib/unpack-packages arm64 lib/arm-libraries.txt $(ARM_ROOT) && touch $@
+	@lib/unpack-packages arm64 lib/arm-libraries.txt $(ARM_ROOT)
+	@ln -sf "$$(command -v mold)" $(ARM_LIBRARIES)/ld.mold && touch $@
 
 test-arm: all $(ARM_BUILD)/ready $(BUILD)/python/arm/ready ## build for ARM64, and test that under qemu
 	@GTEST_FILTER='-$(subst $() ,:,$(strip $(DEVICE_TESTS)))' \
