@@ -30,7 +30,7 @@ struct section_run {
   bool is_timed = false;
   bool is_finished = false;
   bool is_recorded = false;
-  stopwatch watch{};
+  pass_stopwatch watch{};
 };
 
 namespace {

@@ -9,16 +9,16 @@
 
 namespace stan_math_like::detail {
 
-stopwatch::reading stopwatch::read() {
+pass_stopwatch::reading pass_stopwatch::read() {
   const device_usage& usage = device_usage_so_far();
   return {seconds_now(),          this_thread.own_seconds,    this_thread.work_seconds, this_thread.start_up_seconds,
           usage.start_up_seconds, usage.compile_seconds,      usage.transfer_seconds,   usage.launches,
           usage.bytes_moved,      seconds_waiting_for_ranks()};
 }
 
-void stopwatch::start() { before_ = read(); }
+void pass_stopwatch::start() { before_ = read(); }
 
-pass_times stopwatch::stop(section_record& section, std::size_t place, trace_event::kind pass) {
+pass_times pass_stopwatch::stop(section_record& section, std::size_t place, trace_event::kind pass) {
   const std::size_t launches = device_usage_so_far().launches - before_.launches;
   // A routine that leaves its result on the device does not wait for it, and the next section would be charged.
   if (launches > 0 && place != host_place) wait_for_device();

@@ -6,10 +6,10 @@
 
 namespace stan_math_like::detail {
 
-class stopwatch {
+class pass_stopwatch {
  public:
   // Nothing else is set until `start`, which most short runs never call.
-  stopwatch() : work_(0), start_up_(0), saw_a_launch_(false) {}
+  pass_stopwatch() : work_(0), start_up_(0), saw_a_launch_(false) {}
 
   void start();
   /// Waits for the device, and charges the device's work in the pass to the section.
