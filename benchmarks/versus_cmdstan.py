@@ -1,9 +1,12 @@
 """Times a gradient beside CmdStan's, in one run, and holds the ratios to their targets."""
 
 import argparse
+import json
 import sys
 import time
 from pathlib import Path
+
+import numpy as np
 
 import workloads
 from driver import WORK, Runner, build_cmdstan, build_ours, least_seconds, source_of
@@ -23,6 +26,7 @@ TARGETS: list[tuple[str, int, dict[str, float]]] = [
     ("emax", 200_000, ROW_WISE | {"auto": 10, "opencl": 8}),
     ("irt_2pl", 200_000, ROW_WISE | {"auto": 10}),
     ("mixture", 200_000, ROW_WISE | {"auto": 20}),
+    ("mixture_unrounded", 200_000, ROW_WISE),
     ("survival", 200_000, ROW_WISE | {"auto": 12}),
     ("softmax", 200_000, ROW_WISE | {"auto": 10}),
     ("bradley_terry", 100_000, ROW_WISE | {"auto": 10}),
@@ -35,6 +39,15 @@ TARGETS: list[tuple[str, int, dict[str, float]]] = [
 SMALL_ROWS = {"gp": 100, "garch": 200, "schools": 8}
 TARGETS += [(model, SMALL_ROWS.get(model, 1000), {"auto": 1.5}) for model in workloads.SIMULATORS]
 MOST_BUILD_SECONDS = 5
+
+
+def write_data(model: str, rows: int, path: Path) -> None:
+    """Rounded data repeat, and equal rows merge. So one workload has its roundings filled in again."""
+    if model != "mixture_unrounded":
+        return workloads.write_json(workloads.simulate(model, rows), path)
+    data = workloads.simulate("mixture", rows)
+    y = data["y"] + np.random.default_rng(2).uniform(-5e-4, 5e-4, rows)
+    path.write_text(json.dumps(data | {"y": y.tolist()}))
 
 
 def main() -> int:
@@ -51,14 +64,14 @@ def main() -> int:
     for model, rows, wanted in TARGETS:
         if args.models and model not in args.models:
             continue
-        executable, data = WORK / model, WORK / "data.json"
+        source, executable, data = source_of(model.removesuffix("_unrounded")), WORK / model, WORK / "data.json"
         if model not in build_seconds:
             start = time.monotonic()
-            build_ours(source_of(model), executable)
+            build_ours(source, executable)
             build_seconds[model] = time.monotonic() - start
-        workloads.write_json(workloads.simulate(model, rows), data)
+        write_data(model, rows, data)
 
-        peers = [Runner(build_cmdstan(source_of(model), home.resolve()), data) for home in args.peer]
+        peers = [Runner(build_cmdstan(source, home.resolve()), data) for home in args.peer]
         ours = {setting: Runner(executable, data, SETTINGS[setting]) for setting in wanted}
         times = least_seconds([*ours.values(), *peers], args.seconds)
         peer_seconds = min(times[len(ours) :])

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <regex>
 #include <set>
 #include <string>
@@ -108,6 +109,28 @@ std::string lines_outside(const std::string& folder, const std::regex& pattern) 
     }
   }
   return found;
+}
+
+// The linker would keep one class's inline functions for both, and say nothing.
+TEST(Layout, NoTwoClassesShareAName) {
+  const std::regex opening(R"(^namespace ?([\w:]*) \{$)"),
+      definition(R"(^(?:class|struct) (\w+)( final)?( :.*| \{.*)$)");
+  std::map<std::string, fs::path> owners;
+  for (const fs::path& file : product_sources()) {
+    std::vector<std::string> spaces;
+    std::ifstream text(file);
+    std::smatch found;
+    for (std::string line; std::getline(text, line);) {
+      if (line.starts_with("namespace") && std::regex_match(line, found, opening)) spaces.push_back(found[1]);
+      if (line.starts_with("}  // namespace") && !spaces.empty()) spaces.pop_back();
+      const bool may_define = line.starts_with("class ") || line.starts_with("struct ");
+      if (!may_define || std::ranges::count(spaces, "") > 0 || !std::regex_match(line, found, definition)) continue;
+      std::string name;
+      for (const std::string& space : spaces) name.append(space).append("::");
+      EXPECT_EQ(owners.emplace(name.append(found[1]), file).first->second, file) << name;
+    }
+  }
+  EXPECT_GT(owners.size(), 300U);
 }
 
 // A header of C's manner is the system's, but for those of our libraries.
