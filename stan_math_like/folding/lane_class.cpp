@@ -181,11 +181,11 @@ void class_code::compile(pass& into, const scalar_graph& from, duty wanted, int 
   for (scalar_id node = 0; node < from.size(); ++node) {
     if (needed[node]) order.push_back(node);
   }
-  const auto own = std::ranges::stable_partition(order, [&](scalar_id node) { return is_shared_[node]; });
+  const auto own = std::stable_partition(order.begin(), order.end(), [&](scalar_id node) { return is_shared_[node]; });
   std::size_t shared_nodes = 0;
   for (const scalar_id node : order) {
     const auto [code, a, b, c] = from[node];
-    if (!own.empty() && node == own[0]) shared_nodes = graph.size();
+    if (own != order.end() && node == *own) shared_nodes = graph.size();
     if (is_given(node)) {
       copies[node] = load(kept_cells_[node], node);
       continue;

@@ -16,6 +16,7 @@ std::string number_in_kernel(double value) { return concat('(', literal_text(val
 
 std::string step_text(const flat_step& step, const std::function<std::string(std::uint32_t)>& name) {
   std::vector<std::string> x;
+  x.reserve(operand_count(step));
   for (int k = 0; k < operand_count(step); ++k) x.push_back(name(step.operands[k]));
   switch (step.code) {
     case op::copy: return concat(name(step.result), " = ", x[0], ';');
