@@ -23,7 +23,9 @@ def command(stanfuse: Path, folder: Path) -> Path:
 
 def test_the_commands_need_no_tools(command: Path, folder: Path) -> None:
     for words, shown in (("sample", "theta"), ("optimize", "0.25"), ("profile", "(model)"), ("explain", "bernoulli")):
-        assert shown in succeed(command, words, "coin.stan", "-d", "data.json", cwd=folder, **BARE)
+        # The last digit of the mode depends on the random start.
+        seed = ("--seed", "2") if words == "optimize" else ()
+        assert shown in succeed(command, words, "coin.stan", "-d", "data.json", *seed, cwd=folder, **BARE)
     assert "not fully installed" in refusal(command, "build", "--cpp", "coin.stan", cwd=folder, **BARE)
 
 
