@@ -34,7 +34,7 @@ std::string earlier_file(const std::string& path, std::size_t id) {
 
 std::map<std::string, std::set<std::string>> columns_by_variable(const std::vector<std::string>& names) {
   std::map<std::string, std::set<std::string>> columns;
-  for (const std::string& name : names) columns[name.substr(0, name.find_first_of(".:"))].insert(name);
+  for (const std::string& name : names) columns[variable_of(name)].insert(name);
   return columns;
 }
 

@@ -7,7 +7,7 @@
 
 namespace stan_math_like::detail {
 
-column_place::column_place(const std::string& column) : variable(column.substr(0, column.find_first_of(".:"))) {
+column_place::column_place(const std::string& column) : variable(variable_of(column)) {
   for (std::size_t mark = variable.size(); mark < column.size(); mark = column.find_first_of(".:", mark + 1)) {
     const std::size_t number = std::strtoul(column.c_str() + mark + 1, nullptr, 10);
     if (column[mark] == ':') variable += concat('.', number);

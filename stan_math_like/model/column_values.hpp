@@ -5,11 +5,17 @@
 #include <map>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "stan_math_like/data/data.hpp"
 
 namespace stan_math_like::detail {
+
+/// `a.1.2:3.4` is of the variable `a`.
+inline std::string variable_of(std::string_view column) {
+  return std::string(column.substr(0, column.find_first_of(".:")));
+}
 
 /// As a data file would place it: `t.3:1.2` is element {3, 2} of `t.1`.
 struct column_place {

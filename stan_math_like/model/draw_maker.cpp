@@ -5,16 +5,15 @@
 #include <string_view>
 #include <utility>
 
+#include "stan_math_like/model/column_values.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-std::string_view variable_of(std::string_view column) { return column.substr(0, column.find_first_of(".:")); }
-
 void check_choice(const variable_choice& choice, std::span<const std::string> columns) {
   if (!choice.keep.empty() && !choice.drop.empty()) throw std::invalid_argument("give keep or drop, but not both");
-  std::vector<std::string_view> variables;
+  std::vector<std::string> variables;
   for (const std::string& column : columns) {
     if (variables.empty() || variables.back() != variable_of(column)) variables.push_back(variable_of(column));
   }

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "stan_math_like/model/column_values.hpp"
 #include "stan_math_like/support/json_writer.hpp"
 
 namespace stan_math_like::detail {
@@ -27,7 +28,7 @@ void write_centring(json_writer& json, const centred_model& target) {
   std::vector<double> coordinates, precisions, pulls, pull_slopes;
   for (const centring_choice& choice : target.map.choices()) {
     const std::string& name = names[choice.coordinate];
-    ++counts[name.substr(0, name.find_first_of(".:"))];
+    ++counts[variable_of(name)];
     coordinates.push_back(static_cast<double>(choice.coordinate));
     precisions.push_back(choice.precision);
     pulls.push_back(choice.pull.constant);

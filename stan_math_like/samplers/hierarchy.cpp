@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "stan_math_like/model/column_values.hpp"
+
 namespace stan_math_like::detail {
 namespace {
 
@@ -147,7 +149,7 @@ std::vector<nested_coordinate> find_hierarchy(const model& target, std::span<con
   prior_probe probe(target, apart);
   if (!probe.any_prior_varies()) return {};
   std::vector<std::string> variables = target.unconstrained_names();
-  for (std::string& name : variables) name = name.substr(0, name.find_first_of(".:"));
+  for (std::string& name : variables) name = variable_of(name);
   for (std::size_t first = 0, last = 0; first < variables.size(); first = last) {
     while (last < variables.size() && variables[last] == variables[first]) ++last;
     probe.probe_variable(first, last);

@@ -5,23 +5,14 @@
 #include "stan_math_like/replay/recorded_function.hpp"
 #include "stan_math_like/schedule/context.hpp"
 #include "stan_math_like/schedule/section.hpp"
+#include "test/replay/executors.hpp"
 #include "test/replay/programs.hpp"
 
 namespace stan_math_like::test {
 namespace {
 
-class Lanes : public testing::TestWithParam<std::tuple<device_setting, bool>> {
- protected:
-  static bool on_device() { return std::get<0>(GetParam()) == device_setting::opencl; }
-
- private:
-  evaluation_context context_{{.device = std::get<0>(GetParam()), .machine_code = std::get<1>(GetParam())}};
-  context_scope entered_{context_};
-};
-INSTANTIATE_TEST_SUITE_P(Replay, Lanes,
-                         testing::Values(std::tuple(device_setting::host, true),
-                                         std::tuple(device_setting::host, false),
-                                         std::tuple(device_setting::opencl, true)));
+class Lanes : public on_each_executor {};
+INSTANTIATE_TEST_SUITE_P(Replay, Lanes, all_executors());
 
 constexpr std::size_t subjects = 1001;
 

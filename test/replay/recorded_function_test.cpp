@@ -12,6 +12,7 @@
 #include "stan_math_like/schedule/section.hpp"
 #include "test/common/allocations.hpp"
 #include "test/common/arrays.hpp"
+#include "test/replay/executors.hpp"
 
 namespace stan_math_like::test {
 namespace {
@@ -25,14 +26,8 @@ doubles results_at(const recorded_function& f, const doubles& point) {
   return all;
 }
 
-class OnEachExecutor : public testing::TestWithParam<std::tuple<device_setting, bool>> {
-  evaluation_context context_{{.device = std::get<0>(GetParam()), .machine_code = std::get<1>(GetParam())}};
-  context_scope entered_{context_};
-};
-INSTANTIATE_TEST_SUITE_P(Replay, OnEachExecutor,
-                         testing::Values(std::tuple(device_setting::host, true),
-                                         std::tuple(device_setting::host, false),
-                                         std::tuple(device_setting::opencl, true)));
+class OnEachExecutor : public on_each_executor {};
+INSTANTIATE_TEST_SUITE_P(Replay, OnEachExecutor, all_executors());
 
 TEST_P(OnEachExecutor, ScalarsAndPlansGiveTheirGradientAndTheBodyRunsNoMore) {
   rng source(1);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "stan_math_like/cmdstan/jobs.hpp"
+#include "stan_math_like/model/column_values.hpp"
 #include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/runner/runner.hpp"
@@ -42,7 +43,7 @@ std::size_t fitted_model::choose(const std::vector<std::string>& variables) {
   std::size_t columns = 0;
   choice_.keep.clear();
   for (const std::string_view column : target_->column_names({})) {
-    const auto chosen = std::ranges::find(variables, column.substr(0, column.find_first_of(".:")));
+    const auto chosen = std::ranges::find(variables, variable_of(column));
     if (chosen == variables.end()) continue;
     if (columns++ == 0 || choice_.keep.back() != *chosen) choice_.keep.push_back(*chosen);
   }

@@ -9,6 +9,7 @@
 
 #include "stan_math_like/diagnostics/diagnostics.hpp"
 #include "stan_math_like/draws/draw_reader.hpp"
+#include "stan_math_like/model/column_values.hpp"
 
 namespace stan_math_like::detail::cli {
 
@@ -34,9 +35,6 @@ std::vector<std::string> chain_files_in(const std::vector<std::string>& paths);
 
 /// `a.1.2:3.4` is `a[1,2].3[4]`.
 std::string stan_spelling(std::string_view column);
-
-/// `a.1.2:3.4` is of the variable `a`.
-inline std::string variable_of(const std::string& column) { return column.substr(0, column.find_first_of(".:")); }
 
 /// As "a, b and c". A long list ends with a count of the rest.
 std::string listed_in_words(std::vector<std::string> parts);

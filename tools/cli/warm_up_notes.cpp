@@ -142,9 +142,10 @@ std::vector<std::string> on_warm_up(const fit& run) {
   for (std::size_t k = 0; k < run.chains.size(); ++k) {
     // Another scheme may have run since under the same name.
     const auto scheme = run.chains[k].settings.find("scheme");
+    if (scheme == run.chains[k].settings.end() || scheme->second != "auto") continue;
     const std::string path = warm_up_file_beside(run.files[k]);
     const std::optional<std::string> text = read_file(path);
-    if (scheme == run.chains[k].settings.end() || scheme->second != "auto" || !text) continue;
+    if (!text) continue;
     rapidjson::Document json;
     json.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag>(text->c_str());
     const std::optional<double> version = number_at(json, "/version");

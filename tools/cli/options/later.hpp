@@ -13,12 +13,8 @@ inline void add_later_options(CLI::App& command, later_request& request, const s
   command.add_option("-d,--data", request.inputs.data, data_help)->type_name("FILE");
   command.add_option("--program", request.inputs.source.path, "A program with the same parameters [the run's]")
       ->type_name("FILE");
-  command
-      .add_option("-I,--include-path", request.inputs.source.options.include_paths,
-                  "A folder in which its #include looks")
-      ->allow_extra_args(false)
-      ->type_name("FOLDER");
-  add_count(command, "--threads", request.threads, "The most cores to use; 0 for all", 0);
+  add_include_paths(command, request.inputs.source, "A folder in which its #include looks");
+  add_threads(command, request.threads);
   add_count(command, "--memory", request.megabytes,
             "Megabytes for one block of rows; each block is a pass over the draws", 1);
   command.add_flag("--json", request.json, "Print the result as JSON");

@@ -24,7 +24,7 @@ inline void add_run_outputs(CLI::App& command, run_request& request) {
   CLI::Option* keep = add_names("--keep", request.keep, "Write only these variables");
   add_names("--drop", request.drop, "Write all variables but these")->excludes(keep);
   add_count(command, "--sig-figs", request.sig_figs, "Significant digits in the files", 1, 18);
-  add_count(command, "--threads", request.threads, "The most cores to use; 0 for all", 0);
+  add_threads(command, request.threads);
   command.add_option("--device", request.device, "auto, host, opencl, or PLATFORM:DEVICE to run all on that device")
       ->type_name("WHERE");
   command.add_option("--schedule", request.schedule, "Pin the side of each section with a schedule file")

@@ -22,7 +22,7 @@ inline void add_profile_command(CLI::App& app) {
   add_count(command, "--iterations", request.iterations, "Iterations of the sampler, of up to 15 gradients each", 3);
   command.add_option("--init", request.init, "The radius of random initial values, or a JSON file of values")
       ->capture_default_str();
-  add_count(command, "--threads", request.threads, "The most cores to use; 0 for all", 0);
+  add_threads(command, request.threads);
   command.add_option("--device", request.device, "host to try no device, or PLATFORM:DEVICE to try only that one")
       ->type_name("WHERE");
   command.callback([] { run_profile(request, std::cout); });
