@@ -234,17 +234,22 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
   }
 }
 
-void host_stage::run_chunk(const frame& state, chunking rows, std::size_t chunk, double* totals) const {
-  const workspace scratch(scratch_size_);
+tile_job host_stage::start_chunk(const frame& state, chunking rows, std::size_t chunk, double* scratch,
+                                 double* totals) const {
   for (const uniform& next : uniforms_)
-    std::fill_n(scratch.data() + next.place, group_rows, next.constant ? next.value : state.scalars[next.reg]);
+    std::fill_n(scratch + next.place, group_rows, next.constant ? next.value : state.scalars[next.reg]);
   std::fill_n(totals, sweep_.totals_width, 0.0);
   for (const auto& [place, start] : identities_) totals[place] = start;
 
   const std::size_t first = chunk * rows.chunk_rows;
   const std::size_t end = std::min(first + rows.chunk_rows, rows.length);
-  const tile_job job{steps_.data(), steps_.size(),  tile_rows_, first,           end,
-                     state.arrays,  scratch.data(), totals,     streams_.data(), streams_.data() + streams_.size()};
+  return {steps_.data(), steps_.size(), tile_rows_, first,           end,
+          state.arrays,  scratch,       totals,     streams_.data(), streams_.data() + streams_.size()};
+}
+
+void host_stage::run_chunk(const frame& state, chunking rows, std::size_t chunk, double* totals) const {
+  const workspace scratch(scratch_size_);
+  const tile_job job = start_chunk(state, rows, chunk, scratch.data(), totals);
 #ifdef __x86_64__
   if (const int lanes = host_lanes(); lanes > 2) return lanes == 8 ? run_tiles<8>(job) : run_tiles<4>(job);
 #endif

@@ -19,6 +19,10 @@ class host_stage {
   void run(const frame& state, double* totals) const;
 
   const std::vector<tile_step>& steps() const { return steps_; }
+  std::size_t scratch_size() const { return scratch_size_; }
+
+  /// Puts the uniforms in `scratch` and the totals at their starts, and says how to run the chunk with them.
+  tile_job start_chunk(const frame& state, chunking rows, std::size_t chunk, double* scratch, double* totals) const;
 
  private:
   struct uniform {

@@ -6,6 +6,28 @@
 
 namespace stan_math_like {
 
+void model::log_densities(std::span<density_query> queries, density_terms terms) const {
+  for (density_query& next : queries) {
+    try {
+      next.log_density = log_density(next.point, next.gradient, terms);
+      next.error = nullptr;
+    } catch (...) {
+      next.error = std::current_exception();
+    }
+  }
+}
+
+void model::write_draws(std::span<draw_query> queries, draw_parts parts) const {
+  for (draw_query& next : queries) {
+    try {
+      write_draw(next.point, next.draw, parts, *next.random);
+      next.error = nullptr;
+    } catch (...) {
+      next.error = std::current_exception();
+    }
+  }
+}
+
 std::vector<std::string> model::unconstrained_names() const {
   std::vector<std::string> names(dimension());
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = detail::concat("x.", i + 1);

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <span>
@@ -20,6 +21,8 @@ namespace stan_math_like {
 struct hessian_query;
 
 namespace detail {
+
+class replay;
 
 /// One `sum_to_zero_matrix` among the parameters.
 struct zero_sum_block {
@@ -52,6 +55,24 @@ struct draw_parts {
   bool generated_quantities = true;
 };
 
+/// One of the points that `log_densities` takes together.
+struct density_query {
+  std::span<const double> point;
+  std::span<double> gradient{};
+  double log_density = 0;
+  /// What `log_density` would have thrown.
+  std::exception_ptr error{};
+};
+
+/// One of the points that `write_draws` takes together.
+struct draw_query {
+  std::span<const double> point;
+  std::span<double> draw;
+  rng* random;
+  /// What `write_draw` would have thrown.
+  std::exception_ptr error{};
+};
+
 /// A model that leaves the rest as they are has one unconstrained vector, `x`.
 class model {
  public:
@@ -64,6 +85,14 @@ class model {
 
   /// The log density at an unconstrained point. Fills `gradient` unless it is empty.
   virtual double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const = 0;
+
+  /// The same at several points, which may share the passes over the data. All have a gradient, or none. No point's
+  /// result depends on the others.
+  virtual void log_densities(std::span<density_query> queries, density_terms terms) const;
+
+  /// The recording that this thread's next gradient will try first, under the default terms, if there is one. It may
+  /// end at that call.
+  virtual detail::replay* gradient_replay() const { return nullptr; }
 
   /// Answers with exact second derivatives, as a `recorded_function` can, or returns false to have differences of the
   /// gradient taken. model/hessian.hpp asks.
@@ -85,6 +114,9 @@ class model {
 
   /// Fills `draw`, one value for each of `column_names(parts)`. After an exception the rest of it is NaN.
   virtual void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const;
+
+  /// The same for several points, in their order.
+  virtual void write_draws(std::span<draw_query> queries, draw_parts parts) const;
 
   /// Overwrites the entries of `point` for each parameter that `values` gives. With `require_all`, a missing one is
   /// an error. Returns whether all were given.

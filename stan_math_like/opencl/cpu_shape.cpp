@@ -8,7 +8,7 @@ namespace {
 
 class cpu_writer : public kernel_writer {
  public:
-  cpu_writer(const plan& whole, const stage& sweep, int lanes) : kernel_writer(whole, sweep, {false, lanes}) {
+  cpu_writer(const plan& whole, const stage& sweep, kernel_shape shape) : kernel_writer(whole, sweep, shape) {
     text_.totals = sweep.totals;
     text_.partial_width = sweep.totals_width;
   }
@@ -26,8 +26,9 @@ class cpu_writer : public kernel_writer {
 
   void write_sweep() override {
     const std::string chunk_rows = size_argument(sweep_.chunk_rows);
-    line("const int first = get_global_id(0) * ", chunk_rows, ", end = first + min(length - first, ", chunk_rows, ");");
-    line("__global double* const mine = partials + get_global_id(0) * ", size_argument(sweep_.totals_width), ';');
+    line("const int first = ", group_number(), " * ", chunk_rows, ", end = first + min(length - first, ", chunk_rows,
+         ");");
+    line("__global double* const mine = partials + ", group_number(), " * ", size_argument(sweep_.totals_width), ';');
     for (const total& part : sweep_.totals) start_total(part);
     line("for (int i = first; i < end; i += LANES) {");
     line("const whole rows = min(i + LANE_NUMBERS, end - 1);");
@@ -133,8 +134,8 @@ class cpu_writer : public kernel_writer {
 
 }  // namespace
 
-kernel_text write_cpu_kernel(const plan& whole, const stage& sweep, int lanes) {
-  return cpu_writer(whole, sweep, lanes).write();
+kernel_text write_cpu_kernel(const plan& whole, const stage& sweep, kernel_shape shape) {
+  return cpu_writer(whole, sweep, shape).write();
 }
 
 }  // namespace stan_math_like::detail

@@ -20,7 +20,7 @@ constexpr std::size_t most_staged_coefficients = 1536;
 
 class gpu_writer : public kernel_writer {
  public:
-  gpu_writer(const plan& whole, const stage& sweep, std::size_t most_items) : kernel_writer(whole, sweep, {true, 1}) {
+  gpu_writer(const plan& whole, const stage& sweep, kernel_shape shape) : kernel_writer(whole, sweep, shape) {
     std::size_t product_totals = 0;
     for (const total& part : sweep.totals) {
       if (code_[part.sink].code == op::scatter) {
@@ -33,7 +33,7 @@ class gpu_writer : public kernel_writer {
     }
     by_teams_ = product_totals > most_private_totals;
     const std::size_t wanted = by_teams_ || product_totals <= most_private_totals / 2 ? 256 : 128;
-    text_.group_size = std::min(wanted, std::bit_floor(most_items));
+    text_.group_size = std::min(wanted, std::bit_floor(shape.most_items));
   }
 
  private:
@@ -63,7 +63,8 @@ class gpu_writer : public kernel_writer {
       unrolled(private_width(part), total_name(part.sink), "[k] = ", literal(identity_of(code_[part.sink].code)), ';');
     }
     stage_coefficients();
-    line("for (uint tile = get_group_id(0) * ", text_.group_size, "; tile < length; tile += get_global_size(0)) {");
+    line("for (uint tile = ", group_number(), " * ", text_.group_size, "; tile < length; tile += ", group_count(),
+         " * ", text_.group_size, ") {");
     line("const int live = tile + item < length, rows = live ? tile + item : length - 1;");
     write_rows();
     if (by_teams_) write_products_by_teams();
@@ -175,7 +176,7 @@ class gpu_writer : public kernel_writer {
     for (const total& part : text_.totals) {
       for (std::size_t k = 0; k < private_width(part); ++k) slots.push_back({&part, k});
     }
-    line("__global double* const mine = partials + get_group_id(0) * ", text_.partial_width, ';');
+    line("__global double* const mine = partials + ", group_number(), " * ", text_.partial_width, ';');
     const auto kind_of = [&](const slot& one) {
       const op code = code_[one.part->sink].code;
       return std::pair{code == op::dot_transposed ? op::sum : code, is_shared_out(*one.part) ? one.part : nullptr};
@@ -222,8 +223,8 @@ class gpu_writer : public kernel_writer {
 
 }  // namespace
 
-kernel_text write_gpu_kernel(const plan& whole, const stage& sweep, std::size_t most_items) {
-  return gpu_writer(whole, sweep, most_items).write();
+kernel_text write_gpu_kernel(const plan& whole, const stage& sweep, kernel_shape shape) {
+  return gpu_writer(whole, sweep, shape).write();
 }
 
 }  // namespace stan_math_like::detail

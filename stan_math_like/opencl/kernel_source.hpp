@@ -21,6 +21,10 @@ struct kernel_shape {
   int lanes = 1;                 // Rows in one vector of the CPU shape.
   bool single = false;           // All in floats, for a stage that `is_single_work`.
   std::size_t most_items = 256;  // In a work-group.
+  /// One launch serves several points, each with packed arguments, partial results and scratch of its own. Neighbouring
+  /// work-groups take the same rows for each, and so find them in the cache. The last parameters are then the number
+  /// of points, and how far apart their packed arguments, their partial results and their scratch lie.
+  bool batched = false;
 };
 
 /// The kernel `sweep` takes the packed arguments, the partial results, the scratch array if there are `scatters`, and

@@ -74,13 +74,14 @@ bool has_kernel(const plan& whole, const stage& sweep) {
 
 kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape shape) {
   if (shape.single) return write_single_kernel(whole, sweep, shape.most_items);
-  if (!shape.gpu) return write_cpu_kernel(whole, sweep, shape.lanes);
+  if (!shape.gpu) return write_cpu_kernel(whole, sweep, shape);
   // Positions that cannot be sorted beforehand leave only the other shape's way to add in a fixed order.
   const bool sortable = std::all_of(sweep.totals.begin(), sweep.totals.end(), [&](const total& part) {
     return whole.code[part.sink].code != op::scatter || fixed_positions(whole.code, whole.code[part.sink]) != nullptr;
   });
-  if (!sortable || shape.most_items < gpu_team) return write_cpu_kernel(whole, sweep, 1);
-  return write_gpu_kernel(whole, sweep, shape.most_items);
+  shape.lanes = 1;
+  shape.gpu = sortable && shape.most_items >= gpu_team;
+  return shape.gpu ? write_gpu_kernel(whole, sweep, shape) : write_cpu_kernel(whole, sweep, shape);
 }
 
 kernel_writer::kernel_writer(const plan& whole, const stage& sweep, kernel_shape shape)
@@ -97,8 +98,18 @@ kernel_text kernel_writer::write() {
       concat(kernel_prelude(shape_), "\n__kernel __attribute__((reqd_work_group_size(", text_.group_size,
              ", 1, 1)))\nvoid sweep(__global const ", real_name(), "* restrict packed, __global ", real_name(),
              "* restrict partials", text_.scatters.empty() ? "" : ",\n           __global double* restrict scratch",
-             bound, ") {\n", declarations_, body_, "}\n");
+             bound, shape_.batched ? entry_to_point() : ") {\n", declarations_, body_, "}\n");
   return std::move(text_);
+}
+
+std::string kernel_writer::entry_to_point() const {
+  return concat(
+      ",\n           const uint points, const long packed_apart, const long partials_apart, const long scratch_apart) "
+      "{\n"
+      "  const int point = get_group_id(0) % points;\n"
+      "  packed += point * packed_apart;\n"
+      "  partials += point * partials_apart;\n",
+      text_.scatters.empty() ? "" : "  scratch += point * scratch_apart;\n");
 }
 
 void kernel_writer::add_line(const std::string& text) {

@@ -42,6 +42,9 @@ class kernel_writer {
   /// `value` combined into the running `total` of a reduction.
   static std::string combined(op sink, const std::string& total, const std::string& value);
   std::string literal(double value) const;
+  /// This work-group among those of its point, and their count.
+  std::string group_number() const { return shape_.batched ? "(get_group_id(0) / points)" : "get_group_id(0)"; }
+  std::string group_count() const { return shape_.batched ? "(get_num_groups(0) / points)" : "get_num_groups(0)"; }
 
   const plan& whole_;
   const graph& code_;
@@ -56,6 +59,7 @@ class kernel_writer {
   void add_line(const std::string& text);
   void declare_scalars();
   std::string declare_arrays();
+  std::string entry_to_point() const;
   const char* real_name() const { return shape_.single ? "float" : "double"; }
   const char* type_name(const instruction& array) const;
   std::string new_name() { return concat('v', values_++); }
@@ -72,8 +76,8 @@ class kernel_writer {
 /// The work-items that share columns in the GPU's shape. Its groups hold whole teams.
 inline constexpr std::size_t gpu_team = 32;
 
-kernel_text write_cpu_kernel(const plan& whole, const stage& sweep, int lanes);
-kernel_text write_gpu_kernel(const plan& whole, const stage& sweep, std::size_t most_items);
+kernel_text write_cpu_kernel(const plan& whole, const stage& sweep, kernel_shape shape);
+kernel_text write_gpu_kernel(const plan& whole, const stage& sweep, kernel_shape shape);
 kernel_text write_single_kernel(const plan& whole, const stage& sweep, std::size_t most_items);
 
 /// The array of data that gives a scatter's positions, or null if they are computed in each run.

@@ -147,6 +147,12 @@ struct thread_state {
   thread_part<thread_cache> plans;
   thread_part<scalar_programs> programs;
 
+  // runtime/stage_runner.cpp
+  /// Long sweeps may work on their rows in single precision.
+  bool rows_in_singles = false;
+  /// The plans of this call keep their long arrays on the device, where the caller's are.
+  bool stays_on_device = false;
+
   // expr/ir.cpp and sharp_form.cpp
   graph* graph_being_built = nullptr;
   thread_part<data_ranges> ranges;

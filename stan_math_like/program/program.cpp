@@ -492,6 +492,12 @@ double program::log_density(std::span<const double> point, std::span<double> gra
   return result;
 }
 
+void program::log_densities(std::span<density_query> queries, density_terms terms) const {
+  model::log_densities(queries, terms);
+}
+
+replay* program::gradient_replay() const { return state_->density({}, true).first_path(); }
+
 bool program::differentiate_twice(hessian_query& asked, density_terms terms) const {
   check_length("the point", asked.point.size(), state_->dimension);
   return state_->density(terms, true)
@@ -541,6 +547,8 @@ void program::write_draw(std::span<const double> point, std::span<double> draw, 
   check_length("the draw", draw.size(), before_generated + (parts.generated_quantities ? columns[2] : 0));
   if (!draw_in_halves(point, draw, parts, random)) replay_draw(point, draw, parts, random);
 }
+
+void program::write_draws(std::span<draw_query> queries, draw_parts parts) const { model::write_draws(queries, parts); }
 
 void program::run_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const {
   const rng before = random;

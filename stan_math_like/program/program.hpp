@@ -104,9 +104,12 @@ class program : public model {
   bool differentiate_twice(hessian_query& asked, density_terms terms) const final;
   std::vector<zero_sum_block> zero_sum_matrices() const final;
   double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const final;
+  void log_densities(std::span<density_query> queries, density_terms terms) const final;
+  replay* gradient_replay() const final;
   std::vector<prior_term> location_scale_priors(std::span<const double> point) const final;
   std::string find_infinite_term(std::span<const double> point) const final;
   void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const final;
+  void write_draws(std::span<draw_query> queries, draw_parts parts) const final;
   bool unconstrain(data_source values, std::span<double> point, bool require_all) const final;
 
   /// For this thread's gradients.

@@ -60,6 +60,8 @@ class thread_replays {
     return hessians_[asked.kind == tangent_kind::local ? 1 : 0].answer(asked, {traced, ordinary, *context_});
   }
 
+  replay* first_path() const { return paths_.empty() ? nullptr : paths_[0].code.get(); }
+
   bool has_refused() const { return !report_.refusal.empty(); }
 
   replay_report report() const {
@@ -223,6 +225,8 @@ bool replayer::differentiate_twice(hessian_query& asked, function_ref<void(std::
                                    function_ref<double(std::span<double> gradient)> ordinary) const {
   return this_thread.replays.get().find(has_ended_).differentiate_twice(asked, traced, ordinary);
 }
+
+replay* replayer::first_path() const { return this_thread.replays.get().find(has_ended_).first_path(); }
 
 bool replayer::has_refused() const { return this_thread.replays.get().find(has_ended_).has_refused(); }
 

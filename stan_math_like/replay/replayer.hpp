@@ -29,9 +29,14 @@ struct replay_report {
   std::size_t steps = 0;  // Plans, calls of the library that run on the tape, and borders of sections.
   bool is_machine_code = false;
   std::size_t folded_loops = 0;
+  /// The replays that were part of a batch.
+  std::size_t batched_replays = 0;
 };
 
 namespace detail {
+
+class replay;
+struct replayed_point;
 
 class replayer {
  public:
@@ -52,6 +57,10 @@ class replayer {
 
   /// Any thread may call.
   void run(const call& asked) const;
+  /// Replays as many of the points as it can, together, and marks those. The caller gives the rest to `run`.
+  void run_batch(std::span<replayed_point> points) const;
+  /// The recording that this thread tries first, or null.
+  replay* first_path() const;
   /// Of the first result; false where they are not known exactly. `ordinary` gives that result and its gradient at the
   /// query's point, or throws the function's error.
   bool differentiate_twice(hessian_query& asked, function_ref<void(std::vector<var>& results)> traced,
