@@ -8,5 +8,5 @@ $(TILES)avx512.o: LANGUAGE += -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -
 endif
 
 # These loop over whole gradients, and g++ 12 vectorises a loop of unknown length only when asked.
-$(addprefix $(BUILD)/obj/stan_math_like/,record/replay.o runtime/recorded_call.o runtime/plan_runner.o): \
+$(addprefix $(BUILD)/obj/stan_math_like/,record/replay.o runtime/plan_steps.o runtime/plan_runner.o): \
   LANGUAGE += -fvect-cost-model=dynamic -fno-trapping-math

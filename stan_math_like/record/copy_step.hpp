@@ -16,6 +16,10 @@ class copy_step final : public replay_step {
   /// The two runs do not overlap.
   copy_step(std::uint32_t from, std::uint32_t to, std::uint32_t count) : from_(from), to_(to), count_(count) {}
 
+  std::uint32_t from() const { return from_; }
+  std::uint32_t to() const { return to_; }
+  std::uint32_t count() const { return count_; }
+
   bool forward(cell_memory cells) override {
     std::copy_n(cells.values + from_, count_, cells.values + to_);
     return true;

@@ -27,6 +27,7 @@ class replay {
   outcome run(std::span<const double> point, std::span<double> results, std::span<double> gradient);
 
   const flat_program& code() const { return code_; }
+  std::uint32_t first_result() const { return first_result_; }
   std::size_t step_count() const { return steps_.size(); }
 
   const std::size_t folded_loops;

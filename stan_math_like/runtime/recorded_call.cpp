@@ -13,8 +13,7 @@
 #include "stan_math_like/record/replay_cost.hpp"
 #include "stan_math_like/record/run_watch.hpp"
 #include "stan_math_like/record/unroll.hpp"
-#include "stan_math_like/runtime/plan_cache.hpp"
-#include "stan_math_like/runtime/plan_dependence.hpp"
+#include "stan_math_like/runtime/plan_steps.hpp"
 #include "stan_math_like/runtime/row_share.hpp"
 #include "stan_math_like/runtime/scalar_program.hpp"
 
@@ -35,10 +34,6 @@ recorded_value element_of_leaf(const node& leaf, std::size_t i) {
                                         : recorded_value{leaf.storage.values()[i], leaf.id_at(i)};
 }
 
-const node& leaf_of(const bound_plan& bound, const instruction& which) {
-  return *(which.code == op::input ? bound.inputs : bound.numbers)[which.offset].get();
-}
-
 /// More would leave the instruction caches.
 constexpr std::size_t dearest_unrolled = 60000;
 
@@ -54,33 +49,6 @@ std::optional<unrolling_costs> costs_of(const recording& into, std::span<const b
   if (into.shuns_plans || into.mask != scalar_graph::one) total.as_plan = dearest_unrolled;
   total.as_plan = std::min(total.as_plan, dearest_unrolled);
   return total;
-}
-
-/// A leaf of a plan, with the node of a derivative by it.
-struct leaf_partial {
-  const node& leaf;
-  int partial;
-};
-
-std::vector<leaf_partial> partials_of_value(const bound_plan& bound) {
-  const plan& whole = bound.runner->program();
-  std::vector<leaf_partial> all;
-  for (std::size_t k = 0; k < whole.leaves.size(); ++k)
-    all.push_back({leaf_of(bound, whole.code[whole.leaves[k]]), whole.partials[k]});
-  return all;
-}
-
-/// In a plan with tangents, the sum's derivatives by the leaves are its tangent's by theirs.
-std::vector<leaf_partial> partials_of_plain_sum(const recording& into, const bound_plan& bound) {
-  const plan& whole = bound.runner->program();
-  for (int node = 0; into.options.tangents == tangent_kind::local && node < whole.code.size(); ++node) {
-    if (is_long_sum(whole.code[node]) && whole.code[node].active) return {};
-  }
-  const std::size_t half = whole.leaves.size() / 2;
-  std::vector<leaf_partial> all;
-  for (std::size_t k = 0; k < half; ++k)
-    all.push_back({leaf_of(bound, whole.code[whole.leaves[k]]), whole.partials[half + k]});
-  return all;
 }
 
 /// One for each variable of each leaf.
@@ -102,206 +70,6 @@ unrolled_plan unroll(recording& into, const bound_plan& bound, const node* speci
             return &leaf == special ? given[i] : into.node_of(element_of_leaf(leaf, i));
           }};
 }
-
-/// A plan whose traced leaves are filled from cells before each run.
-class fed_plan {
- public:
-  fed_plan(recording& into, bound_plan given, std::map<const node*, std::uint32_t>& cell_of)
-      : bound_(std::move(given)) {
-    const auto cell = [&](const node& leaf) {
-      if (!cell_of.contains(&leaf)) cell_of[&leaf] = into.cells_with(recorded_elements(leaf));
-      return cell_of[&leaf];
-    };
-    for (const auto& [leaf, partial] : partials_of_value(bound_)) {
-      if (holds_traced(leaf)) shares_.push_back({partial, cell(leaf), array::uninitialized(leaf.size(), 1)});
-    }
-    if (into.has_tangents() && program().outputs.size() == 1 && !program().leaves.empty()) {
-      for (const auto& [leaf, partial] : partials_of_plain_sum(into, bound_)) {
-        const auto kept = std::ranges::find(shares_, partial, &share::partial);
-        if (kept != shares_.end()) plain_shares_.push_back({partial, cell(leaf), kept->kept});
-      }
-    }
-    for (const bool are_inputs : {true, false}) {
-      for (const array& leaf : are_inputs ? bound_.inputs : bound_.numbers) {
-        node* given_leaf = leaf.get();
-        if (holds_traced(*given_leaf)) {
-          feeds_.push_back({are_inputs ? array::uninitialized(leaf.size(), 1) : array::number(0), cell(*given_leaf)});
-          given_leaf = feeds_.back().leaf.get();
-        }
-        (are_inputs ? inputs_ : numbers_).push_back(given_leaf);
-      }
-    }
-  }
-
-  const plan& program() const { return bound_.runner->program(); }
-  plan_runner& results() const { return *bound_.runner; }
-
-  void run(const double* cells) {
-    for (const feed& next : feeds_) {
-      if (next.leaf.is_stored()) {
-        fill(next.leaf, cells + next.cell);
-      } else {
-        next.leaf->number = cells[next.cell];
-      }
-    }
-    results().run(inputs_, numbers_, current_side(), bound_.sizes);
-  }
-
-  static void fill(const array& leaf, const double* values) {
-    leaf->storage.drop_device_copy();
-    std::copy_n(values, leaf.size(), leaf->storage.values());
-  }
-
-  /// Other steps may run the same plan before the partials are needed.
-  void keep_partials() {
-    for (const share& next : shares_) {
-      if (is_array(program().code[next.partial].code)) {
-        next.kept->storage.swap(results().assembled(next.partial));
-      } else {
-        next.kept->storage.values()[0] = results().scalar(next.partial);
-      }
-    }
-  }
-
-  /// `of_plain_sum` is for the output of a plan with tangents.
-  void pass_on(double weight, double* adjoints, bool of_plain_sum = false) const {
-    for (const share& next : of_plain_sum ? plain_shares_ : shares_) {
-      double* __restrict const into = adjoints + next.cell;
-      const double* __restrict const partials = next.kept->storage.values();
-      for (std::size_t i = 0, size = next.kept.size(); i < size; ++i) into[i] += weight * partials[i];
-    }
-  }
-
-  /// `weights`, if it is one of the inputs, holds the adjoints of the cells from `first_weight`.
-  plan_dependence follow(dependence_graph& sets, const node* weights = nullptr, std::uint32_t first_weight = 0) const {
-    return {sets, program(), bound_.sizes, [&](const instruction& which) {
-              const node* const leaf = (which.code == op::input ? inputs_ : numbers_)[which.offset];
-              if (leaf == weights)
-                return plan_dependence::leaf{.elements = {&sets.adjoints[first_weight], leaf->size()}};
-              const auto fed = std::ranges::find(feeds_, leaf, [](const feed& next) { return next.leaf.get(); });
-              if (fed == feeds_.end()) return plan_dependence::leaf{leaf};
-              return plan_dependence::leaf{.elements = {&sets.values[fed->cell], leaf->size()}};
-            }};
-  }
-
-  /// As `pass_on` does with numbers.
-  void pass_on(const plan_dependence& found, dependence weight, dependence_graph& sets,
-               bool of_plain_sum = false) const {
-    for (const share& next : of_plain_sum ? plain_shares_ : shares_) {
-      for (std::size_t i = 0; i < next.kept.size(); ++i)
-        sets.add_to(sets.adjoints[next.cell + i], sets.joined(weight, found.of(next.partial)[i]));
-    }
-  }
-
- private:
-  struct feed {
-    array leaf;
-    std::uint32_t cell;
-  };
-  struct share {
-    int partial;
-    std::uint32_t cell;
-    array kept;
-  };
-
-  bound_plan bound_;
-  std::vector<node*> inputs_, numbers_;
-  std::vector<feed> feeds_;
-  std::vector<share> shares_, plain_shares_;
-};
-
-/// With tangents, the cell after `result` has the sum, and `result` its tangent.
-class sum_step final : public replay_step {
- public:
-  sum_step(fed_plan sum, std::uint32_t result) : sum_(std::move(sum)), result_(result) {}
-
-  bool forward(cell_memory cells) override {
-    sum_.run(cells.values);
-    sum_.keep_partials();
-    cells.values[result_] = sum_.results().scalar(sum_.program().value);
-    if (has_tangent()) cells.values[result_ + 1] = sum_.results().scalar(sum_.program().outputs[0]);
-    sum_.results().trim();
-    return sum_.results().scalar(sum_.program().failures) == 0;
-  }
-
-  void reverse(cell_memory cells) override {
-    if (cells.adjoints[result_] != 0) sum_.pass_on(cells.adjoints[result_], cells.adjoints);
-    if (has_tangent() && cells.adjoints[result_ + 1] != 0)
-      sum_.pass_on(cells.adjoints[result_ + 1], cells.adjoints, true);
-  }
-
-  void add_dependences(dependence_graph& sets, bool is_reverse) const override {
-    const plan_dependence found = sum_.follow(sets);
-    if (!is_reverse) return void(sets.values[result_] = found.of(sum_.program().value)[0]);
-    sum_.pass_on(found, sets.adjoints[result_], sets);
-    sum_.pass_on(found, sets.adjoints[result_ + 1], sets, true);
-  }
-
-  std::size_t cost() const override { return cost_of_plan(sum_.program()); }
-
- private:
-  bool has_tangent() const { return !sum_.program().outputs.empty(); }
-
-  fed_plan sum_;
-  std::uint32_t result_;
-};
-
-class outputs_step final : public replay_step {
- public:
-  struct output {
-    std::uint32_t cell;
-    array adjoint;
-    std::optional<fed_plan> way_back;
-  };
-
-  outputs_step(fed_plan values, std::vector<output> outputs)
-      : values_(std::move(values)), outputs_(std::move(outputs)) {}
-
-  bool forward(cell_memory cells) override {
-    values_.run(cells.values);
-    for (std::size_t k = 0; k < outputs_.size(); ++k) {
-      const buffer& result = values_.results().assembled(values_.program().outputs[k]);
-      std::copy_n(result.values(), result.size, cells.values + outputs_[k].cell);
-    }
-    values_.results().trim();
-    return true;
-  }
-
-  void reverse(cell_memory cells) override {
-    for (output& next : outputs_) {
-      const double* const adjoint = cells.adjoints + next.cell;
-      if (!next.way_back || std::all_of(adjoint, adjoint + next.adjoint.size(), [](double g) { return g == 0; }))
-        continue;
-      fed_plan::fill(next.adjoint, adjoint);
-      next.way_back->run(cells.values);
-      next.way_back->keep_partials();
-      next.way_back->results().trim();
-      next.way_back->pass_on(1, cells.adjoints);
-    }
-  }
-
-  void add_dependences(dependence_graph& sets, bool is_reverse) const override {
-    if (is_reverse) {
-      for (const output& next : outputs_) {
-        if (next.way_back) next.way_back->pass_on(next.way_back->follow(sets, next.adjoint.get(), next.cell), 0, sets);
-      }
-      return;
-    }
-    const plan_dependence found = values_.follow(sets);
-    for (std::size_t k = 0; k < outputs_.size(); ++k)
-      std::ranges::copy(found.of(values_.program().outputs[k]), sets.values.begin() + outputs_[k].cell);
-  }
-
-  std::size_t cost() const override {
-    std::size_t total = cost_of_plan(values_.program());
-    for (const output& next : outputs_) total += next.way_back ? cost_of_plan(next.way_back->program()) : 0;
-    return total;
-  }
-
- private:
-  fed_plan values_;
-  std::vector<output> outputs_;
-};
 
 /// Rows with equal data and equal variables share their work, so a plan that looks too dear is given a try.
 std::optional<recorded_value> unrolled_sum(recording& into, const bound_plan& bound) {

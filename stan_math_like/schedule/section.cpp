@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "stan_math_like/record/recording.hpp"
+#include "stan_math_like/record/border_step.hpp"
 #include "stan_math_like/rev/accumulator.hpp"
 #include "stan_math_like/runtime/checks.hpp"
 #include "stan_math_like/schedule/stopwatch.hpp"
@@ -27,6 +27,7 @@ struct section_run {
   std::size_t first_term = pending_terms();
   std::size_t tape_at_start = 0;
   section_run* enclosing = nullptr;
+  std::size_t points = 1;
   bool is_timed = false;
   bool is_finished = false;
   bool is_recorded = false;
@@ -66,7 +67,7 @@ void end_pass(section_run& run, trace_event::kind pass) {
   pass_times& times = is_forward ? run.section.last_forward : run.section.last_reverse;
   if (run.is_timed) times = run.watch.stop(run.section, run.site.place, pass);
   run.watch.count(times, run.sized != nullptr);
-  ++(is_forward ? run.costs.runs : run.costs.reverse_runs);
+  (is_forward ? run.costs.runs : run.costs.reverse_runs) += run.points;
   (is_forward ? run.costs.forward_seconds : run.costs.reverse_seconds) += times.all;
   run.costs.own_seconds += times.own;
 }
@@ -184,11 +185,13 @@ void close_section() {
 }
 
 /// In a replay, these two steps do the work of the markers. The side is still chosen in each run.
-struct opening_step final : replay_step {
+struct opening_step final : border_step {
   opening_step(std::string_view name, std::optional<int> size_class) : name(name), size_class(size_class) {}
 
   bool forward(cell_memory /*cells*/) override {
-    if (!this_thread.runs_unseen) run = size_class ? open_chosen(name, *size_class) : open_in_place(name);
+    if (this_thread.runs_unseen) return true;
+    run = size_class ? open_chosen(name, *size_class) : open_in_place(name);
+    run->points = points;
     return true;
   }
   void reverse(cell_memory /*cells*/) override {
@@ -204,13 +207,13 @@ struct opening_step final : replay_step {
   section_run* run = nullptr;
 };
 
-struct closing_step final : replay_step {
+struct closing_step final : border_step {
   explicit closing_step(const opening_step& opening) : opening(opening) {}
 
   bool forward(cell_memory /*cells*/) override {
     if (opening.run == nullptr) return true;
     end_forward(*opening.run);
-    opening.run->costs.tape_entries += opening.entries;
+    opening.run->costs.tape_entries += points * opening.entries;
     return true;
   }
   void reverse(cell_memory /*cells*/) override {
