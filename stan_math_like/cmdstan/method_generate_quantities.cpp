@@ -45,10 +45,10 @@ void generate_for_chain(const method_context& context, const job_files& job, con
   const stopwatch clock;
   result_file file(context, job);
   file.header(values.names());
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    if (cancelled) return;
-    file.row({values(points[i])});
-  }
+  const auto write = [&](std::size_t /*i*/, std::span<const double> made) { return file.row({made}), !cancelled; };
+  if (!values.for_each(
+          points.size(), [&](std::size_t i) { return points[i]; }, write))
+    return;
   const std::string time =
       concat("\n Elapsed Time: ", fixed_text(clock.seconds(), 6), " seconds (Generated Quantities)\n");
   file.comment(time + '\n');

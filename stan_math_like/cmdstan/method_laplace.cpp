@@ -11,6 +11,7 @@
 #include "stan_math_like/model/hessian.hpp"
 #include "stan_math_like/model/objective.hpp"
 #include "stan_math_like/model/vectors.hpp"
+#include "stan_math_like/model/weighed_draws.hpp"
 #include "stan_math_like/support/json_writer.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -90,16 +91,24 @@ void laplace_method(const method_context& context) {
   file.header(values.header({"log_p__", "log_q__"}));
   const bool wants_density = given.flag("method.laplace.calculate_lp");
   rng random = context.random_for(job);
-  std::vector<double> point(mode.position.size());
-  for (int i = 0, count = given.integer("method.laplace.draws"); i < count; ++i) {
-    if (refresh > 0 && i % refresh == 0) context.say(concat("iteration: ", i));
+  int drawn = 0;
+  const auto draw = [&](std::vector<double>& point) {
+    if (refresh > 0 && drawn++ % refresh == 0) context.say(concat("iteration: ", drawn - 1));
+    point.resize(mode.position.size());
     fill_standard_normal(point, random);
     const double approximate = -0.5 * inner_product(point, point);
     root.correlate(point);
     add_multiple(1, mode.position, point);
-    const std::array leading{wants_density ? density.log_density(point) : std::nan(""), approximate};
-    file.row({leading, values(point)});
-  }
+    return approximate;
+  };
+  const int count = given.integer("method.laplace.draws");
+  for_weighed_draws(wants_density ? &density : nullptr, count, draw, [&](auto points, auto approximate) {
+    return values.for_each(
+        points.size(), [&](std::size_t k) { return points[k].position; },
+        [&](std::size_t k, std::span<const double> made) {
+          return file.row({std::array{points[k].log_density, approximate[k]}, made}), true;
+        });
+  });
   file.close();
 }
 

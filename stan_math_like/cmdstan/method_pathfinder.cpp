@@ -11,6 +11,7 @@
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/diagnostics/psis.hpp"
 #include "stan_math_like/model/vectors.hpp"
+#include "stan_math_like/model/weighed_draws.hpp"
 #include "stan_math_like/optimizers/pathfinder.hpp"
 #include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/stopwatch.hpp"
@@ -57,12 +58,15 @@ class path_run {
       return {};
     }
     const bool wants_density = given_.flag("method.pathfinder.calculate_lp");
-    std::vector<path_draw> result(given_.integer("method.pathfinder.num_draws"));
-    for (path_draw& draw : result) {
-      draw.approximate_density = best_->draw(random_, draw.point);
-      draw.density = wants_density ? height_.log_density(draw.point) : std::nan("");
-      draw.path = job_.id();
-    }
+    std::vector<path_draw> result;
+    for_weighed_draws(
+        wants_density ? &height_ : nullptr, given_.integer("method.pathfinder.num_draws"),
+        [&](std::vector<double>& point) { return best_->draw(random_, point); },
+        [&](std::span<density_point> points, std::span<const double> approximate) {
+          for (std::size_t k = 0; k < points.size(); ++k)
+            result.push_back({std::move(points[k].position), approximate[k], points[k].log_density, job_.id()});
+          return true;
+        });
     return result;
   }
 
@@ -109,12 +113,13 @@ class path_run {
 
   double lower_bound(const path_normal& normal) {
     const int count = given_.integer("method.pathfinder.num_elbo_draws");
-    std::vector<double> point;
     double sum = 0;
-    for (int i = 0; i < count && sum > no_bound; ++i) {
-      sum -= normal.draw(random_, point);
-      sum += height_.log_density(point);
-    }
+    for_weighed_draws(
+        &height_, count, [&](std::vector<double>& point) { return normal.draw(random_, point); },
+        [&](std::span<const density_point> points, std::span<const double> approximate) {
+          for (std::size_t k = 0; k < points.size(); ++k) sum = sum - approximate[k] + points[k].log_density;
+          return sum > no_bound;
+        });
     return sum / count;
   }
 
@@ -171,10 +176,15 @@ class path_run {
 void write_path_draws(csv_writer& file, draw_maker& values, const std::vector<path_draw>& draws,
                       const std::vector<int>& repeats) {
   file.header(values.header({"lp_approx__", "lp__", "path__"}));
-  for (std::size_t i = 0; i < draws.size(); ++i) {
-    const std::array leading{draws[i].approximate_density, draws[i].density, static_cast<double>(draws[i].path)};
-    for (int k = 0; k < repeats[i]; ++k) file.row({leading, values(draws[i].point)});
-  }
+  std::vector<const path_draw*> rows;
+  for (std::size_t i = 0; i < draws.size(); ++i) rows.insert(rows.end(), repeats[i], &draws[i]);
+  values.for_each(
+      rows.size(), [&](std::size_t i) { return rows[i]->point; },
+      [&](std::size_t i, std::span<const double> made) {
+        file.row(
+            {std::array{rows[i]->approximate_density, rows[i]->density, static_cast<double>(rows[i]->path)}, made});
+        return true;
+      });
 }
 
 void close_with_times(csv_writer& file, const std::vector<std::pair<double, std::string_view>>& phases) {

@@ -1,13 +1,12 @@
-// `sample`: one or more chains, each on its own thread, with CmdStan's rules for naming their files.
+// `sample`: one or more chains, with CmdStan's rules for naming their files.
 #include <optional>
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/algorithms.hpp"
+#include "stan_math_like/cmdstan/chain_crew.hpp"
 #include "stan_math_like/cmdstan/earlier_chain.hpp"
-#include "stan_math_like/cmdstan/jobs.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/draws/draw_reader.hpp"
-#include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/samplers/chain.hpp"
 #include "stan_math_like/samplers/old_basis.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -68,7 +67,6 @@ init_settings start_of_chain(const method_context& context, const job_files& fil
 
 void sample_one_chain(const method_context& context, const chain_settings& plan, const job_files& files,
                       const std::atomic<bool>& cancelled) {
-  const core_claim claim;
   const model& target = context.target;
   const std::string label = files.one_of_several() ? concat("Chain [", files.id(), "] ") : "";
 
@@ -138,12 +136,14 @@ void sample_method(const method_context& context) {
     const std::string files = settings.text("output.file");
     if (files.ends_with(".csv")) settings.settle("method.sample.num_chains", concat(listed_path_count(files)));
   }
-  const method_context settled{context.target, settings, context.record, context.say};
   const chain_settings plan = read_chain_settings(settings);
   const std::size_t count = settings.integer("method.sample.num_chains");
-  run_jobs(count, jobs_at_once(), [&](std::size_t index, const std::atomic<bool>& failed) {
-    sample_in_its_basis(settled, plan, job_files(settings, count, index), failed);
+  const crew_report report = run_chains(context.target, count, [&](std::size_t index, const model& seen, auto& failed) {
+    sample_in_its_basis({seen, settings, context.record, context.say}, plan, job_files(settings, count, index), failed);
   });
+  if (report.batches == 0 || plan.refresh == 0) return;
+  context.say(concat("Batches: ", report.batched_gradients, " of ", report.batched_gradients + report.lone_gradients,
+                     " gradients were taken in ", report.batches, " sweeps that chains shared."));
 }
 
 }  // namespace stan_math_like::detail

@@ -10,6 +10,7 @@
 
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/model/vectors.hpp"
+#include "stan_math_like/model/weighed_draws.hpp"
 #include "stan_math_like/optimizers/advi.hpp"
 #include "stan_math_like/platform/stopwatch.hpp"
 #include "stan_math_like/support/number_text.hpp"
@@ -143,11 +144,17 @@ void variational_method(const method_context& context) {
   file.row({std::array{0.0, 0.0, 0.0}, values(fit.mean())});
   objective density(context.target, {.propto = false});
   std::vector<double> standard;
-  for (int i = 0; i < count; ++i) {
-    const std::vector<double> point = fit.draw(standard);
-    const std::array leading{0.0, density.log_density(point), -0.5 * inner_product(standard, standard)};
-    file.row({leading, values(point)});
-  }
+  const auto draw = [&](std::vector<double>& point) {
+    point = fit.draw(standard);
+    return -0.5 * inner_product(standard, standard);
+  };
+  for_weighed_draws(&density, count, draw, [&](auto points, auto approximate) {
+    return values.for_each(
+        points.size(), [&](std::size_t k) { return points[k].position; },
+        [&](std::size_t k, std::span<const double> made) {
+          return file.row({std::array{0.0, points[k].log_density, approximate[k]}, made}), true;
+        });
+  });
   file.close();
   context.say("COMPLETED.");
 }

@@ -66,11 +66,44 @@ std::span<const double> draw_maker::operator()(std::span<const double> point) {
   } catch (const std::domain_error& rejection) {
     say_(concat("Exception: ", rejection.what()));
   }
-  if (!columns_.empty() && columns_.back() - columns_.front() + 1 == columns_.size()) {
-    return std::span(values_).subspan(columns_.front(), columns_.size());
+  return chosen(values_);
+}
+
+bool draw_maker::for_each(std::size_t count, function_ref<std::vector<double>(std::size_t)> point_at,
+                          function_ref<bool(std::size_t, std::span<const double>)> take,
+                          const std::function<rng(std::size_t)>& stream_of) {
+  constexpr std::size_t longest_batched_draw = std::size_t{1} << 18;
+  const std::size_t size = values_.size(), at_once = size <= longest_batched_draw ? batch_size : 1;
+  batch_.resize((at_once - 1) * size);
+  std::vector<std::vector<double>> points(at_once);
+  std::vector<rng> streams(at_once, random_);
+  std::vector<draw_query> queries;
+  for (std::size_t first = 0; first < count; first += at_once) {
+    queries.clear();
+    for (std::size_t k = 0; k < std::min(at_once, count - first); ++k) {
+      points[k] = point_at(first + k);
+      if (stream_of) streams[k] = stream_of(first + k);
+      const std::span<double> draw = k == 0 ? values_ : std::span(batch_).subspan((k - 1) * size, size);
+      queries.push_back({points[k], draw, stream_of ? &streams[k] : &random_});
+    }
+    target_.write_draws(queries, parts_);
+    for (std::size_t k = 0; k < queries.size(); ++k) {
+      try {
+        if (queries[k].error) std::rethrow_exception(queries[k].error);
+      } catch (const std::domain_error& rejection) {
+        say_(concat("Exception: ", rejection.what()));
+      }
+      if (!take(first + k, chosen(queries[k].draw))) return false;
+    }
   }
-  for (std::size_t i = 0; i < columns_.size(); ++i) values_[i] = values_[columns_[i]];
-  return std::span(values_).first(columns_.size());
+  return true;
+}
+
+std::span<const double> draw_maker::chosen(std::span<double> all) const {
+  if (!columns_.empty() && columns_.back() - columns_.front() + 1 == columns_.size())
+    return all.subspan(columns_.front(), columns_.size());
+  for (std::size_t i = 0; i < columns_.size(); ++i) all[i] = all[columns_[i]];
+  return all.first(columns_.size());
 }
 
 }  // namespace stan_math_like::detail

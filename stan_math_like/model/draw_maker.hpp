@@ -8,6 +8,7 @@
 
 #include "stan_math_like/model/initialize.hpp"
 #include "stan_math_like/model/model.hpp"
+#include "stan_math_like/support/function_ref.hpp"
 
 namespace stan_math_like::detail {
 
@@ -40,9 +41,20 @@ class draw_maker {
   /// Valid until the next call. If the model rejects the point, the user is told and what it did not reach is NaN.
   std::span<const double> operator()(std::span<const double> point);
 
+  /// The same for `count` points, which share the passes over the data. `take` gets them in order, and says whether to
+  /// go on; false if it said no. With `stream_of`, each point has its own random numbers.
+  bool for_each(std::size_t count, function_ref<std::vector<double>(std::size_t)> point_at,
+                function_ref<bool(std::size_t, std::span<const double>)> take,
+                const std::function<rng(std::size_t)>& stream_of = {});
+
+  /// The most that `for_each` makes at once.
+  static constexpr std::size_t batch_size = 4;
+
   rng& random() { return random_; }
 
  private:
+  std::span<const double> chosen(std::span<double> all) const;
+
   const model& target_;
   rng random_;
   message_sink say_;
@@ -50,6 +62,7 @@ class draw_maker {
   std::vector<std::string> names_;
   std::vector<std::size_t> columns_;  // Where each name's value is in `values_`, rising.
   std::vector<double> values_;
+  std::vector<double> batch_;
 };
 
 }  // namespace stan_math_like::detail

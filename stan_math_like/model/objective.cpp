@@ -18,15 +18,39 @@ bool density_point::usable() const { return std::isfinite(log_density); }
 objective::objective(const model& target, density_terms terms, message_sink say)
     : target_(target), terms_(terms), say_(std::move(say)) {}
 
-double objective::evaluate(std::span<const double> position, std::span<double> gradient) {
+double objective::accepted(std::span<const double> gradient, const auto& density) {
   ++evaluations_;
   try {
-    const double density = target_.log_density(position, gradient, terms_);
-    if (std::isfinite(density) && all_finite(gradient)) return density;
+    if (const double value = density(); std::isfinite(value) && all_finite(gradient)) return value;
   } catch (const std::domain_error& rejection) {
     if (say_) say_(concat("Informational Message: A trial point is rejected:\nException: ", rejection.what()));
   }
   return -std::numeric_limits<double>::infinity();
+}
+
+double objective::evaluate(std::span<const double> position, std::span<double> gradient) {
+  return accepted(gradient, [&] { return target_.log_density(position, gradient, terms_); });
+}
+
+void objective::fill(std::span<density_point> points, bool with_gradient) {
+  std::vector<density_query> queries;
+  for (density_point& next : points) {
+    next.gradient.resize(with_gradient ? next.position.size() : 0);
+    queries.push_back({next.position, next.gradient});
+  }
+  if (points.size() > 1) target_.log_densities(queries, terms_);
+  for (std::size_t k = 0; k < points.size(); ++k) {
+    const density_query& asked = queries[k];
+    points[k].log_density = points.size() == 1 ? evaluate(asked.point, asked.gradient) : accepted(asked.gradient, [&] {
+      if (asked.error) std::rethrow_exception(asked.error);
+      return asked.log_density;
+    });
+  }
+}
+
+std::size_t objective::batch_size() const {
+  constexpr std::size_t most_points = 64, most_values = std::size_t{1} << 20;
+  return std::clamp<std::size_t>(most_values / (target_.dimension() + 1), 1, most_points);
 }
 
 density_point objective::at(std::vector<double> position) {

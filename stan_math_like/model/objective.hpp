@@ -28,12 +28,18 @@ class objective {
   /// The same without the gradient.
   double log_density(std::span<const double> position);
 
+  /// The same at several points, which share the passes over the data. Without `with_gradient`, theirs stay empty.
+  void fill(std::span<density_point> points, bool with_gradient);
+  /// How many to give it at a time.
+  std::size_t batch_size() const;
+
   const model& target() const { return target_; }
   density_terms terms() const { return terms_; }
   std::size_t evaluations() const { return evaluations_; }
 
  private:
   double evaluate(std::span<const double> position, std::span<double> gradient);
+  double accepted(std::span<const double> gradient, const auto& density);
 
   const model& target_;
   density_terms terms_;

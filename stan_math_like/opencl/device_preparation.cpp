@@ -15,7 +15,10 @@ void launch_over_no_rows(opened_device& open, const kernel_text& text) {
   device_memory partials;
   partials.allocate(text.partial_width * sizeof(double));
   compute_api::kernel kernel(open.program_for(text.source), "sweep");
-  for (std::size_t k = 0; k < kernel.arity(); ++k) kernel.set_arg(k, (k == 1 ? partials : packed).memory.get());
+  std::size_t k = 0;
+  for (; k < 2 + text.bound.size(); ++k) kernel.set_arg(k, (k == 1 ? partials : packed).memory.get());
+  if (k < kernel.arity()) kernel.set_arg(k++, cl_uint{1});  // A batch of one point.
+  for (; k < kernel.arity(); ++k) kernel.set_arg(k, cl_long{0});
   const compile_timer timer;
   const first_launch_guard guard;
   open.queue().launch(kernel.get(), text.group_size, text.group_size);

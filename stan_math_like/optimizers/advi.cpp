@@ -1,5 +1,6 @@
 #include "stan_math_like/optimizers/advi.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -32,31 +33,42 @@ std::vector<double> advi::draw(std::vector<double>& standard) const {
   return point;
 }
 
-bool advi::estimate_gradient(std::vector<double>& gradient) {
-  constexpr std::int64_t rejections_per_draw = 10;
+std::vector<density_point> advi::draws(objective& density, std::int64_t most, bool with_gradient,
+                                       std::vector<std::vector<double>>& standards) const {
+  std::vector<density_point> points(std::min<std::size_t>(most, density.batch_size()));
+  standards.resize(points.size());
+  for (std::size_t k = 0; k < points.size(); ++k) points[k].position = draw(standards[k]);
+  density.fill(points, with_gradient);
+  return points;
+}
+
+void advi::add_share(const density_point& point, std::span<const double> standard, std::span<double> gradient) const {
   const double share = 1.0 / settings_.gradient_draws;
-  std::int64_t rejections_left = rejections_per_draw * settings_.gradient_draws;
-  std::vector<double> standard;
-  for (int done = 0; done < settings_.gradient_draws;) {
-    const density_point point = slope_.at(draw(standard));
-    if (!point.usable()) {
-      if (--rejections_left == 0) return false;
-      continue;
-    }
-    ++done;
-    for (std::size_t i = 0; i < dimension_; ++i) {
-      const double slope = share * point.gradient[i];
-      gradient[i] += slope;
-      // The last term of each branch is the entropy's.
-      if (settings_.full_rank) {
-        add_multiple(slope, standard, std::span(gradient).subspan(row_start(i), i + 1));
-        gradient[row_start(i) + i] += share / parameters_[row_start(i) + i];
-      } else {
-        gradient[dimension_ + i] += slope * standard[i] * std::exp(parameters_[dimension_ + i]) + share;
-      }
+  for (std::size_t i = 0; i < dimension_; ++i) {
+    const double slope = share * point.gradient[i];
+    gradient[i] += slope;
+    // The last term of each branch is the entropy's.
+    if (settings_.full_rank) {
+      add_multiple(slope, standard, gradient.subspan(row_start(i), i + 1));
+      gradient[row_start(i) + i] += share / parameters_[row_start(i) + i];
+    } else {
+      gradient[dimension_ + i] += slope * standard[i] * std::exp(parameters_[dimension_ + i]) + share;
     }
   }
-  return all_finite(gradient);
+}
+
+bool advi::estimate_gradient(std::vector<double>& gradient) {
+  constexpr std::int64_t rejections_per_draw = 10;
+  std::int64_t left = settings_.gradient_draws, rejections_left = rejections_per_draw * left;
+  std::vector<std::vector<double>> standards;
+  while (left > 0 && rejections_left > 0) {
+    const std::vector<density_point> points = draws(slope_, std::min(left, rejections_left), true, standards);
+    for (std::size_t k = 0; k < points.size(); ++k) {
+      --(points[k].usable() ? left : rejections_left);
+      if (points[k].usable()) add_share(points[k], standards[k], gradient);
+    }
+  }
+  return left == 0 && all_finite(gradient);
 }
 
 bool advi::step(double eta) {
@@ -76,17 +88,15 @@ double advi::lower_bound() {
   for (std::size_t i = 0; i < dimension_; ++i) {
     bound += settings_.full_rank ? std::log(std::fabs(parameters_[row_start(i) + i])) : parameters_[dimension_ + i];
   }
-  std::vector<double> standard;
-  for (int done = 0, rejected = 0; done < settings_.bound_draws;) {
-    const double density = height_.log_density(draw(standard));
-    if (std::isfinite(density)) {
-      bound += density / settings_.bound_draws;
-      ++done;
-    } else if (++rejected == settings_.bound_draws) {
-      return -std::numeric_limits<double>::infinity();
+  std::int64_t left = settings_.bound_draws, rejections_left = left;
+  std::vector<std::vector<double>> standards;
+  while (left > 0 && rejections_left > 0) {
+    for (const density_point& point : draws(height_, std::min(left, rejections_left), false, standards)) {
+      --(point.usable() ? left : rejections_left);
+      if (point.usable()) bound += point.log_density / settings_.bound_draws;
     }
   }
-  return bound;
+  return left == 0 ? bound : -std::numeric_limits<double>::infinity();
 }
 
 }  // namespace stan_math_like::detail

@@ -34,6 +34,10 @@ class advi {
  private:
   /// Where row `i` of the Cholesky factor starts among the parameters.
   std::size_t row_start(std::size_t i) const { return dimension_ + i * (i + 1) / 2; }
+  /// At most so many, with their densities.
+  std::vector<density_point> draws(objective& density, std::int64_t most, bool with_gradient,
+                                   std::vector<std::vector<double>>& standards) const;
+  void add_share(const density_point& point, std::span<const double> standard, std::span<double> gradient) const;
   bool estimate_gradient(std::vector<double>& gradient);
 
   advi_settings settings_;

@@ -4,9 +4,11 @@
 #include <pthread.h>
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -97,6 +99,13 @@ void read_lines(int descriptor, const std::function<void(std::string_view)>& on_
 }
 
 }  // namespace
+
+std::size_t allow_open_files(std::size_t wanted) {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return 0;
+  const rlimit raised{std::clamp<rlim_t>(wanted, files.rlim_cur, files.rlim_max), files.rlim_max};
+  return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur;
+}
 
 long process_id() { return ::getpid(); }
 bool errors_go_to_a_terminal() { return ::isatty(STDERR_FILENO) != 0; }

@@ -14,6 +14,8 @@ inline constexpr const char* own_executable = "/proc/self/exe";
 
 long process_id();
 bool errors_go_to_a_terminal();
+/// Raises the limit on open files towards `wanted`, as far as the system lets it, and returns the limit.
+std::size_t allow_open_files(std::size_t wanted);
 
 /// From now on, a child calls `handler` as it is forked. False if that cannot be arranged.
 bool in_forked_children(void (*handler)());

@@ -25,11 +25,15 @@ std::uintptr_t lowest_safe_address() {
   std::size_t size = 0;
   pthread_attr_getstack(&attributes, &lowest, &size);
   pthread_attr_destroy(&attributes);
-  const std::size_t usable = std::min(size - std::min(stack_reserve, size / 4), deepest_stack);
-  return reinterpret_cast<std::uintptr_t>(lowest) + size - usable;
+  return stack_guard::floor_of(lowest, size);
 }
 
 }  // namespace
+
+std::uintptr_t stack_guard::floor_of(const void* lowest, std::size_t size) {
+  const std::size_t usable = std::min(size - std::min(stack_reserve, size / 4), deepest_stack);
+  return reinterpret_cast<std::uintptr_t>(lowest) + size - usable;
+}
 
 void stack_guard::look_closer(const char* function) {
   if (this_thread.stack_floor == unmeasured) this_thread.stack_floor = lowest_safe_address();

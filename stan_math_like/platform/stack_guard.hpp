@@ -18,6 +18,9 @@ class stack_guard {
   /// Keeps a last call from becoming a jump, and so an endless recursion from becoming an endless loop.
   ~stack_guard() { asm volatile(""); }
 
+  /// The `stack_floor` of a stack.
+  static std::uintptr_t floor_of(const void* lowest, std::size_t size);
+
  private:
   static void look_closer(const char* function);
 };

@@ -8,6 +8,7 @@
 
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/program/layout.hpp"
+#include "stan_math_like/program/point_batches.hpp"
 #include "stan_math_like/replay/hessian_query.hpp"
 #include "stan_math_like/runtime/recorded_call.hpp"
 #include "stan_math_like/values/elements.hpp"
@@ -25,6 +26,8 @@ constexpr std::size_t least_elements_for_sections = 2048;
 
 /// A longer draw is made of long arrays, to which a replay would only add a copy.
 constexpr std::size_t most_replayed_columns = 50000;
+/// Draws that are made together repay the copy where they share a matrix that is some times larger.
+constexpr std::size_t most_batched_columns = std::size_t{1} << 18, matrix_over_columns = 8;
 
 using location_table = std::span<const char* const>;
 
@@ -372,6 +375,7 @@ struct program::state {
   std::size_t dimension = 0;
   bool has_sections = false;
   bool sections_repay = false;
+  std::size_t largest_matrix = 0;  // Among the data, in elements.
   /// For each choice of terms, without a gradient and with one.
   std::array<replayer, 8> densities = {};
 
@@ -421,7 +425,10 @@ void program::declare_variable(const variable& declared) {
 
 void program::declare_sections(std::span<const tensor* const> data) {
   std::size_t elements = state_->dimension;
-  for (const tensor* x : data) elements += x->length();
+  for (const tensor* x : data) {
+    elements += x->length();
+    if (x->type().kind == base::matrix) state_->largest_matrix = std::max(state_->largest_matrix, x->length());
+  }
   state_->has_sections = true;
   state_->sections_repay = elements >= least_elements_for_sections;
 }
@@ -493,7 +500,16 @@ double program::log_density(std::span<const double> point, std::span<double> gra
 }
 
 void program::log_densities(std::span<density_query> queries, density_terms terms) const {
-  model::log_densities(queries, terms);
+  if (queries.empty()) return;
+  const bool with_gradient = !queries[0].gradient.empty();
+  const auto as_replayed = [&](density_query& next) -> std::optional<replayed_point> {
+    if (next.point.size() != state_->dimension || next.gradient.size() != (with_gradient ? state_->dimension : 0))
+      return std::nullopt;
+    return replayed_point{next.point, {&next.log_density, 1}, next.gradient};
+  };
+  run_in_batch(state_->density(terms, with_gradient), queries, as_replayed, [&](density_query& next) {
+    model::log_densities({&next, 1}, terms);
+  });
 }
 
 replay* program::gradient_replay() const { return state_->density({}, true).first_path(); }
@@ -545,10 +561,30 @@ void program::write_draw(std::span<const double> point, std::span<double> draw, 
   const std::size_t before_generated = columns[0] + (parts.transformed_parameters ? columns[1] : 0);
   check_length("the point", point.size(), state_->dimension);
   check_length("the draw", draw.size(), before_generated + (parts.generated_quantities ? columns[2] : 0));
-  if (!draw_in_halves(point, draw, parts, random)) replay_draw(point, draw, parts, random);
+  if (draw_in_halves(point, draw, parts, random)) return;
+  may_replay(draw, parts) ? replay_draw(point, draw, parts, random) : run_draw(point, draw, parts, random);
 }
 
-void program::write_draws(std::span<draw_query> queries, draw_parts parts) const { model::write_draws(queries, parts); }
+void program::write_draws(std::span<draw_query> queries, draw_parts parts) const {
+  const std::array<std::size_t, 3>& columns = state_->columns;
+  const std::size_t size =
+      columns[0] + (parts.transformed_parameters ? columns[1] : 0) + (parts.generated_quantities ? columns[2] : 0);
+  const bool is_whole = std::ranges::all_of(queries, [&](const draw_query& next) {
+    return next.point.size() == state_->dimension && next.draw.size() == size;
+  });
+  const bool may_gain = size <= most_batched_columns && state_->largest_matrix >= matrix_over_columns * size &&
+                        !(parts.generated_quantities && may_draw_numbers()) && !state_->draw(parts).has_refused();
+  if (!is_whole || !may_gain || current_settings().batch == switch_setting::off)
+    return model::write_draws(queries, parts);
+  const auto as_replayed = [](draw_query& next) { return std::optional(replayed_point{next.point, next.draw, {}}); };
+  run_in_batch(state_->draw(parts), queries, as_replayed, [&](draw_query& next) {
+    try {
+      replay_draw(next.point, next.draw, parts, *next.random);
+    } catch (...) {
+      next.error = std::current_exception();
+    }
+  });
+}
 
 void program::run_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const {
   const rng before = random;
@@ -564,7 +600,6 @@ bool program::may_replay(std::span<const double> draw, draw_parts parts) const {
 }
 
 void program::replay_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const {
-  if (!may_replay(draw, parts)) return run_draw(point, draw, parts, random);
   const auto traced = [&](std::vector<var>& results) {
     results.resize(draw.size());
     traced_draw_context c(state_->variables.data(), point, starts_in(std::span(results), state_->columns, parts));

@@ -53,7 +53,10 @@ replay::outcome replay::run(std::span<const double> point, std::span<double> res
           ? std::ranges::all_of(code_.parts,
                                 [&](const flat_program::part& next) { return code_.run(next, code_.registers.data()); })
           : run_with_steps(cells);
-  if (!holds) return outcome::does_not_hold;
+  return holds ? give_results(cells, results, gradient) : outcome::does_not_hold;
+}
+
+replay::outcome replay::give_results(cell_memory cells, std::span<double> results, std::span<double> gradient) const {
   std::copy_n(cells.values + first_result_, results.size(), results.begin());
   std::copy_n(cells.adjoints, gradient.size(), gradient.begin());
   return has_nan(gradient) ? outcome::has_nan : outcome::done;

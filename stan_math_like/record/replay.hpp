@@ -26,6 +26,9 @@ class replay {
   /// `gradient` is empty unless the recording wanted one.
   outcome run(std::span<const double> point, std::span<double> results, std::span<double> gradient);
 
+  /// The end of a run that has held.
+  outcome give_results(cell_memory cells, std::span<double> results, std::span<double> gradient) const;
+
   const flat_program& code() const { return code_; }
   std::uint32_t first_result() const { return first_result_; }
   std::size_t step_count() const { return steps_.size(); }

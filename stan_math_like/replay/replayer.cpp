@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "stan_math_like/platform/context_state.hpp"
-#include "stan_math_like/record/replay.hpp"
+#include "stan_math_like/replay/batch_replay.hpp"
 #include "stan_math_like/replay/hessian_paths.hpp"
 #include "stan_math_like/replay/tracing.hpp"
 #include "stan_math_like/rev/traced.hpp"
@@ -42,13 +42,29 @@ class thread_replays {
       if (!record(asked, false) || try_paths(asked) != replay::outcome::done) run_on_tape(asked);
       return;
     }
-    // A chain may only have started where care is needed.
-    if (paths_[0].is_careful && report_.replays >= first_retry && std::has_single_bit(report_.replays) &&
-        std::exchange(last_retry_, report_.replays) != report_.replays) {
+    if (should_try_without_care()) {
+      next_retry_ = 2 * std::bit_floor(report_.replays);
       record(asked, false, false);
     }
     const replay::outcome outcome = try_paths(asked);
     if (outcome != replay::outcome::done) miss(asked, outcome == replay::outcome::has_nan);
+  }
+
+  void run_batch(std::span<replayed_point> points) {
+    if (paths_.empty() || is_running_ || should_try_without_care()) return;
+    const scoped_value running(is_running_, true);
+    std::size_t left = points.size();
+    for (auto next = paths_.begin(); next != paths_.end() && left > 0; ++next) {
+      if (!next->batch) {
+        const bool may_gain = !std::exchange(next->is_judged, true) && gain_of_batches(*next->code).shared_work > 0;
+        if (!may_gain) return;
+        next->batch = std::make_unique<batch_replay>(*next->code);
+      }
+      const std::size_t done = next->batch->run(points);
+      left -= done;
+      report_.replays += done;
+      report_.batched_replays += done;
+    }
   }
 
   bool differentiate_twice(hessian_query& asked, function_ref<void(std::vector<var>&)> traced,
@@ -78,7 +94,12 @@ class thread_replays {
   struct path {
     std::unique_ptr<replay> code;
     bool is_careful;
+    bool is_judged = false;
+    std::unique_ptr<batch_replay> batch = nullptr;  // Null if it would gain nothing.
   };
+
+  /// A chain may only have started where care is needed.
+  bool should_try_without_care() const { return paths_[0].is_careful && report_.replays >= next_retry_; }
 
   void run_on_tape(const replayer::call& asked) {
     ++report_.tape_runs;
@@ -188,7 +209,7 @@ class thread_replays {
   std::array<hessian_paths, 2> hessians_;
   replay_report report_;
   std::size_t misses_ = 0, tries_ = 0, replays_before_ = 0;  // Of the time since the last pause.
-  std::size_t last_retry_ = 0, pause_left_ = 0, next_pause_ = first_pause;
+  std::size_t next_retry_ = first_retry, pause_left_ = 0, next_pause_ = first_pause;
   bool is_running_ = false;
 };
 
@@ -224,6 +245,10 @@ void replayer::run(const call& asked) const { this_thread.replays.get().find(has
 bool replayer::differentiate_twice(hessian_query& asked, function_ref<void(std::vector<var>& results)> traced,
                                    function_ref<double(std::span<double> gradient)> ordinary) const {
   return this_thread.replays.get().find(has_ended_).differentiate_twice(asked, traced, ordinary);
+}
+
+void replayer::run_batch(std::span<replayed_point> points) const {
+  this_thread.replays.get().find(has_ended_).run_batch(points);
 }
 
 replay* replayer::first_path() const { return this_thread.replays.get().find(has_ended_).first_path(); }

@@ -324,15 +324,31 @@ void section_choice::start_trial(std::size_t place) {
   }
 }
 
-bool section_choice::wants_spare_run() {
+bool section_choice::should_hurry() const {
+  if (has_hurried_) return false;
+  // The mean spares short sections the cost of a median.
+  const double mean = times_.spent() / static_cast<double>(std::max<std::size_t>(runs_, 1));
+  const double run = mean < urgent_run / 4 ? mean : times_.typical(host_place).value_or(times_.spent());
+  return tries_everything() || (run >= urgent_run && survey_drivers().accelerator);
+}
+
+bool section_choice::wants_a_pause() const {
   if (!fixed_reason_.empty() || !(is_sampled_ || has_gradient_)) return false;
-  if (!has_hurried_) {
-    // The mean spares short sections the cost of a median.
-    const double mean = times_.spent() / static_cast<double>(std::max<std::size_t>(runs_, 1));
-    const double run = mean < urgent_run / 4 ? mean : times_.typical(host_place).value_or(times_.spent());
-    is_hurrying_ = tries_everything() || (run >= urgent_run && survey_drivers().accelerator);
-    has_hurried_ = is_hurrying_;
+  return awaits_a_pause_ || is_hurrying_ || times_.on_trial() || should_hurry();
+}
+
+bool section_choice::may_try_accelerator() const {
+  if (!fixed_reason_.empty() || !survey_drivers().accelerator || times_.typical(host_place) < launch_latency)
+    return false;
+  for (std::size_t place = 1; place < places(); ++place) {
+    if (is_accelerator_place(place) && !times_.typical(place) && !contenders_[place - 1].is_ruled_out()) return true;
   }
+  return contenders_.empty();
+}
+
+bool section_choice::wants_spare_run() {
+  if (!wants_a_pause()) return false;
+  if (should_hurry()) is_hurrying_ = has_hurried_ = true;
   if (awaits_a_pause_ || is_hurrying_) review();
   is_hurrying_ = is_hurrying_ && fixed_reason_.empty() &&
                  (times_.on_trial() || !times_.is_settled() || rehearsed_place_ != host_place);

@@ -17,6 +17,7 @@
 namespace stan_math_like::detail {
 
 class section_choice;
+class trajectory_listener;
 
 /// What the choices of one thread share.
 struct thread_schedule {
@@ -24,6 +25,7 @@ struct thread_schedule {
 
   std::vector<section_choice*> choices;
   phase now = phase::free;
+  trajectory_listener* listener = nullptr;
   /// Hears of each job that ends, with the section and the place that it was for.
   void (*on_job)(const std::string& section, std::size_t place, const job_report& job) = nullptr;
 
@@ -64,6 +66,9 @@ class section_choice {
   /// Starts nothing and throws nothing, so a destructor may call it.
   void record(const run_site& site, const run_report& run);
 
+  /// Whether it has a step to take that must wait until no trajectory is under way.
+  bool wants_a_pause() const;
+  bool may_try_accelerator() const;
   /// Between trajectories: whether the section should run once more, for its trial or on the way to one.
   bool wants_spare_run();
   /// Follows each such run, with all that it took. False if the gradient did not reach the section.
@@ -94,6 +99,7 @@ class section_choice {
   bool find_devices();
   bool is_ready(std::size_t place, bool is_hinted);
   bool may_change_place() const;
+  bool should_hurry() const;
   bool is_crowded_out(std::size_t place) const;
   bool has_waited_for(bool is_accelerator, bool is_open, bool is_hinted);
   bool take_turn();

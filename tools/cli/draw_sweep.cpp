@@ -50,11 +50,14 @@ std::size_t fitted_model::choose(const std::vector<std::string>& variables) {
   return columns;
 }
 
-std::span<const double> fitted_model::values_of(std::size_t draw, draw_maker& maker) const {
+bool fitted_model::for_draws(std::size_t first, std::size_t count, draw_maker& maker,
+                             function_ref<bool(std::size_t, std::span<const double>)> take) const {
   // No stream of a chain has the top bit.
   constexpr std::uint64_t later_streams = std::uint64_t{1} << 63;
-  maker.random() = rng(seed_, later_streams + (draw / length_ << 32) + draw % length_);
-  return maker(chains_[draw / length_][draw % length_]);
+  return maker.for_each(
+      count, [&](std::size_t i) { return chains_[(first + i) / length_][(first + i) % length_]; },
+      [&](std::size_t i, std::span<const double> values) { return take(first + i, values); },
+      [&](std::size_t i) { return rng(seed_, later_streams + ((first + i) / length_ << 32) + (first + i) % length_); });
 }
 
 std::string fitted_model::place_of(std::size_t draw) const {
@@ -83,9 +86,13 @@ void sweep_draws(const fitted_model& fitted, std::size_t first, std::size_t coun
     draw_maker maker = fitted.new_maker();
     for (std::size_t done = 0; done < fitted.draws(); done += draws_in_a_batch) {
       const std::size_t draws = std::min(draws_in_a_batch, fitted.draws() - done);
-      for (std::size_t i = next++; i < draws && !has_failed; i = next++) {
-        scatter_to_tiles(fitted.values_of(done + i, maker).subspan(first, count), &batch[i * tile_columns]);
-      }
+      const auto store = [&](std::size_t draw, std::span<const double> values) {
+        scatter_to_tiles(values.subspan(first, count), &batch[(draw - done) * tile_columns]);
+        return !has_failed;
+      };
+      const std::size_t share = std::min(draw_maker::batch_size, draws_in_a_batch / threads);
+      for (std::size_t i = share * next++; i < draws && !has_failed; i = share * next++)
+        fitted.for_draws(done + i, std::min(share, draws - i), maker, store);
       all_arrive.arrive_and_wait();
       for (std::size_t tile = next++; tile < tiles && !has_failed; tile = next++) take_tile(tile, done, draws);
       all_arrive.arrive_and_wait();

@@ -36,8 +36,9 @@ class fitted_model {
 
   /// One for each thread.
   draw_maker new_maker() const { return {*target_, choice_, rng(seed_), say_}; }
-  /// Valid until the maker's next draw.
-  std::span<const double> values_of(std::size_t draw, draw_maker& maker) const;
+  /// `take` gets `count` draws from `first` on, each with its number, as in `draw_maker::for_each`.
+  bool for_draws(std::size_t first, std::size_t count, draw_maker& maker,
+                 function_ref<bool(std::size_t, std::span<const double>)> take) const;
   /// As "draw 7 of chain 2".
   std::string place_of(std::size_t draw) const;
 

@@ -72,10 +72,8 @@ std::vector<std::string> write_generated_draws(const generate_request& request, 
     const std::unique_ptr<draw_writer> file = open_draws(files[chain], request.sig_figs);
     file->comment(record.preamble(settings));
     file->header(maker.names());
-    for (std::size_t i = 0; i < fitted.length(); ++i) {
-      if (failed) return;
-      file->row({fitted.values_of(chain * fitted.length() + i, maker)});
-    }
+    const auto write = [&](std::size_t /*draw*/, std::span<const double> made) { return file->row({made}), !failed; };
+    if (!fitted.for_draws(chain * fitted.length(), fitted.length(), maker, write)) return;
     file->comment(concat("\n Elapsed Time: ", fixed_text(clock.seconds(), 6), " seconds (Generated Quantities)\n\n"));
     file->close();
   });

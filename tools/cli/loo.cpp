@@ -36,7 +36,9 @@ int count_rows(const stored_run& run, data_source data) {
   fitted_model fitted = fitted_for_loo(run, counting.form, data);
   fitted.choose({compiler::row_count_variable});
   draw_maker maker = fitted.new_maker();
-  return static_cast<int>(fitted.values_of(0, maker)[0]);
+  double count = 0;
+  fitted.for_draws(0, 1, maker, [&](std::size_t /*draw*/, auto values) { return count = values[0], true; });
+  return static_cast<int>(count);
 }
 
 /// Notes in `result` where the terms come from.

@@ -1,0 +1,210 @@
+#include "stan_math_like/opencl/device_batch.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+
+#include "stan_math_like/opencl/finish_pieces.hpp"
+#include "stan_math_like/opencl/product_shape.hpp"
+#include "stan_math_like/opencl/queued_stage.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// The most bytes of partial results and scratch in one launch. More points take more launches.
+constexpr std::size_t most_bytes_in_a_launch = std::size_t{1} << 30;
+
+/// Other cards of NVIDIA's run these instructions no faster than their slow doubles.
+std::optional<matrix_unit> matrix_unit_of(const opened_device& open) {
+  if (this_thread.forces_gpu_shape && !open.is_gpu) return matrix_unit::emulated;
+  if (!open.device.supports_extension("cl_nv_device_attribute_query")) return std::nullopt;
+  if (const char* e = std::getenv("X_UNIT"))
+    return *e == '4' ? std::optional(matrix_unit::m8n8k4) : std::nullopt;  // XXX
+  constexpr cl_device_info major_version = 0x4000, minor_version = 0x4001;
+  if (open.device.get_info<cl_uint>(minor_version) != 0) return std::nullopt;
+  const auto major = open.device.get_info<cl_uint>(major_version);
+  if (major == 8) return matrix_unit::m8n8k4;
+  return major == 9 || major == 10 ? std::optional(matrix_unit::m16n8k8) : std::nullopt;
+}
+
+std::optional<kernel_text> product_kernel_for(const plan& whole, const stage& sweep, const opened_device& open) {
+  const std::optional<matrix_unit> unit = suits_product_shape(whole, sweep) ? matrix_unit_of(open) : std::nullopt;
+  return unit ? std::optional(write_product_kernel(whole, sweep, *unit)) : std::nullopt;
+}
+
+kernel_shape batch_shape_for(const opened_device& open) {
+  kernel_shape shape = shape_for(open);
+  shape.batched = true;
+  return shape;
+}
+
+/// With few rows, each group still gets enough of them to repay its own sums.
+std::size_t groups_of_a_point(const opened_device& open, const stage& sweep, const kernel_text& text,
+                              std::size_t squad) {
+  if (!text.gpu) return sweep.rows_in({}).chunks();
+  std::size_t rows_each = squad > 1 ? 4 * block_rows : 4 * text.group_size;
+  std::size_t per_unit = squad > 1 ? 6 : 2;
+  if (const char* e = std::getenv("X_ROWS")) rows_each = std::atoi(e);   // XXX
+  if (const char* e = std::getenv("X_GROUPS")) per_unit = std::atoi(e);  // XXX
+  return std::min<std::size_t>((sweep.length + rows_each - 1) / rows_each, per_unit * open.device.compute_units());
+}
+
+class opencl_batch final : public device_batch, queued_stage {
+ public:
+  /// The kernel takes `squad` points at a time.
+  opencl_batch(const plan& whole, const stage& sweep, opened_device& open, kernel_text text, std::size_t squad)
+      : queued_stage(whole, sweep, open, std::move(text)),
+        squad_(squad),
+        groups_(groups_of_a_point(open, sweep, text_, squad)),
+        partials_apart_(groups_ * text_.partial_width),
+        scratch_apart_(text_.scatters.size() * sweep.length) {
+    const bool all_sums = std::ranges::all_of(
+        text_.totals, [&](const total& part) { return identity_of(whole.code[part.sink].code) == 0; });
+    reads_partials_ = !text_.gpu || !all_sums;
+    if (text_.gpu) work_ = cut_into_pieces(whole, sweep, text_, reads_partials_ ? 0 : groups_);
+    if (!work_.owners.empty()) {
+      order_.fill_from(std::exchange(work_.order, {}));
+      finish_ = finish_kernel_for(open, finish_items_);
+    }
+    const std::size_t bytes = (partials_apart_ + scratch_apart_ + 3 * work_.owners.size() + 1) * sizeof(double);
+    most_points_ =
+        std::max<std::size_t>(std::min(most_bytes_in_a_launch, open.largest_buffer) / bytes / squad, 1) * squad;
+  }
+
+  void run_all(std::span<const point_frame> points) override {
+    for (; !points.empty(); points = points.subspan(points_.size())) {
+      points_ = points.first(std::min(points.size(), most_points_));
+      run(points_[0].state, nullptr);
+    }
+  }
+
+ private:
+  std::size_t partials_read(std::size_t points) const { return reads_partials_ ? points * partials_apart_ : 0; }
+
+  /// Each point gets the first one's pieces, moved to its own partial results and columns of the scratch array.
+  void make_room(std::size_t points) {
+    const start_up_timer timer;
+    room_ = 0;
+    const std::size_t apart = text_.arguments.size();
+    arguments_.emplace(points * apart);
+    for (std::size_t p = 0; p < points; ++p) std::ranges::copy(text_.arguments, arguments_->data() + p * apart);
+    results_.emplace(partials_read(points) + points * work_.owners.size());
+    packed_.allocate(points * apart * sizeof(double));
+    partials_.allocate(points * partials_apart_ * sizeof(double));
+    scratch_.allocate(points * scratch_apart_ * sizeof(double));
+    finished_.allocate(points * work_.owners.size() * sizeof(double));
+    decltype(work_.pieces) pieces;
+    for (std::size_t p = 0; p < points; ++p) {
+      for (const auto& [first, count, step, column] : work_.pieces) {
+        pieces.push_back({first + static_cast<std::int32_t>(step != 0 ? p * partials_apart_ : 0), count, step,
+                          column + static_cast<std::int32_t>(p * text_.scatters.size())});
+      }
+    }
+    pieces_.fill_from(pieces);
+    room_ = points;
+  }
+
+  void pack(const frame& state, double* into) const {
+    for (const auto& [node, place] : text_.scalars) into[place] = state.scalars[node];
+    for (const auto& [node, place] : text_.arrays) {
+      const buffer& array = *state.arrays[node];
+      std::memcpy(into + place, array.memory, array.size * bytes_of(array.type));
+    }
+  }
+
+  void bind(const frame& state, std::size_t squads) {
+    std::size_t next = 0;
+    kernel_.set_arg(next++, packed_.memory.get());
+    kernel_.set_arg(next++, partials_.memory.get());
+    if (!text_.scatters.empty()) kernel_.set_arg(next++, scratch_.memory.get());
+    for (const int node : text_.bound) kernel_.set_arg(next++, memory_of(*state.arrays[node], true));
+    kernel_.set_arg(next++, static_cast<cl_uint>(squads));
+    for (const std::size_t apart : {text_.arguments.size(), partials_apart_, scratch_apart_})
+      kernel_.set_arg(next++, static_cast<cl_long>(squad_ * apart));
+  }
+
+  bool run_on_device(const frame& state, double* /*totals*/) override {
+    const std::size_t count = points_.size(), squads = (count + squad_ - 1) / squad_, filled = squads * squad_;
+    if (filled > room_) make_room(filled);
+    // The spare places of a squad get a real point, so that its loops end and its positions are in range.
+    const std::size_t apart = text_.arguments.size();
+    for (std::size_t p = 0; p < filled; ++p)
+      pack(points_[std::min(p, count - 1)].state, arguments_->data() + p * apart);
+    bind(state, squads);
+    write_bytes(packed_.memory.get(), arguments_->data(), filled * apart * sizeof(double));
+    ++device_usage_so_far().uploads;
+    launch(kernel_.get(), squads * groups_, text_.group_size);
+
+    const std::size_t pieces = count * work_.owners.size();
+    if (pieces > 0) {
+      finish_.set_args(pieces_.memory.get(), order_.memory.get(), partials_.memory.get(), scratch_.memory.get(),
+                       finished_.memory.get(), static_cast<cl_int>(pieces), static_cast<cl_int>(sweep_.length));
+      launch(finish_.get(), (pieces * finish_team(finish_items_) + finish_items_ - 1) / finish_items_, finish_items_);
+    }
+    read_bytes(partials_.memory.get(), results_->data(), partials_read(count) * sizeof(double));
+    read_bytes(finished_.memory.get(), results_->data() + partials_read(count), pieces * sizeof(double));
+    device_usage_so_far().elements_stored += count * scratch_apart_;
+    queue_.finish();
+    for (std::size_t p = 0; p < count; ++p) {
+      collect(results_->data() + partials_read(p), results_->data() + partials_read(count) + p * work_.owners.size(),
+              points_[p].totals);
+    }
+    return true;
+  }
+
+  void collect(double* partials, const double* pieces, double* totals) const {
+    std::fill_n(totals, sweep_.totals_width, 0.0);
+    if (reads_partials_) {
+      combine_chunks(whole_.code, text_.totals, partials, groups_, text_.partial_width);
+      for (const total& part : text_.totals)
+        std::copy_n(partials + part.offset, part.width, totals + place_of_total(sweep_, part.sink));
+    }
+    for (std::size_t k = 0; k < work_.owners.size(); ++k) totals[work_.owners[k]] += pieces[k];
+  }
+
+  std::size_t squad_, groups_, partials_apart_, scratch_apart_;
+  bool reads_partials_ = false;
+  finish_pieces work_;
+  compute_api::kernel finish_;
+  std::size_t finish_items_ = 0;
+  std::size_t most_points_ = 0, room_ = 0;
+  std::span<const point_frame> points_;  // Of the launch in progress.
+  std::optional<pinned_doubles> arguments_, results_;
+  device_memory packed_, partials_, scratch_, pieces_, order_, finished_;
+};
+
+}  // namespace
+
+bool can_share_a_launch(const plan& whole, const stage& sweep) {
+  if (!sweep.stores.empty() || whole.is_general || !has_kernel(whole, sweep)) return false;
+  const kernel_text text = write_kernel(whole, sweep, {});
+  const auto is_data = [&](int array) { return whole.code[array].data; };
+  return std::ranges::all_of(text.bound, is_data) && std::ranges::none_of(text.arrays, [&](const auto& packed) {
+           return whole.code[packed.node].derived != nullptr;
+         });
+}
+
+std::optional<kernel_text> batch_kernel_for(const plan& whole, const stage& sweep) {
+  if (!device_has_doubles()) return std::nullopt;
+  const opened_device& open = opened_device::get();
+  if (std::optional<kernel_text> text = product_kernel_for(whole, sweep, open)) return text;
+  return write_kernel(whole, sweep, batch_shape_for(open));
+}
+
+std::unique_ptr<device_batch> make_device_batch(const plan& whole, const stage& sweep) try {
+  const start_up_timer timer;
+  if (!device_has_doubles()) return nullptr;
+  opened_device& open = opened_device::get();
+  if (std::optional<kernel_text> text = product_kernel_for(whole, sweep, open)) {
+    if (open.group_limit(compute_api::kernel(open.program_for(text->source), "sweep")) >= text->group_size)
+      return std::make_unique<opencl_batch>(whole, sweep, open, std::move(*text), points_in_a_squad);
+  }
+  return std::make_unique<opencl_batch>(whole, sweep, open,
+                                        write_fitting_kernel(whole, sweep, open, batch_shape_for(open)), 1);
+} catch (const compute_api::opencl_error& error) {
+  check_status(error.error_code(), "preparing a kernel");
+  throw;
+}
+
+}  // namespace stan_math_like::detail

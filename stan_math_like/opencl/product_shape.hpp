@@ -1,0 +1,26 @@
+// The kernel for sixteen points at a time on a GPU with units for products of matrices of doubles.
+//
+// A work-group takes a block of 32 rows, and each of its four teams 8 of them. `X * beta` for the sixteen is a few
+// products of 16 x 8 by 8 x 8, which leave each work-item two neighbouring rows of two points. It does their
+// element-wise work as one vector, and that vector is, as it lies, the left factor of `X' * adj`. So the loop has no
+// barrier.
+#pragma once
+
+#include <cstdint>
+
+#include "stan_math_like/opencl/kernel_source.hpp"
+
+namespace stan_math_like::detail {
+
+/// The kernel's `points` counts squads of this many, and its distances are those between squads.
+inline constexpr std::size_t points_in_a_squad = 16;
+
+/// How a team multiplies: by PTX's `mma.sync` of one of two sizes, or, to test the kernel anywhere, in local memory.
+enum class matrix_unit : std::uint8_t { m16n8k8, m8n8k4, emulated };
+
+/// Whether the stage is mostly products, and their totals fit the registers.
+bool suits_product_shape(const plan& whole, const stage& sweep);
+
+kernel_text write_product_kernel(const plan& whole, const stage& sweep, matrix_unit unit);
+
+}  // namespace stan_math_like::detail
