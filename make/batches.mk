@@ -16,3 +16,11 @@ $(LIBRARY): $(BUILD)/obj/fcontext.o
 $(BUILD)/obj/fcontext.o: | $(PACKAGES)
 	@mkdir -p $(@D)
 	@$(LD) -r -u make_fcontext -u jump_fcontext -u ontop_fcontext $$($(CXX) -print-file-name=libboost_context.a) -o $@
+
+$(BUILD)/test/batch.run: $(RUNNER)
+$(BUILD)/test/batch.run: private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)
+
+.PHONY: bench-chains
+
+bench-chains: all $(BUILD)/python/bench/ready ## each chain's gradient among many, in batches and apart
+	@$(BENCH_PYTHON) benchmarks/chains.py

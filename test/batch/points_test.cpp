@@ -1,0 +1,216 @@
+// Many points in one call: each gets what it would alone, whatever its company.
+#include <thread>
+
+#include "stan_math_like/host/host_stage.hpp"
+#include "test/batch/programs.hpp"
+#include "test/common/allocations.hpp"
+
+namespace stan_math_like::test {
+namespace {
+
+using testing::HasSubstr;
+
+const std::vector<std::string> bodies{
+    logistic_body,
+    "y ~ student_t(4, a + Counts * b, exp(s));",                             // A narrowed matrix.
+    "y ~ student_t(4, X * b + u[group], exp(s + 0.1 * (X * reverse(b))));",  // Two products, and a scatter.
+    "target += log_sum_exp(X * b + a);",                                     // Two sweeps, and a maximum.
+    "target += gamma_lccdf(exp(y) | exp(a + 0.1 * (X * b)), exp(s));",       // Loops in each row.
+    "vector[N] mu = X * b; real m = a; for (n in 1:N) m = 0.5 * m + sin(mu[n]); m ~ normal(0, 1);",  // Outputs.
+};
+
+struct batch {
+  batch(const model& target, std::size_t count, std::uint64_t seed = 3) {
+    rng source(seed);
+    for (std::size_t k = 0; k < count; ++k) points.push_back(uniforms(source, target.dimension(), -0.3, 0.3));
+    gradients = points;
+  }
+
+  void run(const model& target) {
+    queries.clear();
+    for (std::size_t k = 0; k < points.size(); ++k) queries.push_back({points[k], gradients[k]});
+    target.log_densities(queries, {});
+  }
+
+  /// As `density_at`.
+  doubles result(std::size_t k) const {
+    if (queries[k].error) std::rethrow_exception(queries[k].error);
+    doubles all = gradients[k];
+    all.insert(all.begin(), queries[k].log_density);
+    return all;
+  }
+
+  std::vector<doubles> points, gradients;
+  std::vector<density_query> queries;
+};
+
+doubles on_the_tape(const model& target, const doubles& point) {
+  const context_scope entered(evaluation_context({.device = device_setting::host, .replay = false}));
+  return density_at(target, point);
+}
+
+TEST(HostBatch, GivesEachPointTheBitsThatItGetsAlone) {
+  const context_scope entered(evaluation_context({.device = device_setting::host}));
+  const int widest = detail::host_lanes();
+  for (const std::string& body : bodies) {
+    const std::unique_ptr<model> target = regression_with(body);
+    for (int lanes = 2; lanes <= widest; lanes *= 2) {
+      const detail::scoped_value width(detail::host_lanes(), lanes);
+      for (const std::size_t count : {1, 2, 3, 4, 22}) {
+        SCOPED_TRACE(testing::Message() << body << ", " << lanes << " lanes, " << count << " points");
+        batch many(*target, count);
+        const std::size_t before = report_of(*target).batched_replays;
+        many.run(*target);
+        EXPECT_EQ(report_of(*target).batched_replays - before, count);
+        for (std::size_t k = 0; k < count; ++k) EXPECT_EQ(many.result(k), density_at(*target, many.points[k]));
+      }
+    }
+  }
+}
+
+TEST(HostBatch, MatchesTheDefinitionOfALogisticRegression) {
+  const context_scope entered(evaluation_context({.device = device_setting::host}));
+  const std::unique_ptr<model> target = regression_with("hit ~ bernoulli_logit(a + X * b);");
+  batch many(*target, 5);
+  many.points[3][2] = 700;  // Saturates most rows.
+  many.run(*target);
+  for (std::size_t p = 0; p < many.points.size(); ++p) {
+    const doubles& at = many.points[p];
+    std::vector<long double> expected(1 + at.size());
+    for (int n = 1; n <= 1237; ++n) {
+      long double eta = at[0];
+      for (int k = 1; k <= 27; ++k) eta += static_cast<long double>(std::sin(n * k + k * k)) * at[1 + k];
+      const int sign = std::cos(n * n) + std::sin(2 * n + 4) > 0 ? 1 : -1;
+      const long double slope = sign / (1 + std::exp(sign * eta));
+      expected[0] -= std::log1p(std::exp(-sign * eta));
+      expected[1] += slope;
+      for (int k = 1; k <= 27; ++k) expected[2 + k] += slope * std::sin(n * k + k * k);
+    }
+    expect_close(many.result(p), doubles(expected.begin(), expected.end()), 1e-11);
+  }
+}
+
+TEST(HostBatch, AllocatesNothingOnceItHasRun) {
+  const context_scope entered(evaluation_context({.device = device_setting::host, .threads = 1}));
+  const std::unique_ptr<model> target = regression_with(logistic_body);
+  batch many(*target, 9);
+  for (int k = 0; k < 3; ++k) many.run(*target);
+  const std::size_t before = allocations;
+  many.run(*target);
+  EXPECT_EQ(allocations, before);
+}
+
+TEST(HostBatch, TakesEachPathOfABranch) {
+  const context_scope entered(evaluation_context({.device = device_setting::host}));
+  const std::unique_ptr<model> target =
+      regression_with("if (a > 0) hit ~ bernoulli_logit(X * b); else y ~ cauchy(X * b, exp(s));");
+  batch many(*target, 12);
+  many.run(*target);
+  const std::size_t before = report_of(*target).batched_replays;
+  many.run(*target);
+  EXPECT_EQ(report_of(*target).batched_replays - before, 12U);
+  for (std::size_t k = 0; k < 12; ++k) expect_close(many.result(k), on_the_tape(*target, many.points[k]), 1e-11);
+}
+
+TEST(HostBatch, IsNotUsedWhenTurnedOffOrWhereAStepHoldsOnePointsState) {
+  for (const bool is_off : {true, false}) {
+    const context_scope entered(evaluation_context(
+        {.device = device_setting::host, .batch = is_off ? switch_setting::off : switch_setting::automatic}));
+    const std::unique_ptr<model> target =
+        regression_with(logistic_body + (is_off ? "" : "target += eigenvalues_sym(u * u' + diag_matrix(b[1:6]))[1];"));
+    batch many(*target, 3);
+    many.run(*target);
+    EXPECT_EQ(report_of(*target).batched_replays, 0U);
+    for (std::size_t k = 0; k < 3; ++k) expect_close(many.result(k), on_the_tape(*target, many.points[k]), 1e-11);
+  }
+}
+
+TEST(HostBatch, NamesAPointOfTheWrongLength) {
+  const std::unique_ptr<model> target = regression_with(logistic_body);
+  batch many(*target, 3);
+  many.run(*target);
+  many.points[1].pop_back();
+  many.run(*target);
+  EXPECT_THAT(message_of<std::exception>([&] { many.result(1); }), HasSubstr("has 34 values"));
+  expect_close(many.result(2), on_the_tape(*target, many.points[2]), 1e-11);
+}
+
+TEST(HostBatch, MakesDrawsAsTheyAreMadeAlone) {
+  const context_scope entered(evaluation_context({.device = device_setting::host}));
+  const std::unique_ptr<model> target = regression_with(logistic_body, "vector<upper=50>[N] eta = a + X * b;");
+  batch many(*target, 4);
+  many.points[2][0] = 99;
+  rng unused(1);
+  std::vector<doubles> draws(4, doubles(target->column_names({}).size()));
+  std::vector<draw_query> queries;
+  for (std::size_t k = 0; k < 4; ++k) queries.push_back({many.points[k], draws[k], &unused});
+  target->write_draws(queries, {});
+  EXPECT_EQ(dynamic_cast<const detail::lang::program&>(*target).how_it_draws({}).batched_replays, 3U);
+  EXPECT_THROW(std::rethrow_exception(queries[2].error), std::domain_error);
+  for (const std::size_t k : {0, 1, 3}) {
+    doubles alone = draws[k];
+    target->write_draw(many.points[k], alone, {}, unused);
+    EXPECT_EQ(draws[k], alone);
+  }
+}
+
+/// On the host, and on the device in the shapes for a CPU and for a GPU.
+class BatchOnEachSide : public testing::TestWithParam<int> {
+ protected:
+  static bool on_device() { return GetParam() > 0; }
+
+ private:
+  evaluation_context context_{{.device = on_device() ? device_setting::opencl : device_setting::host}};
+  context_scope entered_{context_};
+  detail::scoped_value<bool> shape_{detail::this_thread.forces_gpu_shape, GetParam() == 2};
+};
+
+TEST_P(BatchOnEachSide, AgreesWithTheTapeAndIgnoresTheCompany) {
+  for (const std::size_t which : {0, 2, 3}) {
+    SCOPED_TRACE(bodies[which]);
+    const std::unique_ptr<model> target = regression_with(bodies[which]);
+    batch many(*target, 19), few(*target, 2, 8);
+    many.run(*target);
+    EXPECT_EQ(report_of(*target).batched_replays, 19U);
+    for (std::size_t k = 0; k < 19; ++k) expect_close(many.result(k), on_the_tape(*target, many.points[k]), 1e-11);
+    for (const std::size_t k : {0, 11, 18}) {
+      few.points[1] = many.points[k];
+      few.run(*target);
+      EXPECT_EQ(few.result(1), many.result(k));
+    }
+  }
+}
+
+TEST_P(BatchOnEachSide, OnePointsRejectionOrNaNTouchesNoOther) {
+  const std::unique_ptr<model> target = regression_with(logistic_body + "if (s > 5) reject(\"too wide\");");
+  batch clean(*target, 19), spoilt(*target, 19);
+  spoilt.points[1][5] = NAN;
+  spoilt.points[9][1] = 6;
+  spoilt.points[17][7] = HUGE_VAL;
+  clean.run(*target);
+  spoilt.run(*target);
+  EXPECT_THAT(message_of<std::domain_error>([&] { spoilt.result(1); }), HasSubstr("nan"));
+  EXPECT_THAT(message_of<std::domain_error>([&] { spoilt.result(9); }), HasSubstr("too wide"));
+  for (std::size_t k = 0; k < 19; ++k) {
+    if (k % 8 == 1) continue;
+    EXPECT_EQ(spoilt.result(k), clean.result(k));
+  }
+}
+
+TEST_P(BatchOnEachSide, CostsTheDeviceNoMoreCommandsThanOnePoint) {
+  const std::unique_ptr<model> target = regression_with(logistic_body);
+  batch many(*target, 40);
+  many.run(*target);
+  detail::device_usage_so_far() = {};
+  many.run(*target);
+  const detail::device_usage& cost = detail::device_usage_so_far();
+  EXPECT_EQ(cost.launches, static_cast<std::size_t>(GetParam()));
+  EXPECT_EQ(cost.uploads, on_device() ? 1U : 0U);
+  EXPECT_EQ(cost.read_backs, on_device() ? 1U : 0U);
+  EXPECT_EQ(cost.data_uploads + cost.allocations + cost.builds, 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Shapes, BatchOnEachSide, testing::Values(0, 1, 2));
+
+}  // namespace
+}  // namespace stan_math_like::test
