@@ -14,7 +14,6 @@ enum class argument_kind {
   real,
   flag,
   text,
-  unsupported,  ///< Known to CmdStan, and refused here by name.
 };
 
 struct argument_range {

@@ -31,7 +31,7 @@ bool is_option(const argument_row& row) {
 std::string options_of(const argument_row& choice) {
   std::string names;
   for (const argument_row& row : argument_table()) {
-    if (row.parent() != choice.path || row.kind == argument_kind::unsupported) continue;
+    if (row.parent() != choice.path) continue;
     names += concat(names.empty() ? "" : ", ", row.name());
   }
   return names;
@@ -91,11 +91,8 @@ void arguments::read_word(std::string_view word, std::string_view& scope) {
     if (option == nullptr)
       throw std::invalid_argument(concat('\'', word, "': ", key, " must be one of ", options_of(*row)));
     row = option;
-  } else if (row->kind != argument_kind::unsupported && has_value == (row->kind == argument_kind::group)) {
+  } else if (has_value == (row->kind == argument_kind::group)) {
     throw std::invalid_argument(concat('\'', word, "': ", key, has_value ? " takes no value" : " needs =VALUE"));
-  }
-  if (row->kind == argument_kind::unsupported) {
-    throw std::invalid_argument(concat('\'', words_opening(row->path), "' is not supported by stanfuse. ", row->help));
   }
   if (row->kind != argument_kind::group) {
     store(*row, value);
@@ -145,7 +142,7 @@ std::vector<const argument_row*> arguments::rows_in_force() const {
   for (const argument_row& row : argument_table()) {
     const std::string_view parent = row.parent();
     const auto above = std::find_if(rows.rbegin(), rows.rend(), [&](const auto* each) { return each->path == parent; });
-    if (row.kind == argument_kind::unsupported || (!parent.empty() && above == rows.rend())) continue;
+    if (!parent.empty() && above == rows.rend()) continue;
     if (!parent.empty() && (*above)->kind == argument_kind::choice && text(parent) != row.name()) continue;
     if (row.is_extension && !given(row.path)) continue;
     rows.push_back(&row);
@@ -178,7 +175,6 @@ std::string argument_help(std::string_view program) {
              "  ", program, " log_prob unconstrained_params=point.json data file=data.json\n",   //
              "  ", program, " info\n\nArguments, with their defaults. Each follows the word it is under.\n\n");
   for (const argument_row& row : argument_table()) {
-    if (row.kind == argument_kind::unsupported) continue;
     std::string line =
         concat(indent_of(row), row.name(), row.kind == argument_kind::group ? "" : "=", row.fallback, "  ");
     line.resize(std::max(line.size(), help_column), ' ');

@@ -20,7 +20,7 @@ std::vector<std::string> split_at_commas(const std::string& text);
 /// Values are looked up by their path in argument_table.cpp.
 class arguments {
  public:
-  /// Throws std::invalid_argument for a word that is unknown, misplaced, unsupported or out of range.
+  /// Throws std::invalid_argument for a word that is unknown, misplaced or out of range.
   explicit arguments(std::span<const std::string> words);
 
   bool given(std::string_view path) const;

@@ -73,7 +73,8 @@ std::vector<argument_row> hmc_arguments() {
       {"engine", choice, "nuts", "how long a trajectory runs"},
       {"engine.nuts", group, "", "until it turns back"},
       {"engine.nuts.max_depth", integer, "10", "most doublings of a trajectory", depth},
-      {"engine.static", unsupported, "", ""},
+      {"engine.static", group, "", "for a fixed time"},
+      {"engine.static.int_time", real, "6.28318530717959", "that time", above_zero},
       {"metric", choice, "diag_e", "the form of the metric"},
       {"metric.unit_e", group, "", "the identity"},
       {"metric.diag_e", group, "", "diagonal"},
@@ -106,6 +107,7 @@ std::unique_ptr<sampler> make_hmc(const sampler_setup& setup, const algorithm_ar
                      .window = all.integer(adapt + "window"),
                      .fisher = scheme != "stan",
                      .low_rank = scheme != "stan" && all.flag(concat(adapt, "scheme.", scheme, ".low_rank"))},
+      .integration_time = given.text("engine") == "static" ? given.real("engine.static.int_time") : 0,
   };
   if (setup.warmup == 0 && settings.adaptation.engaged) {
     throw std::invalid_argument("num_warmup=0 leaves nothing to adapt on: add 'adapt engaged=0'");

@@ -1,4 +1,4 @@
-// CmdStan's `algorithm=hmc`: its arguments, and the NUTS that they describe.
+// CmdStan's `algorithm=hmc`: its arguments, and the sampler that they describe.
 #pragma once
 
 #include "stan_math_like/cmdstan/algorithms.hpp"

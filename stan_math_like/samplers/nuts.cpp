@@ -184,17 +184,40 @@ nuts::build_tree_widely(double step_size, int max_depth) {
   return build_tree(step_size, max_depth);
 }
 
-transition_report nuts::transition(double step_size, int max_depth) {
+trajectory_scope nuts::begin_transition() {
   free_all_but_current();
-  const trajectory_scope steady([&] {
+  return trajectory_scope([&] {
     std::copy(current_->position.begin(), current_->position.end(), free_[0]->position.begin());
     evaluate(*free_[0]);
   });
+}
+
+transition_report nuts::transition(double step_size, int max_depth) {
+  const trajectory_scope steady = begin_transition();
   draw_momentum();
 #if defined(__x86_64__)
   if (!__builtin_cpu_supports("avx2")) return build_tree(step_size, max_depth);
 #endif
   return build_tree_widely(step_size, max_depth);
+}
+
+transition_report nuts::static_transition(double step_size, int steps) {
+  const trajectory_scope steady = begin_transition();
+  draw_momentum();
+  transition_report report{.step_size = step_size};
+  pooled_point* end = current_;
+  // The way back would meet the same rejected point, so giving up there keeps the chain reversible.
+  while (report.leapfrog_steps < steps && end->energy != infinite_energy) {
+    pooled_point* const next = free_[report.leapfrog_steps++ % 2];
+    leapfrog(*std::exchange(end, next), step_size, *next);
+  }
+  const double log_weight = start_energy_ - end->energy, ratio = std::exp(log_weight);
+  report.accept_stat = std::min(1.0, ratio);
+  report.symmetric_accept_stat = 2 * report.accept_stat / (1 + ratio);
+  report.divergent = log_weight < -divergence_threshold;
+  report.moved = random_.uniform() < report.accept_stat;
+  if (report.moved) current_ = end;
+  return report;
 }
 
 double nuts::search_step_size(double step_size) {

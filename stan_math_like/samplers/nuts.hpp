@@ -4,6 +4,8 @@
 // No vector is ever copied. Each leapfrog step writes a pooled point, and trees count their uses of their ends and
 // their candidate. The pool stops growing once the deepest tree has been seen. A tree is built like a binary counter,
 // in one loop whose only unforeseeable branch is the one that ends it.
+//
+// Static HMC takes the same steps, a given number of them.
 #pragma once
 
 #include <functional>
@@ -16,6 +18,8 @@
 #include "stan_math_like/samplers/metric.hpp"
 
 namespace stan_math_like::detail {
+
+class trajectory_scope;
 
 struct transition_report {
   double accept_stat = 0;
@@ -45,6 +49,8 @@ class nuts {
   void move_to(std::span<const double> position);
 
   transition_report transition(double step_size, int max_depth);
+  /// Static HMC: the end of the trajectory, or else its start.
+  transition_report static_transition(double step_size, int steps);
 
   /// Doubles or halves `step_size` until one leapfrog step's acceptance probability crosses 0.8.
   double search_step_size(double step_size);
@@ -80,6 +86,7 @@ class nuts {
 
   void make_room(int depth);
   void free_all_but_current();
+  trajectory_scope begin_transition();
   void draw_momentum();
   void evaluate(phase_point& point);
   void leapfrog(const phase_point& from, double step, phase_point& to);

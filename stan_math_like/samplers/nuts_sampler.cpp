@@ -1,6 +1,8 @@
 #include "stan_math_like/samplers/nuts_sampler.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -92,8 +94,8 @@ class nuts_sampler final : public sampler {
   void transition() override {
     const double jitter = settings_.step_size_jitter;
     const double stretch = jitter > 0 ? 1 + jitter * (2 * setup_.random.uniform() - 1) : 1;
-    const int max_depth = tuning_ ? tuning_->depth_limit(settings_.max_depth) : settings_.max_depth;
-    report_ = trajectories_.transition(step_size_ * stretch, max_depth);
+    if (is_static()) return static_transition(stretch);
+    report_ = trajectories_.transition(step_size_ * stretch, depth_limit(settings_.max_depth));
     statistics_ = {report_.accept_stat,
                    report_.step_size,
                    static_cast<double>(report_.tree_depth),
@@ -103,9 +105,12 @@ class nuts_sampler final : public sampler {
   }
 
   std::vector<std::string> statistic_names() const override {
+    if (is_static()) return {"accept_stat__", "stepsize__", "int_time__", "energy__"};
     return {"accept_stat__", "stepsize__", "treedepth__", "n_leapfrog__", "divergent__", "energy__"};
   }
-  std::span<const double> statistics() const override { return statistics_; }
+  std::span<const double> statistics() const override {
+    return {statistics_.data(), is_static() ? 4 : statistics_.size()};
+  }
 
   std::vector<std::string> diagnostic_names() const override {
     std::vector<std::string> names;
@@ -126,6 +131,7 @@ class nuts_sampler final : public sampler {
     if (tuning_) step_size_ = tuning_->begin(step_size_, setup_.say);
   }
   void learn(int iteration) override {
+    report_.step_size = step_size_;  // A warm-up would take the jitter for a posterior whose curvature varies.
     if (tuning_) step_size_ = tuning_->learn(iteration, report_);
   }
   std::string end_warm_up() override {
@@ -140,6 +146,17 @@ class nuts_sampler final : public sampler {
   }
 
  private:
+  bool is_static() const { return settings_.integration_time > 0; }
+  int depth_limit(int max_depth) const { return tuning_ ? tuning_->depth_limit(max_depth) : max_depth; }
+
+  /// As in Stan, the jitter leaves the number of steps alone, and so changes the trajectory's length.
+  void static_transition(double stretch) {
+    const double most_steps = std::ldexp(1, depth_limit(30)) - 1;
+    const double steps = std::clamp(settings_.integration_time / step_size_, 1.0, most_steps);
+    report_ = trajectories_.static_transition(step_size_ * stretch, static_cast<int>(steps));
+    statistics_ = {report_.accept_stat, report_.step_size, settings_.integration_time, trajectories_.current().energy};
+  }
+
   sampler_setup setup_;
   nuts_settings settings_;
   metric geometry_;

@@ -1,4 +1,4 @@
-// NUTS with its warm-up, as a sampler. nuts.hpp has the trajectories.
+// NUTS or static HMC with its warm-up, as a sampler. nuts.hpp has the trajectories.
 #pragma once
 
 #include <functional>
@@ -16,6 +16,8 @@ struct nuts_settings {
   double step_size = 1;
   double step_size_jitter = 0;
   adaptation_settings adaptation{};
+  /// If positive, the sampler is static HMC: each trajectory runs this long, and `max_depth` has no use.
+  double integration_time = 0;
 };
 
 std::unique_ptr<sampler> make_nuts(const sampler_setup& setup, const nuts_settings& settings = {});

@@ -45,8 +45,9 @@ class Resume : public ModelCommand {
 };
 
 TEST_F(Resume, EqualsAnUnbrokenRunWhereverItStopped) {
-  for (const std::string sampler : {"algorithm=hmc metric=dense_e stepsize_jitter=0.1", "adapt scheme=fisher",
-                                    "adapt scheme=fisher low_rank=1", "algorithm=fixed_param"}) {
+  for (const std::string sampler :
+       {"algorithm=hmc metric=dense_e stepsize_jitter=0.1", "adapt scheme=fisher", "adapt scheme=fisher low_rank=1",
+        "algorithm=hmc engine=static int_time=2 stepsize_jitter=0.1", "algorithm=fixed_param"}) {
     SCOPED_TRACE(sampler);
     const std::string rest = sampler + " output diagnostic_file=@inner.csv sig_figs=17";
     run_for(unlimited, rest);

@@ -148,7 +148,7 @@ TEST_F(ModelCommand, RefusesWhatItCannotDoByName) {
       {"sample output drop=lp__", "cannot drop 'lp__'"},
       {"sample output keep=x drop=u", "not both"},
       {"diagnose output keep=x", "diagnose writes no variables"},
-      {"sample algorithm=hmc engine=static", "engine=static' is not supported"},
+      {"sample algorithm=hmc engine=static int_time=0", "int_time must be a positive number"},
       {"sample opencl device=0", "opencl needs both platform= and device="},
       {"sample steps=5", "unknown argument 'steps=5'"},
       {"sample delta=0.9", "belongs directly under 'method=sample adapt'"},
