@@ -120,6 +120,7 @@ SIMULATORS: dict[str, Callable[[Generator, int], Data]] = {
     "moving_slices": moving_slices,
     "stiff_bdf": lambda _, n: {"N": n},
     "stiff_adjoint": lambda _, n: {"N": n},
+    "dae_kinetics": lambda _, n: {"N": n},
 }
 
 

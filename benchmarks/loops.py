@@ -38,6 +38,7 @@ TARGETS = {
     "moving_slices": Target(100_000, 1, is_in_mean=False, grows_in_step=False, most_megabytes=200),
     "stiff_bdf": Target(80, 1.5, is_in_mean=False, grows_in_step=False),
     "stiff_adjoint": Target(80, 1.5, is_in_mean=False, grows_in_step=False),
+    "dae_kinetics": Target(20, 1, is_in_mean=False, grows_in_step=False),
 }
 LEAST_MEAN_GAIN = 12
 # At ten times the size, with room for leaving a cache.

@@ -98,7 +98,7 @@ class adjoint_run : public cvodes_run {
     succeed(CVodeSetUserDataB(memory(), which_, this));
     succeed(CVodeInitB(memory(), which_, backward_slope<true>, from, weight_vector_.get()));
     succeed(CVodeSVtolerancesB(memory(), which_, relative_, vector_over(absolute_).get()));
-    succeed(CVodeSetMaxNumStepsB(memory(), which_, static_cast<long>(system->limits.most_steps)));
+    succeed(CVodeSetMaxNumStepsB(memory(), which_, most_steps()));
     succeed(CVodeSetLinearSolverB(memory(), which_, backward_->solver.get(), backward_->matrix.get()));
     succeed(CVodeSetLinSysFnB(memory(), which_, prepare));
     if (integrals_.empty()) return;
@@ -125,7 +125,7 @@ class adjoint_run : public cvodes_run {
   tolerances quadrature_;
   int method_, which_ = 0;
   owned_vector weight_vector_, integral_vector_;
-  std::optional<linear_solver> backward_;
+  std::optional<step_solver> backward_;
 };
 
 /// All that the reverse sweep needs.

@@ -8,22 +8,6 @@ namespace {
 
 std::span<double> elements_in(N_Vector x) { return {NV_DATA_S(x), static_cast<std::size_t>(NV_LENGTH_S(x))}; }
 
-/// `out` may be one of the operands, but overlaps none otherwise.
-void for_each_element(N_Vector out, auto value_at) {
-  double* const all = NV_DATA_S(out);
-  const std::size_t count = NV_LENGTH_S(out);
-#pragma GCC ivdep
-  for (std::size_t i = 0; i < count; ++i) all[i] = value_at(i);
-}
-
-void add_multiples(double a, N_Vector x, double b, N_Vector y, N_Vector out) {
-  for_each_element(out, [=, u = NV_DATA_S(x), v = NV_DATA_S(y)](std::size_t i) { return a * u[i] + b * v[i]; });
-}
-
-void scale_elements(double a, N_Vector x, N_Vector out) {
-  for_each_element(out, [=, u = NV_DATA_S(x)](std::size_t i) { return a * u[i]; });
-}
-
 template <bool IsGreatest>
 double weighted_norm(N_Vector x, N_Vector weights) {
   const std::span<const double> all = elements_in(x), each = elements_in(weights);
@@ -45,37 +29,10 @@ double weighted_norm(N_Vector x, N_Vector weights) {
                                           : std::sqrt(total / static_cast<double>(all.size()));
 }
 
-/// Debian builds SUNDIALS without optimisation, so the vector operations that take most of its time are supplied here.
-void supply_vector_operations(N_Vector_Ops ops) {
-  ops->nvlinearsum = add_multiples;
-  ops->nvscale = scale_elements;
-  ops->nvconst = [](double a, N_Vector out) { for_each_element(out, [=](std::size_t /*i*/) { return a; }); };
-  ops->nvscaleaddmulti = [](int count, double* a, N_Vector x, N_Vector* y, N_Vector* out) {
-    for (int k = 0; k < count; ++k) add_multiples(a[k], x, 1, y[k], out[k]);
-    return 0;
-  };
-  ops->nvlinearcombination = [](int count, double* a, N_Vector* x, N_Vector out) {
-    scale_elements(a[0], x[0], out);
-    for (int k = 1; k < count; ++k) add_multiples(a[k], x[k], 1, out, out);
-    return 0;
-  };
-}
-
 }  // namespace
 
-cvodes_run::linear_solver::linear_solver(std::size_t size, std::size_t width, SUNContext context)
-    : factors(size), width(width), matrix(made(SUNMatNewEmpty(context))), solver(made(SUNLinSolNewEmpty(context))) {
-  solver->content = this;
-  solver->ops->gettype = [](SUNLinearSolver /*self*/) { return SUNLINEARSOLVER_DIRECT; };
-  solver->ops->solve = [](SUNLinearSolver self, SUNMatrix /*matrix*/, N_Vector x, N_Vector b, double /*tolerance*/) {
-    const linear_solver& own = *static_cast<linear_solver*>(self->content);
-    own.factors.solve(NV_DATA_S(b), NV_DATA_S(x), own.width);
-    return 0;
-  };
-}
-
-int cvodes_run::linear_solver::prepare(linearization& local, const linearization::point& at, bool may_reuse,
-                                       int* is_fresh, double gamma, bool transposes) {
+int cvodes_run::step_solver::prepare(linearization& local, const linearization::point& at, bool may_reuse,
+                                     int* is_fresh, double gamma, bool transposes) {
   *is_fresh = !may_reuse;
   if (!may_reuse) {
     local.find(outputs::jacobian, at);
@@ -85,11 +42,8 @@ int cvodes_run::linear_solver::prepare(linearization& local, const linearization
 }
 
 cvodes_run::cvodes_run(ode_system& given, const double* absolute)
-    : system(&given), joint_(given.joint_size()), absolute_(absolute, absolute + (absolute ? given.size : 0)) {
+    : sundials_run(given), joint_(given.joint_size()), absolute_(absolute, absolute + (absolute ? given.size : 0)) {
   given.joint_start(joint_.data());
-  SUNContext fresh = nullptr;
-  succeed(SUNContext_Create({}, &fresh));
-  context_.reset(fresh);
   vector_ = vector_over(joint_);
   linear_.emplace(given.size, given.width, context());
   memory_.reset(made(CVodeCreate(given.method == ode_method::bdf ? CV_BDF : CV_ADAMS, context())));
@@ -121,7 +75,7 @@ cvodes_run::cvodes_run(ode_system& given, const double* absolute)
   succeed(CVodeInit(memory(), slope, given.start_time(), vector_.get()));
   succeed(CVodeSetUserData(memory(), this));
   succeed(CVodeWFtolerances(memory(), weights));
-  succeed(CVodeSetMaxNumSteps(memory(), static_cast<long>(std::min(given.limits.most_steps, 2e9))));
+  succeed(CVodeSetMaxNumSteps(memory(), most_steps()));
   succeed(CVodeSetMaxErrTestFails(memory(), 20));
   succeed(CVodeSetMaxConvFails(memory(), 50));
   succeed(CVodeSetLinearSolver(memory(), linear_->solver.get(), linear_->matrix.get()));
@@ -129,23 +83,15 @@ cvodes_run::cvodes_run(ode_system& given, const double* absolute)
 }
 
 cvodes_run::owned_vector cvodes_run::vector_over(std::span<double> elements) const {
-  owned_vector result(made(N_VMake_Serial(static_cast<sunindextype>(elements.size()), elements.data(), context())));
-  supply_vector_operations(result->ops);
+  owned_vector result = plain_vector_over(elements);
   result->ops->nvwrmsnorm = absolute_.empty() ? weighted_norm<true> : weighted_norm<false>;
   return result;
 }
 
-void cvodes_run::silence([[maybe_unused]] void* solver) const {
-#if SUNDIALS_VERSION_MAJOR >= 7
-  succeed(SUNContext_ClearErrHandlers(context()));
-#else
+void cvodes_run::silence([[maybe_unused]] void* solver) {
+#if SUNDIALS_VERSION_MAJOR < 7
   succeed(CVodeSetErrFile(solver, nullptr));
 #endif
-}
-
-void cvodes_run::check(int status, double target_time) {
-  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  if (status < 0) system->give_up(target_time);
 }
 
 void cvodes_run::integrate(double* states, bool checkpoints) {

@@ -16,25 +16,32 @@ void subtract_multiple(double* __restrict from, double factor, const double* __r
 
 void newton_factors::take(const linearization& local, bool transposes) {
   jacobian_.clear();
+  mass_.clear();
+  const auto size = static_cast<std::uint32_t>(size_);
+  for (std::uint32_t i = 0; local.form.size == size && i < size; ++i) mass_.push_back({{i, i}, 1});
   for (std::size_t k = 0; k < local.pattern.size(); ++k) {
     const jacobian_entry at = local.pattern[k];
-    if (at.column < size_)
+    if (at.column < size) {
       jacobian_.push_back({transposes ? jacobian_entry{at.column, at.row} : at, local.partials[k]});
+    } else if (at.column < local.form.size) {
+      mass_.push_back({{at.row, at.column - size}, local.partials[k]});
+    }
   }
 }
 
-bool newton_factors::factor(double gamma) {
+bool newton_factors::factor(double gamma, double scale) {
   const auto row = [&](std::size_t i) { return work_.data() + order_[i] * size_; };
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::fill(work_, 0);
   std::size_t below = 0, above = 0;  // The band, which exchanges of rows widen upwards by `below`.
-  for (const auto& [at, value] : jacobian_) {
-    row(at.row)[at.column] = -gamma * value;
+  const auto add = [&](jacobian_entry at, double value) {
+    row(at.row)[at.column] += value;
     below = std::max<std::size_t>(below, at.row - std::min(at.row, at.column));
     above = std::max<std::size_t>(above, at.column - std::min(at.row, at.column));
-  }
+  };
+  for (const auto& [at, value] : jacobian_) add(at, -gamma * value);
+  for (const auto& [at, value] : mass_) add(at, scale * value);
   const auto end_of_row = [&](std::size_t i) { return std::min(size_, i + below + above + 1); };
-  for (std::size_t i = 0; i < size_; ++i) row(i)[i] += 1;
   for (std::size_t k = 0; k < size_; ++k) {
     const std::size_t end_of_column = std::min(size_, k + below + 1);
     std::size_t best = k, end = end_of_row(k);

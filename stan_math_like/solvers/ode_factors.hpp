@@ -1,4 +1,5 @@
-// The linear systems of an implicit step: one factorisation of I - gamma J serves the state and all its sensitivities.
+// The linear systems of an implicit step: one factorisation of M - gamma J serves the state and all its sensitivities.
+// J is the Jacobian by the state. M is the identity, or for a DAE the Jacobian by the state's derivative.
 #pragma once
 
 #include "stan_math_like/solvers/linearize.hpp"
@@ -8,24 +9,27 @@ namespace stan_math_like::detail::lang {
 /// LU with partial pivoting. It passes over zeros, so a banded or sparse system costs little more than its entries.
 class newton_factors {
  public:
-  explicit newton_factors(std::size_t size)
-      : size_(size), work_(size * size), order_(size), pivots_(size), ends_(2 * size) {}
-
-  /// Keeps the Jacobian by the state that `local` has just found.
-  void take(const linearization& local, bool transposes);
-  /// False if the matrix is singular.
-  bool factor(double gamma);
-  /// Both have rows of `width` elements.
-  void solve(const double* b, double* x, std::size_t width) const;
-
- private:
   struct term {
     jacobian_entry at;
     double value;
   };
 
+  explicit newton_factors(std::size_t size)
+      : size_(size), work_(size * size), order_(size), pivots_(size), ends_(2 * size) {}
+
+  /// Keeps the Jacobians that `local` has just found.
+  void take(const linearization& local, bool transposes);
+  /// Of `scale` M - `gamma` J. False if that is singular.
+  bool factor(double gamma, double scale = 1);
+  /// Both have rows of `width` elements.
+  void solve(const double* b, double* x, std::size_t width) const;
+
+  /// The entries of M, row by row.
+  std::span<const term> mass() const { return mass_; }
+
+ private:
   std::size_t size_;
-  pooled_vector<term> jacobian_;
+  pooled_vector<term> jacobian_, mass_;
   pooled_vector<double> work_;  // Row by row.
   pooled_vector<std::size_t> order_;
   pooled_vector<double> pivots_;  // Inverted.

@@ -1,4 +1,4 @@
-// An ODE together with its forward sensitivities, as the integrators see it.
+// An ODE or a DAE together with its forward sensitivities, as the integrators see it.
 //
 // The joint state has a row for each element of the user's state: its value, then its derivative by each column.
 #pragma once
@@ -19,9 +19,9 @@ struct ode_settings {
 /// The last of the inputs are the initial state and then the initial time.
 class ode_system : public ode_settings {
  public:
-  /// Checks the start and the times.
+  /// Checks the start and the times. Only a DAE has `start_slope`.
   ode_system(const ode_settings& settings, function_form& form, const double* inputs, std::span<const double> times,
-             function_ref<function_binder()> keep);
+             function_ref<function_binder()> keep, std::span<const double> start_slope = {});
 
   std::size_t joint_size() const { return size * width; }
   const double* start() const { return local.inputs + local.form.inputs() - 1 - size; }
@@ -31,11 +31,12 @@ class ode_system : public ode_settings {
   outputs slope_outputs() const { return width > 1 ? outputs::jacobian : outputs::values; }
 
   void joint_start(double* joint);
+  /// For a DAE it gives the residuals, and the rows of the derivative follow those of the state in `joint`.
   void joint_slope(double t, const double* joint, double* slope);
   [[noreturn]] void give_up(double target_time) const;
 
   linearization local;
-  const std::span<const double> times;
+  const std::span<const double> times, start_slope;
   /// The joint state's rows, and the length of each.
   const std::size_t size, width;
   /// The steps that an explicit method has tried.
@@ -45,6 +46,7 @@ class ode_system : public ode_settings {
 // Each writes the joint states at all the times, one after another.
 void integrate_explicitly(ode_system& system, double* states);
 void integrate_implicitly(ode_system& system, double* states);
+void integrate_dae(ode_system& system, double* states);
 
 /// For a system that has been integrated: the operations that it would take in a lane, or 0 if it cannot run in one.
 std::size_t operations_in_a_lane(const ode_system& system);

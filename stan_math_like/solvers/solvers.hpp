@@ -1,4 +1,4 @@
-// Stan's ODE and algebraic solvers, and quadrature.
+// Stan's ODE, DAE and algebraic solvers, and quadrature.
 //
 // A solver calls the user's function many times, as recorded code or on an inner tape, and puts only the derivatives of
 // the result on the outer tape. So it must be told every value that the function sees besides its own arguments.
@@ -10,7 +10,7 @@
 
 namespace stan_math_like::detail::lang {
 
-enum class ode_method : std::uint8_t { rk45, ckrk, adams, bdf };
+enum class ode_method : std::uint8_t { rk45, ckrk, adams, bdf, dae };
 
 struct tolerances {
   double relative;
@@ -39,6 +39,8 @@ struct ode_problem {
   tolerances limits;
   /// If set, it gives the method and the absolute tolerances.
   const adjoint_controls* adjoint = nullptr;
+  /// Of a DAE. Its function takes the state and then the state's derivative, in one vector.
+  const tensor* start_slope = nullptr;
 };
 
 /// An array of one state for each time.
@@ -105,6 +107,26 @@ tensor ode_adjoint_tol_ctl(const auto& f, const tensor& y0, real t0, const tenso
                                   solver_backward};
   const tolerances limits{relative.val(), 1, static_cast<double>(most_steps)};
   return solve_ode_of({ode_method::bdf, y0, t0, ts, limits, &controls}, f, rest...);
+}
+
+/// The first or the second half of a vector.
+tensor half_of(const tensor& both, std::size_t which);
+
+tensor dae_tol(const auto& f, const tensor& y0, const tensor& slope0, real t0, const tensor& ts, real relative,
+               real absolute, real most_steps, const auto&... rest) {
+  const tolerances limits{relative.val(), absolute.val(), most_steps.val()};
+  const auto adapt = [](const auto& residual, real t, real /*unused*/, const tensor& both, const auto&... x) {
+    return residual(t, half_of(both, 0), half_of(both, 1), x...);
+  };
+  const auto use = [&](const user_call& residual) {
+    return solve_ode({ode_method::dae, y0, t0, ts, limits, nullptr, &slope0}, residual);
+  };
+  return with_user_call(f, adapt, use, rest...);
+}
+
+tensor dae(const auto& f, const tensor& y0, const tensor& slope0, real t0, const tensor& ts, const auto&... rest) {
+  constexpr tolerances usual = default_tolerances(ode_method::dae);
+  return dae_tol(f, y0, slope0, t0, ts, usual.relative, usual.absolute, usual.most_steps, rest...);
 }
 
 real integrate(const user_call& integrand, real from, real to, double tolerance);

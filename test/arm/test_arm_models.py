@@ -18,7 +18,7 @@ ARM_COMMAND = (*EMULATOR, os.environ["ARM_COMMAND"])
 MODELS = Path(workloads.__file__).parent / "models"
 
 SWEEPS = {"logistic": 3000, "hier_negbin": 3000, "irt_2pl": 3000, "mixture": 3000, "gp": 60, "schools": 8}
-LOOPS = {"garch": 200, "panel_hmm": 16, "kalman": 50, "pk_ode": 8, "stiff_bdf": 10}
+LOOPS = {"garch": 200, "panel_hmm": 16, "kalman": 50, "pk_ode": 8, "stiff_bdf": 10, "dae_kinetics": 4}
 
 
 @pytest.fixture(autouse=True)

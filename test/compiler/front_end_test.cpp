@@ -162,7 +162,7 @@ TEST(Messages, NameTheCauseOfEachFaultInAStatement) {
       {"jacobian += r;", "only in transformed parameters"},
       {"i ~ bernoulli_logit(r) T[0, 1];", "bernoulli_logit_lcdf"},
       {"complex z;", "complex numbers are not supported"},
-      {"target += dae(r);", "'dae' is not supported"},
+      {"target += dae(r);", "'dae' cannot take 1 arguments"},
       {"/* open", "never closed"},
   };
   for (const auto& [statements, cause] : cases) EXPECT_THAT(in_model(statements), HasSubstr(cause)) << statements;

@@ -136,7 +136,7 @@ TEST(Layout, NoTwoClassesShareAName) {
 // A header of C's manner is the system's, but for those of our libraries.
 TEST(Layout, OnlyThePlatformFolderKnowsTheOperatingSystem) {
   const std::regex system(
-      R"(^#include <(csignal|(?!CL/|rapidjson/|cvodes/|nvector/|sun|tbb/|xbyak/|asmjit/|immintrin|arm_neon)"
+      R"(^#include <(csignal|(?!CL/|rapidjson/|cvodes/|idas/|nvector/|sun|tbb/|xbyak/|asmjit/|immintrin|arm_neon)"
       R"(|mpi\.|getopt\.)[\w/]+\.h)>)"
       R"(|"/(proc|sys)/|::([gs]etenv|mk\w+temp|popen|system)\()");
   EXPECT_EQ(lines_outside("platform", system), "");

@@ -1,6 +1,7 @@
 // Arguments for any function of the library, one of each type for each position and lane. calls.hpp adds the calls.
 functions {
   vector decay(real t, vector y, real rate) { return -rate * y; }
+  vector implicit_decay(real t, vector y, vector slope, real rate) { return slope + rate * y; }
   array[] real old_decay(real t, array[] real y, array[] real rate, array[] real x_r, array[] int x_i) {
     return {-rate[1] * y[1], y[1]};
   }

@@ -57,7 +57,7 @@ TEST(BackEnds, SolveWithRecordedFunctionsAndWithout) {
   const double fall = std::exp(-2 * 0.3);
   for (const char* back_end : {"STANFUSE_BACKEND=runner", "STANFUSE_BACKEND=cpp"}) {
     built_model model(read_source("test/programs/solvers.stan"), back_end);
-    for (int which = 1; which <= 9; ++which) {
+    for (int which = 1; which <= 11; ++which) {
       for (const char* setting : {"", "STANFUSE_REPLAY=0", "STANFUSE_MACHINE_CODE=0"}) {
         const outcome found = model.log_density(concat("{\"which\": ", which, '}'), {1.5, 0.3}, setting);
         EXPECT_THAT(found.row, testing::Pointwise(testing::DoubleNear(1e-7), {1.5 * fall, fall, -3 * fall}))

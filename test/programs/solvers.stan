@@ -24,6 +24,9 @@ functions {
   vector by_solver(real t, vector y, real rate) {
     return -2 * solve_newton(halves, [1]', rate)[1] * y;
   }
+  vector constrained(real t, vector y, vector slope, tuple(int, real) rate) {
+    return [slope[1] + y[2], y[2] - rate.1 * rate.2 * y[1]]';
+  }
   array[] real by_arrays(real t, array[] real y, array[] real theta, array[] real x_r, array[] int x_i) {
     return {-theta[x_i[1]] * x_r[1] * y[1]};
   }
@@ -59,4 +62,6 @@ model {
     for (i in 1 : 40) y = ode_rk45(by_tuple, y, i, {i + 0.05}, (1, {1.0 * i, b}), {i % 3, -1})[1];
     target += y;
   }
+  if (which == 10) target += dae(constrained, [a, 2 * a * b]', [-2 * a * b, 0]', 0, {1}, (2, b))[1, 1];
+  if (which == 11) target += dae_tol(constrained, [a, a * b]', [0, 0]', 1, {3}, 1e-10, 1e-10, 9999, (1, b))[1, 1];
 }
