@@ -137,6 +137,15 @@ TEST(Dae, NamesWhatIsWrongWithACall) {
   }
 }
 
+TEST(Dae, RefusesOverloadsThatFitEquallyWell) {
+  const auto check = [] {
+    model_of("target += dae(f, v, v, 0, {1}, 0, 0)[1];",
+             "vector f(real t, vector y, vector d, int i, real x) { return d; }"
+             "vector f(real t, vector y, vector d, real x, int i) { return d; }");
+  };
+  EXPECT_THAT(check, testing::ThrowsMessage<std::exception>(HasSubstr("several overloads of 'f'")));
+}
+
 TEST(Dae, AReplayChecksTheInitialDerivative) {
   const auto target = model_of("target += dae(too_few, [1]', [inv(a) - inv(a)]', 0, {1}, y)[1] + b;", residuals);
   doubles point(target->dimension(), 0.5);
