@@ -10,6 +10,7 @@
 #include "stan_math_like/draws/draw_reader.hpp"
 #include "stan_math_like/model/column_values.hpp"
 #include "stan_math_like/samplers/auto_sampler.hpp"
+#include "stan_math_like/support/other_version.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -41,8 +42,7 @@ std::map<std::string, std::set<std::string>> columns_by_variable(const std::vect
 std::vector<centring_choice> read_centring(const std::string& path, std::size_t dimension) {
   data_source file = data_source::from_file(path);
   if (const double version = file.take("version", {}, true)[0]; version != warm_up_file_version) {
-    throw std::invalid_argument(
-        concat('\'', path, "' has version ", version, ", and this stanfuse reads ", warm_up_file_version));
+    throw std::invalid_argument(concat('\'', path, "' has ", other_version(version, warm_up_file_version)));
   }
   const std::vector<std::size_t> dims = file.dimensions("coordinates");
   const std::vector<double> coordinates = file.take("coordinates", dims, true);

@@ -5,6 +5,7 @@
 
 #include "stan_math_like/cmdstan/earlier_chain.hpp"
 #include "stan_math_like/samplers/auto_sampler.hpp"
+#include "stan_math_like/support/other_version.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -12,8 +13,7 @@ namespace {
 
 sparse_basis read_basis(data_source& file) {
   if (const double version = file.take("basis_version", {}, true)[0]; version != sparse_metric_version) {
-    throw std::invalid_argument(
-        concat("the sparse metric has version ", version, ", and this stanfuse reads ", sparse_metric_version));
+    throw std::invalid_argument(concat("the sparse metric has ", other_version(version, sparse_metric_version)));
   }
   const auto numbers = [&](const char* name, bool are_whole) {
     return file.take(name, file.dimensions(name), are_whole);

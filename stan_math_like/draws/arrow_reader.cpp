@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "stan_math_like/support/other_version.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -72,8 +73,7 @@ arrow_reader::arrow_reader(std::string path) : path_(std::move(path)) {
   if (version.empty())
     throw std::invalid_argument(concat('\'', path_, "' is an Arrow file that stanfuse did not write"));
   if (version != concat(arrow_draws_version)) {
-    throw std::invalid_argument(
-        concat('\'', path_, "' has version ", version, ", and this stanfuse reads ", arrow_draws_version));
+    throw std::invalid_argument(concat('\'', path_, "' has ", other_version(version, arrow_draws_version)));
   }
   comments_ = value_in(schema->metadata(), arrow_comments_key);
   for (const ipc::Field* field : *schema->fields()) {

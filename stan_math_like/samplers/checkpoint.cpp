@@ -9,6 +9,7 @@
 
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/platform/files.hpp"
+#include "stan_math_like/support/other_version.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like {
@@ -62,8 +63,7 @@ std::optional<state_archive> checkpoint_file::load() const {
   const std::string_view first = take_line_of(rest);
   const bool is_marked = first.starts_with(checkpoint_mark);
   if (is_marked && first.substr(checkpoint_mark.size()) != checkpoint_version) {
-    refuse(concat("its format has version ", first.substr(checkpoint_mark.size(), 10),
-                  ", and this stanfuse reads version ", checkpoint_version));
+    refuse(concat("its format has ", other_version(first.substr(checkpoint_mark.size(), 10), checkpoint_version)));
   }
   const std::string_view checksum = take_line_of(rest);
   if (!is_marked || checksum != checksum_of(rest)) refuse("it is damaged. Delete it to run that chain from its start.");

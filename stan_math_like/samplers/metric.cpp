@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "stan_math_like/support/other_version.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -106,8 +107,8 @@ void metric::exchange(state_archive& archive) {
     int version = sparse_metric_version;
     archive(version);
     if (version != sparse_metric_version) {
-      throw std::runtime_error(concat("the checkpoint's sparse metric has version ", version,
-                                      ", and this stanfuse reads ", sparse_metric_version));
+      throw std::runtime_error(
+          concat("the checkpoint's sparse metric has ", other_version(version, sparse_metric_version)));
     }
     archive(basis_.order, basis_.ends, basis_.sources, basis_.weights, inverse_);
     basis_.check(dimension());

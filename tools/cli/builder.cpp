@@ -31,9 +31,7 @@ bool builds_through_cpp(const program_source& source, const build_settings& sett
 std::string checked_attachment(const program_source& source, const build_settings& settings) {
   const auto form = compiler::form_of({compiler::load(source.path, source.options)}, source.options);
   for (const std::string& warning : form->files.warnings()) std::cerr << warning << '\n';
-  runner::attachment program{{}, source.options, settings.device};
-  for (int file = 0; file < form->files.size(); ++file) program.files.push_back(form->files[file]);
-  return attached_bytes(program);
+  return attached_bytes(runner::attachment{form->files.all(), source.options, settings.device});
 }
 
 /// The runner of a wheel finds TBB beside itself, and has room in its search path for where that is.

@@ -22,16 +22,9 @@ std::string inert_literal(std::string_view text) {
   return result + '"';
 }
 
-std::vector<compiler::source_file> files_of(const compiler::program& form) {
-  std::vector<compiler::source_file> files;
-  files.reserve(form.files.size());
-  for (int file = 0; file < form.files.size(); ++file) files.push_back(form.files[file]);
-  return files;
-}
-
 std::string opening_for_r(const compiler::program& form, std::string_view header) {
   std::vector<std::string> texts;
-  for (const compiler::source_file& file : files_of(form)) {
+  for (const compiler::source_file& file : form.files.all()) {
     texts.insert(texts.end(), {inert_literal(file.path), inert_literal(file.name), inert_literal(file.text)});
   }
   return concat("// [[Rcpp::depends(RcppEigen)]]\n#include <", header, ">\n\n",
@@ -75,7 +68,7 @@ std::string function_for_r(const compiler::function& f, std::size_t number) {
 std::string functions_for_r(const program_source& source) {
   compiler::program checked;
   analyze(checked, compiler::load(source.path, source.options), source.options);
-  const auto form = compiler::form_of_functions(files_of(checked));
+  const auto form = compiler::form_of_functions(checked.files.all());
   std::vector<std::string> names;
   std::string functions;
   for (const compiler::function* f : runner::callable_functions(*form)) {

@@ -14,6 +14,7 @@
 #include "stan_math_like/samplers/auto_sampler.hpp"
 #include "stan_math_like/samplers/local_shape.hpp"
 #include "stan_math_like/support/number_text.hpp"
+#include "stan_math_like/support/other_version.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {
@@ -153,10 +154,9 @@ std::vector<std::string> on_warm_up(const fit& run) {
       notes.add(run.chains[k], concat(run.chains[k].number("id", static_cast<double>(k + 1))), json);
       continue;
     }
-    paragraphs.push_back(
-        concat("The notes of the warm-up in '", path, "' are left out: ",
-               version ? concat("they have version ", *version, ", and this stanfuse reads ", warm_up_file_version, '.')
-                       : "the file is damaged."));
+    paragraphs.push_back(concat(
+        "The notes of the warm-up in '", path, "' are left out: ",
+        version ? concat("they have ", other_version(*version, warm_up_file_version), '.') : "the file is damaged."));
   }
   notes.tell(paragraphs);
   return paragraphs;

@@ -20,12 +20,8 @@ using namespace stan_math_like;
 using namespace stan_math_like::detail;
 
 struct stanfuse_program {
-  explicit stanfuse_program(std::shared_ptr<const compiler::program> whole) : form(std::move(whole)) {
-    std::vector<compiler::source_file> files;
-    files.reserve(form->files.size());
-    for (int file = 0; file < form->files.size(); ++file) files.push_back(form->files[file]);
-    functions = compiler::form_of_functions(files);
-  }
+  explicit stanfuse_program(std::shared_ptr<const compiler::program> whole)
+      : form(std::move(whole)), functions(compiler::form_of_functions(form->files.all())) {}
 
   std::shared_ptr<const compiler::program> form, functions;
   std::optional<runner::function_calls> calls;

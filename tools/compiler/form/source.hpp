@@ -45,6 +45,7 @@ class sources {
   int add(source_file file);
   const source_file& operator[](int file) const { return files_[file]; }
   int size() const { return static_cast<int>(files_.size()); }
+  std::vector<source_file> all() const { return {files_.begin(), files_.end()}; }
 
   /// Throws `error`. The hint follows the source line.
   [[noreturn]] void fail(location at, std::string_view cause, std::string_view hint = {}) const;
