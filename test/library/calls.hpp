@@ -84,6 +84,9 @@ inline std::string written_call(const library_function& f, const higher_order_fo
       {"v r r[] !r !v !r !v !r !r i i i i i",
        "decay, vectors[1, 1], 0, {0.5}, 1e-10, tiny, 1e-10, tiny, 1e-10, 1e-10, 10000, 100, 1, 2, 2, reals[2, "
        "1])[1][1]"},
+      {"v v !r !r[]", "implicit_decay, vectors[1, 1], vectors[2, 1], 0, {0.5}, reals[2, 1])[1][1]"},
+      {"v v !r !r[] !r !r i",
+       "implicit_decay, vectors[1, 1], vectors[2, 1], 0, {0.5}, 1e-12, 1e-12, 10000, reals[2, 1])[1][1]"},
       {"r[] r r[] r[] !r[] i[]", "old_decay, reals[1, 1:2], 0, {0.5}, reals[2], r, k)[1, 1]"},
       {"r[] r r[] r[] !r[] i[] !r !r !r",
        "old_decay, reals[1, 1:2], 0, {0.5}, reals[2], r, k, 1e-10, 1e-10, 1e4)[1, 1]"},

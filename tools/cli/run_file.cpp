@@ -9,6 +9,7 @@
 #include "stan_math_like/platform/output_file.hpp"
 #include "stan_math_like/support/json_writer.hpp"
 #include "stan_math_like/support/number_text.hpp"
+#include "stan_math_like/support/other_version.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail::cli {
@@ -78,7 +79,7 @@ run_options options_to_resume(const std::string& path, const std::string& progra
   json.Parse<rapidjson::kParseIterativeFlag>(text.c_str());
   const rapidjson::Value* version = rapidjson::Pointer("/version").Get(json);
   if (version != nullptr && version->IsInt() && version->GetInt() != run_file_version) {
-    throw refusal("its run.json has version ", version->GetInt(), ", and this stanfuse reads ", run_file_version);
+    throw refusal("its run.json has ", other_version(version->GetInt(), run_file_version));
   }
   const auto recorded = [&](const std::string& place) -> std::string {
     const rapidjson::Value* value = rapidjson::Pointer(place.c_str()).Get(json);

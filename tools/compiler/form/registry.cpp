@@ -230,6 +230,8 @@ constexpr higher_order_row higher_order_rows[] = {
     {"ode_adjoint_tol_ctl", {"v r r[] !r !v !r !v !r !r i i i i i", "r v", "v v[]", true}},
     {old_odes, {"r[] r r[] r[] !r[] i[]", "r r[] r[] r[] i[]", "r[] r[][]", false}},
     {old_odes, {"r[] r r[] r[] !r[] i[] !r !r !r", "r r[] r[] r[] i[]", "r[] r[][]", false}},
+    {"dae", {"v v !r !r[]", "r v v", "v v[]", true}, trait::solves | trait::refuses_ties},
+    {"dae_tol", {"v v !r !r[] !r !r i", "r v v", "v v[]", true}, trait::solves | trait::refuses_ties},
     {"integrate_1d", {"r r r[] !r[] i[]", "r r r[] r[] i[]", "r r", false}},
     {"integrate_1d", {"r r r[] !r[] i[] !r", "r r r[] r[] i[]", "r r", false}},
     {"algebra_solver algebra_solver_newton", {"v v !r[] i[]", "v v r[] i[]", "v v", false}},
@@ -396,7 +398,6 @@ bool is_old_conditional(std::string_view name) { return name == "if_else"; }
 
 std::string_view left_out_feature(std::string_view name) {
   if (name.starts_with("laplace_") || name == "generate_laplace_options") return "the embedded Laplace approximation";
-  if (is_one_of(name, "dae dae_tol")) return "differential-algebraic equations";
   const bool complex = name.starts_with("complex_schur") ||
                        is_one_of(name,
                                  "to_complex get_real get_imag arg conj norm polar proj fft fft2 inv_fft inv_fft2 "

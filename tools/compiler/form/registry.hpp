@@ -41,6 +41,8 @@ enum : set {
   divides = 1 << 17,
   /// Of a cdf: its distribution is symmetric about the last argument but one.
   symmetric = 1 << 18,
+  /// Two overloads of its function may not fit equally well. Older solvers take the first, and programs rely on that.
+  refuses_ties = 1 << 30,
 
   needs_context = draws | adds_to_target | adds_to_jacobian
 };

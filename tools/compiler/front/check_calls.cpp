@@ -167,7 +167,11 @@ void checker::bind_function_argument(expr& e, const std::vector<type>& given, co
     files_.fail(name.at, concat("the first argument of '", e.name, "' must name a function of this program"),
                 suggestion(name.name, function_names()));
   }
-  const function* f = choose_overload(own->second, given).best;
+  const overload_choice choice = choose_overload(own->second, given);
+  if (choice.tied && e.has(trait::refuses_ties)) {
+    files_.fail(name.at, concat("several overloads of '", name.name, "' fit ", list_of_types(given), " equally well"));
+  }
+  const function* f = choice.best;
   const std::size_t leading = given.size() - (e.args.size() - first_shared);
   const std::vector<type> wanted = f ? f->argument_types() : given;
   if (!f || f->result != result || !std::equal(given.begin(), given.begin() + leading, wanted.begin())) {
