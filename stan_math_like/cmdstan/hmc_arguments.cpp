@@ -5,6 +5,7 @@
 
 #include "stan_math_like/cmdstan/earlier_chain.hpp"
 #include "stan_math_like/samplers/auto_sampler.hpp"
+#include "stan_math_like/support/other_version.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -12,8 +13,7 @@ namespace {
 
 sparse_basis read_basis(data_source& file) {
   if (const double version = file.take("basis_version", {}, true)[0]; version != sparse_metric_version) {
-    throw std::invalid_argument(
-        concat("the sparse metric has version ", version, ", and this stanfuse reads ", sparse_metric_version));
+    throw std::invalid_argument(concat("the sparse metric has ", other_version(version, sparse_metric_version)));
   }
   const auto numbers = [&](const char* name, bool are_whole) {
     return file.take(name, file.dimensions(name), are_whole);
@@ -73,7 +73,8 @@ std::vector<argument_row> hmc_arguments() {
       {"engine", choice, "nuts", "how long a trajectory runs"},
       {"engine.nuts", group, "", "until it turns back"},
       {"engine.nuts.max_depth", integer, "10", "most doublings of a trajectory", depth},
-      {"engine.static", unsupported, "", ""},
+      {"engine.static", group, "", "for a fixed time"},
+      {"engine.static.int_time", real, "6.28318530717959", "that time", above_zero},
       {"metric", choice, "diag_e", "the form of the metric"},
       {"metric.unit_e", group, "", "the identity"},
       {"metric.diag_e", group, "", "diagonal"},
@@ -106,6 +107,7 @@ std::unique_ptr<sampler> make_hmc(const sampler_setup& setup, const algorithm_ar
                      .window = all.integer(adapt + "window"),
                      .fisher = scheme != "stan",
                      .low_rank = scheme != "stan" && all.flag(concat(adapt, "scheme.", scheme, ".low_rank"))},
+      .integration_time = given.text("engine") == "static" ? given.real("engine.static.int_time") : 0,
   };
   if (setup.warmup == 0 && settings.adaptation.engaged) {
     throw std::invalid_argument("num_warmup=0 leaves nothing to adapt on: add 'adapt engaged=0'");
