@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "stan_math_like/builtins/complex.hpp"
 #include "stan_math_like/values/tensor.hpp"
 
 namespace stan_math_like::detail::lang {

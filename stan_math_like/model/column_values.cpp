@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "stan_math_like/support/complex_names.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -13,6 +14,7 @@ column_place::column_place(const std::string& column) : variable(variable_of(col
     if (column[mark] == ':') variable += concat('.', number);
     if (column[mark] == '.') indices.push_back(number);
   }
+  if (const std::optional<int> part = complex_part_in(column)) indices.back() = *part + 1;
 }
 
 column_values::column_values(std::span<const std::string> names) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "stan_math_like/support/complex_names.hpp"
 #include "stan_math_like/support/function_ref.hpp"
 #include "stan_math_like/support/text.hpp"
 
@@ -32,13 +33,15 @@ struct element_walk {
     for (std::size_t end = first; first < last; first = end) {
       const std::string_view path = leading_parts(block[first].name, depth + 1);
       while (end < last && leading_parts(block[end].name, depth + 1) == path) ++end;
-      const std::string name = depth == 0 ? concat(path) : concat(prefix, ':', path.substr(path.rfind('.') + 1));
+      const char mark = depth > 0 && complex_part_in(path) ? '.' : ':';
+      const std::string name = depth == 0 ? concat(path) : concat(prefix, mark, path.substr(path.rfind('.') + 1));
       const shape& type = type_of(first);
       if (path == block[first].name) {
         entries(type, fixed, type.rank, name, [&](const std::string& full) { visit(first, position(type), full); });
       } else {
         const std::vector<int>& ranks = block[first].tuple_ranks;
-        const int inner = fixed + (depth < ranks.size() ? ranks[depth] : 0);
+        const bool is_complex = path == without_complex_part(block[first].name);
+        const int inner = is_complex ? type.rank : fixed + (depth < ranks.size() ? ranks[depth] : 0);
         entries(type, fixed, inner, name, [&](const std::string& full) { parts(first, end, depth + 1, inner, full); });
       }
     }

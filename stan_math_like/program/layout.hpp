@@ -1,7 +1,8 @@
 // Where the elements of a model's variables lie in the unconstrained point and in a draw, and what they are called.
 //
 // In the point, the last array index runs fastest, as in a tensor. In a draw and in all names, the first index does.
-// In both, an array of tuples gives one whole tuple after another.
+// In both, an array of tuples gives one whole tuple after another, and a complex container one whole number after
+// another.
 #pragma once
 
 #include <cstddef>

@@ -6,10 +6,12 @@
 #include <limits>
 #include <new>
 
+#include "stan_math_like/data/complex_data.hpp"
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/program/layout.hpp"
 #include "stan_math_like/replay/hessian_query.hpp"
 #include "stan_math_like/runtime/recorded_call.hpp"
+#include "stan_math_like/support/complex_names.hpp"
 #include "stan_math_like/values/elements.hpp"
 #include "stan_math_like/values/indexing.hpp"
 #include "stan_math_like/values/messages.hpp"
@@ -310,7 +312,8 @@ class init_context final : public point_context {
  private:
   bool is_given() {
     if (next_->type.size() == 0) return false;
-    if (require_all_ || values_.contains(next_->name)) return true;
+    if (require_all_ || values_.contains(next_->name) || values_.contains(without_complex_part(next_->name)))
+      return true;
     all_given = all_given && next_->free_type.size() == 0;
     return false;
   }
@@ -352,8 +355,9 @@ void placed_section::finish() {
 }
 
 tensor read(data_source& data, const char* name, const shape& type) {
-  if (type.size() == 0 && !data.contains(name)) return tensor::uninitialized(type);
   const std::vector<std::size_t> dims(type.sizes().begin(), type.sizes().end());
+  split_if_complex(data, name, dims);
+  if (type.size() == 0 && !data.contains(name)) return tensor::uninitialized(type);
   data.check_dimensions(name, dims);
   tensor result = tensor::uninitialized(type);
   data.take_into(name, dims, type.kind == base::integer, type.kind == base::matrix, result.writable_values());
@@ -361,7 +365,11 @@ tensor read(data_source& data, const char* name, const shape& type) {
   return result;
 }
 
-real read_real(data_source& data, const char* name) { return data.take(name, {}, false)[0]; }
+real read_real(data_source& data, const char* name) {
+  split_if_complex(data, name, {});
+  return data.take(name, {}, false)[0];
+}
+
 int read_int(data_source& data, const char* name) { return static_cast<int>(data.take(name, {}, true)[0]); }
 
 struct program::state {

@@ -42,7 +42,10 @@ void write(std::string& text, arg part) { write_within(text, part, {}); }
 void write_within(std::string& text, arg value, outer_indices outer) {
   if (value.is_scalar()) return write_number(text, value.scalar().val(), value.is_integer());
   const shape& type = value.container().type();
-  write_entries(text, value.container(), outer.fixed, outer.position * type.count(outer.fixed, type.rank));
+  std::size_t start = 0;
+  for (int d = outer.fixed; d-- > 0; outer.position /= type.dims[d])
+    start += outer.position % type.dims[d] * type.stride(d);
+  write_entries(text, value.container(), outer.fixed, start);
 }
 
 void write_array(std::string& text, arg sizes, outer_indices outer, int rank, function_ref<void(outer_indices)> entry) {

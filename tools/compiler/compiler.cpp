@@ -19,7 +19,7 @@ void write_type(json_writer& json, const type& of) {
   if (of.base == base_type::tuple) {
     json.objects("type", of.parts, [&](const type& part) { write_type(json, part); });
   } else {
-    json.member("type", of.holds_ints() ? "int" : "real");
+    json.member("type", of.holds_ints() ? "int" : of.has_complex_base() ? "complex" : "real");
   }
   json.member("dimensions", of.rank());
 }
@@ -89,7 +89,7 @@ std::shared_ptr<const program> form_of_functions(const std::vector<source_file>&
   analyze(*form, files[0], settings, {files.begin() + 1, files.end()});
   form->blocks = {};
   for (const function& f : form->functions) {
-    if (reaches_cpp(f) || f.has(trait::adds_to_target | trait::adds_to_jacobian)) continue;
+    if (reaches_cpp(f) || f.has(trait::adds_to_target | trait::adds_to_jacobian) || f.passes_complex()) continue;
     expr call{.kind = expr_kind::call, .at = f.at, .name = f.name, .of = f.result, .callee = &f};
     for (variable given : f.arguments) {
       given.block = block_kind::generated_quantities;

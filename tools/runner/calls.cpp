@@ -89,7 +89,8 @@ code assembler::row_call(const expr& e) {
   return computed<tensor>([row, whole, ragged, items = erased_all(e.args, true)](frame& f) {
     tensor result = with_arguments(f, items, [&](std::span<const arg> x) {
       if (!ragged) return lang::map_row(*row, x);
-      // Only rows of one or two arguments take arrays.
+      // Only rows of one or two arguments take arrays, and the parts of a complex power.
+      if (x.size() == 4) return lang::ragged::map_row(*row, {x[0], x[1], x[2], x[3]});
       return x.size() == 1 ? lang::ragged::map_row(*row, {x[0]}) : lang::ragged::map_row(*row, {x[0], x[1]});
     });
     if (whole) result = lang::as_ints(result);

@@ -1,6 +1,7 @@
 // Makes the entries of `row_table`.
 #pragma once
 
+#include "stan_math_like/fun/complex.hpp"
 #include "stan_math_like/fun/functions.hpp"
 #include "stan_math_like/prob/distributions.hpp"
 #include "tools/runner/library.hpp"

@@ -3,9 +3,16 @@
 
 #include <algorithm>
 
+#include "stan_math_like/support/complex_names.hpp"
+
 namespace stan_math_like::detail::compiler {
 
 std::string cpp_name(const variable& v) {
+  if (const std::optional<int> part = complex_part_in(v.name)) {
+    variable whole = v;
+    whole.name = without_complex_part(v.name);
+    return cpp_name(whole) + (*part == 0 ? "re" : "im");
+  }
   if (v.kept_as != storage::plain) return v.name + "_lanes";
   return v.name.ends_with("__") ? v.name.substr(0, v.name.size() - 2) : v.name + '_';
 }

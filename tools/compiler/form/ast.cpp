@@ -24,7 +24,11 @@ const type_keyword* find_type_keyword(std::string_view name) {
                                               {"corr_matrix", matrix, 1, 1},
                                               {"cov_matrix", matrix, 1, 1},
                                               {"column_stochastic_matrix", matrix, 2, 2},
-                                              {"row_stochastic_matrix", matrix, 2, 2}};
+                                              {"row_stochastic_matrix", matrix, 2, 2},
+                                              {"complex", complex, 0, 0},
+                                              {"complex_vector", complex_vector, 1, 1},
+                                              {"complex_row_vector", complex_row_vector, 1, 1},
+                                              {"complex_matrix", complex_matrix, 2, 2}};
   for (const type_keyword& keyword : keywords) {
     if (keyword.name == name) return &keyword;
   }
@@ -39,7 +43,7 @@ type declared_type::unsized() const {
 
 bool declared_type::constrained() const {
   return lower.given() || upper.given() || offset.given() || multiplier.given() ||
-         !is_one_of(keyword, "int real vector row_vector matrix tuple") ||
+         keyword != type{find_type_keyword(keyword)->base}.name() ||
          std::any_of(parts.begin(), parts.end(), [](const declared_type& part) { return part.constrained(); });
 }
 
@@ -48,6 +52,10 @@ std::vector<type> function::argument_types() const {
   types.reserve(arguments.size());
   for (const variable& argument : arguments) types.push_back(argument.of);
   return types;
+}
+
+bool function::passes_complex() const {
+  return result.holds_complex() || std::ranges::any_of(argument_types(), &type::holds_complex);
 }
 
 expr make_int(location at, int value) {

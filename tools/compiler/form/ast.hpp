@@ -29,7 +29,8 @@ enum class block_kind {
 inline constexpr std::array<std::string_view, 7> block_names{
     "functions", "data", "transformed data", "parameters", "transformed parameters", "model", "generated quantities"};
 
-enum class variable_role { block_level, local, argument, read_only };
+/// A `temporary` names a part of an expression, and depends on a parameter only if that does.
+enum class variable_role { block_level, local, argument, read_only, temporary };
 
 /// In a lifted loop, a value that differs between iterations is a *lane*, which holds all of them.
 enum class storage {
@@ -49,6 +50,8 @@ struct variable {
   /// Whether Stan's rules promise that it depends on no parameter.
   bool data_only;
   storage kept_as = storage::plain;
+  /// If it stands for one that holds complex numbers, or for its real or imaginary part: that one.
+  const variable* written = nullptr;
 };
 
 struct function;
@@ -71,7 +74,7 @@ enum class expr_kind {
   row_literal,
   tuple_literal,
   target,
-  promote,  // Integers to reals, at any depth.
+  promote,  // Integers to reals, and either to complex numbers, at any depth.
 
   // Only passes make these.
   unset,           // What a scalar holds before it is assigned.
@@ -184,6 +187,8 @@ struct declared_type {
   std::vector<expr> sizes;
   expr lower, upper, offset, multiplier;
   std::vector<declared_type> parts;
+  /// Of a tuple: whether its parts are the real and the imaginary one of what was declared as complex.
+  bool is_pair = false;
 
   type unsized() const;
   /// Whether it, or a part of it, has more than a shape.
@@ -268,6 +273,8 @@ struct function {
 
   bool has(trait::set traits) const { return (traits_of_suffix(name) & traits) != 0; }
   std::vector<type> argument_types() const;
+  /// Whether it takes or returns complex numbers.
+  bool passes_complex() const;
 };
 
 struct program {

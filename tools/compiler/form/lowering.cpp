@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "stan_math_like/support/complex_names.hpp"
+
 namespace stan_math_like::detail::compiler {
 namespace {
 
@@ -13,8 +15,10 @@ void collect_leaves(leaf part, std::vector<leaf>& into) {
   part.tuple_ranks.push_back(static_cast<int>(part.declared.array_sizes.size()));
   part.path.push_back(0);
   for (const declared_type& inner : part.declared.parts) {
-    collect_leaves({concat(part.name, '.', part.path.back() + 1), part.path, inner, part.sizes, part.tuple_ranks},
-                   into);
+    const int number = part.path.back();
+    std::string name =
+        part.declared.is_pair ? concat(part.name, complex_suffixes[number]) : concat(part.name, '.', number + 1);
+    collect_leaves({std::move(name), part.path, inner, part.sizes, part.tuple_ranks}, into);
     ++part.path.back();
   }
 }
@@ -78,7 +82,8 @@ std::string place_in_errors(const sources& files, location at) {
 
 std::string name_in_errors(const expr& e) {
   if (e.kind == expr_kind::remembered) return name_in_errors(e.args[0]);
-  return e.var ? e.name : e.kind == expr_kind::call ? e.name + "(...)" : "a value";
+  if (e.var && e.var->role == variable_role::temporary) return "a value";
+  return e.var ? std::string(without_complex_part(e.name)) : e.kind == expr_kind::call ? e.name + "(...)" : "a value";
 }
 
 std::string counter_label(const expr& counter) {

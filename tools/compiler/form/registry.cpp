@@ -3,7 +3,8 @@
 //
 // A row is `names`, then `arguments > result`, with `|` between overloads, and then what passes need to know.
 //   Types    i int, r real, v vector, w row_vector, m matrix, x anything. `[]` adds an array dimension, `*` any number
-//            of them, and `/` separates alternatives. Integers are promoted where a real is wanted.
+//            of them, and `/` separates alternatives. Integers are promoted where a real is wanted. A capital C
+//            before r, v, w or m makes it complex; those signatures are in complex_rows.cpp.
 //   Sets     R reals, I ints, V vectors, as in Stan's manual; E a real or any container of reals.
 //   Results  a type (`*`: with the first argument's dimensions); a tuple, with commas;
 //            same      the first argument's type;
@@ -15,6 +16,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "tools/compiler/form/complex_rows.hpp"
 #include "tools/compiler/form/library_rows.hpp"
 #include "tools/compiler/form/source.hpp"
 
@@ -295,6 +297,7 @@ class registry_builder {
   registry_builder() {
     for (const offered_row& row : offered_rows()) add(row.name, row.types);
     for (const offered_family& family : offered_families()) add_family(family);
+    for (const auto& [name, overloads] : complex_overloads()) add(name, "");
     for (const table_row& row : function_rows) {
       for (const std::string_view name : split(row.names, ' ')) {
         library_function& f = add(name, row.overloads);
@@ -325,10 +328,7 @@ class registry_builder {
     library_function& f = functions[std::string(name)];
     f.name = name;
     f.traits |= traits_of_suffix(name);
-    for (const std::string_view overload : split(overloads, '|')) {
-      const std::vector<std::string_view> words = split(overload, ' ');
-      f.signatures.push_back({{words.begin(), words.end() - 2}, words.back()});
-    }
+    for (signature& each : signatures_in(overloads)) f.signatures.push_back(std::move(each));
     return f;
   }
 
@@ -397,11 +397,7 @@ bool is_old_conditional(std::string_view name) { return name == "if_else"; }
 std::string_view left_out_feature(std::string_view name) {
   if (name.starts_with("laplace_") || name == "generate_laplace_options") return "the embedded Laplace approximation";
   if (is_one_of(name, "dae dae_tol")) return "differential-algebraic equations";
-  const bool complex = name.starts_with("complex_schur") ||
-                       is_one_of(name,
-                                 "to_complex get_real get_imag arg conj norm polar proj fft fft2 inv_fft inv_fft2 "
-                                 "eigenvalues eigenvectors eigendecompose");
-  return complex ? "complex numbers" : "";
+  return "";
 }
 
 }  // namespace stan_math_like::detail::compiler

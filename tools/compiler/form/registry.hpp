@@ -151,6 +151,9 @@ std::string_view left_out_feature(std::string_view name);
 
 // signatures.cpp
 
+/// Reads the notation of registry.cpp. The result points into `overloads`.
+std::vector<signature> signatures_in(std::string_view overloads);
+
 struct call_types {
   /// What each argument is promoted to.
   std::vector<type> arguments;
@@ -160,6 +163,10 @@ struct call_types {
 
 /// The types of a call to the library, with the fewest promotions; nothing if no signature fits.
 std::optional<call_types> match_library_call(std::string_view name, const std::vector<type>& given);
+
+std::optional<call_types> match_signature(const signature& candidate, const std::vector<type>& given);
+/// As `match_library_call`, for a function that need not be in the registry.
+std::optional<call_types> match_call(const library_function& f, const std::vector<type>& given);
 
 /// A line for each signature, for messages.
 std::vector<std::string> describe_signatures(std::string_view name);

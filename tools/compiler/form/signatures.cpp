@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "tools/compiler/form/complex_rows.hpp"
 #include "tools/compiler/form/source.hpp"
 
 namespace stan_math_like::detail::compiler {
@@ -15,7 +16,8 @@ struct shorthand {
 constexpr shorthand shorthands[] = {{"R", "r/v/w/r[]", "reals"},
                                     {"I", "i/i[]", "ints"},
                                     {"V", "v/w/v[]/w[]", "vectors"},
-                                    {"E", "r*/v*/w*/m*", "real or any container of reals"}};
+                                    {"E", "r*/v*/w*/m*", "real or any container of reals"},
+                                    {"Z", "Cr*/Cv*/Cw*/Cm*", "complex or any container of them"}};
 
 const shorthand* find_shorthand(std::string_view code) {
   const auto* found =
@@ -27,6 +29,7 @@ int bracket_count(std::string_view code) { return static_cast<int>(std::count(co
 
 /// The type that `code` stands for; its open parts are taken from `given`.
 type decode(std::string_view code, const type& given) {
+  if (code[0] == 'C') return decode(code.substr(1), given).as_complex();
   const int dims = code.ends_with('*') ? std::max(given.dims, bracket_count(code)) : bracket_count(code);
   if (code[0] == 'x') return given.with_dims(dims);
   return {static_cast<base_type>(std::string_view(" irvwm").find(code[0])), dims};
@@ -57,6 +60,12 @@ std::optional<type> broadcast_shape(const std::vector<type>& arguments) {
 }
 
 std::optional<type> result_type(std::string_view code, std::vector<type>& arguments) {
+  if (code.starts_with("each_of_")) {
+    std::vector<type> parts(arguments.size());
+    std::ranges::transform(arguments, parts.begin(), &type::real_part);
+    const std::optional<type> shape = broadcast_shape(parts);
+    return shape && code == "each_of_complex" ? shape->as_complex() : shape;
+  }
   if (code == "each") return broadcast_shape(arguments);
   if (code == "each_int") {
     const std::optional<type> shape = broadcast_shape(arguments);
@@ -80,21 +89,6 @@ std::optional<type> result_type(std::string_view code, std::vector<type>& argume
   return decode(code, arguments.empty() ? type{} : arguments[0]);
 }
 
-std::optional<call_types> match_signature(const signature& candidate, const std::vector<type>& given) {
-  if (candidate.arguments.size() != given.size()) return std::nullopt;
-  call_types match;
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    const std::optional<type> wanted = match_argument(candidate.arguments[i], given[i]);
-    if (!wanted) return std::nullopt;
-    match.promotions += *promotions(given[i], *wanted);
-    match.arguments.push_back(*wanted);
-  }
-  const std::optional<type> result = result_type(candidate.result, match.arguments);
-  if (!result) return std::nullopt;
-  match.result = *result;
-  return match;
-}
-
 std::string describe_pattern(std::string_view pattern) {
   if (const shorthand* known = find_shorthand(pattern)) return std::string(known->name);
   std::vector<std::string> names;
@@ -110,22 +104,53 @@ std::string describe_pattern(std::string_view pattern) {
 
 }  // namespace
 
-std::optional<call_types> match_library_call(std::string_view name, const std::vector<type>& given) {
+std::vector<signature> signatures_in(std::string_view overloads) {
+  std::vector<signature> result;
+  for (const std::string_view overload : split(overloads, '|')) {
+    const std::vector<std::string_view> words = split(overload, ' ');
+    result.push_back({{words.begin(), words.end() - 2}, words.back()});
+  }
+  return result;
+}
+
+std::optional<call_types> match_signature(const signature& candidate, const std::vector<type>& given) {
+  if (candidate.arguments.size() != given.size()) return std::nullopt;
+  call_types match;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const std::optional<type> wanted = match_argument(candidate.arguments[i], given[i]);
+    if (!wanted) return std::nullopt;
+    match.promotions += *promotions(given[i], *wanted);
+    match.arguments.push_back(*wanted);
+  }
+  const std::optional<type> result = result_type(candidate.result, match.arguments);
+  if (!result) return std::nullopt;
+  match.result = *result;
+  return match;
+}
+
+std::optional<call_types> match_call(const library_function& f, const std::vector<type>& given) {
   std::optional<call_types> best;
-  const library_function* found = find_function(name);
-  if (!found) return best;
-  for (const signature& candidate : found->signatures) {
+  const auto consider = [&](const signature& candidate) {
     std::optional<call_types> match = match_signature(candidate, given);
     if (match && (!best || match->promotions < best->promotions)) best = std::move(match);
-  }
+  };
+  std::ranges::for_each(f.signatures, consider);
+  std::ranges::for_each(complex_overloads_of(f), consider, &complex_overload::types);
   return best;
+}
+
+std::optional<call_types> match_library_call(std::string_view name, const std::vector<type>& given) {
+  const library_function* found = find_function(name);
+  return found ? match_call(*found, given) : std::nullopt;
 }
 
 std::vector<std::string> describe_signatures(std::string_view name) {
   std::vector<std::string> lines;
   const library_function* found = find_function(name);
   if (!found) return lines;
-  for (const signature& each : found->signatures) {
+  std::vector<signature> all = found->signatures;
+  for (const complex_overload& each : complex_overloads_of(*found)) all.push_back(each.types);
+  for (const signature& each : all) {
     std::vector<std::string> arguments;
     arguments.reserve(each.arguments.size());
     for (const std::string_view pattern : each.arguments) arguments.push_back(describe_pattern(pattern));

@@ -1,4 +1,4 @@
-// Stan's types without their sizes and constraints, and the promotion of integers to reals.
+// Stan's types without their sizes and constraints, and the promotion of integers to reals to complex numbers.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,21 @@
 
 namespace stan_math_like::detail::compiler {
 
-enum class base_type { none, integer, real, vector, row_vector, matrix, tuple, function };
+enum class base_type {
+  none,
+  integer,
+  real,
+  vector,
+  row_vector,
+  matrix,
+  tuple,
+  function,
+  // In the order of their real counterparts. None is left after the first pass.
+  complex,
+  complex_vector,
+  complex_row_vector,
+  complex_matrix
+};
 
 struct type {
   base_type base = base_type::none;
@@ -27,18 +41,25 @@ struct type {
   bool is_tuple() const { return is(base_type::tuple); }
   bool is_void() const { return base == base_type::none; }
   bool has_scalar_base() const { return base == base_type::integer || base == base_type::real; }
+  bool has_complex_base() const { return base >= base_type::complex; }
 
   /// How many single indices lead to a scalar, or to a tuple.
   int rank() const;
   /// Whether a real, or an integer, lies anywhere inside.
   bool holds_reals() const;
   bool holds_ints() const;
+  /// A complex number also counts as holding reals.
+  bool holds_complex() const;
 
   type with_dims(int count) const { return {base, count, parts}; }
   /// The type of `x[1]`.
   type element() const;
   /// The same shape with reals for integers.
   type as_real() const;
+  /// The same shape with complex numbers for integers and reals, those in tuples apart.
+  type as_complex() const;
+  /// The type of the real part. Any other type than a complex one is its own.
+  type real_part() const;
 
   /// As Stan spells it: `array[,] real`.
   std::string name() const;

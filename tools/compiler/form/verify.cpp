@@ -48,7 +48,7 @@ class verifier {
                 "an argument has the wrong type");
       }
     } else if (!e.lanes && !e.passes_function()) {
-      const std::optional<call_types> match = match_library_call(e.name, given);
+      const std::optional<call_types> match = match_call(*e.builtin, given);
       require(match && match->promotions == 0 && match->result == e.of, e.at, "no signature fits a call");
     }
     require(!e.kept || e.has(trait::density), e.at, "only a density drops terms");

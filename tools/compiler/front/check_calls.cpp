@@ -107,12 +107,12 @@ void checker::check_call(expr& e) {
 
 void checker::check_operator(expr& e) {
   for (expr& operand : e.args) check(operand);
-  if (find_function(e.name)->role == op::divide && e.args[1].of.is_matrix() && !e.args[0].of.is_scalar())
+  if (find_function(e.name)->role == op::divide && e.args[1].of.real_part().is_matrix() && e.args[0].of.rank() > 0)
     e.name = "mdivide_right";
   if (e.symbol == "/" && e.args[0].of.is_int() && e.args[1].of.is_int()) {
     files_.warn(e.at, "dividing two integers rounds toward zero; write '%/%' if that is meant");
   }
-  if (e.symbol == "^" && !(e.args[0].of.is_scalar() && e.args[1].of.is_scalar())) {
+  if (e.symbol == "^" && (e.args[0].of.rank() > 0 || e.args[1].of.rank() > 0)) {
     files_.warn(e.at, "'^' takes the power of each element here; write '.^' to say so, or use matrix_power");
   }
   resolve_call(e);

@@ -89,9 +89,9 @@ void checker::check_index(expr& e) {
     kept.push_back(!index.of.is_int());
   }
 
-  const type whole = e.args[0].of;
+  const type whole = e.args[0].of.real_part();
   if (static_cast<int>(kept.size()) > whole.rank()) {
-    files_.fail(e.at, concat("too many indices: ", whole.name(), " takes at most ", whole.rank()));
+    files_.fail(e.at, concat("too many indices: ", e.args[0].of.name(), " takes at most ", whole.rank()));
   }
   kept.resize(whole.rank(), true);
   e.of = whole.with_dims(static_cast<int>(std::count(kept.begin(), kept.begin() + whole.dims, true)));
@@ -101,6 +101,7 @@ void checker::check_index(expr& e) {
   } else if (whole.rank() > whole.dims && !kept.back()) {
     e.of.base = base_type::real;
   }
+  if (e.args[0].of.has_complex_base()) e.of = e.of.as_complex();
 
   // `a[i][j]` is `a[i, j]`, which spares the copy of `a[i]`.
   expr& inner = e.args[0];
@@ -134,9 +135,9 @@ void checker::check_literal(expr& e) {
     const type element = unify(e.args.data(), e.args.data() + e.args.size(), "an array's elements");
     e.of = element.with_dims(element.dims + 1);
   } else {
-    const bool matrix = !e.args.empty() && e.args[0].of == row_vector_type;
-    for (expr& part : e.args) convert(part, matrix ? row_vector_type : real_type, "an element in brackets");
-    e.of = matrix ? matrix_type : row_vector_type;
+    e.of = !e.args.empty() && e.args[0].of.real_part() == row_vector_type ? matrix_type : row_vector_type;
+    if (std::ranges::any_of(e.args, &type::has_complex_base, &expr::of)) e.of = e.of.as_complex();
+    for (expr& part : e.args) convert(part, e.of.element(), "an element in brackets");
   }
 }
 

@@ -83,6 +83,7 @@ void checker::check_undefined(const function& f) const {
       std::ranges::any_of(f.argument_types(), is_tuple)) {
     files_.fail(f.at, "a function in C++ cannot add to the target, or take or give a tuple");
   }
+  if (f.passes_complex()) files_.fail(f.at, "a function in C++ cannot take or give complex numbers");
 }
 
 void checker::declare_function(function& f) {
@@ -182,6 +183,7 @@ void checker::check_declared_type(declared_type& declared, bool block_level) {
   const type scalar = whole.base == base_type::integer ? int_type : real_type;
   for (expr* bound : {&declared.lower, &declared.upper, &declared.offset, &declared.multiplier}) {
     if (!bound->given()) continue;
+    if (whole.has_complex_base()) files_.fail(bound->at, "a complex variable cannot have a constraint");
     check(*bound);
     const bool per_element = bound->of.base == whole.base && bound->of.dims == 0;
     convert(*bound, bound->of.is_scalar() ? scalar : per_element ? bound->of : whole, "a constraint");
@@ -272,6 +274,7 @@ void checker::check_increment(statement& s) {
   expr& term = s.args[0];
   check(term);
   if (term.of.base == base_type::tuple) files_.fail(term.at, "a tuple cannot be added to the log density");
+  if (term.of.has_complex_base()) files_.fail(term.at, "a complex number cannot be added to the log density");
   convert(term, term.of.as_real(), "the term");
 }
 

@@ -126,7 +126,7 @@ void checker::rewrite_for_each(statement& s) {
     steps.push_back({statement_kind::let, at, fresh_name("sequence"), {sequence}});
     sequence = make_name(at, steps[0].name);
   }
-  const bool matrix = container.of.is_matrix();
+  const bool matrix = container.of.real_part().is_matrix();
   const std::string index = fresh_name("i"), column = fresh_name("j");
   expr element = element_of(sequence, index);
   std::vector<statement> body = std::move(s.body[0].body);

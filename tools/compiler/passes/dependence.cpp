@@ -81,7 +81,8 @@ class tracer {
   reach of_variable(const variable& v) const {
     const bool is_data = v.block == block_kind::data || v.block == block_kind::transformed_data;
     if (gave_up_ && !is_data) return v.of.is_scalar() ? reach::value : reach::sizes;
-    const bool by_type = reals_vary_ && !v.data_only && v.role != variable_role::argument;
+    const bool by_type =
+        reals_vary_ && !v.data_only && v.role != variable_role::argument && v.role != variable_role::temporary;
     const auto found = known_.find(&v);
     return std::max(found == known_.end() ? reach::nothing : found->second, by_type ? reach::value : reach::nothing);
   }

@@ -8,11 +8,17 @@
 namespace stan_math_like::detail::compiler {
 namespace {
 
-constexpr pass passes_in_order[] = {{"ragged", mark_ragged_arrays},      {"dependence", trace_dependence},
-                                    {"calls", find_called_functions},    {"lift", lift_loops},
-                                    {"sections", place_sections},        {"unused", drop_unused_functions},
-                                    {"slicing", choose_slicings},        {"guards", add_guards},
-                                    {"invariants", remember_invariants}, {"increments", split_increments}};
+constexpr pass passes_in_order[] = {{"complex", split_complex_numbers},
+                                    {"ragged", mark_ragged_arrays},
+                                    {"dependence", trace_dependence},
+                                    {"calls", find_called_functions},
+                                    {"lift", lift_loops},
+                                    {"sections", place_sections},
+                                    {"unused", drop_unused_functions},
+                                    {"slicing", choose_slicings},
+                                    {"guards", add_guards},
+                                    {"invariants", remember_invariants},
+                                    {"increments", split_increments}};
 
 /// Each cycle of calls has one to a function that is defined no earlier than its caller.
 bool may_recurse(const function& f) {

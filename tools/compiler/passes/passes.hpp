@@ -10,6 +10,9 @@ namespace stan_math_like::detail::compiler {
 /// Each pass that copies functions makes at most this many.
 inline constexpr std::size_t max_instances = 5000;
 
+/// Replaces each complex value by its real and imaginary parts, so that no later pass and no back end meets one.
+void split_complex_numbers(program& checked);
+
 /// Sets `ragged` in every array whose entries may differ in size, as those of `{v, v[1:2]}` do.
 void mark_ragged_arrays(program& checked);
 
