@@ -1,4 +1,15 @@
-# Complex numbers: their tests, the comparison with stanc3's suite, and the benchmark of Fourier transforms.
+# Complex numbers, and the comparison of the whole language with stanc's.
 
-# The transform needs no recovery of infinities in its products, which would double their cost.
+BENCH_PARTS += bench-fourier
+
+.PHONY: bench-fourier stanc-suite
+
+# A transform needs no recovery of infinities in its products, each of which would then cost a test and a branch.
 $(BUILD)/obj/stan_math_like/linalg/fourier.o: private COMPILE += -fcx-limited-range
+
+bench-fourier: all $(BUILD)/python/bench/ready ## time a Gaussian process by fft2 beside CmdStan
+	@$(BENCH_PYTHON) benchmarks/fourier.py $(PEERS)
+
+stanc-suite: all ## SUITE=DIR STANC=FILE: the programs in DIR and the signatures that stanc accepts and we refuse
+	$(if $(and $(SUITE),$(STANC)),,$(error usage: make stanc-suite SUITE=stanc3/test/integration/good STANC=bin/stanc))
+	@python3 benchmarks/stanc_suite.py "$(SUITE)" "$(STANC)"

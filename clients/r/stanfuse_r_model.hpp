@@ -91,7 +91,8 @@ class model_base final {
 
   void get_param_names(std::vector<std::string>& names) const { names = variables_; }
 
-  /// A variable's last column has its dimensions for indices. One without columns gets a single 0.
+  /// A variable's last column has its dimensions for indices. One without columns gets a single 0, and `.imag`
+  /// stands for 2.
   void get_dims(std::vector<std::vector<std::size_t>>& dims) const {
     dims.assign(variables_.size(), {0});
     for (const std::string& column : columns(true, true)) {
@@ -103,7 +104,7 @@ class model_base final {
           dims[std::find(variables_.begin(), variables_.end(), name) - variables_.begin()];
       found.clear();
       for (std::size_t dot = name.size(); dot < column.size(); dot = column.find('.', dot + 1)) {
-        found.push_back(std::stoul(column.substr(dot + 1)));
+        found.push_back(column[dot + 1] > '9' ? 2 : std::stoul(column.substr(dot + 1)));
       }
     }
   }

@@ -11,6 +11,7 @@ void split_if_complex(data_source& data, std::string_view name, std::span<const 
   std::vector<std::size_t> with_parts(dims.begin(), dims.end());
   with_parts.push_back(2);
   const std::vector<double> pairs = data.take(whole, with_parts, false);
+  if (pairs.empty()) return;
   for (const int part : {0, 1}) {
     std::vector<double> values(pairs.size() / 2);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = pairs[2 * i + part];

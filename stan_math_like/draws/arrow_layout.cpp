@@ -5,8 +5,19 @@
 #include <functional>
 #include <numeric>
 
+#include "stan_math_like/support/complex_names.hpp"
+
 namespace stan_math_like::detail {
 namespace {
+
+/// Ends the name of a field whose last dimension holds the real and the imaginary part.
+constexpr std::string_view complex_mark = ".complex";
+
+/// The real parts, if the variable is complex.
+std::optional<arrow_variable> real_parts_of(const arrow_variable& whole) {
+  if (!whole.name.ends_with(complex_mark) || whole.dims.empty() || whole.dims.back() != 2) return std::nullopt;
+  return arrow_variable{whole.name.substr(0, whole.name.rfind('.')), {whole.dims.begin(), whole.dims.end() - 1}};
+}
 
 /// The indices of `a.1:2.3.4`, after the last part of a tuple, are `.3.4`.
 std::string_view before_indices(std::string_view column) {
@@ -19,6 +30,10 @@ arrow_variable array_ending_with(const std::string& column) {
   for (std::size_t dot = array.name.size(); dot < column.size(); dot = column.find('.', dot + 1)) {
     array.dims.push_back(std::strtoul(&column[dot + 1], nullptr, 10));
   }
+  if (complex_part_in(column) && !array.dims.empty()) {
+    array.name += complex_mark;
+    array.dims.back() = 2;
+  }
   return array;
 }
 
@@ -29,6 +44,14 @@ std::size_t arrow_variable::size() const {
 }
 
 void arrow_variable::append_column_names(std::vector<std::string>& names) const {
+  if (const std::optional<arrow_variable> parts = real_parts_of(*this)) {
+    std::vector<std::string> numbers;
+    parts->append_column_names(numbers);
+    for (const std::string& number : numbers) {
+      for (const std::string_view suffix : complex_suffixes) names.emplace_back(number).append(suffix);
+    }
+    return;
+  }
   for (std::size_t column = 0, count = size(); column < count; ++column) {
     std::string& spelt = names.emplace_back(name);
     std::size_t rest = column;
@@ -41,6 +64,11 @@ void arrow_variable::append_column_names(std::vector<std::string>& names) const 
 
 std::vector<std::size_t> arrow_variable::places() const {
   std::vector<std::size_t> all(size());
+  if (const std::optional<arrow_variable> parts = real_parts_of(*this)) {
+    const std::vector<std::size_t> numbers = parts->places();
+    for (std::size_t column = 0; column < all.size(); ++column) all[column] = 2 * numbers[column / 2] + column % 2;
+    return all;
+  }
   for (std::size_t column = 0; column < all.size(); ++column) {
     std::size_t rest = column;
     for (const std::size_t dim : dims) {

@@ -203,6 +203,28 @@ data { int N; }
 """
 
 
+COMPLEX = """
+data { complex c; array[2] complex_matrix[2, 3] a; array[2] tuple(int, complex) t; }
+parameters { complex_vector[2] z; }
+model { target += -sum(square(abs(z - c))); }
+generated quantities { complex c2 = c; array[2] complex_matrix[2, 3] a2 = a; array[2] tuple(int, complex) t2 = t; }
+"""
+
+
+@pytest.mark.parametrize("file_format", ["arrow", "csv"])
+def test_complex_numbers_arrive_and_leave_as_numpys(file_format: str) -> None:
+    a = np.arange(12).reshape(2, 2, 3) * (1 - 2j) + 0.5j
+    model = sf.Model(code=COMPLEX, data={"c": 3, "a": a, "t": [(1, [1, 2]), (2, [3, 4])]})
+    z = np.array([1 + 2j, 3 - 4j])
+    assert model.unconstrain({"z": z}).tolist() == [1, 2, 3, -4]
+    assert np.array_equal(model.constrain([1, 2, 3, -4])["z"], z)
+    fit = model.sample(chains=1, warmup=0, draws=2, init={"z": z}, format=file_format, seed=1)
+    for draws in (fit, sf.Fit(fit.folder), fit.generate()):
+        assert draws["c2"].tolist() == [[3 + 0j, 3 + 0j]]
+        assert np.array_equal(draws["a2"][0, 1], a)
+        assert draws["t2.2"][0, 0].tolist() == [1 + 2j, 3 + 4j]
+
+
 def test_functions(capsys: pytest.CaptureFixture[str]) -> None:
     f = sf.Model(code=FUNCTIONS, seed=1).functions
     assert (f.half(3.0), f.half(3), f.half(x=5)) == (1.5, 1, 2)

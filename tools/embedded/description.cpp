@@ -1,5 +1,6 @@
 #include "tools/embedded/description.hpp"
 
+#include "stan_math_like/support/complex_names.hpp"
 #include "stan_math_like/support/json_writer.hpp"
 #include "tools/compiler/form/lowering.hpp"
 #include "tools/runner/function_calls.hpp"
@@ -11,6 +12,7 @@ void describe_type(json_writer& json, const compiler::type& of) {
   json.member("spelling", of.name());
   json.member("rank", of.rank());
   json.member("integer", of.base == compiler::base_type::integer);
+  json.member("complex", of.has_complex_base());
   json.objects("parts", of.parts, [&](const compiler::type& part) { describe_type(json, part); });
 }
 
@@ -40,7 +42,9 @@ std::string description(const compiler::program& form, const compiler::program& 
   json.object("variables", [&] {
     for (const compiler::block_kind block : {data, parameters, transformed_parameters, generated_quantities}) {
       json.object(compiler::block_names[static_cast<int>(block)], [&] {
-        for (const compiler::statement* s : declarations_in(form[block])) describe_variable(json, *s->var);
+        for (const compiler::statement* s : declarations_in(form[block])) {
+          if (complex_part_in(s->name) != 1) describe_variable(json, s->var->written ? *s->var->written : *s->var);
+        }
       });
     }
   });

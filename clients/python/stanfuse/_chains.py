@@ -12,7 +12,7 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import places_of
+from ._columns import as_complex, complex_among, places_of
 from ._errors import StanError
 
 _ARROW_VERSION = b"1"
@@ -32,7 +32,8 @@ class CsvChain:
         self.path = path
         with self._at_first_row() as (_, comments, header):
             self._skipped = _saved_warmup(comments)
-            self.places = places_of(header.strip().split(","))
+            columns = header.strip().split(",")
+        self.places, self._complex = places_of(columns), complex_among(columns)
 
     @contextlib.contextmanager
     def _at_first_row(self) -> Iterator[tuple[TextIO, list[str], str]]:
@@ -44,7 +45,7 @@ class CsvChain:
                 raise StanError(f"'{self.path}' holds no draws")
             yield file, comments, line
 
-    def read(self, names: list[str]) -> list[NDArray[np.float64]]:
+    def read(self, names: list[str]) -> list[NDArray[Any]]:
         """Each as draws x its shape, in one pass."""
         places = [self.places[name] for name in names]
         numbers = np.concatenate([place.ravel() for place in places]).tolist()
@@ -55,7 +56,8 @@ class CsvChain:
         parts = np.split(
             table.reshape(-1, len(numbers)), np.cumsum([place.size for place in places[:-1]], dtype=int), 1
         )
-        return [part.reshape(-1, *place.shape) for part, place in zip(parts, places, strict=True)]
+        found = [part.reshape(-1, *place.shape) for part, place in zip(parts, places, strict=True)]
+        return [as_complex(x) if name in self._complex else x for name, x in zip(names, found, strict=True)]
 
 
 class ArrowChain:
@@ -68,7 +70,7 @@ class ArrowChain:
         if version != _ARROW_VERSION:
             raise StanError(f"'{path}' has version {version.decode()}, and this package reads {int(_ARROW_VERSION)}")
         self._skipped = _saved_warmup(self._schema.metadata[b"stanfuse:comments"].decode(errors="replace").splitlines())
-        self.places = places_of(self._schema.names)
+        self.places, self._complex = places_of(self._schema.names), complex_among(self._schema.names)
 
     def _stream(self) -> Any:
         """The file of a chain that was stopped has no footer, and only opens as a stream."""
@@ -84,7 +86,7 @@ class ArrowChain:
         pieces = [(batch.column(number).values if shape else batch.column(number)).to_numpy() for batch in batches]
         return np.concatenate([np.empty(0), *pieces]).reshape(-1, *shape)[self._skipped :]
 
-    def read(self, names: list[str]) -> list[NDArray[np.float64]]:
+    def read(self, names: list[str]) -> list[NDArray[Any]]:
         batches = []
         try:
             for batch in self._stream():
@@ -97,7 +99,7 @@ class ArrowChain:
             fields = [self._field(batches, number) for number in place.ravel().tolist()]
             whole = np.stack(fields, 1) if place.ndim else fields[0]
             found.append(whole.reshape(len(whole), *place.shape, *fields[0].shape[1:]))
-        return found
+        return [as_complex(x) if name in self._complex else x for name, x in zip(names, found, strict=True)]
 
 
 def chains_in(folder: Path) -> list[CsvChain | ArrowChain]:

@@ -16,10 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._command import StrPath
+from ._columns import as_complex
 from ._errors import StanError, StanWarning
 from ._functions import Signature
 from ._library import Arrays, Handle, call, taken_text
-from ._values import Type, arrays_of, leaf_types, write_arrays
+from ._values import Type, arrays_of, complex_leaves, leaf_types, write_arrays
 
 Given = Mapping[str, Any] | StrPath
 
@@ -47,6 +48,9 @@ class Program:
             for leaf, _, integer in leaf_types(name, of)
             if integer
         }
+        self._complex = {
+            leaf for block in self.blocks.values() for name, of in block.items() for leaf in complex_leaves(name, of)
+        }
         for warning in description["warnings"]:
             warnings.warn(warning.removeprefix("Warning").lstrip(": "), StanWarning, stacklevel=3)
 
@@ -70,6 +74,8 @@ class Program:
 
     def typed(self, name: str, values: NDArray[Any]) -> NDArray[Any]:
         """Integers stay reals where a rejected draw has left NaN among them."""
+        if name in self._complex and not np.iscomplexobj(values):
+            return as_complex(values)
         return values.astype(np.int64) if name in self._integers and np.isfinite(values).all() else values
 
 

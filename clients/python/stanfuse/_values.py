@@ -21,6 +21,7 @@ class Type(TypedDict):
     spelling: str
     rank: int
     integer: bool
+    complex: bool
     parts: list["Type"]
 
 
@@ -55,6 +56,16 @@ def numbers_of(name: str, value: Any) -> NDArray[Any]:
         raise StanError(f"variable '{name}' holds an integer that is too large for a real") from None
 
 
+def _pairs_of(name: str, value: Any, rank: int | None = None) -> NDArray[Any]:
+    """Complex numbers get a last dimension for their two parts, and so do reals with `rank` dimensions."""
+    try:
+        is_complex = np.iscomplexobj(value)
+    except ValueError:
+        is_complex = False
+    x = np.asarray(value) if is_complex else numbers_of(name, value)
+    return numbers_of(name, np.stack([x.real, x.imag], -1)) if is_complex or x.ndim == rank else x
+
+
 def _part_of(name: str, value: Any, depth: int, number: int, count: int) -> Any:
     """Takes one part of each tuple that lies `depth` lists deep."""
     if not isinstance(value, tuple | list | np.ndarray) or getattr(value, "ndim", 1) == 0:
@@ -68,7 +79,7 @@ def _part_of(name: str, value: Any, depth: int, number: int, count: int) -> Any:
 
 def leaves(name: str, of: Type, value: Any, depth: int = 0) -> Iterator[tuple[str, NDArray[Any]]]:
     if not of["parts"]:
-        yield name, numbers_of(name, value)
+        yield name, _pairs_of(name, value, depth + of["rank"]) if of["complex"] else numbers_of(name, value)
     for i, part in enumerate(of["parts"]):
         taken = _part_of(name, value, depth + of["rank"], i, len(of["parts"]))
         yield from leaves(f"{name}.{i + 1}", part, taken, depth + of["rank"])
@@ -84,7 +95,7 @@ def arrays_of(given: Mapping[str, Any], declared: Mapping[str, Type]) -> dict[st
             arrays.update(leaves(name, of, given[name]))
         elif of["parts"]:
             # As draws give them.
-            arrays.update({leaf: numbers_of(leaf, given[leaf]) for leaf, _, _ in leaf_types(name, of) if leaf in given})
+            arrays.update({leaf: _pairs_of(leaf, given[leaf]) for leaf, _, _ in leaf_types(name, of) if leaf in given})
     return arrays
 
 
@@ -119,6 +130,13 @@ def leaf_types(name: str, of: Type, depth: int = 0) -> Iterator[tuple[str, int, 
         yield name, depth + of["rank"], of["integer"]
     for i, part in enumerate(of["parts"]):
         yield from leaf_types(f"{name}.{i + 1}", part, depth + of["rank"])
+
+
+def complex_leaves(name: str, of: Type) -> Iterator[str]:
+    if of["complex"]:
+        yield name
+    for i, part in enumerate(of["parts"]):
+        yield from complex_leaves(f"{name}.{i + 1}", part)
 
 
 def write_arrays(path: Path, arrays: Arrays) -> Path:

@@ -195,6 +195,10 @@ void checker::check_higher_order(expr& e) {
   const type sliced = e.args.size() > 1 && e.args[1].of.dims > 0 ? e.args[1].of : real_type.with_dims(1);
   std::vector<std::string> forms;
   e.builtin = find_function(e.name);
+  if (e.has(trait::sums_slices) && sliced.holds_complex()) {
+    files_.fail(e.args[1].at, concat('\'', e.name, "' cannot slice complex numbers"),
+                "Pass them as a shared argument.");
+  }
   for (const higher_order_form& form : e.builtin->higher_order) {
     const std::vector<type> fixed = decode_types(form.arguments, sliced);
     forms.push_back(concat("a function, then ", list_of_types(fixed), form.variadic ? ", then its own arguments" : ""));

@@ -93,7 +93,7 @@ class scanner {
       const std::size_t exponent = n + (ahead(n + 1) == '+' || ahead(n + 1) == '-' ? 2 : 1);
       if (is_digit(ahead(exponent))) n = skip_digits(exponent);
     }
-    if (ahead(n) == 'i' && !is_letter(ahead(n + 1))) files_.fail(at_, "complex numbers are not supported");
+    if (ahead(n) == 'i' && !is_letter(ahead(n + 1))) ++n;  // An imaginary number is a token of the kind `real`.
     emit(n == whole ? token_kind::integer : token_kind::real, n);
   }
 

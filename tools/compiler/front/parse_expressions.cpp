@@ -164,13 +164,16 @@ expr parser::number() {
   const token& literal = take();
   std::string digits(literal.text);
   std::erase(digits, '_');
+  const bool imaginary = std::erase(digits, 'i') > 0;
+  if (imaginary && digits.find_first_of(".eE") == std::string::npos) digits += ".0";
   const char* end = digits.data() + digits.size();
   if (literal.kind == token_kind::real) {
     double value = 0;
     if (std::from_chars(digits.data(), end, value).ec != std::errc{}) {
       files_.fail(literal.at, "this number is outside the range of a real");
     }
-    return {expr_kind::real, literal.at, digits};
+    expr written{expr_kind::real, literal.at, digits};
+    return imaginary ? library_call("to_complex", {make_int(literal.at, 0), written}, literal.at) : written;
   }
   int value = 0;
   if (std::from_chars(digits.data(), end, value).ec != std::errc{}) {

@@ -105,12 +105,7 @@ void parser::parse_function() {
   if (result.defined) result.body = body();
 }
 
-bool parser::sees_type() const {
-  if (is_one_of(peek().text, "complex complex_vector complex_row_vector complex_matrix")) {
-    files_.fail(peek().at, "complex numbers are not supported");
-  }
-  return sees("array") || find_type_keyword(peek().text);
-}
+bool parser::sees_type() const { return sees("array") || find_type_keyword(peek().text); }
 
 int parser::unsized_dimensions() {
   expect("[", "after 'array'");
@@ -125,8 +120,9 @@ type parser::unsized_type() {
   const nested level(*this);
   type result;
   if (accept("array")) result.dims = unsized_dimensions();
-  if (!sees_type() || !is_one_of(peek().text, "int real vector row_vector matrix tuple")) {
-    unexpected("int, real, vector, row_vector, matrix, array or tuple");
+  const type_keyword* const keyword = find_type_keyword(peek().text);
+  if (!keyword || keyword->name != type{keyword->base}.name()) {
+    unexpected("int, real, vector, row_vector, matrix, a complex type, array or tuple");
   }
   result.base = find_type_keyword(take().text)->base;
   if (result.base == base_type::tuple) {

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <set>
 
+#include "tools/compiler/form/complex_rows.hpp"
 #include "tools/compiler/form/lowering.hpp"
 
 namespace stan_math_like::detail::compiler {
@@ -102,7 +103,7 @@ std::string table(std::string_view name, std::string_view type, const std::strin
 
 std::string thunk_tables() {
   std::string containers, ragged, integers, lanes;
-  for (const auto& [name, f] : registry()) {
+  for (const auto& [name, f] : registry_with_helpers()) {
     if (!f.family.empty() || f.role == op::plus || (f.traits & trait::truth_valued) != 0) continue;
     for (const higher_order_form& form : f.higher_order) containers += higher_order_entry(f, form);
     lanes += lane_entries(f);
@@ -126,7 +127,7 @@ std::string thunk_tables() {
 
 std::string row_table() {
   std::string rows;
-  for (const auto& [name, f] : registry()) {
+  for (const auto& [name, f] : registry_with_helpers()) {
     const auto is_row = [&f = f](const signature& each) { return f.is_elementwise(each.arguments.size()); };
     std::string maker;
     if (f.part_of_family == "random") {
