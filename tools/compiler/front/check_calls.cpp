@@ -107,12 +107,12 @@ void checker::check_call(expr& e) {
 
 void checker::check_operator(expr& e) {
   for (expr& operand : e.args) check(operand);
-  if (find_function(e.name)->role == op::divide && e.args[1].of.is_matrix() && !e.args[0].of.is_scalar())
+  if (find_function(e.name)->role == op::divide && e.args[1].of.real_part().is_matrix() && e.args[0].of.rank() > 0)
     e.name = "mdivide_right";
   if (e.symbol == "/" && e.args[0].of.is_int() && e.args[1].of.is_int()) {
     files_.warn(e.at, "dividing two integers rounds toward zero; write '%/%' if that is meant");
   }
-  if (e.symbol == "^" && !(e.args[0].of.is_scalar() && e.args[1].of.is_scalar())) {
+  if (e.symbol == "^" && (e.args[0].of.rank() > 0 || e.args[1].of.rank() > 0)) {
     files_.warn(e.at, "'^' takes the power of each element here; write '.^' to say so, or use matrix_power");
   }
   resolve_call(e);
@@ -199,6 +199,10 @@ void checker::check_higher_order(expr& e) {
   const type sliced = e.args.size() > 1 && e.args[1].of.dims > 0 ? e.args[1].of : real_type.with_dims(1);
   std::vector<std::string> forms;
   e.builtin = find_function(e.name);
+  if (e.has(trait::sums_slices) && sliced.holds_complex()) {
+    files_.fail(e.args[1].at, concat('\'', e.name, "' cannot slice complex numbers"),
+                "Pass them as a shared argument.");
+  }
   for (const higher_order_form& form : e.builtin->higher_order) {
     const std::vector<type> fixed = decode_types(form.arguments, sliced);
     forms.push_back(concat("a function, then ", list_of_types(fixed), form.variadic ? ", then its own arguments" : ""));
