@@ -35,12 +35,32 @@ sym sloping_as(sym given, sym model) { return stated_call<sloping_as_row>(detach
 
 constexpr library_function plain_sine{"sin", [](double x) { return std::sin(x); }, nullptr};
 constexpr library_function plain_cosine{"cos", [](double x) { return std::cos(x); }, nullptr};
+constexpr library_function plain_tangent{"tan", [](double x) { return std::tan(x); }, nullptr};
 
-/// The few routines of the C library that the text of partials calls without a row.
-sym library_slope(std::string_view name, sym x, sym result) {
-  if (name == "sin") return call_library(plain_cosine, x);
-  if (name == "cos") return -call_library(plain_sine, x);
-  if (name == "tan") return 1.0 + result * result;
+// The few routines of the C library that the text of partials calls without a row.
+
+struct bare_sine_row {
+  static constexpr std::string_view name = "sin";
+  static sym value(sym x) { return call_library(plain_sine, x); }
+  static auto partials(sym x, sym /*result*/) { return std::tuple{call_library(plain_cosine, x)}; }
+};
+
+struct bare_cosine_row {
+  static constexpr std::string_view name = "cos";
+  static sym value(sym x) { return call_library(plain_cosine, x); }
+  static auto partials(sym x, sym /*result*/) { return std::tuple{-call_library(plain_sine, x)}; }
+};
+
+struct bare_tangent_row {
+  static constexpr std::string_view name = "tan";
+  static sym value(sym x) { return call_library(plain_tangent, x); }
+  static auto partials(sym /*x*/, sym result) { return std::tuple{1.0 + result * result}; }
+};
+
+sym with_library_slope(std::string_view name, sym x) {
+  if (name == bare_sine_row::name) return stated_call<bare_sine_row>(x);
+  if (name == bare_cosine_row::name) return stated_call<bare_cosine_row>(x);
+  if (name == bare_tangent_row::name) return stated_call<bare_tangent_row>(x);
   throw no_tangent{"a function's derivative comes from a routine that has none"};
 }
 
@@ -116,7 +136,7 @@ class smoother {
     }
     const sym result = sym::at(into_.add(what));
     if (what.code != op::library || !is_active(result)) return result;
-    return sloping_as(result, detach(library_slope(what.function->name, operand(0), result)) * operand(0));
+    return with_library_slope(what.function->name, operand(0));
   }
 
   const graph& text_;

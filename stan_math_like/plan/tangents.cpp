@@ -2,6 +2,7 @@
 #include "stan_math_like/plan/tangents.hpp"
 
 #include <array>
+#include <optional>
 #include <utility>
 
 #include "stan_math_like/plan/differentiate.hpp"
@@ -34,7 +35,9 @@ rooted_graph with_long_sums_cut(const rooted_graph& program) {
 
 class forward_sweep {
  public:
-  forward_sweep(graph& code, const tangent_setup& setup) : code_(code), setup_(setup), tangents_(code.size()) {}
+  /// With `along`, the direction is that argument's own.
+  forward_sweep(graph& code, const tangent_setup& setup, std::optional<std::int32_t> along = {})
+      : code_(code), setup_(setup), along_(along), tangents_(code.size()) {}
 
   void run(const std::vector<int>& roots) {
     std::vector<bool> is_needed(tangents_.size());
@@ -107,6 +110,7 @@ class forward_sweep {
     switch (what.code) {
       case op::argument:
       case op::input:
+        if (along_) return what.offset == *along_ ? sym(1.0) : sym();
         what.offset += what.code == op::input ? setup_.inputs : setup_.arguments;
         return sym::at(code_.add(what));
       case op::add:
@@ -137,6 +141,7 @@ class forward_sweep {
 
   graph& code_;
   tangent_setup setup_;
+  std::optional<std::int32_t> along_;
   std::vector<sym> tangents_;
 };
 
@@ -160,6 +165,12 @@ rooted_graph with_tangents(rooted_graph program, const tangent_setup& setup) {
     program.outputs = {std::exchange(program.value, sweep.result(program.value))};
   }
   return program;
+}
+
+sym slope_by_argument(sym root, std::int32_t argument) {
+  forward_sweep sweep(current_graph(), {}, argument);
+  sweep.run({root.node()});
+  return sym::at(sweep.result(root.node()));
 }
 
 }  // namespace stan_math_like::detail

@@ -22,4 +22,8 @@ bool is_long_sum(const instruction& what);
 /// has no leaves. Throws `no_tangent`.
 rooted_graph with_tangents(rooted_graph program, const tangent_setup& setup);
 
+/// The derivative of `root` by one argument, in the current graph, which has markers and no arrays. It may be
+/// differentiated again. Throws `no_tangent`.
+sym slope_by_argument(sym root, std::int32_t argument);
+
 }  // namespace stan_math_like::detail

@@ -159,6 +159,8 @@ class recording {
   scalar_graph scalars;
   /// Arrays of any length are then worked on element by element.
   bool shuns_plans = false;
+  /// Set by a `row_recording`, and by no other.
+  bool keeps_rows = false;
   std::vector<std::unique_ptr<replay_step>> steps;
   /// Where both sides of a branch are recorded: whether the present one is taken.
   scalar_id mask = scalar_graph::one;

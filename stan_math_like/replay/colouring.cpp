@@ -92,4 +92,19 @@ bool colouring::recover(function_ref<bool(std::span<const double>, std::span<dou
   return true;
 }
 
+void colouring::split_trace(std::span<const double> weights, std::span<const double> scales,
+                            function_ref<void(std::span<const double>, std::span<const double>)> take) const {
+  for (const colour& next : colours_) {
+    std::vector<double> left(scales.size()), right(scales.size());
+    for (const std::uint32_t j : next.columns) right[j] = scales[j];
+    for (const auto [row, entry] : next.readings) {
+      const auto lower = static_cast<std::size_t>(pattern_.rows[entry]);
+      const auto upper = static_cast<std::size_t>(
+          std::ranges::upper_bound(pattern_.starts, static_cast<int>(entry)) - pattern_.starts.begin() - 1);
+      left[row] = (lower == upper ? 1 : 2) * weights[entry] / scales[lower + upper - row];
+    }
+    take(left, right);
+  }
+}
+
 }  // namespace stan_math_like::detail

@@ -28,6 +28,11 @@ class colouring {
   bool recover(function_ref<bool(std::span<const double> vector, std::span<double> product)> times,
                sparse_hessian& into) const;
 
+  /// Writes the trace of `weights` times the matrix as a sum of `left' matrix right`, one for each colour. `weights`
+  /// are symmetric, and given on the pattern. Each element of `right` is zero, or else that of `scales`.
+  void split_trace(std::span<const double> weights, std::span<const double> scales,
+                   function_ref<void(std::span<const double> left, std::span<const double> right)> take) const;
+
  private:
   struct reading {
     std::uint32_t row, entry;

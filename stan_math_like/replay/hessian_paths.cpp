@@ -6,6 +6,7 @@
 
 #include "stan_math_like/record/dependence.hpp"
 #include "stan_math_like/record/replay_cost.hpp"
+#include "stan_math_like/replay/term_recording.hpp"
 #include "stan_math_like/replay/tracing.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
@@ -30,6 +31,7 @@ std::vector<recorded_value> result_with_tangent(recording& run, std::size_t size
 }  // namespace
 
 bool hessian_paths::answer(hessian_query& asked, const function& of) {
+  if (asked.terms != nullptr) return record_terms(asked, of.traced, of.ordinary);
   const std::size_t size = asked.point.size();
   inputs_.resize(2 * size);
   const auto direction = std::ranges::copy(asked.point, inputs_.begin()).out;

@@ -2,13 +2,18 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <memory>
 #include <span>
 
 #include "stan_math_like/plan/tangent_kind.hpp"
 #include "stan_math_like/replay/sparse_hessian.hpp"
 
 namespace stan_math_like {
+namespace detail {
+class term_graph;
+}
 
 /// A model only passes it on. Its members are no part of the public interface.
 struct hessian_query {
@@ -30,6 +35,12 @@ struct hessian_query {
   /// Why there is no answer.
   const char* refusal = "the model has no exact second derivatives";
   bool is_too_dense = false;
+
+  /// In place of both: for a graph that has the Hessian in the `latent` coordinates, and its derivatives.
+  std::unique_ptr<detail::term_graph>* terms = nullptr;
+  std::span<const std::uint32_t> latent = {};
+  /// Whether another point may have such a graph, though this one has none.
+  bool is_about_the_point = false;
 };
 
 }  // namespace stan_math_like

@@ -1,0 +1,73 @@
+#include "stan_math_like/model/latent_mode.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "stan_math_like/support/text.hpp"
+
+namespace stan_math_like::detail {
+namespace {
+
+/// Slopes: at the first the search has ended, and below the second a step gains too little to test.
+constexpr double settled_slope = 1e-20, small_slope = 1e-8;
+/// Where the density only flattens out, slopes vanish too, but steps stay long.
+constexpr double settled_reach = 1e-4;
+
+/// The length that was taken; or 0, with the problem where it was.
+double search_along_step(latent_problem& problem, double slope, double& value) {
+  constexpr int most_halvings = 200;
+  const double noise = slope <= small_slope ? HUGE_VAL : 1e-14 * std::fabs(value);
+  double length = 1;
+  for (int halvings = 0; halvings < most_halvings && length * slope > 1e-6 * settled_slope; ++halvings, length /= 2) {
+    try {
+      const double found = problem.move_by(length);
+      if (!std::isfinite(found) || found < value + 1e-4 * length * slope - noise) continue;
+      value = found;
+      return length;
+    } catch (const std::domain_error&) {
+      continue;
+    }
+  }
+  problem.move_by(0);
+  return 0;
+}
+
+}  // namespace
+
+double reach_of_step(std::span<const double> step, std::span<const double> from) {
+  double reach = 0;
+  for (std::size_t i = 0; i < step.size(); ++i) reach = std::max(reach, std::fabs(step[i]) / (1 + std::fabs(from[i])));
+  return reach;
+}
+
+double climb_to_mode(latent_problem& problem, double value, const mode_limits& limits) {
+  double last_fresh_slope = HUGE_VAL;
+  for (int steps = 0;; ++steps) {
+    const bool curves_down = problem.factor();
+    auto [slope, reach] = problem.find_step();
+    if (!std::isfinite(slope)) throw std::domain_error("a Newton step is not finite");
+    const bool is_stalled = slope <= small_slope && slope > 0.9 * last_fresh_slope;
+    const bool is_last = steps == limits.most_steps;
+    const bool is_near = reach <= settled_reach && slope <= small_slope;
+    const bool has_ended = (is_near && (slope <= settled_slope || is_stalled)) || is_last;
+    double length = has_ended ? 0 : search_along_step(problem, slope, value);
+    if (length == 0) {
+      if (!is_near && !(is_last && slope <= 2 * limits.tolerance)) {
+        throw std::domain_error(is_last || slope <= small_slope
+                                    ? concat("the density still rises after ", steps, " Newton steps")
+                                    : "no Newton step raises the density, as at a kink or at the edge of its support");
+      }
+      if (!curves_down) throw std::domain_error("the density is flat in some direction, or curves upward");
+      return value;
+    }
+    last_fresh_slope = slope;
+    for (double last = slope; curves_down && length == 1; last = slope) {
+      slope = problem.find_step().slope;
+      if (!(slope > settled_slope / 100 && slope <= limits.reuse * last)) break;
+      length = search_along_step(problem, slope, value);
+    }
+  }
+}
+
+}  // namespace stan_math_like::detail
