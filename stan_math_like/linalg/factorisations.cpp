@@ -53,6 +53,27 @@ bool factor_cholesky(matrix_ref a) {
   return factor_cholesky(part.bottom_right);
 }
 
+void invert_from_cholesky(matrix_ref a) {
+  if (a.rows <= most_unblocked) {
+    const dense inverse = dense::identity(a.rows);
+    solve_triangular(a, triangle::lower, inverse);
+    solve_triangular(a.transposed(), triangle::upper, inverse);
+    copy_elements(inverse, a);
+    return mirror_lower(a);
+  }
+  const quadrants part(a);
+  copy_elements(part.bottom_left.transposed(), part.top_right);
+  solve_triangular(part.top_left.transposed(), triangle::upper, part.top_right);
+  invert_from_cholesky(part.top_left);
+  invert_from_cholesky(part.bottom_right);
+  for (std::size_t j = 0; j < part.bottom_left.cols; ++j) {
+    for (std::size_t i = 0; i < part.bottom_left.rows; ++i) part.bottom_left(i, j) = 0;
+  }
+  add_product(-1, part.bottom_right, part.top_right.transposed(), part.bottom_left);
+  add_product(-1, part.top_right, part.bottom_left, part.top_left, triangle::lower);
+  mirror_lower(a);
+}
+
 void reverse_cholesky(matrix_ref factor, matrix_ref work) {
   if (factor.rows <= most_unblocked) return reverse_cholesky_unblocked(factor, work);
   const quadrants value(factor);

@@ -11,6 +11,9 @@ namespace stan_math_like::detail {
 /// Replaces the lower triangle with its Cholesky factor. Returns false if the matrix is not positive definite.
 bool factor_cholesky(matrix_ref a);
 
+/// Replaces a Cholesky factor in the lower triangle with all of the inverse of the matrix that was factored.
+void invert_from_cholesky(matrix_ref a);
+
 /// Given the adjoint of `factor` in the lower triangle of `work`, fills all of `work` with G + G', where G is the
 /// adjoint of the lower triangle that was factored (Murray, arXiv 1602.07527).
 void reverse_cholesky(matrix_ref factor, matrix_ref work);

@@ -122,6 +122,7 @@ inline void add_cases(const library_function& f, const signature& pattern, std::
 inline std::vector<library_case> library_cases() {
   std::vector<library_case> cases;
   for (const auto& [name, f] : registry()) {
+    if ((f.traits & trait::embeds_laplace) != 0) continue;  // test/laplace has them.
     for (const higher_order_form& form : f.higher_order)
       cases.push_back({name, call_form::plain, written_call(f, &form)});
     if (const std::string call = written_call(f, nullptr); !call.empty()) {

@@ -132,6 +132,7 @@ std::string printer::higher_order_call(const expr& e) {
   for (const expr& argument : std::span(e.args).subspan(1)) {
     arguments.push_back(e.has(trait::takes_ragged) ? as_given(argument) : exact(argument));
   }
+  if (e.has(trait::draws)) arguments.insert(arguments.begin(), "*c.random");
   const std::string how = concat("<slicing::", slicing_names[static_cast<int>(e.sliced)], '>');
   return call_of(concat("lang::", e.name, e.has(trait::sums_slices) ? how : ""), arguments);
 }

@@ -70,6 +70,7 @@ std::string higher_order_entry(const library_function& f, const higher_order_for
   std::vector<std::string> arguments{
       concat("passed_function<", form.results.starts_with("r ") ? "real" : "tensor", ">(site)")};
   add_arguments(kinds, arguments);
+  if ((f.traits & trait::draws) != 0) arguments.insert(arguments.begin(), "*site.c.random");
   if (form.variadic) arguments.push_back(concat("passed_values{x.subspan(", kinds.size(), ")}"));
   return entry(f, form.variadic ? "." : kinds, container_head, concat("lang::", f.name, '(', join(arguments), ')'));
 }
