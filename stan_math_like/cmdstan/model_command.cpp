@@ -5,6 +5,7 @@
 #include <random>
 #include <stdexcept>
 
+#include "stan_math_like/cmdstan/marginalize.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/mpi/rank_mark.hpp"
 #include "stan_math_like/mpi/ranks.hpp"
@@ -80,7 +81,9 @@ void run_model_command(std::string_view program, std::span<const std::string> wo
       {"log_prob", log_prob_method},       {"diagnose", diagnose_method},
   };
   const std::unique_ptr<model> target = load_model(make, settings);
-  methods.at(settings.text("method"))({*target, settings, run_record(target->name()), say});
+  const auto method = methods.at(settings.text("method"));
+  const method_context whole{*target, settings, run_record(target->name()), say};
+  settings.given("marginalize") ? run_marginalized(method, whole) : method(whole);
 
   if (const std::string rows = profile_csv(); !rows.empty()) {
     write_text_file(settings.text("output.profile_file"), rows);

@@ -60,6 +60,7 @@ run_options shared_options(const run_request& request) {
           {"init", parse_number(request.init) ? request.init : absolute(request.init)},
           {"keep", between_commas(request.keep)},
           {"drop", between_commas(request.drop)},
+          {"marginalize", between_commas(request.marginalize)},
           {"device", request.device},
           {"schedule", absolute(request.schedule)},
           {"sig-figs", concat(request.sig_figs)}};
@@ -109,7 +110,7 @@ bool run_built_model(const model_launch& launch, const run_request& request, con
                              "profile_file=" + folder / "profile.csv", concat("refresh=", launch.refresh),
                              "sig_figs=" + options.at("sig-figs"), "save_cmdstan_config=1"});
   if (launch.pulse_seconds > 0) words.push_back(concat("pulse=", launch.pulse_seconds));
-  for (const char* choice : {"keep", "drop"}) {
+  for (const char* choice : {"keep", "drop", "marginalize"}) {
     if (!options.at(choice).empty()) words.push_back(concat(choice, '=', options.at(choice)));
   }
   if (request.threads > 0) words.push_back(concat("num_threads=", request.threads));

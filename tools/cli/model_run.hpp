@@ -20,6 +20,7 @@ struct run_request {
   std::string init = "2";
   std::vector<std::string> keep;
   std::vector<std::string> drop;
+  std::vector<std::string> marginalize;
   int sig_figs = 8;
   /// 0 for all.
   int threads = 0;
