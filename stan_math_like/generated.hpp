@@ -17,6 +17,7 @@
 #include "stan_math_like/builtins/algebra.hpp"
 #include "stan_math_like/builtins/builders.hpp"
 #include "stan_math_like/builtins/densities.hpp"
+#include "stan_math_like/builtins/laplace.hpp"
 #include "stan_math_like/builtins/markov.hpp"
 #include "stan_math_like/builtins/multivariate.hpp"
 #include "stan_math_like/builtins/ragged.hpp"

@@ -97,6 +97,7 @@ std::span<const argument_row> fixed_arguments() {
       {"method.diagnose.test.gradient", group, "", "the gradient, against finite differences"},
       {"method.diagnose.test.gradient.epsilon", real, "1e-06", "their step", above_zero},
       {"method.diagnose.test.gradient.error", real, "1e-06", "the greatest difference that passes", above_zero},
+      {"marginalize", text, "", "integrate these parameters out, named between commas", {}, ours},
       {"id", integer, "1", "the first chain's number, which picks its random stream", count},
       {"data", group, "", "the model's data"},
       {"data.file", text, "", "JSON file or R dump"},

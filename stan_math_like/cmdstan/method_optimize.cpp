@@ -1,13 +1,27 @@
 // `optimize`: a mode of the log density.
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/algorithms.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
+#include "stan_math_like/model/vectors.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
+namespace {
+
+/// A marginal density is dear far from its mode, where its inner search is long. So its first trial moves by at most 1.
+arguments with_short_first_step(arguments given, objective& density, const std::vector<double>& start) {
+  const std::string algorithm = given.text("method.optimize.algorithm");
+  const std::string path = concat("method.optimize.algorithm.", algorithm, ".init_alpha");
+  if (!given.given("marginalize") || !algorithm.ends_with("bfgs") || given.given(path)) return given;
+  given.settle(path, concat(std::min(given.real(path), 1 / euclidean_norm(density.at(start).gradient))));
+  return given;
+}
+
+}  // namespace
 
 void optimize_method(const method_context& context) {
   const arguments& given = context.settings;
@@ -17,10 +31,10 @@ void optimize_method(const method_context& context) {
   draw_maker values = context.draws_of(job);
   rng random = context.random_for(job);
   objective density(context.target, {.jacobian = given.flag("method.optimize.jacobian")}, context.say);
+  const std::vector<double> start = find_initial_point(context.target, context.init_of(job), random, context.say);
+  const arguments tuned = with_short_first_step(given, density, start);
   const std::unique_ptr<optimizer> climber =
-      make_chosen_optimizer({density, find_initial_point(context.target, context.init_of(job), random, context.say),
-                             given.integer("method.optimize.iter")},
-                            given, job);
+      make_chosen_optimizer({density, start, given.integer("method.optimize.iter")}, tuned, job_files(tuned));
 
   result_file file(context, job);
   file.header(values.header({"lp__", "converged__"}));

@@ -18,6 +18,10 @@ namespace {
 /// Of a Hessian that comes from products.
 constexpr std::size_t most_latent_entries = std::size_t{1} << 24;
 
+bool has_nan(std::span<const double> values) {
+  return std::ranges::any_of(values, [](double x) { return std::isnan(x); });
+}
+
 colouring colours_of_pattern(const sparse_hessian& lower) {
   std::vector<colouring::index_list> neighbours(lower.dimension());
   for (std::uint32_t j = 0; j < lower.dimension(); ++j) {
@@ -38,6 +42,21 @@ latent_density::latent_density(const model& target, density_terms terms, std::ve
 
 latent_density::~latent_density() = default;
 
+double latent_density::run_model() {
+  whole_gradient_.resize(point_.size());
+  const double value = target_.log_density(point_, whole_gradient_, terms_);
+  std::ranges::transform(latent_, gradient_.begin(), [&](std::uint32_t i) { return whole_gradient_[i]; });
+  return value;
+}
+
+/// Keeps the graph's Hessian, for its pattern.
+void latent_density::leave_graph() {
+  is_exact_ = false;
+  refusal_ = "a derivative is not a number at this point";
+  hessian_ = graph_->hessian();
+  run_model();
+}
+
 double latent_density::move_to(std::span<const double> point) {
   is_exact_ = graph_ && graph_->move_to(point, gradient_);
   if (!is_exact_ && may_record_) {
@@ -46,18 +65,24 @@ double latent_density::move_to(std::span<const double> point) {
     may_record_ = is_exact_ || asked.is_about_the_point || graph_;
     refusal_ = asked.refusal;
   }
-  double value = is_exact_ ? graph_->value() : 0;
-  if (!is_exact_) {
-    point_.assign(point.begin(), point.end());
-    whole_gradient_.resize(point.size());
-    value = target_.log_density(point, whole_gradient_, terms_);
-    std::ranges::transform(latent_, gradient_.begin(), [&](std::uint32_t i) { return whole_gradient_[i]; });
-  }
+  point_.assign(point.begin(), point.end());
+  const double value = is_exact_ ? graph_->value() : run_model();
   return std::isfinite(value) && all_finite(gradient_) ? value : -HUGE_VAL;
 }
 
 const sparse_hessian& latent_density::hessian() {
-  if (is_exact_) return graph_->hessian();
+  if (is_exact_) {
+    if (const sparse_hessian& exact = graph_->hessian(); !has_nan(exact.values)) return exact;
+    leave_graph();
+    std::vector<double> whole(point_.size());
+    const auto times = [&](std::span<const double> vector, std::span<double> product) {
+      hessian_times(target_, point_, widened(vector), whole, terms_);
+      std::ranges::transform(latent_, product.begin(), [&](std::uint32_t i) { return whole[i]; });
+      return true;
+    };
+    colours_of_pattern(hessian_).recover(times, hessian_);
+    return hessian_;
+  }
   sparse_hessian whole;
   hessian_query asked{.point = point_, .whole = &whole, .most_entries = most_latent_entries};
   if (!target_.differentiate_twice(asked, terms_)) {
@@ -113,7 +138,9 @@ std::vector<double> latent_density::pull_back(double weight, std::span<const dou
   std::vector<double> gradient(target_.dimension());
   if (is_exact_) {
     graph_->pull_back(weight, covariance, direction, gradient);
-    return gradient;
+    if (!has_nan(gradient)) return gradient;
+    leave_graph();
+    std::ranges::fill(gradient, 0.0);
   }
   if (!direction.empty()) hessian_times(target_, point_, widened(direction), gradient, terms_);
   add_multiple(weight, whole_gradient_, gradient);

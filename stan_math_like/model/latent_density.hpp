@@ -36,6 +36,8 @@ class latent_density {
   std::string_view inexact_because() const { return is_exact_ ? "" : refusal_; }
 
  private:
+  double run_model();
+  void leave_graph();
   void add_differences(std::span<const double> covariance, std::span<double> gradient) const;
   std::vector<double> widened(std::span<const double> latent_values) const;
 
@@ -46,10 +48,10 @@ class latent_density {
   const char* refusal_ = "";
   bool may_record_ = true;
 
-  // Of the last point. The last three are set only if it is not exact.
+  // Of the last point. The last two are set only if it is not exact.
   bool is_exact_ = false;
-  std::vector<double> gradient_;
-  std::vector<double> point_, whole_gradient_;
+  std::vector<double> gradient_, point_;
+  std::vector<double> whole_gradient_;
   sparse_hessian hessian_;
 };
 

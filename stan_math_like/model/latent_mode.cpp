@@ -14,20 +14,33 @@ constexpr double settled_slope = 1e-20, small_slope = 1e-8;
 /// Where the density only flattens out, slopes vanish too, but steps stay long.
 constexpr double settled_reach = 1e-4;
 
+double value_after(latent_problem& problem, double length) try {
+  const double value = problem.move_by(length);
+  return std::isfinite(value) ? value : -HUGE_VAL;
+} catch (const std::domain_error&) {
+  return -HUGE_VAL;
+}
+
+/// A full step gains half its slope on a parabola, and 0.63 of it on the steep side of an exponential, down which
+/// Newton's method goes by only 1 at a time. There the step is doubled for as long as that gains more.
+double lengthened(latent_problem& problem, double& value) {
+  double length = 1;
+  for (double further = 0; length < 1e3 && (further = value_after(problem, 2 * length)) > value; length *= 2)
+    value = further;
+  problem.move_by(length);
+  return length;
+}
+
 /// The length that was taken; or 0, with the problem where it was.
 double search_along_step(latent_problem& problem, double slope, double& value) {
   constexpr int most_halvings = 200;
   const double noise = slope <= small_slope ? HUGE_VAL : 1e-14 * std::fabs(value);
   double length = 1;
   for (int halvings = 0; halvings < most_halvings && length * slope > 1e-6 * settled_slope; ++halvings, length /= 2) {
-    try {
-      const double found = problem.move_by(length);
-      if (!std::isfinite(found) || found < value + 1e-4 * length * slope - noise) continue;
-      value = found;
-      return length;
-    } catch (const std::domain_error&) {
-      continue;
-    }
+    const double found = value_after(problem, length), gain = found - value;
+    if (std::isinf(found) || gain < 1e-4 * length * slope - noise) continue;
+    value = found;
+    return length == 1 && gain > 0.6 * slope + noise ? lengthened(problem, value) : length;
   }
   problem.move_by(0);
   return 0;
@@ -62,7 +75,7 @@ double climb_to_mode(latent_problem& problem, double value, const mode_limits& l
       return value;
     }
     last_fresh_slope = slope;
-    for (double last = slope; curves_down && length == 1; last = slope) {
+    for (double last = slope; curves_down && length >= 1; last = slope) {
       slope = problem.find_step().slope;
       if (!(slope > settled_slope / 100 && slope <= limits.reuse * last)) break;
       length = search_along_step(problem, slope, value);

@@ -74,9 +74,10 @@ class term_lister {
   enum reach : std::uint8_t { fixed, varying, on_latent };
   static constexpr std::uint8_t own_term = 2;
 
-  /// The graph puts a constant factor second.
+  /// The graph puts a constant factor second. One of 0 drops its term.
   bool is_linear(scalar_id node) const {
     const scalar_node_code& what = scalars_[node];
+    if (what.code == op::multiply && scalars_.is_constant(what.b, 0)) return true;
     if (what.code == op::multiply || what.code == op::divide)
       return scalars_.is_constant(what.b) && std::isnormal(scalars_.value(what.b));
     return what.code == op::add || what.code == op::subtract || what.code == op::negate || what.code == op::constant;
@@ -122,7 +123,7 @@ class term_lister {
       } else if (node != root && uses_[node] == own_term) {
         list_.edges.push_back({term_of_[node], weight});
       } else if (what.code == op::multiply) {
-        waiting_.emplace_back(what.a, weight * scalars_.value(what.b));
+        if (!scalars_.is_constant(what.b, 0)) waiting_.emplace_back(what.a, weight * scalars_.value(what.b));
       } else if (what.code == op::divide) {
         waiting_.emplace_back(what.a, weight / scalars_.value(what.b));
       } else {

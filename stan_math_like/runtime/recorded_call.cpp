@@ -15,6 +15,7 @@
 #include "stan_math_like/record/unroll.hpp"
 #include "stan_math_like/runtime/plan_cache.hpp"
 #include "stan_math_like/runtime/plan_dependence.hpp"
+#include "stan_math_like/runtime/row_recording.hpp"
 #include "stan_math_like/runtime/row_share.hpp"
 #include "stan_math_like/runtime/scalar_program.hpp"
 
@@ -407,6 +408,7 @@ array traced_array(tape_id first, std::size_t rows, std::size_t cols) {
 
 recorded_value record_row(const primitive& row, kept_terms kept, std::span<const recorded_value> arguments) {
   recording& into = recording::current();
+  if (into.keeps_rows) return static_cast<row_recording&>(into).row(row, kept, arguments);
   const std::size_t arity = arguments.size();
   // The arguments' tangents follow them.
   std::array<scalar_id, 2 * most_arguments> nodes{};
@@ -441,6 +443,7 @@ recorded_value record_row(const primitive& row, kept_terms kept, std::span<const
 
 recorded_value record_sum(request asked) {
   recording& into = recording::current();
+  if (into.keeps_rows) return static_cast<row_recording&>(into).sum(asked);
   const watched_plan watched(asked);
   tangent_leaves tangents;
   bound_plan bound = bound_for(into, asked, &tangents);
@@ -470,6 +473,7 @@ recorded_value record_sum(request asked) {
 
 std::vector<tape_id> record_outputs(std::span<const array> lazy) {
   recording& into = recording::current();
+  if (into.keeps_rows) return static_cast<row_recording&>(into).outputs(lazy);
   const watched_plan watched({.outputs = lazy});
   tangent_leaves tangents;
   bound_plan bound = bound_for(into, {.outputs = lazy}, &tangents);

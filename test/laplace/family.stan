@@ -67,3 +67,12 @@ model {
     target += laplace_marginal_neg_binomial_2_log_lupmf(y | group, rep_vector(eta, N), m, 1, kernel, (x, alpha, rho));
   }
 }
+generated quantities {
+  tuple(array[N] real, real, real) prior = (x, alpha, rho);
+  vector[N] drawn = laplace_latent_rng(counts, (y, ), 1, kernel, prior);
+  vector[N] drawn_tol = laplace_latent_tol_rng(counts, (y, ), 1, kernel, prior, generate_laplace_options(z));
+  vector[N] ready = laplace_latent_poisson_log_rng(reverse(y), group, zeros, 1, kernel, prior);
+  vector[N] ready_tol = laplace_latent_tol_neg_binomial_2_log_rng(reverse(y), group, rep_vector(1e7, N), zeros, 1, kernel,
+                                                                  prior, generate_laplace_options(N));
+  tuple(vector[N], matrix[N, N]) solved = laplace_latent_solve(counts, (y, ), 1, kernel, prior);
+}

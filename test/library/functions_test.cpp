@@ -131,7 +131,8 @@ class EachFunction : public testing::Test {
 TEST_F(EachFunction, HasACase) {
   std::set<std::string> names;
   for (const library_case& each : cases) names.insert(each.name);
-  for (const auto& [name, row] : registry()) EXPECT_TRUE(names.contains(name)) << name;
+  for (const auto& [name, row] : registry())
+    EXPECT_TRUE(names.contains(name) || (row.traits & trait::embeds_laplace) != 0) << name;
 }
 
 TEST_F(EachFunction, RunsOnTheHostInEachForm) {

@@ -214,6 +214,20 @@ constexpr table_row function_rows[] = {
     {"lkj_cov_lpdf", "m v v r > r"},
     {"wiener_lpdf wiener_lcdf_unnorm wiener_lccdf_unnorm",
      "R R R R R > r | R R R R R R > r | R R R R R R r > r | R R R R R R R R > r | R R R R R R R R r > r"},
+
+    // The embedded Laplace approximation
+    {"generate_laplace_options", "i/v > v,r,i,i,i,i"},
+    {"laplace_marginal_bernoulli_logit_lpmf laplace_marginal_poisson_log_lpmf", "i[] i[] v i m > r",
+     trait::embeds_laplace},
+    {"laplace_marginal_tol_bernoulli_logit_lpmf laplace_marginal_tol_poisson_log_lpmf", "i[] i[] v i m v r i i i i > r",
+     trait::embeds_laplace},
+    {"laplace_marginal_neg_binomial_2_log_lpmf", "i[] i[] v v i m > r", trait::embeds_laplace},
+    {"laplace_marginal_tol_neg_binomial_2_log_lpmf", "i[] i[] v v i m v r i i i i > r", trait::embeds_laplace},
+    {"laplace_latent_bernoulli_logit_rng laplace_latent_poisson_log_rng", "i[] i[] v i m > v", trait::embeds_laplace},
+    {"laplace_latent_tol_bernoulli_logit_rng laplace_latent_tol_poisson_log_rng", "i[] i[] v i m v r i i i i > v",
+     trait::embeds_laplace},
+    {"laplace_latent_neg_binomial_2_log_rng", "i[] i[] v v i m > v", trait::embeds_laplace},
+    {"laplace_latent_tol_neg_binomial_2_log_rng", "i[] i[] v v i m v r i i i i > v", trait::embeds_laplace},
 };
 
 struct higher_order_row {
@@ -236,6 +250,12 @@ constexpr higher_order_row higher_order_rows[] = {
     {"algebra_solver algebra_solver_newton", {"v v !r[] i[] !r !r !r", "v v r[] i[]", "v v", false}},
     {"solve_newton solve_powell", {"v", "v", "v v", true}},
     {"solve_newton_tol solve_powell_tol", {"v !r !r i", "v", "v v", true}},
+    {"laplace_marginal", {"i m", "v", "r r", true}, trait::solves | trait::embeds_laplace},
+    {"laplace_marginal_tol", {"i m v !r i i i i", "v", "r r", true}, trait::solves | trait::embeds_laplace},
+    {"laplace_latent_rng", {"i m", "v", "r v", true}, trait::solves | trait::embeds_laplace},
+    {"laplace_latent_tol_rng", {"i m v !r i i i i", "v", "r v", true}, trait::solves | trait::embeds_laplace},
+    {"laplace_latent_solve", {"i m", "v", "r v,m", true}, trait::solves | trait::embeds_laplace},
+    {"laplace_latent_solve_tol", {"i m v !r i i i i", "v", "r v,m", true}, trait::solves | trait::embeds_laplace},
     {"map_rect", {"v v[] !r[][] i[][]", "v v r[] i[]", "v v", false}, trait::sizes_from_values},
     {"reduce_sum reduce_sum_static", {"x i", "x i i", "r r", true}, trait::sums_slices | trait::takes_ragged},
 };
@@ -395,7 +415,6 @@ const library_function* density_within_glm(std::string_view name) {
 bool is_old_conditional(std::string_view name) { return name == "if_else"; }
 
 std::string_view left_out_feature(std::string_view name) {
-  if (name.starts_with("laplace_") || name == "generate_laplace_options") return "the embedded Laplace approximation";
   if (is_one_of(name, "dae dae_tol")) return "differential-algebraic equations";
   const bool complex = name.starts_with("complex_schur") ||
                        is_one_of(name,

@@ -41,6 +41,8 @@ enum : set {
   divides = 1 << 17,
   /// Of a cdf: its distribution is symmetric about the last argument but one.
   symmetric = 1 << 18,
+  /// Its row has the call as front/check_laplace.cpp rewrites it.
+  embeds_laplace = 1 << 24,
 
   needs_context = draws | adds_to_target | adds_to_jacobian
 };

@@ -100,6 +100,8 @@ void checker::check_call(expr& e) {
     files_.warn(e.at, "a comma after the variate of a cdf is old syntax; write '|'");
   }
   check_suffix(e);
+  if (!functions_.contains(e.name) && (find_function(e.name)->traits & trait::embeds_laplace) != 0)
+    return check_laplace(e);
   if (!functions_.contains(e.name) && !find_function(e.name)->higher_order.empty()) return check_higher_order(e);
   for (expr& argument : e.args) check(argument);
   resolve_call(e);

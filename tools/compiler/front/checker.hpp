@@ -88,6 +88,12 @@ class checker {
   void check_higher_order(expr& e);
   void bind_function_argument(expr& e, const std::vector<type>& given, const type& result, std::size_t first_shared);
 
+  // check_laplace.cpp
+  void check_laplace(expr& e);
+  std::vector<expr> parts_of_tuple(expr whole, std::string_view what);
+  expr call_with_tuple(const expr& name, std::vector<expr> leading, expr tuple, const type& result,
+                       std::string_view role);
+
   program& program_;
   sources& files_;
   bool allows_undefined_;
