@@ -42,7 +42,9 @@ enum : set {
   /// Of a cdf: its distribution is symmetric about the last argument but one.
   symmetric = 1 << 18,
   /// Two overloads of its function may not fit equally well. Older solvers take the first, and programs rely on that.
-  refuses_ties = 1 << 30,
+  refuses_ties = 1 << 19,
+  /// Its row has the call as front/check_laplace.cpp rewrites it.
+  embeds_laplace = 1 << 20,
 
   needs_context = draws | adds_to_target | adds_to_jacobian
 };
@@ -148,8 +150,6 @@ std::vector<std::string> modern_names(std::string_view old_name);
 const library_function* density_within_glm(std::string_view name);
 /// Whether a call of this name is an old spelling of `?:`.
 bool is_old_conditional(std::string_view name);
-/// What to call the feature if the function belongs to one that is left out; else empty.
-std::string_view left_out_feature(std::string_view name);
 
 // signatures.cpp
 

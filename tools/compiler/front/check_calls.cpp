@@ -88,9 +88,6 @@ void checker::check_call(expr& e) {
   if (!is_function(e.name)) modernize(e);
   if (e.kind != expr_kind::call) return check(e);
   if (!is_function(e.name)) {
-    if (const std::string_view feature = left_out_feature(e.name); !feature.empty()) {
-      files_.fail(e.at, concat('\'', e.name, "' is not supported: it needs ", feature));
-    }
     files_.fail(e.at, concat("there is no function '", e.name, '\''), suggestion(e.name, function_names()));
   }
   if (e.bar && !e.has(trait::takes_bar)) files_.fail(e.at, "only a density or a cdf takes '|'");
@@ -100,6 +97,8 @@ void checker::check_call(expr& e) {
     files_.warn(e.at, "a comma after the variate of a cdf is old syntax; write '|'");
   }
   check_suffix(e);
+  if (!functions_.contains(e.name) && (find_function(e.name)->traits & trait::embeds_laplace) != 0)
+    return check_laplace(e);
   if (!functions_.contains(e.name) && !find_function(e.name)->higher_order.empty()) return check_higher_order(e);
   for (expr& argument : e.args) check(argument);
   resolve_call(e);
