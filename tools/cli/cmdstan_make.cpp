@@ -9,6 +9,7 @@
 #include "stan_math_like/platform/environment.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/builder.hpp"
+#include "tools/cli/inspect.hpp"
 #include "tools/cli/r_sources.hpp"
 #include "tools/cli/stanc.hpp"
 #include "tools/compiler/form/source.hpp"
@@ -143,7 +144,8 @@ void build_goal(const std::string& goal, make_settings settings) {
   if (settings.contains("OPENCL_PLATFORM_ID") || settings.contains("OPENCL_DEVICE_ID")) {
     how.device = {opencl_number(settings, "OPENCL_PLATFORM_ID"), opencl_number(settings, "OPENCL_DEVICE_ID")};
   }
-  program_source source{program, options_from_stanc_flags(split_stanc_flags(settings["STANCFLAGS"]))};
+  const build_flags flags = options_from_stanc_flags(split_stanc_flags(settings["STANCFLAGS"]));
+  program_source source{program, flags.options};
   std::string& name = source.options.name_in_messages;
   if (name.empty()) name = shown_name(program, source.options.model_name);
   source.options.user_header = settings["USER_HEADER"];
@@ -152,6 +154,7 @@ void build_goal(const std::string& goal, make_settings settings) {
     source.options.user_header = usual_header;
   }
   source.options.allow_undefined = false;
+  show_likely_mistakes(source, flags.checks);
   build_model(source, goal, how);
 }
 

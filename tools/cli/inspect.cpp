@@ -36,9 +36,18 @@ void print_devices(std::ostream& out) {
   }
 }
 
+void show_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) std::cerr << warning << '\n';
+}
+
+void show_likely_mistakes(const program_source& source, compiler::scrutiny level) {
+  if (level == compiler::scrutiny::none) return;
+  show_warnings(compiler::likely_mistakes(compiler::load(source.path, source.options), source.options, level));
+}
+
 void print_explanation(const program_source& source, const std::string& data, std::ostream& out) {
   const compiler::translation translated = compiler::translate(source.path, source.options);
-  for (const std::string& warning : translated.warnings) std::cerr << warning << '\n';
+  show_warnings(translated.warnings);
   if (!data.empty()) {
     out << runner::explain_run(compiler::load(source.path, source.options), source.options,
                                data_source::from_file(data));

@@ -1,14 +1,19 @@
-// `stanfuse devices`, and `stanfuse explain`.
+// `stanfuse devices`, `stanfuse check` and `stanfuse explain`.
 #pragma once
 
 #include <iosfwd>
 #include <string>
 
 #include "tools/cli/builder.hpp"
+#include "tools/compiler/pedantic/pedantic.hpp"
 
 namespace stan_math_like::detail::cli {
 
 void print_devices(std::ostream& out);
+
+/// These two write to standard error.
+void show_warnings(const std::vector<std::string>& warnings);
+void show_likely_mistakes(const program_source& source, compiler::scrutiny level);
 
 /// The source with notes: with `data`, on what a run shows; without, on what the compiler has prepared.
 void print_explanation(const program_source& source, const std::string& data, std::ostream& out);

@@ -4,6 +4,7 @@
 #include "stan_math_like/platform/process.hpp"
 #include "tools/cli/cmdstan_home.hpp"
 #include "tools/cli/options/build.hpp"
+#include "tools/cli/options/format.hpp"
 #include "tools/cli/options/inspect.hpp"
 #include "tools/cli/options/later.hpp"
 #include "tools/cli/options/sample.hpp"
@@ -33,6 +34,7 @@ int run_command_line(int count, char** words) {
   add_later_commands(app);
   add_building_commands(app);
   add_inspecting_commands(app);
+  add_format_command(app, status);
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& outcome) {

@@ -12,11 +12,16 @@ inline void add_inspecting_commands(CLI::App& app) {
   static program_source source;
   static std::string data;
   static std::string emit;
-  add_program_command(app, source, "check", "Check a program's syntax and types", "  stanfuse check model.stan")
-      .callback([] {
-        for (const std::string& warning : compiler::check(source.path, source.options)) std::cerr << warning << '\n';
-        std::cout << source.path << ": no errors\n";
-      });
+  static bool pedantic = false;
+  CLI::App& check = add_program_command(app, source, "check", "Check a program's syntax and types",
+                                        "  stanfuse check model.stan\n"
+                                        "  stanfuse check --pedantic model.stan");
+  check.add_flag("--pedantic", pedantic, "Also warn of likely mistakes, such as a parameter without a prior");
+  check.callback([] {
+    show_warnings(compiler::check(source.path, source.options));
+    show_likely_mistakes(source, pedantic ? compiler::scrutiny::pedantic : compiler::scrutiny::none);
+    std::cout << source.path << ": no errors\n";
+  });
 
   CLI::App& command =
       add_program_command(app, source, "explain", "Show what each line becomes, and where the time goes",
@@ -37,7 +42,7 @@ inline void add_inspecting_commands(CLI::App& app) {
       return;
     }
     const compiler::translation translated = compiler::translate(source.path, source.options);
-    for (const std::string& warning : translated.warnings) std::cerr << warning << '\n';
+    show_warnings(translated.warnings);
     std::cout << translated.cpp;
   });
 

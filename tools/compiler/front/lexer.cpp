@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "tools/compiler/form/source.hpp"
+#include "tools/compiler/front/refusals.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {
@@ -23,6 +23,7 @@ struct token_stream {
   sources& files;
   const std::vector<std::string>& include_paths;
   const std::vector<source_file>& included;
+  std::vector<aside>* asides;
   std::vector<token> tokens;
   std::size_t bytes = 0;
 };
@@ -61,20 +62,32 @@ class scanner {
     advance(length);
   }
 
+  void set_aside(location from, bool includes) {
+    if (!stream_.asides) return;
+    const std::string_view text = text_.substr(from.offset, at_.offset - from.offset);
+    stream_.asides->push_back({text, from, stream_.tokens.size(), includes});
+  }
+
+  void skip_comment(std::size_t length) {
+    const location from = at_;
+    advance(length);
+    set_aside(from, false);
+  }
+
   bool skip_blank() {
     if (std::string_view(" \t\r\n\f").find(ahead(0)) != std::string_view::npos) {
       advance(1);
     } else if (rest().starts_with("//")) {
-      advance(rest_of_line());
+      skip_comment(rest_of_line());
     } else if (rest().starts_with("/*")) {
       const std::size_t close = rest().find("*/", 2);
       if (close == std::string_view::npos) files_.fail(at_, "this comment is never closed");
-      advance(close + 2);
+      skip_comment(close + 2);
     } else if (rest().starts_with("#include") && !is_letter(ahead(8))) {
       include();
     } else if (ahead(0) == '#') {
-      files_.warn(at_, "a comment that starts with '#' is old syntax; write '//'");
-      advance(rest_of_line());
+      warn_of_refusal(files_, at_, "a comment that starts with '#' is old syntax; write '//'");
+      skip_comment(rest_of_line());
     } else {
       return false;
     }
@@ -130,6 +143,7 @@ class scanner {
   void include() {
     const location directive = at_;
     const std::string name = included_name();
+    set_aside(directive, true);
     if (depth_ == max_include_depth) {
       files_.fail(directive, concat("includes are nested over ", max_include_depth, " deep"),
                   "Does a file include itself?");
@@ -168,8 +182,8 @@ class scanner {
 }  // namespace
 
 std::vector<token> tokenize(sources& files, const std::vector<std::string>& include_paths,
-                            const std::vector<source_file>& included) {
-  token_stream stream{files, include_paths, included, {}};
+                            const std::vector<source_file>& included, std::vector<aside>* asides) {
+  token_stream stream{files, include_paths, included, asides, {}};
   const location end = scanner(stream, 0, 0).run();
   stream.tokens.push_back({token_kind::end, {}, end});
   return std::move(stream.tokens);

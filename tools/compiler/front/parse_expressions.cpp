@@ -13,8 +13,6 @@ struct binary_operator {
   int precedence;
 };
 
-constexpr int additive_precedence = 5;
-
 /// All associate to the left. Powers bind tighter than unary operators, and are read in `unary`.
 constexpr binary_operator binary_operators[] = {{"||", "", 1},
                                                 {"&&", "", 2},
@@ -54,19 +52,23 @@ expr parser::operator_call(const token& symbol, std::string_view function, std::
 }
 
 expr parser::expression() {
+  const std::size_t start = next_;
   expr test = binary(1);
   if (!sees("?")) return test;
   const nested level(*this);
   const location at = take().at;
   expr chosen = expression();
   expect(":", "between the two values");
-  return node(expr_kind::conditional, at, operands(std::move(test), std::move(chosen), expression()));
+  std::vector<expr> args = operands(std::move(test), std::move(chosen), expression());
+  mark(construct::conditional, start);
+  return node(expr_kind::conditional, at, std::move(args));
 }
 
 /// No comparison, since `>` closes the constraint.
 expr parser::bound() { return binary(additive_precedence); }
 
 expr parser::binary(int least_precedence) {
+  const std::size_t start = next_;
   expr left = unary();
   while (true) {
     const auto* found = std::find_if(std::begin(binary_operators), std::end(binary_operators),
@@ -74,6 +76,7 @@ expr parser::binary(int least_precedence) {
     if (found == std::end(binary_operators) || found->precedence < least_precedence) return left;
     const token& symbol = take();
     std::vector<expr> args = operands(std::move(left), binary(found->precedence + 1));
+    mark(construct::binary, start, found->precedence);
     if (found->function.empty()) {
       left = node(symbol.text == "&&" ? expr_kind::logical_and : expr_kind::logical_or, symbol.at, std::move(args));
     } else {
@@ -84,15 +87,20 @@ expr parser::binary(int least_precedence) {
 
 expr parser::unary() {
   const nested level(*this);
+  const std::size_t start = next_;
   if (sees("-") || sees("+") || sees("!")) {
     const std::string_view function = sees("-") ? "minus" : sees("+") ? "plus" : "logical_negation";
     const token& symbol = take();
-    return operator_call(symbol, function, operands(unary()));
+    std::vector<expr> args = operands(unary());
+    mark(construct::prefix, start);
+    return operator_call(symbol, function, std::move(args));
   }
   expr base = postfix();
   if (!sees("^") && !sees(".^")) return base;
   const token& symbol = take();
-  return operator_call(symbol, "pow", operands(std::move(base), unary()));
+  std::vector<expr> args = operands(std::move(base), unary());
+  mark(construct::power, start);
+  return operator_call(symbol, "pow", std::move(args));
 }
 
 expr parser::index() {
@@ -105,7 +113,9 @@ expr parser::index() {
 }
 
 expr parser::postfix() {
+  const std::size_t start = next_;
   expr result = primary();
+  mark(construct::primary, start);
   while (true) {
     const location at = result.at;
     if (sees("'")) {
@@ -127,6 +137,7 @@ expr parser::postfix() {
     } else {
       return result;
     }
+    mark(construct::postfix, start);
   }
 }
 
@@ -196,7 +207,7 @@ expr parser::primary() {
     return node(expr_kind::tuple_literal, at, std::move(parts));
   }
   if ((sees("target") || sees("get_lp")) && sees("(", 1)) {
-    if (sees("get_lp")) files_.warn(at, "get_lp() is old syntax; write 'target()'");
+    if (sees("get_lp")) warn_of_refusal(files_, at, "get_lp() is old syntax; write 'target()'");
     next_ += 2;
     expect(")", "after 'target('");
     return {expr_kind::target, at};

@@ -51,6 +51,14 @@ std::string parser::identifier(std::string_view wanted) {
   return std::string(take().text);
 }
 
+void parser::mark(construct kind, std::size_t first, int precedence) {
+  if (outline_) outline_->push_back({kind, first, next_, precedence});
+}
+
+void parser::parse_bare_functions() {
+  while (peek().kind != token_kind::end) parse_function();
+}
+
 void parser::parse_program() {
   std::size_t earliest = 0;
   while (peek().kind != token_kind::end) {
@@ -63,9 +71,11 @@ void parser::parse_program() {
       files_.fail(peek().at, concat("the '", name, "' block is repeated or out of order"),
                   "The order is: " + join(names));
     }
+    const std::size_t start = next_;
     next_ += two_words ? 2 : 1;
     expect("{", "after the block's name");
     parse_block(static_cast<block_kind>(block));
+    mark(construct::block, start);
     earliest = block + 1;
   }
 }
@@ -88,6 +98,7 @@ void parser::parse_block(block_kind block) {
 }
 
 void parser::parse_function() {
+  const std::size_t start = next_;
   function& result = program_.functions.emplace_back();
   if (!accept("void")) result.result = unsized_type();
   result.at = peek().at;
@@ -102,7 +113,9 @@ void parser::parse_function() {
         {identifier("the argument's name"), of, at, block_kind::functions, variable_role::argument, data_only});
   }
   result.defined = !accept(";");
+  if (result.defined && !sees("{")) warn_of_refusal(files_, peek().at, "a function's body needs braces");
   if (result.defined) result.body = body();
+  mark(construct::function, start);
 }
 
 bool parser::sees_type() const {
@@ -123,6 +136,7 @@ int parser::unsized_dimensions() {
 
 type parser::unsized_type() {
   const nested level(*this);
+  const std::size_t start = next_;
   type result;
   if (accept("array")) result.dims = unsized_dimensions();
   if (!sees_type() || !is_one_of(peek().text, "int real vector row_vector matrix tuple")) {
@@ -139,9 +153,10 @@ type parser::unsized_type() {
     }
   }
   if (result.dims == 0 && sees("[")) {
-    files_.warn(peek().at, "brackets after a type are old syntax; write 'array[] real x'");
+    warn_of_refusal(files_, peek().at, "brackets after a type are old syntax; write 'array[] real x'");
     result.dims = unsized_dimensions();
   }
+  mark(construct::type, start);
   return result;
 }
 
@@ -178,6 +193,7 @@ void parser::bounds(declared_type& result) {
 
 declared_type parser::sized_type() {
   const nested level(*this);
+  const std::size_t start = next_;
   declared_type result;
   if (accept("array")) result.array_sizes = sizes();
   if (!sees_type() || sees("array")) unexpected("a type");
@@ -192,6 +208,7 @@ declared_type parser::sized_type() {
       result.parts.push_back(sized_type());
       if (!sees(")")) expect(",", "between a tuple's types");
     }
+    mark(construct::type, start);
     return result;
   }
   if (!result.constrained() && accept("<")) bounds(result);
@@ -202,24 +219,28 @@ declared_type parser::sized_type() {
       files_.fail(at, concat(keyword.name, " takes ", keyword.most_sizes == 1 ? "one size" : "two sizes"));
     }
   }
+  mark(construct::type, start);
   return result;
 }
 
 void parser::declaration(std::vector<statement>& into) {
+  const std::size_t start = next_;
   const declared_type declared = sized_type();
   do {
     statement result{statement_kind::declare, peek().at};
     result.name = identifier("a variable's name");
     result.declared = {declared};
     if (sees("[") && declared.array_sizes.empty()) {
-      files_.warn(peek().at, concat("sizes after a name are old syntax; write 'array[...] ", declared.keyword, ' ',
-                                    result.name, '\''));
+      warn_of_refusal(
+          files_, peek().at,
+          concat("sizes after a name are old syntax; write 'array[...] ", declared.keyword, ' ', result.name, '\''));
       result.declared[0].array_sizes = sizes();
     }
     result.args.push_back(accept("=") ? expression() : expr{});
     into.push_back(std::move(result));
   } while (accept(","));
   expect(";", "after the declaration");
+  mark(construct::declaration, start);
 }
 
 }  // namespace stan_math_like::detail::compiler

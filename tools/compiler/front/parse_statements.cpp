@@ -81,9 +81,14 @@ expr parser::parenthesized(std::string_view keyword) {
 statement parser::parse_statement() {
   const nested level(*this);
   statement result{statement_kind::block, peek().at};
-  if (accept(";")) return result;
-  if (sees("for")) return for_loop();
-  if (sees("{") && !sees_array_literal()) {
+  const std::size_t start = next_;
+  construct kind = construct::control;
+  if (accept(";")) {
+    kind = construct::statement;
+  } else if (sees("for")) {
+    result = for_loop();
+  } else if (sees("{") && !sees_array_literal()) {
+    kind = construct::block;
     take();
     result.body = statements();
   } else if (accept("if")) {
@@ -96,6 +101,7 @@ statement parser::parse_statement() {
     result.args.push_back(parenthesized("while"));
     result.body.push_back(body());
   } else if (accept("profile")) {
+    kind = construct::block;
     result.kind = statement_kind::profile;
     expect("(", "after 'profile'");
     if (peek().kind != token_kind::string) unexpected("the profile's name, in quotes");
@@ -105,9 +111,11 @@ statement parser::parse_statement() {
     expect("{", "to open the profile");
     result.body = statements();
   } else {
+    kind = construct::statement;
     result = simple_statement();
     expect(";", "after the statement");
   }
+  mark(kind, start);
   return result;
 }
 
@@ -173,7 +181,7 @@ statement parser::simple_statement() {
     return {statement_kind::target_add, at, {}, operands(expression())};
   }
   if (accept("increment_log_prob")) {
-    files_.warn(at, "increment_log_prob is old syntax; write 'target += ...'");
+    warn_of_refusal(files_, at, "increment_log_prob is old syntax; write 'target += ...'");
     return {statement_kind::target_add, at, {}, operands(parenthesized("increment_log_prob"))};
   }
   if (peek().kind == token_kind::word && peek(1).kind == token_kind::word && peek(1).at.line == at.line) {
@@ -184,7 +192,7 @@ statement parser::simple_statement() {
   if (peek().kind == token_kind::word || sees("(")) {
     expr target = postfix();
     if (sees("<") && sees("-", 1) && peek(1).at.offset == peek().at.offset + 1) {
-      files_.warn(peek().at, "'<-' is old syntax; write '='");
+      warn_of_refusal(files_, peek().at, "'<-' is old syntax; write '='");
       next_ += 2;
       return {statement_kind::assign, at, {}, operands(std::move(target), expression())};
     }
@@ -194,6 +202,7 @@ statement parser::simple_statement() {
     }
   }
   next_ = start;
+  while (outline_ && !outline_->empty() && outline_->back().first >= start) outline_->pop_back();
   expr value = expression();
   if (accept("~")) {
     statement result = tilde(std::move(value));

@@ -5,15 +5,19 @@
 
 #include "tools/compiler/form/ast.hpp"
 #include "tools/compiler/front/lexer.hpp"
+#include "tools/compiler/front/outline.hpp"
+#include "tools/compiler/front/refusals.hpp"
 
 namespace stan_math_like::detail::compiler {
 
 class parser {
  public:
-  parser(program& result, std::vector<token> tokens)
-      : program_(result), files_(result.files), tokens_(std::move(tokens)) {}
+  parser(program& result, std::vector<token> tokens, outline* spans = nullptr)
+      : program_(result), files_(result.files), tokens_(std::move(tokens)), outline_(spans) {}
 
   void parse_program();
+  /// The content of a functions block, as a `.stanfunctions` file holds it.
+  void parse_bare_functions();
 
  private:
   /// Counts one level of nesting while it lives.
@@ -33,6 +37,8 @@ class parser {
   void expect(std::string_view text, std::string_view where);
   [[noreturn]] void unexpected(std::string_view wanted, std::string_view hint = {}) const;
   std::string identifier(std::string_view wanted);
+  /// Notes that the tokens taken since `first` are one construct.
+  void mark(construct kind, std::size_t first, int precedence = 0);
 
   void parse_block(block_kind block);
   void parse_function();
@@ -71,6 +77,7 @@ class parser {
   program& program_;
   sources& files_;
   std::vector<token> tokens_;
+  outline* outline_;
   std::size_t next_ = 0;
   int nesting_ = 0;
 };
