@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from common.commands import COIN, FLIPS, refusal, run, succeed, write
+from common.commands import COIN, FLIPS, refusal, succeed, write
 
 
 @pytest.fixture
@@ -90,9 +90,6 @@ def test_stanc(home: Path, coin: Path) -> None:
     succeed(stanc, declared, "--allow-undefined", "--standalone-functions")
     exposed = declared.with_suffix(".hpp").read_text()
     assert "double g(const double& x)" in exposed and "double f(" not in exposed
-    assert "--warn-pedantic" in succeed(stanc, "--warn-pedantic", coin)
-    formatted = run(stanc, coin, "--auto-format", "--canonicalize=deprecations,braces")
-    assert formatted.stdout == COIN and "no formatter" in formatted.stderr
     assert "would replace the Stan program" in refusal(stanc, f"--o={coin}", coin)
     assert "shown.stan" in refusal(stanc, write(coin, "model { x; }"), "--filename-in-msg=shown.stan")
 

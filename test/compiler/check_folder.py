@@ -45,8 +45,9 @@ class Tools:
         return run(self.stanc, program, f"--include-paths={self.home}", *flags)
 
     def our_form(self, program: Path) -> str:
-        """Without line numbers; empty if the program does not compile."""
-        return re.sub(r"\(lines? [\d-]+\)", "", self.ours("explain", program, "--emit=ir").stdout)
+        """Without lines, and the sections that follow them; empty if the program does not compile."""
+        listing = self.ours("explain", program, "--emit=ir").stdout
+        return re.sub(r"(?m)^ *(start|end)_section.*\n| +@\d+$", "", listing)
 
     def their_form(self, program: Path) -> str | None:
         printed = self.theirs(program, "--auto-format", "--canonicalize=parentheses,braces,includes,strip-comments")

@@ -4,20 +4,38 @@
 
 #include <cstddef>
 #include <string_view>
+#include <vector>
+
+#include "tools/compiler/form/types.hpp"
 
 namespace stan_math_like::detail::compiler {
 
-/// Whether Stan refuses an argument that may depend on a parameter, although it works here.
-bool takes_only_data_in_stan(std::string_view name);
-bool can_be_overloaded_in_stan(std::string_view name);
-/// Whether Stan still accepts this one of the old names.
-bool is_old_name_in_stan(std::string_view name);
-/// Whether Stan has no compound assignment of this operator for scalars.
-bool assigns_only_to_containers(std::string_view name);
+namespace usage {
+enum : unsigned {
+  // What Stan demands or allows.
+  takes_only_data = 1 << 0,
+  never_overloaded = 1 << 1,
+  /// An old name that it still accepts.
+  still_accepted = 1 << 2,
+  /// An operator whose compound assignment takes no scalars.
+  assigns_containers = 1 << 3,
+  /// A function of two elements that has no signatures of its own for integers.
+  promotes_integers = 1 << 4,
+  /// It takes more types here, so its row does not tell which signatures Stan has.
+  wider_here = 1 << 5,
 
-enum class linearity { none, in_all, in_any_one, in_first };
-/// In which of its real arguments the function is linear, while the others are held.
-linearity linearity_of(std::string_view name);
+  // In which of its real arguments it is linear, while the others are held.
+  linear_in_all = 1 << 6,
+  linear_in_any_one = 1 << 7,
+  linear_in_first = 1 << 8
+};
+}  // namespace usage
+
+/// Whether the function has one of these bits of `usage`.
+bool has_usage(std::string_view name, unsigned bits);
+bool can_be_overloaded_in_stan(std::string_view name);
+/// Of a call that fits once its integers are promoted: whether Stan is known to have a signature for just those types.
+bool is_listed_for_integers_in_stan(std::string_view name, const std::vector<type>& given);
 
 /// The values that an argument of a density may take.
 struct argument_domain {

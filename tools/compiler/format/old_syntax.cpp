@@ -252,7 +252,7 @@ class syntax_updater {
     const bool took_bar = (traits_of_suffix(name) & (trait::takes_bar | trait::once_took_comma)) == trait::takes_bar;
     if (const auto found = renamed_.find(name); found != renamed_.end()) {
       name = found->second;
-    } else if (name == "get_lp") {
+    } else if (node.opens_with("get_lp")) {
       name = "target";
     } else if (!is_function(name)) {
       const std::vector<std::string> names = modern_names(name);

@@ -133,7 +133,7 @@ class line_filler {
     }
     const int hanging = std::max(line_margin_, block_margin_) + continuation_step;
     const bool helps = column() > limit_ / 2 || (kind == mark_kind::value && hanging + reach <= limit_);
-    break_due_ |= column() + reach > limit_ && hanging < column() && helps;
+    break_due_ |= column() + reach > limit_ && hanging + continuation_step <= column() && helps;
     groups_.push_back({kind, break_due_ ? hanging : column(), true, next_line()});
   }
 

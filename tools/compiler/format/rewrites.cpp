@@ -32,8 +32,8 @@ int precedence_wanted(const syntax& owner, std::size_t i) {
     default: break;
   }
   if (i == 0) return owner.kind == construct::postfix ? operand_precedence : 0;
-  if (owner.parts[i - 1].is(":") || owner.parts[i + 1].is(":")) return sign_precedence;
-  return owner.kind == construct::type && owner.parts[i - 1].is("=") ? additive_precedence : 0;
+  const bool in_range = owner.parts[i - 1].is(":") || owner.parts[i + 1].is(":");
+  return in_range || (owner.kind == construct::type && owner.parts[i - 1].is("=")) ? sign_precedence : 0;
 }
 
 }  // namespace

@@ -86,6 +86,7 @@ std::vector<syntax> leaves_of(const sources& files, const std::vector<token>& to
     for (; next != asides.end() && next->tokens_before == leaves.size(); ++next) {
       if (next->at.file > 0 && !style.inlines_includes) continue;
       comment found = comment_from(*next, files[next->at.file].text, style.updates_syntax);
+      found.ends_line |= each.text == "}" && leaves.back().is("; {");
       found.after_blank |= std::exchange(blank_passed_on, false);
       if (found.includes ? style.inlines_includes : style.drops_comments) {
         blank_passed_on = found.after_blank;

@@ -111,10 +111,10 @@ class refusal_finder {
   void examine_signature(const function& f) {
     const std::vector<type> types = f.argument_types();
     if (!can_be_overloaded_in_stan(f.name)) return warn(f.at, "the library's '", f.name, "' cannot be overloaded");
-    // Stan lists each function of elements for integers too, where we promote them.
     const auto match = match_library_call(f.name, types);
-    if (match && (match->promotions == 0 || (!types.empty() && find_function(f.name)->is_elementwise(types.size())))) {
-      warn(f.at, '\'', f.name, list_of_types(types), "' hides the library's function");
+    if (match && (match->promotions == 0 || is_listed_for_integers_in_stan(f.name, types))) {
+      const std::string cause = concat('\'', f.name, list_of_types(types), "' hides the library's function");
+      has_usage(f.name, usage::wider_here) ? program_.files.warn(f.at, cause) : warn(f.at, cause);
     }
     for (const function* earlier : overloads_[f.name]) {
       if (earlier == &f) break;
@@ -163,7 +163,7 @@ class refusal_finder {
   }
 
   void examine_assignment(const statement& s) {
-    if (assigns_only_to_containers(s.name) && s.args[0].of.is_scalar()) {
+    if (has_usage(s.name, usage::assigns_containers) && s.args[0].of.is_scalar()) {
       warn(s.at, "'.*=' and './=' are for containers; write '*=' or '/=' for a scalar");
     }
     if (s.args[1].symbol == "/=" && s.args[1].args[1].of.is_matrix()) {
@@ -221,7 +221,7 @@ class refusal_finder {
   /// The checker has seen to the reals that a function of the program or a solver wants to be data.
   static bool wants_data(const expr& call, std::size_t i) {
     if (call.callee) return call.callee->arguments[i].data_only;
-    if (call.builtin->higher_order.empty()) return takes_only_data_in_stan(call.name);
+    if (call.builtin->higher_order.empty()) return has_usage(call.name, usage::takes_only_data);
     const higher_order_form& form = call.builtin->higher_order[0];
     const bool fixed = !form.variadic || i <= split(form.arguments, ' ').size();
     return fixed && !call.has(trait::sums_slices) && call.args[i].of.base == base_type::integer;

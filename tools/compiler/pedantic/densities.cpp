@@ -70,7 +70,7 @@ class density_examiner {
     const auto [mine, theirs] = std::ranges::mismatch(branches_, last->second.second);
     const bool exclusive =
         mine != branches_.end() && theirs != last->second.second.end() && mine->first == theirs->first;
-    if (!is_first && !exclusive) {
+    if (!is_first && !exclusive && repeated_.insert(variate.var).second) {
       warn(s.at, '\'', variate.name, "' is already given a distribution on line ", last->second.first);
     }
     last->second = {s.at.line, branches_};
@@ -80,11 +80,12 @@ class density_examiner {
     if (e.var || !flow_.parameter_behind(e)) return true;
     const auto varies = [&](const expr& part) { return flow_.parameter_behind(part) != nullptr; };
     if (e.kind == expr_kind::call) {
-      const linearity kind = e.builtin ? linearity_of(e.name) : linearity::none;
-      if (kind == linearity::none || (kind == linearity::in_first && varies(e.args[1])) ||
-          (kind == linearity::in_any_one && std::ranges::count_if(e.args, varies) > 1)) {
-        return false;
+      unsigned enough = usage::linear_in_all;
+      if (std::ranges::count_if(e.args, varies) == 1) {
+        enough |= usage::linear_in_any_one;
+        if (varies(e.args[0])) enough |= usage::linear_in_first;
       }
+      if (e.callee || !has_usage(e.name, enough)) return false;
     }
     return std::ranges::all_of(e.args, [&](const expr& part) { return is_linear(part); });
   }
@@ -162,6 +163,7 @@ class density_examiner {
   branch_path branches_;
   /// The line and the branches of each variable's latest distribution.
   std::map<const variable*, std::pair<int, branch_path>> last_variates_;
+  std::set<const variable*> repeated_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@ namespace stan_math_like::detail::compiler {
 namespace {
 
 constexpr int data_vertex = 0;
+constexpr std::size_t most_flow_steps = 10'000'000;
 
 struct vertex {
   std::vector<int> neighbours = {};
@@ -55,13 +56,15 @@ std::ptrdiff_t priors_of(const vertex& parameter, const std::vector<vertex>& gra
 }  // namespace
 
 void find_odd_priors(const program& checked, const value_flow& flow, std::vector<finding>& into) {
+  const auto factors = flow.factors(most_flow_steps);
+  if (!factors) return into.push_back({{}, "this program is too intricate to check for unused parameters and priors"});
   std::vector<vertex> graph(1);
   std::map<const variable*, int> vertices;
   for (const statement& s : checked[block_kind::parameters]) {
     vertices[s.var] = static_cast<int>(graph.size());
     graph.emplace_back();
   }
-  for (const std::vector<const variable*>& factor : flow.factors()) {
+  for (const std::vector<const variable*>& factor : *factors) {
     const int term = static_cast<int>(graph.size());
     graph.emplace_back();
     for (const variable* v : factor) {

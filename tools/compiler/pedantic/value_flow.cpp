@@ -216,9 +216,10 @@ std::optional<double> value_flow::constant_in(const expr& e) const {
   }
 }
 
-std::vector<const variable*> value_flow::sources_of(std::vector<int> open, std::vector<int>& seen, int visit) const {
+std::vector<const variable*> value_flow::sources_of(std::vector<int> open, std::vector<int>& seen, int visit,
+                                                    std::size_t& steps) const {
   std::vector<const variable*> result;
-  while (!open.empty()) {
+  for (; !open.empty(); ++steps) {
     const int next = open.back();
     open.pop_back();
     if (std::exchange(seen[next], visit) == visit) continue;
@@ -228,18 +229,23 @@ std::vector<const variable*> value_flow::sources_of(std::vector<int> open, std::
   return result;
 }
 
-std::vector<std::vector<const variable*>> value_flow::factors() const {
+std::optional<std::vector<std::vector<const variable*>>> value_flow::factors(std::size_t most_steps) const {
   std::vector<int> seen(nodes_.size(), -1);
   std::vector<std::vector<const variable*>> result;
   result.reserve(terms_.size());
-  for (const int term : terms_) result.push_back(sources_of({term}, seen, term));
+  std::size_t steps = 0;
+  for (const int term : terms_) {
+    result.push_back(sources_of({term}, seen, term, steps));
+    if (steps > most_steps) return {};
+  }
   return result;
 }
 
 std::set<const variable*> value_flow::used() const {
   std::vector<int> seen(nodes_.size()), open = terms_;
   open.insert(open.end(), other_uses_.begin(), other_uses_.end());
-  const std::vector<const variable*> found = sources_of(std::move(open), seen, 1);
+  std::size_t steps = 0;
+  const std::vector<const variable*> found = sources_of(std::move(open), seen, 1, steps);
   return {found.begin(), found.end()};
 }
 

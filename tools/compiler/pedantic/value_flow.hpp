@@ -29,8 +29,9 @@ class value_flow {
 
   /// The branches and loops of the log density and of the functions.
   const std::vector<const statement*>& controls() const { return controls_; }
-  /// For each term of the log density, the parameters and the data that it depends on.
-  std::vector<std::vector<const variable*>> factors() const;
+  /// For each term of the log density, the parameters and the data that it depends on. That can be as much
+  /// as the square of the program's length, so it is nothing if it takes over `most_steps` to find.
+  std::optional<std::vector<std::vector<const variable*>>> factors(std::size_t most_steps) const;
   /// The parameters and data on which the terms, the Jacobian or a rejection depend.
   std::set<const variable*> used() const;
 
@@ -55,7 +56,8 @@ class value_flow {
   void walk_control(const statement& s);
   void walk_truncated(const statement& s);
   void spread_parameters();
-  std::vector<const variable*> sources_of(std::vector<int> open, std::vector<int>& seen, int visit) const;
+  std::vector<const variable*> sources_of(std::vector<int> open, std::vector<int>& seen, int visit,
+                                          std::size_t& steps) const;
 
   std::vector<node> nodes_;
   std::map<const variable*, int> latest_;
