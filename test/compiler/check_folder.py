@@ -12,10 +12,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 REFUSAL = "(Stan 2.39 refuses this)"
 STYLES = [[], ["--line-length=40", "--add-braces", "--drop-parentheses"]]
 ASIDES = re.compile(r'"[^"\n]*"|#include\s+\S+|//[^\r\n]*|#[^\r\n]*|/\*.*?\*/', re.DOTALL)
+
+
+Tree = list[Any]
 
 
 class Failure(Exception):
@@ -29,6 +33,26 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
 def comments(text: str) -> list[str]:
     found = [each for each in ASIDES.findall(text) if not each.startswith('"')]
     return ["".join(re.sub("^#(?!include)", "//", each).split()) for each in found]
+
+
+def syntax_tree(printed: str) -> Tree:
+    """Reads stanc's S-expression, without comments, parentheses, and braces around one statement."""
+    open_lists: list[Tree] = [[]]
+    for token in re.findall(r'"(?:[^"\\]|\\.)*"|[()]|[^\s()]+', printed, re.DOTALL):
+        if token == "(":
+            open_lists.append([])
+        elif token != ")":
+            open_lists[-1].append(token)
+        else:
+            match done := open_lists.pop():
+                case [["expr", ["Paren", inner]], _] | [["stmt", ["Block", [inner]]], _]:
+                    done = inner
+                case ["comments", _]:
+                    done = []
+            if len(open_lists) == 1:
+                return done
+            open_lists[-1].append(done)
+    raise Failure("stanc printed no syntax tree")
 
 
 @dataclass
@@ -49,9 +73,11 @@ class Tools:
         listing = self.ours("explain", program, "--emit=ir").stdout
         return re.sub(r"(?m)^ *(start|end)_section.*\n| +@\d+$", "", listing)
 
-    def their_form(self, program: Path) -> str | None:
-        printed = self.theirs(program, "--auto-format", "--canonicalize=parentheses,braces,includes,strip-comments")
-        return None if printed.returncode else "".join(printed.stdout.split())
+    def their_form(self, program: Path) -> Tree | None:
+        printed = self.theirs(program, "--debug-ast", "--info")
+        # The one old name that stanc still accepts.
+        tree = re.sub(r"\bintegrate_ode\b", "integrate_ode_rk45", printed.stdout)
+        return None if printed.returncode else syntax_tree(tree)
 
 
 def check_formatting(tools: Tools, program: Path, copy: Path) -> Iterator[str]:
@@ -71,7 +97,7 @@ def check_formatting(tools: Tools, program: Path, copy: Path) -> Iterator[str]:
             raise Failure(f"a second run changes it {style}")
         if ours and tools.our_form(copy) != ours and not renames_a_density(program, copy):
             raise Failure(f"its compiled form changed {style}")
-        if theirs is not None and tools.their_form(copy) != theirs and "integrate_ode(" not in theirs:
+        if theirs is not None and tools.their_form(copy) != theirs:
             raise Failure(f"stanc reads it differently {style}")
     yield "keep their comments, and are stable"
     if ours:

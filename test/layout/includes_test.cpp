@@ -54,7 +54,7 @@ const std::vector<std::set<std::string>> layers{{"support"},
                                                 {"form"},
                                                 {"front", "passes", "cpp"},
                                                 {"compiler"},
-                                                {"runner"},
+                                                {"runner", "format", "pedantic"},
                                                 {"cli", "embedded", "fuzz"}};
 
 /// They only lead to a header's present place.

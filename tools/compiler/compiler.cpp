@@ -70,6 +70,7 @@ void analyze(program& result, source_file main, const options& settings, const s
   result.files.add(std::move(main));
   parser(result, tokenize(result.files, settings.include_paths, included)).parse_program();
   checker(result, settings.allow_undefined || !settings.user_header.empty()).check_program();
+  warn_of_refusals(result);
 }
 
 std::shared_ptr<const program> form_of(const std::vector<source_file>& files, const options& settings) {

@@ -97,7 +97,7 @@ void checker::check_call(expr& e) {
   if (!e.bar && e.has(trait::takes_bar) && e.args.size() > 1) {
     if (!e.has(trait::once_took_comma))
       files_.fail(e.args[1].at, concat('\'', e.name, "' takes '|' after its variate"));
-    files_.warn(e.at, "a comma after the variate of a cdf is old syntax; write '|'");
+    warn_of_refusal(files_, e.at, "a comma after the variate of a cdf is old syntax; write '|'");
   }
   check_suffix(e);
   if (!functions_.contains(e.name) && !find_function(e.name)->higher_order.empty()) return check_higher_order(e);

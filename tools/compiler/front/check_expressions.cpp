@@ -53,7 +53,7 @@ void checker::check_as(expr& e, const type& wanted, std::string_view what) {
 void checker::check_condition(expr& e) {
   check(e);
   if (!e.of.is_real()) return convert(e, int_type, "a condition");
-  files_.warn(e.at, "a real as a condition is old syntax; compare it with 0");
+  warn_of_refusal(files_, e.at, "a real as a condition is old syntax; compare it with 0");
   expr test = make_call(e.at, "logical_neq", {e, make_int(e.at, 0)});
   resolve_call(test);
   e = std::move(test);

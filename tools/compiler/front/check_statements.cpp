@@ -96,9 +96,6 @@ void checker::declare_function(function& f) {
   if (f.has(trait::density) && f.has(trait::discrete) == types[0].holds_reals()) {
     files_.fail(f.at, "the variate of an _lpdf is real, and that of an _lpmf is an integer");
   }
-  if (const auto match = match_library_call(f.name, types); match && match->promotions == 0) {
-    files_.warn(f.at, concat("'", f.name, list_of_types(types), "' hides the library's function"));
-  }
   std::vector<function*>& overloads = functions_[f.name];
   for (function*& earlier : overloads) {
     if (earlier->argument_types() != types) continue;

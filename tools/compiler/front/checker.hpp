@@ -6,6 +6,7 @@
 #include <map>
 
 #include "tools/compiler/form/ast.hpp"
+#include "tools/compiler/front/refusals.hpp"
 
 namespace stan_math_like::detail::compiler {
 

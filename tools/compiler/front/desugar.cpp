@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tools/compiler/form/usage.hpp"
 #include "tools/compiler/front/checker.hpp"
 
 namespace stan_math_like::detail::compiler {
@@ -46,7 +47,7 @@ void rewrite_counted_loops(std::vector<statement>& block) {
 void checker::modernize(expr& call) {
   const std::string old_name = call.name;
   if (is_old_conditional(old_name) && call.args.size() == 3) {
-    files_.warn(call.at, "if_else is old syntax; write 'test ? a : b'");
+    warn_of_refusal(files_, call.at, "if_else is old syntax; write 'test ? a : b'");
     call.kind = expr_kind::conditional;
     return;
   }
@@ -54,7 +55,9 @@ void checker::modernize(expr& call) {
     if (!is_function(name)) continue;
     call.name = name;
     call.bar |= call.has(trait::takes_bar);
-    return files_.warn(call.at, concat(old_name, " is an old name; write ", name));
+    const std::string advice = concat(old_name, " is an old name; write ", name);
+    return has_usage(old_name, usage::still_accepted) ? files_.warn(call.at, advice)
+                                                      : warn_of_refusal(files_, call.at, advice);
   }
 }
 
@@ -90,7 +93,7 @@ void checker::rewrite_tilde(statement& s) {
     density.bar = true;
     density.unnormalized = may_add_to_target();
   } else if (functions_.contains(family + "_log")) {
-    files_.warn(density.at, "a density that ends in _log is old syntax; end it in _lpdf or _lpmf");
+    warn_of_refusal(files_, density.at, "a density that ends in _log is old syntax; end it in _lpdf or _lpmf");
     density.name += "_log";
   } else {
     std::vector<std::string> families;
