@@ -4,6 +4,7 @@
 #include <set>
 
 #include "stan_math_like/opencl/kernel_source.hpp"
+#include "stan_math_like/runtime/flat_text.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -13,25 +14,6 @@ constexpr std::size_t longest_function = 768;
 constexpr const char* function_start = "__attribute__((noinline)) int ";
 
 std::string number_in_kernel(double value) { return concat('(', literal_text(value), ')'); }
-
-std::string step_text(const flat_step& step, const std::function<std::string(std::uint32_t)>& name) {
-  std::vector<std::string> x;
-  x.reserve(operand_count(step));
-  for (int k = 0; k < operand_count(step); ++k) x.push_back(name(step.operands[k]));
-  switch (step.code) {
-    case op::copy: return concat(name(step.result), " = ", x[0], ';');
-    case op::jump: return concat("goto at", step.offset, ';');
-    case op::leave_unless: return concat("if (", x[0], " == 0) goto at", step.offset, ';');
-    case op::require: return concat("if (!(", x[0], " <= ", x[1], ")) return 0;");
-    case op::each: {
-      std::string text;
-      for (std::uint32_t reg = step.result; reg < step.result + step.width; ++reg)
-        text += concat(name(reg), " = ", operation_text(static_cast<op>(step.offset), nullptr, {name(reg)}), ';');
-      return text;
-    }
-    default: return concat(name(step.result), " = ", operation_text(step.code, step.function, x), ';');
-  }
-}
 
 }  // namespace
 
@@ -136,17 +118,10 @@ std::string lane_source::name_of(const loop_code& loop, std::size_t operands) {
   const auto [entry, is_new] = loops_.try_emplace(&loop, concat("loop", loops_.size()));
   if (!is_new) return entry->second;
   std::set<std::uint32_t> used;
-  std::set<std::size_t> labels;
   const auto name = [&](std::uint32_t reg) { return used.insert(reg), concat('r', reg); };
-  for (const flat_step& step : loop.steps) {
-    if (step.code == op::jump || step.code == op::leave_unless) labels.insert(step.offset);
-  }
   std::string body;
   for (std::size_t k = 0; k < operands; ++k) body += concat("  ", name(loop.temporaries + k), " = x[", k, "];\n");
-  for (std::size_t at = 0; at <= loop.steps.size(); ++at) {
-    if (labels.contains(at)) body += concat("at", at, ":;\n");
-    if (at < loop.steps.size()) body += concat("  ", step_text(loop.steps[at], name), '\n');
-  }
+  body += flat_code_text(loop.steps, name);
   for (std::size_t k = 0; k < loop.results.size(); ++k) body += concat("  x[", k, "] = ", name(loop.results[k]), ";\n");
   text += concat(function_start, entry->second, "(double* x) {\n");
   for (const std::uint32_t reg : used)

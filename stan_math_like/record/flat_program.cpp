@@ -195,7 +195,7 @@ flat_program::flat_program(const scalar_graph& graph, std::size_t cells,
   for (part& next : parts) {
     if (next.step == nullptr) next.routine = machine_->routines[next.list];
   }
-  lists_ = std::vector<std::vector<flat_step>>();
+  if (operations > longest_readable) lists_ = std::vector<std::vector<flat_step>>();
 }
 
 std::shared_ptr<const loop_code> flat_program::loop_of(const scalar_graph& body, std::size_t cells,

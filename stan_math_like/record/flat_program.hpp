@@ -37,6 +37,10 @@ class flat_program {
   }
   bool is_machine_code() const { return machine_ != nullptr; }
 
+  /// Machine code of more `operations` does not keep the steps that it was made from.
+  static constexpr std::size_t longest_readable = 4096;
+  const std::vector<flat_step>& steps_of(const part& code) const { return lists_[code.list]; }
+
   std::vector<part> parts;
   /// Their first values, for one lane: temporaries, cells, the cells' adjoints, and all that outlasts a stretch.
   std::vector<double> registers;

@@ -194,9 +194,19 @@ centring::stored_form centring::store(const linear_form& form) {
 
 std::vector<centring_choice> centring::choices() const {
   std::vector<centring_choice> all;
+  for (const centred_element& one : elements()) all.push_back(one.choice);
+  return all;
+}
+
+std::vector<centred_element> centring::elements() const {
+  std::vector<centred_element> all;
   for (const group& each : groups_) {
-    for (std::size_t n = each.first; n < each.last; ++n) {
-      all.push_back({elements_[n].coordinate, each.precision, elements_[n].pull});
+    for (const element& one : std::span(elements_).subspan(each.first, each.last - each.first)) {
+      all.push_back({{one.coordinate, each.precision, one.pull},
+                     one.location.constant,
+                     each.log_scale.constant,
+                     terms_of(one.location),
+                     terms_of(each.log_scale)});
     }
   }
   return all;

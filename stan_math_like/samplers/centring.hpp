@@ -39,6 +39,13 @@ struct centring_choice {
   data_pull pull;
 };
 
+/// All that takes one coordinate to the model's.
+struct centred_element {
+  centring_choice choice;
+  double location, log_scale;  // The constants of their forms.
+  std::span<const linear_term> location_terms, log_scale_terms;
+};
+
 class centring {
  public:
   /// The identity.
@@ -52,6 +59,8 @@ class centring {
 
   bool empty() const { return elements_.empty(); }
   std::vector<centring_choice> choices() const;
+  /// Each after those that it reads.
+  std::vector<centred_element> elements() const;
 
   /// Fills `x`, and returns the logarithm of the Jacobian.
   double to_model(std::span<const double> z, std::span<double> x);

@@ -2,10 +2,11 @@
 //
 // With the inverse metric factored as L L', the sampler keeps the whitened momentum r = L' p. Then r is standard
 // normal, the kinetic energy is r'r / 2 and the U-turn tests are plain dot products, whatever the metric. Only this
-// class knows L.
+// class knows L, and resident_leapfrog.cpp for a device.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -51,6 +52,9 @@ class metric {
   /// For a diagonal metric. The diagonal and the correction are then those of the basis's coordinates. Throws
   /// std::invalid_argument unless it is triangular.
   void set_basis(sparse_basis basis);
+
+  /// Two metrics of one revision are equal.
+  std::uint64_t revision() const { return revision_; }
 
   void exchange(state_archive& archive);
 
@@ -109,6 +113,7 @@ class metric {
   padded_vector directions_;       // Those of the correction, each padded.
   std::vector<double> stretches_;  // The square root of each variance, less 1.
   form form_ = form::diagonal;
+  std::uint64_t revision_ = 0;
   padded_vector whole_, transposed_;  // L and L', by padded columns.
 };
 

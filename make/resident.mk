@@ -1,0 +1,14 @@
+# The driver's tests sample Stan programs on the runner.
+$(BUILD)/test/driver.run: $(BUILD)/obj/librunner.a
+$(BUILD)/test/driver.run: private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)
+
+RESIDENT_PROGRAMS = $(patsubst %,$(BUILD)/benchmarks/resident/effects_%,centred scaled bounded)
+
+.PHONY: bench-resident
+
+$(BUILD)/benchmarks/resident/%: benchmarks/models/%.stan all
+	@mkdir -p $(@D)
+	@$(COMMAND) build $< -o $@ >/dev/null
+
+bench-resident: $(RESIDENT_PROGRAMS) $(BUILD)/python/bench/ready ## time chains that stay on the device (needs a GPU)
+	@$(BENCH_PYTHON) benchmarks/resident.py $(RESIDENT_PROGRAMS) --fits auto "auto, not resident"
