@@ -1,6 +1,7 @@
 #include "stan_math_like/samplers/metric.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <stdexcept>
 
@@ -32,6 +33,8 @@ void metric::set_inverse(std::vector<double> inverse) {
 }
 
 void metric::choose_form() {
+  static std::atomic<std::uint64_t> revisions{0};
+  revision_ = ++revisions;
   // Two matrices of this size fit the first cache. The factored form pays for its calls, and waits for its sums.
   constexpr std::size_t largest_whole = 48, always_whole = 16;
   const std::size_t size = dimension(), rank = kind_ == metric_kind::dense ? size : stretches_.size();

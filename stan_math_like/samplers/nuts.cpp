@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "stan_math_like/model/vectors.hpp"
+#include "stan_math_like/samplers/residence.hpp"
 #include "stan_math_like/schedule/trajectory.hpp"
 
 namespace stan_math_like::detail {
@@ -21,17 +22,12 @@ constexpr double divergence_threshold = 1000;
 constexpr double plain_weight_range = 600;
 constexpr double largest_step_size = 1e7;
 
-}  // namespace
-
-nuts::nuts(const model& target, const metric& geometry, rng& random, rejection_listener on_rejection)
-    : target_(target),
-      geometry_(geometry),
-      random_(random),
-      on_rejection_(std::move(on_rejection)),
-      trajectory_sum_(geometry.dimension()) {
-  make_room(0);
-  current_ = pool_[0].get();
+[[gnu::always_inline]] inline void set_energy(phase_point& point, double kinetic_energy) {
+  const double energy = kinetic_energy - point.log_density;
+  point.energy = std::isfinite(energy) ? energy : infinite_energy;
 }
+
+}  // namespace
 
 [[gnu::always_inline]] inline void nuts::evaluate(phase_point& point) {
   try {
@@ -42,9 +38,23 @@ nuts::nuts(const model& target, const metric& geometry, rng& random, rejection_l
   }
 }
 
+nuts::nuts(const model& target, const metric& geometry, rng& random, rejection_listener on_rejection)
+    : target_(target),
+      geometry_(geometry),
+      random_(random),
+      on_rejection_(std::move(on_rejection)),
+      trajectory_sum_(geometry.dimension()),
+      residence_(residence::for_chain(target, geometry, [this](phase_point& point) { evaluate(point); })) {
+  make_room(0);
+  current_ = pool_[0].get();
+}
+
+nuts::~nuts() = default;
+
 void nuts::move_to(std::span<const double> position) {
   std::copy(position.begin(), position.end(), current_->position.begin());
   evaluate(*current_);
+  if (residence_) residence_->note_move();
 }
 
 /// For an extension of this depth. The waiting subtrees use up to 3 * depth - 3 points and the trajectory 3; its start,
@@ -75,9 +85,47 @@ void nuts::draw_momentum() {
 [[gnu::always_inline]] inline void nuts::leapfrog(const phase_point& from, double step, phase_point& to) {
   geometry_.begin_step(from, step, to);
   evaluate(to);
-  const double energy = geometry_.finish_step(step, to) - to.log_density;
-  to.energy = std::isfinite(energy) ? energy : infinite_energy;
+  set_energy(to, geometry_.finish_step(step, to));
 }
+
+struct nuts::on_host {
+  nuts& chain;
+  std::size_t groups = chain.trajectory_sum_.group_count();
+
+  [[gnu::always_inline]] void leapfrog(const phase_point& from, double step, phase_point& to, int /*joins*/) const {
+    chain.leapfrog(from, step, to);
+  }
+  [[gnu::always_inline]] bool join(const lane_group* early, const lane_group* late, lane_group* sum) const {
+    return join_points(early, late, sum, groups);
+  }
+  [[gnu::always_inline]] bool join(stretch_momenta early, stretch_momenta late, lane_group* sum) const {
+    return join_stretches(early, late, sum, groups);
+  }
+};
+
+struct nuts::on_device {
+  nuts& chain;
+  resident_leapfrog& device;
+
+  /// The leaf will be joined with this many of the waiting subtrees. Those tests go with the step, and share its wait.
+  void leapfrog(const phase_point& from, double step, phase_point& to, int joins) const {
+    lane_group* const sum = joins > 0 ? chain.levels_[joins].momentum_sum.groups() : nullptr;
+    std::vector<resident_leapfrog::stretch_pair> further;
+    for (int k = 1; k < joins; ++k) {
+      const level& early = chain.levels_[k];
+      further.push_back(
+          {{early.tree.first->momentum.groups(), early.tree.last->momentum.groups(), early.momentum_sum.groups()},
+           {chain.levels_[k - 1].tree.first->momentum.groups(), to.momentum.groups(), sum}});
+    }
+    set_energy(to, device.step(from, step, to, sum, further));
+  }
+  bool join(const lane_group* early, const lane_group* late, lane_group* sum) const {
+    return join({early, early, early}, {late, late, late}, sum);
+  }
+  bool join(stretch_momenta early, stretch_momenta late, lane_group* sum) const {
+    return device.join({early, late}, sum);
+  }
+};
 
 [[gnu::always_inline]] inline void nuts::share_scale(weight& a, weight& b) {
   if (a.log_scale == b.log_scale) [[likely]]
@@ -88,8 +136,7 @@ void nuts::draw_momentum() {
   b = {std::exp(log_b - scale), scale};
 }
 
-[[gnu::always_inline]] inline transition_report nuts::build_tree(double step_size, int max_depth) {
-  const std::size_t groups = trajectory_sum_.group_count();
+[[gnu::always_inline]] inline transition_report nuts::build_tree(auto vectors, double step_size, int max_depth) {
   transition_report report{.step_size = step_size};
   pooled_point** top = free_.data() + pool_.size() - 1;
   const auto release = [&](pooled_point* point) {
@@ -125,7 +172,7 @@ void nuts::draw_momentum() {
     for (std::uint64_t leaf = 0; goes_on && leaf >> depth == 0; ++leaf) {
       pooled_point* const point = std::exchange(next, *--top);
       point->users = 3;
-      leapfrog(*tree.last, step, *point);
+      vectors.leapfrog(*tree.last, step, *point, std::countr_one(leaf));
       const double log_weight = start_energy_ - point->energy;
       const double plain_weight = std::exp(log_weight);
       const double acceptance = std::min(1.0, plain_weight);
@@ -141,10 +188,10 @@ void nuts::draw_momentum() {
       lane_group* const sum = levels_[height].momentum_sum.groups();
       for (int k = 0; goes_on && k < height; ++k) {
         subtree& early = levels_[k].tree;
-        goes_on = k == 0 ? join_points(early.first->momentum.groups(), point->momentum.groups(), sum, groups)
-                         : join_stretches({early.first->momentum.groups(), early.last->momentum.groups(),
-                                           levels_[k].momentum_sum.groups()},
-                                          {tree.first->momentum.groups(), point->momentum.groups(), sum}, sum, groups);
+        goes_on = k == 0 ? vectors.join(early.first->momentum.groups(), point->momentum.groups(), sum)
+                         : vectors.join({early.first->momentum.groups(), early.last->momentum.groups(),
+                                         levels_[k].momentum_sum.groups()},
+                                        {tree.first->momentum.groups(), point->momentum.groups(), sum}, sum);
         share_scale(early.total, tree.total);
         const double joined = early.total.factor + tree.total.factor;
         tree.candidate = choose(early.candidate, tree.candidate, random_.uniform() * joined < tree.total.factor);
@@ -160,11 +207,11 @@ void nuts::draw_momentum() {
     candidate = choose(candidate, tree.candidate, random_.uniform() * total.factor < tree.total.factor);
     total.factor += tree.total.factor;
     lane_group* const sum = trajectory_sum_.groups();
-    goes_on = depth == 0 ? join_points(start->momentum.groups(), tree.last->momentum.groups(), sum, groups)
-                         : join_stretches({ends[1 - side]->momentum.groups(), ends[side]->momentum.groups(), sum},
-                                          {tree.first->momentum.groups(), tree.last->momentum.groups(),
-                                           levels_[depth].momentum_sum.groups()},
-                                          sum, groups);
+    goes_on = depth == 0 ? vectors.join(start->momentum.groups(), tree.last->momentum.groups(), sum)
+                         : vectors.join({ends[1 - side]->momentum.groups(), ends[side]->momentum.groups(), sum},
+                                        {tree.first->momentum.groups(), tree.last->momentum.groups(),
+                                         levels_[depth].momentum_sum.groups()},
+                                        sum);
     release(tree.first);
     release(std::exchange(ends[side], tree.last));
     ++report.tree_depth;
@@ -181,20 +228,82 @@ void nuts::draw_momentum() {
 #endif
 transition_report
 nuts::build_tree_widely(double step_size, int max_depth) {
-  return build_tree(step_size, max_depth);
+  return build_tree(on_host{*this}, step_size, max_depth);
 }
 
-transition_report nuts::transition(double step_size, int max_depth) {
+inline transition_report nuts::build_tree_on_host(double step_size, int max_depth) {
+#if defined(__x86_64__)
+  if (!__builtin_cpu_supports("avx2")) return build_tree(on_host{*this}, step_size, max_depth);
+#endif
+  return build_tree_widely(step_size, max_depth);
+}
+
+/// After a failure of the device the trajectory starts again with the same random numbers, so the failure has no say.
+[[gnu::always_inline]] inline transition_report nuts::in_chosen_place(const auto& here, const auto& there) {
+  if (!residence_) [[likely]] {
+    draw_momentum();
+    return here();
+  }
+  pooled_point* const start = current_;
+  const rng before = random_;
+  std::optional<transition_report> report;
+  residence_->run([&](resident_leapfrog* device) {
+    if (std::exchange(report, transition_report{})) {
+      current_ = start;
+      random_ = before;
+      free_all_but_current();
+      evaluate(*start);
+    }
+    if (device == nullptr) {
+      draw_momentum();
+      return report.emplace(here()).leapfrog_steps;
+    }
+    fill_standard_normal(start->momentum, random_);
+    set_energy(*start, device->enter(*start));
+    start_energy_ = start->energy;
+    const int steps = report.emplace(there(on_device{*this, *device})).leapfrog_steps;
+    device->leave(*current_);
+    return steps;
+  });
+  return report.value();
+}
+
+trajectory_scope nuts::begin_transition() {
   free_all_but_current();
-  const trajectory_scope steady([&] {
+  return trajectory_scope([&] {
+    if (residence_ && residence_->take_spare_step(*current_, *free_[0])) return;
     std::copy(current_->position.begin(), current_->position.end(), free_[0]->position.begin());
     evaluate(*free_[0]);
   });
-  draw_momentum();
-#if defined(__x86_64__)
-  if (!__builtin_cpu_supports("avx2")) return build_tree(step_size, max_depth);
-#endif
-  return build_tree_widely(step_size, max_depth);
+}
+
+transition_report nuts::transition(double step_size, int max_depth) {
+  const trajectory_scope steady = begin_transition();
+  return in_chosen_place([&] { return build_tree_on_host(step_size, max_depth); },
+                         [&](on_device vectors) { return build_tree(vectors, step_size, max_depth); });
+}
+
+transition_report nuts::take_steps(auto vectors, double step_size, int steps) {
+  transition_report report{.step_size = step_size};
+  pooled_point* end = current_;
+  // The way back would meet the same rejected point, so giving up there keeps the chain reversible.
+  while (report.leapfrog_steps < steps && end->energy != infinite_energy) {
+    pooled_point* const next = free_[report.leapfrog_steps++ % 2];
+    vectors.leapfrog(*std::exchange(end, next), step_size, *next, 0);
+  }
+  const double log_weight = start_energy_ - end->energy, ratio = std::exp(log_weight);
+  report.accept_stat = std::min(1.0, ratio);
+  report.symmetric_accept_stat = 2 * report.accept_stat / (1 + ratio);
+  report.divergent = log_weight < -divergence_threshold;
+  report.moved = random_.uniform() < report.accept_stat;
+  if (report.moved) current_ = end;
+  return report;
+}
+
+transition_report nuts::static_transition(double step_size, int steps) {
+  const trajectory_scope steady = begin_transition();
+  return in_chosen_place([&] { return take_steps(on_host{*this}, step_size, steps); },
+                         [&](on_device vectors) { return take_steps(vectors, step_size, steps); });
 }
 
 double nuts::search_step_size(double step_size) {

@@ -4,6 +4,8 @@
 // No vector is ever copied. Each leapfrog step writes a pooled point, and trees count their uses of their ends and
 // their candidate. The pool stops growing once the deepest tree has been seen. A tree is built like a binary counter,
 // in one loop whose only unforeseeable branch is the one that ends it.
+//
+// Static HMC takes the same steps, a given number of them. Both leave the work on vectors to `on_host` or `on_device`.
 #pragma once
 
 #include <functional>
@@ -16,6 +18,9 @@
 #include "stan_math_like/samplers/metric.hpp"
 
 namespace stan_math_like::detail {
+
+class residence;
+class trajectory_scope;
 
 struct transition_report {
   double accept_stat = 0;
@@ -35,6 +40,7 @@ class nuts {
 
   /// `geometry` may change between transitions.
   nuts(const model& target, const metric& geometry, rng& random, rejection_listener on_rejection);
+  ~nuts();
   nuts(const nuts&) = delete;
   nuts& operator=(const nuts&) = delete;
 
@@ -45,6 +51,8 @@ class nuts {
   void move_to(std::span<const double> position);
 
   transition_report transition(double step_size, int max_depth);
+  /// Static HMC: the end of the trajectory, or else its start.
+  transition_report static_transition(double step_size, int steps);
 
   /// Doubles or halves `step_size` until one leapfrog step's acceptance probability crosses 0.8.
   double search_step_size(double step_size);
@@ -76,15 +84,22 @@ class nuts {
     padded_vector momentum_sum;
   };
 
+  struct on_host;
+  struct on_device;
+
   static void share_scale(weight& a, weight& b);
 
   void make_room(int depth);
   void free_all_but_current();
+  trajectory_scope begin_transition();
   void draw_momentum();
   void evaluate(phase_point& point);
   void leapfrog(const phase_point& from, double step, phase_point& to);
-  transition_report build_tree(double step_size, int max_depth);
+  transition_report build_tree(auto vectors, double step_size, int max_depth);
   transition_report build_tree_widely(double step_size, int max_depth);
+  transition_report build_tree_on_host(double step_size, int max_depth);
+  transition_report take_steps(auto vectors, double step_size, int steps);
+  transition_report in_chosen_place(const auto& here, const auto& there);
 
   const model& target_;
   const metric& geometry_;
@@ -97,6 +112,7 @@ class nuts {
   padded_vector trajectory_sum_;
   std::vector<level> levels_;
   double start_energy_ = 0;
+  std::unique_ptr<residence> residence_;  // Null for a chain that never leaves the host.
 };
 
 }  // namespace stan_math_like::detail

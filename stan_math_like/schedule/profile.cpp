@@ -49,8 +49,11 @@ section_profile section_summary(const detail::section_record& section, std::size
   return summary;
 }
 
-/// "(model)" is round each log density, and the compiler names the sections that it places by their lines.
-bool is_added_by_stanfuse(std::string_view name) { return name == "(model)" || name.starts_with("(line"); }
+/// "(model)" is round each log density, "(chain)" round each trajectory of a large model, and the compiler names the
+/// sections that it places by their lines.
+bool is_added_by_stanfuse(std::string_view name) {
+  return name == "(model)" || name == "(chain)" || name.starts_with("(line");
+}
 
 std::vector<section_profile> totals_by_name() {
   std::vector<section_profile> totals;
