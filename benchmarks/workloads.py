@@ -129,6 +129,15 @@ def simulate(model: str, rows: int) -> Data:
     return {"N": rows, **SIMULATORS[model](np.random.default_rng(1), rows)}
 
 
+def unrounded(data: Data) -> Data:
+    """Fills the digits that the simulators rounded away, so that no two rows are equal and no float holds a value."""
+    rng = np.random.default_rng(2)
+    return {
+        name: value if isinstance(value, int) or value.dtype.kind == "i" else value + rng.uniform(0, 1e-4, value.shape)
+        for name, value in data.items()
+    }
+
+
 def write_array(values: Array, write: Callable[[bytes], object]) -> None:
     """Looks each number up in a table of equal-width texts, since formatting 200 million takes minutes."""
     decimals = 0 if values.dtype.kind == "i" else DECIMALS

@@ -8,7 +8,7 @@
 namespace stan_math_like::detail {
 namespace {
 
-static_assert(device_block == 64 && product_group_size == 128 && scan_run == 64, "the kernels spell these out");
+static_assert(device_block == 64 && product_group_size == 128 && solved_columns == 8 && scan_run == 64, "the kernels spell these out");
 
 /// A group takes one tile of `c`, and one slice of the sums. Slices lie `slice_step` apart in `c`.
 constexpr const char* product_opening = R"(
@@ -26,53 +26,99 @@ __kernel void product(__global const double* a, const int4 a_at, __global const 
   c += slice * slice_step;
 )";
 
-/// Each work-item keeps 4 by 8 sums in registers, and fetches its share of the next 16 terms while it adds these. The
-/// work-items read each factor along whichever side has neighbouring elements.
+/// Adds 16 by 4 times 4 by 8, among the 32 work-items of a warp. Item `4 * x + y` gives term `y` of two rows and of
+/// column `x`, and holds the sums of its two rows in columns `2 * y` and `2 * y + 1`.
+constexpr const char* tensor_step_by_8 = R"(
+#define HALF_STEP(sums, a, b)                                                                       \
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"    \
+               : "+d"((sums)[0]), "+d"((sums)[1]) : "d"(a), "d"(b))
+#define TENSOR_STEP(sums, a, b) HALF_STEP(sums, (a).x, b); HALF_STEP((sums) + 2, (a).y, b)
+)";
+constexpr const char* tensor_step_by_16 = R"(
+#define TENSOR_STEP(sums, a, b)                                                                                       \
+  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};" \
+               : "+d"((sums)[0]), "+d"((sums)[1]), "+d"((sums)[2]), "+d"((sums)[3]) : "d"((a).x), "d"((a).y), "d"(b))
+)";
+
+/// All of these sums are exact.
+constexpr const char* tensor_probe = R"(
+#define LEFT(i, k) (double)((i) * (i) + 17 * (k) + 1)
+#define RIGHT(k, j) (double)((k) * (k) + 11 * (j) + 2)
+__kernel void probe(__global double* agreed) {
+  const int item = get_local_id(0), x = item / 4, y = item % 4;
+  const double2 rows = (double2)(LEFT(2 * x, y), LEFT(2 * x + 1, y));
+  double sums[4] = {0.0, 1.0, 2.0, 3.0}, right = 1.0;
+  TENSOR_STEP(sums, rows, RIGHT(y, x));
+#pragma unroll
+  for (int e = 0; e < 4; ++e) {
+    for (int k = 0; k < 4; ++k) sums[e] -= LEFT(2 * x + e / 2, k) * RIGHT(k, 2 * y + e % 2);
+    if (sums[e] != e) right = 0.0;
+  }
+  agreed[item] = right;
+}
+)";
+
+/// A warp takes a quarter of the tile. Each work-item keeps 4 by 8 sums in registers, where the tensor cores want them,
+/// and fetches its share of the next 16 terms while it adds these. The work-items read each factor along whichever side
+/// has neighbouring elements. With rows of 34 pairs, no two of them meet in a bank of local memory.
 constexpr const char* product_for_gpu = R"(
-  __local double2 left_pairs[16][33], right_pairs[16][33];
-  const int item = get_local_id(0), x = item % 16, y = item / 16;
+  __local double2 left_pairs[16][34], right_pairs[16][34];
+  const int item = get_local_id(0), x = item % 32 / 4, y = item % 4;
+  const int row_pair = item / 32 % 2 * 16 + x, first_pair = item / 64 * 16;
   const bool a_down = a_at.y == 1, b_across = b_at.z == 1;
-  const int a_i = a_down ? item % 64 : y, a_k = a_down ? item / 64 : x, a_di = a_down ? 0 : 8, a_dk = a_down ? 2 : 0;
-  const int b_j = b_across ? item % 64 : y, b_k = b_across ? item / 64 : x, b_dj = b_across ? 0 : 8, b_dk = b_across ? 2 : 0;
-  double sums[8][4], next_a[8], next_b[8];
-#define FETCH(first)                                                                          \
-  _Pragma("unroll") for (int e = 0; e < 8; ++e) {                                             \
-    const int i = top + a_i + e * a_di, k = first + a_k + e * a_dk;                           \
-    const int j = left + b_j + e * b_dj, l = first + b_k + e * b_dk;                          \
-    next_a[e] = i < rows && k < end ? AT(a, i, k) : 0.0;                                      \
-    next_b[e] = j < cols && l < end ? AT(b, l, j) : 0.0;                                      \
+  const int a_i = a_down ? item % 32 : item / 4, a_k = a_down ? item / 32 : y;
+  const int b_j = b_across ? item % 32 : item / 4, b_k = b_across ? item / 32 : y;
+  double sums[32], next_a[8], next_b[8];
+#define ROW_OF(e) (top + 2 * row_pair + (e) / 16 * 16 + (e) / 2 % 2)
+#define COLUMN_OF(e) (left + 2 * first_pair + (e) / 8 % 2 * 16 + 4 * y + (e) % 2 * 2 + (e) / 4 % 2)
+#define FETCH(first)                                                  \
+  _Pragma("unroll") for (int e = 0; e < 8; ++e) {                     \
+    const int i = top + a_i + e / 4 * 32, k = first + a_k + e % 4 * 4;  \
+    const int j = left + b_j + e / 4 * 32, l = first + b_k + e % 4 * 4; \
+    next_a[e] = i < rows && k < end ? AT(a, i, k) : 0.0;              \
+    next_b[e] = j < cols && l < end ? AT(b, l, j) : 0.0;              \
   }
   FETCH(start)
 #pragma unroll
-  for (int e = 0; e < 32; ++e) {
-    const int i = top + 2 * x + e % 2 + e % 4 / 2 * 32, j = left + 8 * y + e / 4;
-    sums[e / 4][e % 4] = adds && WRITTEN(i, j) ? AT(c, i, j) : 0.0;
-  }
+  for (int e = 0; e < 32; ++e) sums[e] = adds && WRITTEN(ROW_OF(e), COLUMN_OF(e)) ? AT(c, ROW_OF(e), COLUMN_OF(e)) : 0.0;
   for (int first = start; first < end; first += 16) {
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (int e = 0; e < 8; ++e) {
-      ((__local double*)left_pairs[a_k + e * a_dk])[a_i + e * a_di] = factor * next_a[e];
-      ((__local double*)right_pairs[b_k + e * b_dk])[b_j + e * b_dj] = next_b[e];
+      ((__local double*)left_pairs[a_k + e % 4 * 4])[a_i + e / 4 * 32] = factor * next_a[e];
+      ((__local double*)right_pairs[b_k + e % 4 * 4])[b_j + e / 4 * 32] = next_b[e];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     FETCH(first + 16)
+#ifdef TENSOR_STEP
 #pragma unroll
-    for (int k = 0; k < 16; ++k) {
-      const double2 upper = left_pairs[k][x], lower = left_pairs[k][x + 16];
-      const double column[4] = {upper.x, upper.y, lower.x, lower.y};
+    for (int k = 0; k < 16; k += 4) {
 #pragma unroll
-      for (int e = 0; e < 16; ++e) {
-        const double2 pair = right_pairs[k][4 * y + e / 4];
-        sums[e / 4 * 2][e % 4] += column[e % 4] * pair.x;
-        sums[e / 4 * 2 + 1][e % 4] += column[e % 4] * pair.y;
+      for (int e = 0; e < 4; ++e) {
+        const double2 down = left_pairs[k + y][row_pair + e / 2 * 8], across = right_pairs[k + y][first_pair + e % 2 * 8 + x];
+        TENSOR_STEP(sums + 8 * e, down, across.x);
+        TENSOR_STEP(sums + 8 * e + 4, down, across.y);
       }
     }
+#else
+#pragma unroll
+    for (int k = 0; k < 16; ++k) {
+#pragma unroll
+      for (int e = 0; e < 8; ++e) {
+        const double2 down = left_pairs[k][row_pair + e / 4 * 8];
+        const double2 across = right_pairs[k][first_pair + e / 2 % 2 * 8 + 2 * y + e % 2];
+        const int at = e / 2 * 8 + e % 2;
+        sums[at] += down.x * across.x;
+        sums[at + 2] += down.y * across.x;
+        sums[at + 4] += down.x * across.y;
+        sums[at + 6] += down.y * across.y;
+      }
+    }
+#endif
   }
 #pragma unroll
   for (int e = 0; e < 32; ++e) {
-    const int i = top + 2 * x + e % 2 + e % 4 / 2 * 32, j = left + 8 * y + e / 4;
-    if (WRITTEN(i, j)) AT(c, i, j) = sums[e / 4][e % 4];
+    if (WRITTEN(ROW_OF(e), COLUMN_OF(e))) AT(c, ROW_OF(e), COLUMN_OF(e)) = sums[e];
   }
 }
 )";
@@ -136,52 +182,74 @@ __kernel void copy(__global const double* from, const int4 from_at, __global dou
 }
 )";
 
-/// For a block of up to 64 rows, in groups of 64. Each step shifts a work-item's numbers down by one register, so that
-/// one short loop serves all steps: unrolled, they take a driver ten seconds to compile. What shifts in past the end of
-/// the block is never used.
+/// For a block of up to 64 rows on the diagonal. A work-item holds a row. These kernels wait on one step after another,
+/// so each step is kept short.
 constexpr const char* block_kernels = R"(
-// A work-item holds a row. A pivot that is not positive makes its own diagonal element NaN, and so every later one.
-__kernel void factor_block(__global double* a, const int4 a_at, const int size) {
-  __local double columns[2][128];
-  const int i = get_local_id(0);
+// Every group of 128 factors the block, and with it 64 of the rows below. The others may still be reading the block, so
+// its factor goes elsewhere. A pivot that is not positive makes its own diagonal element NaN, and so every later one.
+// Each step shifts a row down by one register, so that one short loop serves all steps: unrolled, they take a driver
+// ten seconds to compile. What shifts in past the end of the block is never used.
+__kernel void factor_panel(__global double* a, const int4 a_at, __global double* diagonal, const int4 diagonal_at,
+                           const int rows, const int size) {
+  __local double2 columns[2][32];
+  const int item = get_local_id(0), i = item < 64 ? item : item + 64 * get_group_id(0);
   double row[64];
 #pragma unroll
-  for (int j = 0; j < 64; ++j) row[j] = i < size && j <= i ? AT(a, i, j) : 0.0;
-  columns[0][64 + i] = columns[1][64 + i] = 0.0;
+  for (int j = 0; j < 64; ++j) row[j] = i < rows && j <= i ? AT(a, i, j) : 0.0;
+  if (item == 0) columns[1][31].y = 0.0;
   for (int j = 0; j < size; ++j) {
-    columns[j % 2][i] = row[0];
+    if (item >= j && item < 64) ((__local double*)columns[j % 2])[item - j] = row[0];
     barrier(CLK_LOCAL_MEM_FENCE);
-    __local const double* const column = columns[j % 2] + j;
-    const double scale = column[0] > 0.0 && column[0] < INFINITY ? rsqrt(column[0]) : NAN;
+    const double2 head = columns[j % 2][0];
+    const double scale = head.x > 0.0 && head.x < INFINITY ? rsqrt(head.x) : NAN;
     const double entry = j <= i ? row[0] * scale : 0.0, weight = entry * scale;
-    if (i < size && j <= i) AT(a, i, j) = entry;
+    if (i < rows && item >= 64) AT(a, i, j) = entry;
+    if (i < size && get_group_id(0) == 0) AT(diagonal, i, j) = entry;
+    row[0] = row[1] - weight * head.y;
 #pragma unroll
-    for (int k = 1; k < 64; ++k) row[k - 1] = row[k] - weight * column[k];
+    for (int k = 2; k < 64; k += 2) {
+      const double2 pair = columns[j % 2][k / 2];
+      row[k - 1] = row[k] - weight * pair.x;
+      row[k] = row[k + 1] - weight * pair.y;
+    }
   }
 }
 
-// A work-item holds a column of b. The lower triangle is packed by columns, with reciprocals on its diagonal.
-#define COLUMN(k) (triangle + (k) * (129 - (k)) / 2)
+// The blocks lie one below another.
+__kernel void place_diagonals(__global const double* from, const int4 from_at, __global double* to, const int4 to_at,
+                              const int rows) {
+  const int i = get_global_id(0) % rows, j = get_global_id(0) / rows;
+  if (j <= i % 64) AT(to, i, i / 64 * 64 + j) = AT(from, i, j);
+}
+
+// A group of 64 takes 8 columns of b. What lies below the diagonal is packed by columns.
+#define BELOW(i, k) triangle[(k) * (125 - (k)) / 2 + (i) - 1]
 __kernel void solve_block(__global const double* t, const int4 t_at, __global double* b, const int4 b_at, const int size,
                           const int cols) {
-  __local double triangle[64 * 65 / 2 + 64];
-  const int item = get_local_id(0), j = get_global_id(0);
-  double x[64];
+  __local double triangle[64 * 63 / 2];
+  __local double8 solved[2];
+  const int i = get_local_id(0), left = 8 * get_group_id(0);
+  double row[63], each[8];
 #pragma unroll
-  for (int k = 0; k < 64; ++k) x[k] = item < size && k < item ? AT(t, item, k) : 0.0;
-  *COLUMN(item) = item < size ? 1.0 / AT(t, item, item) : 0.0;
-  COLUMN(64)[item] = 0.0;
+  for (int k = 0; k < 63; ++k) row[k] = i < size && k < i ? AT(t, i, k) : 0.0;
 #pragma unroll
-  for (int k = 0; k < 64; ++k) {
-    if (k < item) COLUMN(k)[item - k] = x[k];
-    x[k] = k < size && j < cols ? AT(b, k, j) : 0.0;
+  for (int j = 0; j < 8; ++j) each[j] = i < size && left + j < cols ? AT(b, i, left + j) : 0.0;
+  const double reciprocal = i < size ? 1.0 / AT(t, i, i) : 0.0;
+#pragma unroll
+  for (int k = 0; k < 63; ++k) {
+    if (k < i) BELOW(i, k) = row[k];
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (j >= cols) return;
+  double8 x = (double8)(each[0], each[1], each[2], each[3], each[4], each[5], each[6], each[7]);
   for (int k = 0; k < size; ++k) {
-    const double solved = AT(b, k, j) = x[0] * *COLUMN(k);
+    const double entry = k < i ? BELOW(i, k) : 0.0;
+    if (i == k) solved[k % 2] = x *= reciprocal;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (i > k) x -= entry * solved[k % 2];
+  }
+  const double found[8] = {x.s0, x.s1, x.s2, x.s3, x.s4, x.s5, x.s6, x.s7};
 #pragma unroll
-    for (int i = 1; i < 64; ++i) x[i - 1] = x[i] - COLUMN(k)[i] * solved;
+  for (int j = 0; j < 8; ++j) {
+    if (i < size && left + j < cols) AT(b, i, left + j) = found[j];
   }
 }
 )";
@@ -209,10 +277,17 @@ std::string rule_definition(const char* name, copy_rule rule) {
   return concat("#define ", name, ' ', static_cast<int>(rule), '\n');
 }
 
+std::string opening(tensor_cores cores) {
+  return concat("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n", cores == tensor_cores::none ? ""
+                : cores == tensor_cores::by_8_rows ? tensor_step_by_8 : tensor_step_by_16);
+}
+
 }  // namespace
 
-std::string algebra_source(bool gpu_shape) {
-  return concat("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n", rule_definition("WHOLE", copy_rule::whole),
+std::string tensor_probe_source(tensor_cores cores) { return opening(cores) + tensor_probe; }
+
+std::string algebra_source(bool gpu_shape, tensor_cores cores) {
+  return concat(opening(cores), rule_definition("WHOLE", copy_rule::whole),
                 rule_definition("LOWER", copy_rule::lower),
                 rule_definition("LOWER_IF_SYMMETRIC", copy_rule::lower_if_symmetric),
                 rule_definition("MIRRORED_LOWER", copy_rule::mirrored_lower), product_opening,

@@ -11,6 +11,7 @@
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/opencl/queued_stage.hpp"
 #include "stan_math_like/opencl/resident.hpp"
+#include "stan_math_like/opencl/tensor_cores.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -18,6 +19,8 @@ namespace {
 /// As many groups of `product` as a compute unit of a GPU has registers for.
 constexpr std::size_t groups_per_unit = 3;
 constexpr std::size_t largest_element_group = 128;
+/// A factorisation updates the rest of its matrix once for so many columns. Once for each block, it waits on memory.
+constexpr std::size_t columns_per_update = 4 * device_block;
 
 std::size_t pieces_in(std::size_t size, std::size_t piece) { return (size + piece - 1) / piece; }
 
@@ -28,7 +31,7 @@ struct bare {
 
 compute_api::program algebra_program(opened_device& open, bool gpu_shape) {
   const start_up_timer timer;
-  return open.program_for(algebra_source(gpu_shape));
+  return open.program_for(algebra_source(gpu_shape, tensor_cores_of(open)));
 }
 
 /// How the kernels fit the limits that the driver sets to their groups.
@@ -39,11 +42,11 @@ struct algebra_fit {
 
 algebra_fit find_algebra_fit(opened_device& open, bool gpu_shape) {
   const std::size_t product_items = gpu_shape ? product_group_size : 1;
-  if (open.largest_group < std::max(product_items, device_block)) return {};
+  if (open.largest_group < std::max(product_items, 2 * device_block)) return {};
   const compute_api::program program = algebra_program(open, gpu_shape);
   const auto limit = [&](const char* name) { return open.group_limit(compute_api::kernel(program, name)); };
-  return {limit("product") >= product_items && std::min(limit("factor_block"), limit("solve_block")) >= device_block,
-          std::min({largest_element_group, limit("copy"), limit("add_slices"), limit("add_runs"), limit("scan_runs")})};
+  return {limit("product") >= product_items && limit("factor_panel") >= 2 * device_block && limit("solve_block") >= device_block,
+          std::min({largest_element_group, limit("copy"), limit("add_slices"), limit("place_diagonals"), limit("add_runs"), limit("scan_runs")})};
 }
 
 }  // namespace
@@ -176,7 +179,7 @@ void solve_block(device_matrix t, triangle part, device_matrix b) {
     t = upside_down(upside_down(t).transposed()).transposed();
     b = upside_down(b);
   }
-  b.data.kernels->launch("solve_block", pieces_in(b.cols, device_block), device_block, t, b, t.rows, b.cols);
+  b.data.kernels->launch("solve_block", pieces_in(b.cols, solved_columns), device_block, t, b, t.rows, b.cols);
 }
 
 /// A square matrix from one of its diagonal blocks on.
@@ -272,12 +275,23 @@ void copy_lower(device_matrix from, device_matrix to, double diagonal_factor) {
 
 bool factor_symmetric(device_matrix a, double tolerance, device_matrix factor) {
   copy_by_rule(copy_rule::lower_if_symmetric, a, factor, tolerance);
-  for (std::size_t first = 0; first < a.rows; first += device_block) {
-    const panel at(factor, first);
-    factor.data.kernels->launch("factor_block", 1, device_block, at.diagonal, at.diagonal.rows);
-    solve_block(at.diagonal, triangle::lower, at.below.transposed());
-    add_product(-1, at.below, at.below.transposed(), at.trailing, triangle::lower);
+  algebra_kernels& kernels = *factor.data.kernels;
+  const device_matrix diagonals = kernels.scratch(a.rows, device_block);
+  for (std::size_t left = 0; left < a.rows; left += columns_per_update) {
+    const std::size_t right = std::min(left + columns_per_update, a.rows);
+    for (std::size_t first = left; first < right; first += device_block) {
+      const panel at(factor, first);
+      const std::size_t side = at.diagonal.rows;
+      kernels.launch("factor_panel", std::max<std::size_t>(pieces_in(at.below.rows, device_block), 1), 2 * device_block,
+                     at.diagonal, diagonals.row_range(first, side), a.rows - first, side);
+      const std::size_t ahead = right - first - side;
+      add_product(-1, at.below, at.below.row_range(0, ahead).transposed(),
+                  at.trailing.block(0, 0, at.trailing.rows, ahead), triangle::lower);
+    }
+    const device_matrix done = factor.block(right, left, a.rows - right, right - left);
+    add_product(-1, done, done.transposed(), factor.block(right, right, done.rows, done.rows), triangle::lower);
   }
+  kernels.launch_items("place_diagonals", diagonals.size(), diagonals, factor, a.rows);
   // A fault of either kind has left a NaN, which every later pivot inherits.
   return !std::isnan(fetch_element(factor, a.rows - 1, a.rows - 1));
 }
