@@ -40,7 +40,7 @@ class lanes_step final : public replay_step {
     try {
       in_use_->reverse(cells);
     } catch (const device_error& error) {
-      report_device_failure(error.what());
+      report_device_failure(error);
       throw;  // The tape answers this once.
     }
   }
@@ -62,7 +62,7 @@ class lanes_step final : public replay_step {
       if (current_side() == side::host) rehearse();
       if ((in_use_ = current_side() == side::device ? on_device() : nullptr) != nullptr) return in_use_->forward(cells);
     } catch (const device_error& error) {
-      report_device_failure(error.what());
+      report_device_failure(error);
     }
     return (in_use_ = on_host_.get())->forward(cells);
   }

@@ -31,7 +31,7 @@ bool succeeds_on_device(auto work) {
   try {
     return device_runs_algebra() && work();
   } catch (const device_error& error) {
-    report_device_failure(error.what());
+    report_device_failure(error);
     return false;
   }
 }

@@ -8,7 +8,8 @@
 namespace stan_math_like::detail {
 namespace {
 
-static_assert(device_block == 64 && product_group_size == 128 && solved_columns == 8 && scan_run == 64, "the kernels spell these out");
+static_assert(device_block == 64 && product_group_size == 128 && solved_columns == 8 && scan_run == 64,
+              "the kernels spell these out");
 
 /// A group takes one tile of `c`, and one slice of the sums. Slices lie `slice_step` apart in `c`.
 constexpr const char* product_opening = R"(
@@ -176,13 +177,14 @@ __kernel void copy(__global const double* from, const int4 from_at, __global dou
   const int i = get_global_id(0) % rows, j = get_global_id(0) / rows;
   if (j >= cols || (rule == MIRRORED_LOWER && from == to && i >= j)) return;
   double x = rule == WHOLE || i >= j ? AT(from, i, j) : rule == MIRRORED_LOWER ? AT(from, j, i) : 0.0;
+  if (rule == AVERAGED) x = 0.5 * (AT(from, i, j) + AT(from, j, i));
   if (rule == LOWER && i == j) x *= number;
   if (rule == LOWER_IF_SYMMETRIC && i > j && !(fabs(x - AT(from, j, i)) <= number)) x = NAN;
   AT(to, i, j) = x;
 }
 )";
 
-/// For a block of up to 64 rows on the diagonal. A work-item holds a row. These kernels wait on one step after another,
+/// For the blocks of 64 rows on the diagonal. A work-item holds a row. These kernels wait on one step after another,
 /// so each step is kept short.
 constexpr const char* block_kernels = R"(
 // Every group of 128 factors the block, and with it 64 of the rows below. The others may still be reading the block, so
@@ -222,34 +224,51 @@ __kernel void place_diagonals(__global const double* from, const int4 from_at, _
   if (j <= i % 64) AT(to, i, i / 64 * 64 + j) = AT(from, i, j);
 }
 
-// A group of 64 takes 8 columns of b. What lies below the diagonal is packed by columns.
+// A group of 64 takes 8 columns of b, and goes down t a block at a time. A work-item reads back only what it wrote
+// itself. What lies below a block's diagonal is packed by columns.
 #define BELOW(i, k) triangle[(k) * (125 - (k)) / 2 + (i) - 1]
-__kernel void solve_block(__global const double* t, const int4 t_at, __global double* b, const int4 b_at, const int size,
-                          const int cols) {
-  __local double triangle[64 * 63 / 2];
-  __local double8 solved[2];
-  const int i = get_local_id(0), left = 8 * get_group_id(0);
-  double row[63], each[8];
+#define FROM_B(i, j) (i < size && left + j < cols ? AT(b, i, left + j) : 0.0)
+#define ROW_OF_B(i) \
+  (double8)(FROM_B(i, 0), FROM_B(i, 1), FROM_B(i, 2), FROM_B(i, 3), FROM_B(i, 4), FROM_B(i, 5), FROM_B(i, 6), FROM_B(i, 7))
+__kernel void solve_blocks(__global const double* t, const int4 t_at, __global double* b, const int4 b_at, const int size,
+                           const int cols) {
+  __local double triangle[64 * 63 / 2], reciprocals[64];
+  __local double8 solved[64];
+  const int item = get_local_id(0), left = 8 * get_group_id(0);
+  for (int top = 0; top < size; top += 64) {
+    const int i = top + item;
+    double8 x = ROW_OF_B(i);
+    double row[64];
+    for (int first = 0;; first += 64) {
 #pragma unroll
-  for (int k = 0; k < 63; ++k) row[k] = i < size && k < i ? AT(t, i, k) : 0.0;
+      for (int k = 0; k < 64; ++k) row[k] = i < size && first + k < i ? AT(t, i, first + k) : 0.0;
+      if (first == top) break;
+      const int earlier = first + item;
+      const double8 given = ROW_OF_B(earlier);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      solved[item] = given;
+      barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
-  for (int j = 0; j < 8; ++j) each[j] = i < size && left + j < cols ? AT(b, i, left + j) : 0.0;
-  const double reciprocal = i < size ? 1.0 / AT(t, i, i) : 0.0;
-#pragma unroll
-  for (int k = 0; k < 63; ++k) {
-    if (k < i) BELOW(i, k) = row[k];
-  }
-  double8 x = (double8)(each[0], each[1], each[2], each[3], each[4], each[5], each[6], each[7]);
-  for (int k = 0; k < size; ++k) {
-    const double entry = k < i ? BELOW(i, k) : 0.0;
-    if (i == k) solved[k % 2] = x *= reciprocal;
+      for (int k = 0; k < 64; ++k) x -= row[k] * solved[k];
+    }
+    const double reciprocal = reciprocals[item] = i < size ? 1.0 / AT(t, i, i) : 0.0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (i > k) x -= entry * solved[k % 2];
-  }
-  const double found[8] = {x.s0, x.s1, x.s2, x.s3, x.s4, x.s5, x.s6, x.s7};
 #pragma unroll
-  for (int j = 0; j < 8; ++j) {
-    if (i < size && left + j < cols) AT(b, i, left + j) = found[j];
+    for (int k = 0; k < 63; ++k) {
+      if (k < item) BELOW(item, k) = row[k] * reciprocals[k];
+    }
+    for (int k = 0; k < min(size - top - 1, 63); ++k) {
+      const double entry = k < item ? BELOW(item, k) : 0.0;
+      if (item == k) solved[k] = x;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (item > k) x -= entry * solved[k];
+    }
+    x *= reciprocal;
+    const double found[8] = {x.s0, x.s1, x.s2, x.s3, x.s4, x.s5, x.s6, x.s7};
+#pragma unroll
+    for (int j = 0; j < 8; ++j) {
+      if (i < size && left + j < cols) AT(b, i, left + j) = found[j];
+    }
   }
 }
 )";
@@ -279,7 +298,9 @@ std::string rule_definition(const char* name, copy_rule rule) {
 
 std::string opening(tensor_cores cores) {
   return concat("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n", cores == tensor_cores::none ? ""
-                : cores == tensor_cores::by_8_rows ? tensor_step_by_8 : tensor_step_by_16);
+                                                                   : cores == tensor_cores::by_8_rows
+                                                                       ? tensor_step_by_8
+                                                                       : tensor_step_by_16);
 }
 
 }  // namespace
@@ -287,10 +308,10 @@ std::string opening(tensor_cores cores) {
 std::string tensor_probe_source(tensor_cores cores) { return opening(cores) + tensor_probe; }
 
 std::string algebra_source(bool gpu_shape, tensor_cores cores) {
-  return concat(opening(cores), rule_definition("WHOLE", copy_rule::whole),
-                rule_definition("LOWER", copy_rule::lower),
+  return concat(opening(cores), rule_definition("WHOLE", copy_rule::whole), rule_definition("LOWER", copy_rule::lower),
                 rule_definition("LOWER_IF_SYMMETRIC", copy_rule::lower_if_symmetric),
-                rule_definition("MIRRORED_LOWER", copy_rule::mirrored_lower), product_opening,
+                rule_definition("MIRRORED_LOWER", copy_rule::mirrored_lower),
+                rule_definition("AVERAGED", copy_rule::averaged), product_opening,
                 gpu_shape ? product_for_gpu : product_for_cpu, element_kernels, block_kernels, scan_kernels);
 }
 

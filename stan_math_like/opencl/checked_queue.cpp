@@ -1,5 +1,7 @@
 #include "stan_math_like/opencl/checked_queue.hpp"
 
+#include <utility>
+
 #include "stan_math_like/opencl/device.hpp"
 
 namespace stan_math_like::detail {
@@ -55,6 +57,20 @@ void* checked_queue::map(cl_mem memory, std::size_t bytes) {
   });
   finish();
   return mapped;
+}
+
+void checked_queue::launch_unwatched(cl_kernel kernel, std::size_t items, std::size_t group_size) {
+  check_status(clEnqueueNDRangeKernel(get(), kernel, 1, nullptr, &items, &group_size, 0, nullptr, nullptr),
+               "running a kernel");
+}
+
+void checked_queue::write_unwatched(cl_mem to, const void* from, std::size_t bytes) {
+  check_status(clEnqueueWriteBuffer(get(), to, CL_FALSE, 0, bytes, from, 0, nullptr, nullptr), "uploading arguments");
+}
+
+void checked_queue::start() {
+  check_status(clFlush(get()), "running a kernel");
+  if (const std::function<void()>* const work = std::exchange(meanwhile, nullptr)) (*work)();
 }
 
 void checked_queue::finish() {

@@ -1,9 +1,11 @@
 // The one way in which commands reach a device. A command may be accepted and fail later, and `clFinish` succeeds all
-// the same: only the command's event tells. Only files of this folder include this header.
+// the same: only the command's event tells, or the proof in its results (mailbox.hpp). Only files of this folder
+// include this header.
 #pragma once
 
 #include <boost/compute/command_queue.hpp>
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 namespace stan_math_like::detail {
@@ -25,6 +27,15 @@ class checked_queue {
   /// This one finishes.
   void* map(cl_mem memory, std::size_t bytes);
 
+  /// These have no event, which saves NVIDIA's driver 3 us. The caller must prove that they ran.
+  void launch_unwatched(cl_kernel kernel, std::size_t items, std::size_t group_size);
+  void write_unwatched(cl_mem to, const void* from, std::size_t bytes);
+  bool has_events() const { return !pending_.empty(); }
+
+  /// Work for the host, which the next `start` does while the device is busy.
+  const std::function<void()>* meanwhile = nullptr;
+  /// Sends the commands to the device, and does not wait for them.
+  void start();
   /// Waits for all commands, and throws if any has failed.
   void finish();
   /// Waits for all commands, whose results are no longer wanted.

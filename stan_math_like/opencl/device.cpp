@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "stan_math_like/opencl/device_room.hpp"
 #include "stan_math_like/opencl/device_timers.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/platform/process.hpp"
@@ -167,8 +168,10 @@ bool drivers_are_closing() { return process_is_ending || is_forked_child; }
 
 void check_status(cl_int status, const char* doing) {
   if (status == CL_SUCCESS) return;
-  throw device_error(
-      concat("the OpenCL device failed while ", doing, " (", compute_api::opencl_error::to_string(status), ')'));
+  const std::string message =
+      concat("the OpenCL device failed while ", doing, " (", compute_api::opencl_error::to_string(status), ')');
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) throw device_full(message);
+  throw device_error(message);
 }
 
 }  // namespace stan_math_like::detail

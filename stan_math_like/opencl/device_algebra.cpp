@@ -1,4 +1,5 @@
-// Factorisations and solves go down the diagonal a block at a time, and leave the rest of each step to one product.
+// Factorisations and solves go down the diagonal a panel at a time, and leave the rest of each step to one product.
+// They substitute, and never multiply by a block's inverse, which would cost a nearly singular matrix three digits.
 // Every sum has a fixed order: a product with few tiles cuts its sums into slices, which a second kernel adds up.
 #include "stan_math_like/opencl/device_algebra.hpp"
 
@@ -19,8 +20,8 @@ namespace {
 /// As many groups of `product` as a compute unit of a GPU has registers for.
 constexpr std::size_t groups_per_unit = 3;
 constexpr std::size_t largest_element_group = 128;
-/// A factorisation updates the rest of its matrix once for so many columns. Once for each block, it waits on memory.
-constexpr std::size_t columns_per_update = 4 * device_block;
+/// With panels of one block, a GPU would wait on its launches and its memory.
+constexpr std::size_t gpu_panel_side = 4 * device_block;
 
 std::size_t pieces_in(std::size_t size, std::size_t piece) { return (size + piece - 1) / piece; }
 
@@ -45,8 +46,10 @@ algebra_fit find_algebra_fit(opened_device& open, bool gpu_shape) {
   if (open.largest_group < std::max(product_items, 2 * device_block)) return {};
   const compute_api::program program = algebra_program(open, gpu_shape);
   const auto limit = [&](const char* name) { return open.group_limit(compute_api::kernel(program, name)); };
-  return {limit("product") >= product_items && limit("factor_panel") >= 2 * device_block && limit("solve_block") >= device_block,
-          std::min({largest_element_group, limit("copy"), limit("add_slices"), limit("place_diagonals"), limit("add_runs"), limit("scan_runs")})};
+  return {limit("product") >= product_items && limit("factor_panel") >= 2 * device_block &&
+              limit("solve_blocks") >= device_block,
+          std::min({largest_element_group, limit("copy"), limit("add_slices"), limit("place_diagonals"),
+                    limit("add_runs"), limit("scan_runs")})};
 }
 
 }  // namespace
@@ -97,6 +100,8 @@ class algebra_kernels {
   void launch_items(std::string_view name, std::size_t items, const auto&... arguments) {
     launch(name, pieces_in(items, element_group_size_), element_group_size_, arguments...);
   }
+
+  std::size_t panel_side() const { return gpu_shape ? gpu_panel_side : device_block; }
 
   void finish() const { queue_.finish(); }
 
@@ -173,19 +178,19 @@ void launch_product(double factor, device_matrix a, device_matrix b, device_matr
                  sign_of(part), adds, slice_depth, c.size());
 }
 
-void solve_block(device_matrix t, triangle part, device_matrix b) {
+void solve_blocks(device_matrix t, triangle part, device_matrix b) {
   if (b.size() == 0) return;
   if (part == triangle::upper) {
     t = upside_down(upside_down(t).transposed()).transposed();
     b = upside_down(b);
   }
-  b.data.kernels->launch("solve_block", pieces_in(b.cols, solved_columns), device_block, t, b, t.rows, b.cols);
+  b.data.kernels->launch("solve_blocks", pieces_in(b.cols, solved_columns), device_block, t, b, t.rows, b.cols);
 }
 
 /// A square matrix from one of its diagonal blocks on.
 struct panel {
-  panel(device_matrix whole, std::size_t first) {
-    const std::size_t side = std::min(device_block, whole.rows - first);
+  panel(device_matrix whole, std::size_t first, std::size_t widest) {
+    const std::size_t side = std::min(widest, whole.rows - first);
     const std::size_t next = first + side;
     const std::size_t rest = whole.rows - next;
     diagonal = whole.block(first, first, side, side);
@@ -251,12 +256,13 @@ void add_product(double factor, device_matrix a, device_matrix b, device_matrix 
 }
 
 void solve_triangular(device_matrix t, triangle part, device_matrix b) {
-  const std::size_t blocks = pieces_in(t.rows, device_block);
-  for (std::size_t step = 0; step < blocks; ++step) {
-    const std::size_t first = (part == triangle::lower ? step : blocks - 1 - step) * device_block;
-    const panel at(t, first);
+  const std::size_t side = t.data.kernels->panel_side();
+  const std::size_t panels = pieces_in(t.rows, side);
+  for (std::size_t step = 0; step < panels; ++step) {
+    const std::size_t first = (part == triangle::lower ? step : panels - 1 - step) * side;
+    const panel at(t, first, side);
     const device_matrix solved = b.row_range(first, at.diagonal.rows);
-    solve_block(at.diagonal, part, solved);
+    solve_blocks(at.diagonal, part, solved);
     if (part == triangle::lower) {
       add_product(-1, at.below, solved, b.row_range(first + solved.rows, at.below.rows));
     } else {
@@ -277,10 +283,10 @@ bool factor_symmetric(device_matrix a, double tolerance, device_matrix factor) {
   copy_by_rule(copy_rule::lower_if_symmetric, a, factor, tolerance);
   algebra_kernels& kernels = *factor.data.kernels;
   const device_matrix diagonals = kernels.scratch(a.rows, device_block);
-  for (std::size_t left = 0; left < a.rows; left += columns_per_update) {
-    const std::size_t right = std::min(left + columns_per_update, a.rows);
+  for (std::size_t left = 0; left < a.rows; left += kernels.panel_side()) {
+    const std::size_t right = std::min(left + kernels.panel_side(), a.rows);
     for (std::size_t first = left; first < right; first += device_block) {
-      const panel at(factor, first);
+      const panel at(factor, first, device_block);
       const std::size_t side = at.diagonal.rows;
       kernels.launch("factor_panel", std::max<std::size_t>(pieces_in(at.below.rows, device_block), 1), 2 * device_block,
                      at.diagonal, diagonals.row_range(first, side), a.rows - first, side);
@@ -297,22 +303,27 @@ bool factor_symmetric(device_matrix a, double tolerance, device_matrix factor) {
 }
 
 void reverse_cholesky(device_matrix factor, device_matrix work) {
-  const device_matrix spare = work.data.kernels->scratch(device_block, device_block);
-  for (std::size_t block = pieces_in(factor.rows, device_block); block-- > 0;) {
-    const panel value(factor, block * device_block);
-    const panel adjoint(work, block * device_block);
-    const device_matrix upper = value.diagonal.transposed();
+  const std::size_t side = work.data.kernels->panel_side();
+  const device_matrix spare = work.data.kernels->scratch(side, 2 * side);
+  for (std::size_t step = pieces_in(factor.rows, side); step-- > 0;) {
+    const panel value(factor, step * side, side);
+    const panel adjoint(work, step * side, side);
+    const std::size_t size = value.diagonal.rows;
+    const device_matrix upper = spare.block(0, side, size, size);  // A copy, whose rows a solve reads side by side.
+    copy_elements(value.diagonal.transposed(), upper);
     add_product(-1, adjoint.trailing, value.below, adjoint.below);
-    solve_block(upper, triangle::upper, adjoint.below.transposed());
+    solve_blocks(upper, triangle::upper, adjoint.below.transposed());
     copy_elements(adjoint.below.transposed(), adjoint.beside);
     add_product(-1, adjoint.beside, value.below, adjoint.diagonal, triangle::lower);
 
     // Murray's symbolic form: the mirrored lower triangle of L' * adjoint, between two inverses of L.
-    const device_matrix inner = spare.block(0, 0, upper.rows, upper.rows);
-    launch_product(1, upper, adjoint.diagonal, inner, triangle::lower, false, upper.rows);
-    copy_by_rule(copy_rule::mirrored_lower, inner, adjoint.diagonal);
-    solve_block(upper, triangle::upper, adjoint.diagonal);
-    solve_block(upper, triangle::upper, adjoint.diagonal.transposed());
+    const device_matrix inner = spare.block(0, 0, size, size);
+    launch_product(1, upper, adjoint.diagonal, inner, triangle::lower, false, size);
+    mirror_lower(inner);
+    solve_blocks(upper, triangle::upper, inner);
+    solve_blocks(upper, triangle::upper, inner.transposed());
+    // The errors of the two triangles cancel in a gradient only together. Either alone can lose it all its digits.
+    copy_by_rule(copy_rule::averaged, inner, adjoint.diagonal);
   }
 }
 

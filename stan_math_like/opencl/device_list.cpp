@@ -10,7 +10,7 @@
 #include <mutex>
 #include <sstream>
 
-#include "stan_math_like/opencl/device_stage.hpp"
+#include "stan_math_like/opencl/device_room.hpp"
 #include "stan_math_like/opencl/discovery.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
 #include "stan_math_like/opencl/loader.hpp"
@@ -34,6 +34,11 @@ std::atomic<bool> listing_is_done{false};
 std::string& preferred_device() {
   static auto* const choice = new std::string(environment("STANFUSE_OPENCL_DEVICE"));
   return *choice;
+}
+
+const std::string& named_devices() {
+  const std::string& named = current_settings().opencl_device;
+  return named.empty() ? preferred_device() : named;
 }
 
 /// POCL takes these only from the environment, when it is loaded. A user's own settings stand.
@@ -119,7 +124,7 @@ std::vector<device_entry> find_devices() {
 std::vector<int> preferred_among(const std::vector<device_entry>& all, const std::string& preferred) {
   std::vector<int> found;
   std::istringstream addresses(preferred);
-  for (std::string wanted; std::getline(addresses, wanted, ',');) {
+  for (std::string wanted; std::getline(addresses, wanted, devices_share_rows() ? '+' : ',');) {
     const auto entry = std::find_if(all.begin(), all.end(), [&](const auto& one) { return one.address() == wanted; });
     if (entry == all.end())
       throw device_error(concat("there is no OpenCL device ", wanted, " (`stanfuse devices` lists them)"));
@@ -144,16 +149,21 @@ std::vector<int> best_among(const std::vector<device_entry>& all) {
 std::vector<device_kind> find_kinds() {
   const std::vector<device_entry>& all = list_devices();
   if (all.empty()) throw device_error("no OpenCL platform was found");
-  const std::string& named = current_settings().opencl_device;
-  const std::string& preferred = named.empty() ? preferred_device() : named;
+  const std::string& preferred = named_devices();
+  if (devices_share_rows() && preferred.find(',') != std::string::npos)
+    throw device_error(
+        concat("the OpenCL devices ", preferred, " must be joined by commas or by plus signs, not both"));
   std::vector<device_kind> kinds;
   for (const int k : preferred.empty() ? best_among(all) : preferred_among(all, preferred)) {
     if (!all[k].why_unusable.empty())
       throw device_error(concat("the OpenCL device ", all[k].name, " cannot be used: ", all[k].why_unusable));
     const auto same = std::find_if(kinds.begin(), kinds.end(),
                                    [&](const device_kind& kind) { return all[kind[0]].label() == all[k].label(); });
+    if (same != kinds.end() && std::ranges::count(*same, k) > 0) continue;
     (same == kinds.end() ? kinds.emplace_back() : *same).push_back(k);
   }
+  if (devices_share_rows() && kinds.size() > 1)
+    throw device_error(concat("the OpenCL devices ", preferred, " cannot share rows, since they are not of one model"));
   return kinds;
 }
 
@@ -164,6 +174,8 @@ const std::vector<device_entry>& list_devices() {
   listing_is_done.store(true, std::memory_order_relaxed);
   return *devices;
 }
+
+bool devices_share_rows() { return named_devices().find('+') != std::string::npos; }
 
 bool devices_are_listed() { return listing_is_done; }
 

@@ -3,6 +3,7 @@
 #include "stan_math_like/opencl/device_memory.hpp"
 #include "stan_math_like/opencl/device_timers.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
+#include "stan_math_like/opencl/mailbox.hpp"
 #include "stan_math_like/opencl/single_work.hpp"
 
 namespace stan_math_like::detail {
@@ -32,7 +33,7 @@ void open_device(int device) {
 }
 
 std::optional<kernel_text> kernel_for(const plan& whole, const stage& sweep) {
-  if (device_has_doubles()) return write_kernel(whole, sweep, shape_for(opened_device::get()));
+  if (device_has_doubles()) return first_choice_of_kernel(whole, sweep);
   if (is_single_work(whole, sweep)) return write_kernel(whole, sweep, single_shape_for(opened_device::get()));
   return std::nullopt;
 }

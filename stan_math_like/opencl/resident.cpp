@@ -15,6 +15,7 @@ constexpr std::size_t idle_share_of_memory = 8;
 struct idle_buffer {
   cl_command_queue queue;
   std::size_t bytes;
+  room_taken room;
   compute_api::buffer memory;
 };
 
@@ -25,8 +26,8 @@ class idle_buffers {
     return *buffers;
   }
 
-  /// Null if there is none of this size.
-  compute_api::buffer take(cl_command_queue queue, std::size_t bytes) {
+  /// Its memory is null if there is none of this size.
+  idle_buffer take(cl_command_queue queue, std::size_t bytes) {
     const std::lock_guard hold(lock_);
     const auto found = std::find_if(idle_.begin(), idle_.end(), [&](const idle_buffer& next) {
       return next.queue == queue && next.bytes == bytes;
@@ -35,10 +36,10 @@ class idle_buffers {
       make_room();
       return {};
     }
-    compute_api::buffer memory = std::move(found->memory);
+    idle_buffer taken = std::move(*found);
     idle_.erase(found);
     bytes_ -= bytes;
-    return memory;
+    return taken;
   }
 
   /// Makes no OpenCL call, so an ending thread may use it.
@@ -48,9 +49,15 @@ class idle_buffers {
     idle_.push_back(std::move(buffer));
   }
 
+  void release_all() {
+    const std::lock_guard hold(lock_);
+    idle_.clear();
+    bytes_ = 0;
+  }
+
  private:
   void make_room() {
-    const std::size_t most_bytes = opened_device::get().device.global_memory_size() / idle_share_of_memory;
+    const std::size_t most_bytes = room_on_device().in_all / idle_share_of_memory;
     for (; idle_.size() > most_idle_buffers || bytes_ > most_bytes; idle_.pop_front()) bytes_ -= idle_.front().bytes;
   }
 
@@ -62,10 +69,12 @@ class idle_buffers {
 class reused_memory : public device_memory {
  public:
   explicit reused_memory(std::size_t bytes) : queue_(opened_device::get().queue().get()), bytes_(bytes) {
-    memory = idle_buffers::all().take(queue_, bytes);
+    idle_buffer idle = idle_buffers::all().take(queue_, bytes);
+    room = std::move(idle.room);
+    memory = std::move(idle.memory);
     if (memory.get() == nullptr) allocate(bytes);
   }
-  ~reused_memory() override { idle_buffers::all().keep({queue_, bytes_, std::move(memory)}); }
+  ~reused_memory() override { idle_buffers::all().keep({queue_, bytes_, std::move(room), std::move(memory)}); }
 
  private:
   cl_command_queue queue_;
@@ -73,6 +82,8 @@ class reused_memory : public device_memory {
 };
 
 }  // namespace
+
+void release_idle_buffers() { idle_buffers::all().release_all(); }
 
 void reside_on_device(const buffer& array) try {
   array.drop_device_copy();

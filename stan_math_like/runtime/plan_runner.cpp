@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "stan_math_like/opencl/device_algebra.hpp"
+#include "stan_math_like/opencl/device_room.hpp"
 #include "stan_math_like/opencl/resident.hpp"
 #include "stan_math_like/platform/pool.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
@@ -87,7 +88,7 @@ void plan_runner::run(std::span<node* const> inputs, std::span<node* const> numb
     try {
       return run_steps(side::device);
     } catch (const device_error& error) {
-      report_device_failure(error.what());
+      report_device_failure(error);
     }
   }
   run_steps(side::host);
@@ -113,7 +114,7 @@ void plan_runner::start_array(int node, buffer& array, side where) {
   if (array.memory == nullptr || array.size != size) array.allocate(size);
   array.drop_device_copy();
   if (plan_->code[node].code == op::dense) return;
-  if (where == side::device && may_reside_[node] && device_has_doubles()) {
+  if (where == side::device && may_reside_[node] && device_has_doubles() && is_short_enough_to_reside(array)) {
     plan_->covered[node] ? reside_on_device(array) : reside_as_zeros(array);
   } else if (!plan_->covered[node]) {
     std::fill_n(array.values(), array.size, 0.0);

@@ -7,6 +7,7 @@
 #include "stan_math_like/opencl/kernel_source.hpp"
 #include "stan_math_like/opencl/resident.hpp"
 #include "stan_math_like/runtime/device_notes.hpp"
+#include "stan_math_like/runtime/divided_stage.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -46,7 +47,7 @@ bool stage_runner::ran_on_device(const frame& state, double* totals) {
   require_device();
   const int device = chosen_index();
   auto found = on_devices_.find(device);
-  if (found == on_devices_.end()) found = on_devices_.emplace(device, make_device_stage(whole_, sweep_)).first;
+  if (found == on_devices_.end()) found = on_devices_.emplace(device, make_divided_stage(whole_, sweep_)).first;
   return found->second && found->second->run(state, totals);
 }
 

@@ -61,7 +61,7 @@ TEST_P(Resident, ProductsOfEveryOutlineAreTheHosts) {
 
 TEST_P(Resident, AFactorOfAProductAndItsSolvesAreTheHosts) {
   const two_matrices solved = [](const auto& a, const auto& b) { return weighed(mdivide_left_spd(tcrossprod(a), b)); };
-  for (const auto [size, cols] : {std::array{64, 1}, {150, 67}})
+  for (const auto [size, cols] : {std::array{64, 1}, {150, 67}, {330, 9}})
     EXPECT_GE(expect_the_hosts(solved, seeded_matrix(size, size, 20), seeded_matrix(size, cols)), 10U);
 }
 
@@ -122,6 +122,22 @@ TEST_P(Resident, AGaussianProcessSendsNoMatrixEitherWay) {
   const detail::device_usage before = detail::device_usage_so_far();
   const value_and_slopes again(density, scales, seeded_matrix(size, 1, 1));
   EXPECT_LT(detail::device_usage_so_far().bytes_moved - before.bytes_moved, sizeof(double) * size * size / 4);
+}
+
+TEST_P(Resident, ANearlySingularCovarianceKeepsItsGradient) {
+  constexpr int size = 330;
+  doubles along(size);
+  for (int i = 0; i < size; ++i) along[i] = 20.0 * i / size;
+  const matrix_cl<double> points = as_data(matrix_of(along, 1, size));
+  const two_matrices latent = [&](const auto& scales, const auto& weights) {
+    const auto scale = from_matrix_cl<std::vector<var>>(scales);
+    return weighed(cholesky_decompose(detail::lang::add_diag(gp_exp_quad_cov(points, scale[0], scale[1]), 1e-9)) *
+                   weights);
+  };
+  const matrix_cl<double> scales = matrix_of({1, 2}, 2, 1);
+  const value_and_slopes expected(latent, scales, seeded_matrix(size, 1, 1));
+  const on_device device(GetParam());
+  expect_close(value_and_slopes(latent, scales, seeded_matrix(size, 1, 1)).by_first, expected.by_first, 1e-3);
 }
 
 INSTANTIATE_TEST_SUITE_P(Shapes, Resident, testing::Bool());

@@ -84,21 +84,13 @@ TEST_F(Devices, AFailedBuildLeavesTheSectionOnTheHostWithOneWarning) { survive(f
 TEST_F(Devices, AFailedAllocationDoesToo) { survive(fault::allocation, "Allocation Failure"); }
 TEST_F(Devices, AFailedLaunchDoesToo) { survive(fault::launch, "Out of Resources"); }
 
-TEST_F(Devices, DataTooBigForTheDeviceRunsOnTheHostWithOneWarningAndOtherSectionsStay) {
-  in_a_new_process(
-      [&] {
-        set_rows(largest_gpu_buffer / sizeof(double) + 1000);
-        give_schedule(load_schedule, gpu, "too big");
-        for (int run = 0; run < 60; ++run, await_jobs()) checked_slope("too big", {0.001, 1, 0.0001});
-        EXPECT_EQ(latest_profile_of("too big").device.runs, 1U);
-        EXPECT_THAT(latest_profile_of("too big").choices[0].reason, HasSubstr("too big for"));
-
-        set_rows(1000);
-        give_schedule(pin_schedule, gpu, "small");
-        checked_slope("small");
-        EXPECT_EQ(latest_profile_of("small").launches, 1U);
-      },
-      "stanfuse: an array of 4 MB is too big for [^\n]*; running on the host\n");
+TEST_F(Devices, DataTooBigForOneBufferRunsOnTheDeviceInPieces) {
+  set_rows(largest_gpu_buffer / sizeof(double) + 1000);
+  as_a_chain([&] {
+    give_schedule(pin_schedule, gpu, "too big");
+    checked_slope("too big");
+    EXPECT_EQ(latest_profile_of("too big").launches, 3U);
+  });
 }
 
 TEST_F(Devices, TheHostCarriesOnWhileKernelsAreBuilt) {
