@@ -2,7 +2,7 @@
 
 Each program in calibration/ draws true values from its prior and data from them, by the run's seed. If the sampler is
 right, the rank of a true value among the posterior draws is uniform. A run that fits other data than were simulated
-shows that the test can fail.
+shows that the test can fail. Single precision is for long sweeps only, so it is tried on those in calibration/long/.
 """
 
 import argparse
@@ -32,7 +32,10 @@ def ranks_of(executable: Path, words: str, misfit: float, seed: int) -> list[int
         Path(folder, "data.json").write_text(json.dumps({"misfit": misfit}))
         method = f"sample num_warmup=300 num_samples={RANKS * THIN} thin={THIN} {words}"
         rest = f"data file=data.json random seed={seed} output keep=below refresh=0"
-        subprocess.run([executable, *method.split(), *rest.split()], cwd=folder, check=True, capture_output=True)
+        command = [str(executable), *method.split(), *rest.split()]
+        said = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+        if "no sweep of this model can use single" in said:
+            raise RuntimeError(f"{executable.name} ran in doubles")
         chain = read_chain(Path(folder, "output.csv"))
     return [int(column.sum()) for name, column in chain.items() if name.startswith("below")]
 
@@ -48,18 +51,21 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000, help="simulated data sets for each model and warm-up")
     parser.add_argument("--warm-up", choices=WARM_UPS, action="append", help="by default, all")
+    parser.add_argument("--precision", choices=("double", "single", "auto"), default="double")
     args = parser.parse_args()
     runs, schemes = args.runs, args.warm_up or list(WARM_UPS)
+    folder = ROOT / "benchmarks/calibration" / ("" if args.precision == "double" else "long")
+    words = {name: f"precision={args.precision} {scheme}" for name, scheme in WARM_UPS.items()}
 
     found: dict[str, list[float]] = {}
     controls: dict[str, float] = {}
     print(f"| least p-value | {' | '.join(schemes)} | control |\n{'| --- ' * (len(schemes) + 2)}|")
-    for source in sorted(ROOT.glob("benchmarks/calibration/*.stan")):
+    for source in sorted(folder.glob("*.stan")):
         executable = build_ours(source, WORK / "calibration" / source.stem)
         suited = [name for name in schemes if name == "auto" or source.stem not in FUNNELS]
-        row = {name: p_values(executable, WARM_UPS[name], 0, runs) for name in suited}
+        row = {name: p_values(executable, words[name], 0, runs) for name in suited}
         found |= {f"{source.stem}, {name}": values for name, values in row.items()}
-        controls[source.stem] = min(p_values(executable, WARM_UPS["auto"], 0.25, runs))
+        controls[source.stem] = min(p_values(executable, words["auto"], 0.25, runs))
         cells = " | ".join(f"{min(row[name]):.3f}" if name in row else "" for name in schemes)
         print(f"| `{source.stem}` | {cells} | {controls[source.stem]:.0e} |", flush=True)
 

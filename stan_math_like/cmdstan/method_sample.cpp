@@ -7,9 +7,11 @@
 #include "stan_math_like/cmdstan/jobs.hpp"
 #include "stan_math_like/cmdstan/methods.hpp"
 #include "stan_math_like/draws/draw_reader.hpp"
+#include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/samplers/chain.hpp"
 #include "stan_math_like/samplers/old_basis.hpp"
+#include "stan_math_like/samplers/precision_sampler.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -28,6 +30,13 @@ chain_settings read_chain_settings(const arguments& given) {
       .pulse_seconds = given.real("output.pulse")};
 }
 
+precision_setting chosen_precision(const arguments& given) {
+  using enum precision_setting;
+  if (given.text("method.sample.algorithm") == "fixed_param") return doubles;
+  const std::string name = given.text("method.sample.precision");
+  return name == name_of(singles) ? singles : name == name_of(automatic) ? automatic : doubles;
+}
+
 /// A line for each setting on which the rest of a chain's file depends.
 std::string settings_of_chain(const model& target, const arguments& as_run, const draw_maker& values) {
   std::string lines = concat("parameters = ", target.dimension(), "\ncolumns = ", values.names().size(),
@@ -35,7 +44,8 @@ std::string settings_of_chain(const model& target, const arguments& as_run, cons
   for (const argument_row* row : as_run.rows_in_force()) {
     const std::string_view name = row->name();
     const bool shapes_draws = row->path.starts_with("method.sample.") && name != "resume" && name != "checkpoint" &&
-                              name != "num_chains" && name != "metric_file";
+                              name != "num_chains" && name != "metric_file" &&
+                              (name != "precision" || chosen_precision(as_run) != precision_setting::doubles);
     const bool shapes_file = name == "id" || name == "seed" || name == "sig_figs" || name == "keep" || name == "drop";
     if (row->kind != argument_kind::group && (shapes_draws || shapes_file)) {
       lines += concat(name, " = ", as_run.text(row->path), '\n');
@@ -75,7 +85,8 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
   // Inputs come first, so that a run which cannot start leaves an earlier run's files alone.
   rng random = context.random_for(files);
   const std::unique_ptr<sampler> moves =
-      make_chosen_sampler({target, random, plan.warmup, context.say}, context.settings, files);
+      make_in_precision({target, random, plan.warmup, context.say}, {chosen_precision(context.settings), target, label},
+                        [&](const sampler_setup& own) { return make_chosen_sampler(own, context.settings, files); });
   draw_maker values = context.draws_of(files);
   moves->move_to(find_initial_point(target, start_of_chain(context, files), random, context.say));
 
@@ -138,6 +149,8 @@ void sample_method(const method_context& context) {
     const std::string files = settings.text("output.file");
     if (files.ends_with(".csv")) settings.settle("method.sample.num_chains", concat(listed_path_count(files)));
   }
+  if (!settings.given("method.sample.precision") && current_settings().precision != precision_setting::doubles)
+    settings.settle("method.sample.precision", std::string(name_of(current_settings().precision)));
   const method_context settled{context.target, settings, context.record, context.say};
   const chain_settings plan = read_chain_settings(settings);
   const std::size_t count = settings.integer("method.sample.num_chains");

@@ -161,14 +161,15 @@ std::vector<std::uint8_t> find_chains(std::vector<flat_step>& steps, const slot_
   return runs;
 }
 
-std::size_t choose_tile_rows(const std::vector<flat_step>& steps, std::size_t slots, std::size_t length) {
+std::size_t choose_tile_rows(const std::vector<flat_step>& steps, std::size_t slots, std::size_t length,
+                             std::size_t per_double) {
   std::size_t widest = 1;
   for (const flat_step& step : steps) widest = std::max<std::size_t>(widest, step.width);
   std::size_t rows = most_tile_rows;
   while (rows > 64 &&
          (rows * slots * sizeof(double) > scratch_budget || rows * widest * sizeof(double) > matrix_budget))
     rows /= 2;
-  return std::min(rows, (length + block_rows - 1) / block_rows * block_rows);
+  return std::min(rows * per_double, (length + block_rows - 1) / block_rows * block_rows);
 }
 
 }  // namespace
@@ -185,8 +186,10 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
       with_weights_in_slots(whole.code, with_formulas(flattened(indexed, flat), formulas.uses));
   const slot_assignment slots = assign_slots(steps);
   const std::vector<std::uint8_t> chains = find_chains(steps, slots, flat.one());
-  tile_rows_ = choose_tile_rows(steps, slots.count, sweep.length);
-  const std::size_t slot_size = tile_rows_ + group_rows;  // Not a power of two, which would crowd the cache's sets.
+  const std::size_t per_double = sweep.precision == row_precision::doubles ? 1 : 2;
+  tile_rows_ = choose_tile_rows(steps, slots.count, sweep.length, per_double);
+  // Not a power of two, which would crowd the cache's sets.
+  const std::size_t slot_size = tile_rows_ / per_double + group_rows;
   scratch_size_ = slots.count * slot_size;
 
   std::map<std::uint32_t, std::uint32_t> uniform_places;
@@ -236,15 +239,23 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
 
 tile_job host_stage::start_chunk(const frame& state, chunking rows, std::size_t chunk, double* scratch,
                                  double* totals) const {
-  for (const uniform& next : uniforms_)
-    std::fill_n(scratch + next.place, group_rows, next.constant ? next.value : state.scalars[next.reg]);
+  const bool in_singles = sweep_.precision != row_precision::doubles;
+  for (const uniform& next : uniforms_) {
+    const double value = next.constant ? next.value : state.scalars[next.reg];
+    if (in_singles) {
+      std::fill_n(reinterpret_cast<float*>(scratch + next.place), 2 * group_rows, static_cast<float>(value));
+    } else {
+      std::fill_n(scratch + next.place, group_rows, value);
+    }
+  }
   std::fill_n(totals, sweep_.totals_width, 0.0);
   for (const auto& [place, start] : identities_) totals[place] = start;
 
   const std::size_t first = chunk * rows.chunk_rows;
   const std::size_t end = std::min(first + rows.chunk_rows, rows.length);
   return {steps_.data(), steps_.size(), tile_rows_, first,           end,
-          state.arrays,  scratch,       totals,     streams_.data(), streams_.data() + streams_.size()};
+          state.arrays,  scratch,       totals,     streams_.data(), streams_.data() + streams_.size(),
+          in_singles};
 }
 
 void host_stage::run_chunk(const frame& state, chunking rows, std::size_t chunk, double* totals) const {

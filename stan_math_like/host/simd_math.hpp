@@ -25,6 +25,7 @@ template <int Lanes>
 struct simd {
   using real = typename vector_of<Lanes, double>::type;
   using bits = typename vector_of<Lanes, std::uint64_t>::type;
+  using wide = real;  // A running sum.
 
   static constexpr double infinity = __builtin_inf();
   static constexpr double ln2_high = 0x1.62e42feep-1;  // Has 32 bits, so its product with an exponent is exact.

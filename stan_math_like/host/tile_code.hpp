@@ -8,7 +8,8 @@
 
 namespace stan_math_like::detail {
 
-/// Every step works on groups of this many rows, whatever the vector width. A uniform value is one group.
+/// Every step works on groups of this many rows, whatever the vector width. A uniform value is one group. In floats,
+/// groups and tiles have twice the rows, and so the same places.
 inline constexpr std::size_t group_rows = 8;
 inline constexpr std::size_t most_tile_rows = 256;
 /// The most gathers or scatters that run as one.
@@ -44,10 +45,20 @@ struct tile_job {
   // The loads whose next tile is worth asking for early.
   const std::uint32_t* streams;
   const std::uint32_t* streams_end;
+  bool in_singles = false;
 };
 
 /// The same loops, built for vectors of 2, 4 and 8 doubles.
 template <int Lanes>
 void run_tiles(const tile_job& job);
+/// What that hands a job `in_singles` to: the loops for 4, 8 and 16 floats.
+template <int Lanes>
+void run_single_tiles(const tile_job& job);
+template <>
+void run_single_tiles<4>(const tile_job& job);
+template <>
+void run_single_tiles<8>(const tile_job& job);
+template <>
+void run_single_tiles<16>(const tile_job& job);
 
 }  // namespace stan_math_like::detail

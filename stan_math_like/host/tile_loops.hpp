@@ -3,24 +3,36 @@
 // Such a file may use instructions that this machine lacks, so the loops call no inline function that other files also
 // have: the linker could pick this file's copy. Steps run on whole groups, so lanes past the last row hold anything;
 // only the steps that read by position, and the sinks, heed the exact count.
+//
+// `Real` is the type in the slots. Totals, stores, coefficients and gathered arrays are doubles in either case.
 #pragma once
 
 #include "stan_math_like/expr/gamma_formulas.hpp"
 #include "stan_math_like/expr/scalar_ops.hpp"
-#include "stan_math_like/host/simd_math.hpp"
+#include "stan_math_like/host/simd_singles.hpp"
 #include "stan_math_like/host/tile_code.hpp"
+#include "stan_math_like/plan/single_rules.hpp"
 
 namespace stan_math_like::detail {
 
-template <int Lanes>
+template <int Lanes, typename Real = double>
 class tile_loops {
-  using math = simd<Lanes>;
+  static constexpr bool in_floats = std::is_same_v<Real, float>;
+  static constexpr std::size_t group_rows = detail::group_rows * (in_floats ? 2 : 1);
+  using math = std::conditional_t<in_floats, simd_singles<Lanes>, simd<Lanes>>;
   using real = typename math::real;
   static constexpr std::size_t group_vectors = group_rows / Lanes;
   static constexpr std::size_t block_vectors = block_rows / Lanes;
 
  public:
   tile_loops(const tile_job& job, std::size_t first, std::size_t count) : job_(job), first_(first), count_(count) {}
+
+  static void run_all(const tile_job& job) {
+    for (std::size_t first = job.first_row; first < job.end_row; first += job.tile_rows) {
+      const std::size_t left = job.end_row - first;
+      tile_loops(job, first, left < job.tile_rows ? left : job.tile_rows).run();
+    }
+  }
 
   void run() const {
     const tile_step* const end = job_.steps + job_.step_count;
@@ -43,7 +55,7 @@ class tile_loops {
 
  private:
   struct source {
-    const double* values;
+    const Real* values;
     std::size_t varies;
 
     void next() { values += group_rows & varies; }
@@ -51,8 +63,10 @@ class tile_loops {
     real at(std::size_t group, std::size_t v) const { return math::load(values + (group & varies) + v * Lanes); }
   };
 
+  Real* slot(std::uint32_t place) const { return reinterpret_cast<Real*>(job_.scratch + place); }
+
   source operand(const tile_step& step, int k) const {
-    return {job_.scratch + step.operands[k], static_cast<std::size_t>(step.varies[k])};
+    return {slot(step.operands[k]), static_cast<std::size_t>(step.varies[k])};
   }
 
   bool any(source x) const {
@@ -66,14 +80,14 @@ class tile_loops {
     source a = operand(step, 0);
     source b = operand(step, 1);
     source c = operand(step, 2);
-    double* out = job_.scratch + step.result;
+    Real* out = slot(step.result);
     const auto run_group = [&] {
 #pragma GCC unroll 4
       for (std::size_t v = 0; v < group_vectors; ++v)
         math::store(out + v * Lanes, apply(a.at(0, v), b.at(0, v), c.at(0, v)));
       out += group_rows, a.next(), b.next(), c.next();
     };
-    const double* const end = out + count_;
+    const Real* const end = out + count_;
     // With few branches in each step, the processor's history of them still tells which step comes next.
     for (std::size_t blocks = count_ / block_rows; blocks > 0; --blocks) {
 #pragma GCC unroll 4
@@ -83,10 +97,10 @@ class tile_loops {
   }
 
   void each_row(const tile_step& step, auto value_of_row) const {
-    double* const out = job_.scratch + step.result;
+    Real* const out = slot(step.result);
     const std::size_t count = count_;
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i) out[i] = value_of_row(i);
+    for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<Real>(value_of_row(i));
     // What is left in the rest of the group might be slow to compute with.
     for (std::size_t i = count; i % group_rows != 0; ++i) out[i] = 0;
   }
@@ -99,7 +113,7 @@ class tile_loops {
   }
   double* doubles_of(int array) const { return static_cast<double*>(job_.arrays[array]->memory); }
   std::ptrdiff_t start_of(const tile_step& step) const {
-    const std::ptrdiff_t shift = step.shift < 0 ? 0 : whole(job_.scratch[step.shift]);
+    const std::ptrdiff_t shift = step.shift < 0 ? 0 : whole(*slot(step.shift));
     return shift + step.offset + step.step * static_cast<std::ptrdiff_t>(first_);
   }
 
@@ -107,7 +121,7 @@ class tile_loops {
     const auto* const from = array + start_of(step);
     const std::ptrdiff_t stride = step.step;
     if (stride != 1) return each_row(step, [=](std::ptrdiff_t i) { return from[i * stride]; });
-    double* const out = job_.scratch + step.result;
+    Real* const out = slot(step.result);
     const std::size_t count = count_;
 #pragma GCC unroll 2
     for (std::size_t i = 0; i < count; i += Lanes) math::store(out + i, math::load(from + i));
@@ -130,7 +144,7 @@ class tile_loops {
 
   /// Calls `visit` with a function from a row to the operand's vector there.
   void with_operand(const tile_step& step, int k, auto visit) const {
-    const double* const values = job_.scratch + step.operands[k];
+    const Real* const values = slot(step.operands[k]);
     if (step.varies[k] != 0) return visit([values](std::size_t i) { return math::load(values + i); });
     visit([x = math::load(values)](std::size_t /*i*/) { return x; });
   }
@@ -138,7 +152,7 @@ class tile_loops {
   /// Adds up `term` of the step's operands.
   [[gnu::flatten, gnu::noinline]] void sum(const tile_step& step, std::uint32_t total, auto term) const {
     const std::size_t count = count_;
-    real sums[4] = {};
+    typename math::wide sums[4] = {};
     with_operand(step, 0, [&](auto a) {
       with_operand(step, 1, [&](auto b) {
         std::size_t i = 0;
@@ -162,19 +176,20 @@ class tile_loops {
   template <std::size_t Vectors>
   std::size_t polynomial(const tile_step* steps, std::size_t i) const {
     double* const scratch = job_.scratch;
+    const auto slot = [scratch](std::uint32_t place) { return reinterpret_cast<Real*>(scratch + place); };
     const tile_step* const end = steps + steps->run;
     const source top = operand(*steps, 0);
     for (const std::size_t count = count_; i + Vectors * Lanes < count + group_rows; i += Vectors * Lanes) {
-      const double* const x = scratch + steps->operands[1] + i;
+      const Real* const x = slot(steps->operands[1]) + i;
       real sums[Vectors];
 #pragma GCC unroll 8
       for (std::size_t v = 0; v < Vectors; ++v) sums[v] = top.at(i + v * Lanes, 0);
       for (const tile_step* term = steps; term != end; ++term) {
-        const real coefficient = math::load(scratch + term->operands[2]);
+        const real coefficient = math::load(slot(term->operands[2]));
 #pragma GCC unroll 8
         for (std::size_t v = 0; v < Vectors; ++v) sums[v] = sums[v] * math::load(x + v * Lanes) + coefficient;
       }
-      double* const out = scratch + end[-1].result + i;
+      Real* const out = slot(end[-1].result) + i;
 #pragma GCC unroll 8
       for (std::size_t v = 0; v < Vectors; ++v) math::store(out + v * Lanes, sums[v]);
     }
@@ -214,11 +229,11 @@ class tile_loops {
   }
   template <typename Ordinary>
   void elementary(const tile_step& step) const {
-    elementary<Ordinary>(operand(step, 0), job_.scratch + step.result);
+    elementary<Ordinary>(operand(step, 0), slot(step.result));
   }
 
   [[gnu::flatten, gnu::noinline]] void formula(const tile_step& step) const {
-    const double* const argument = job_.scratch + step.operands[0];
+    const double* const argument = slot(step.operands[0]);
     const std::size_t rows = (count_ + group_rows - 1) / group_rows * group_rows;
     const auto each_vector = [&](double* first, double* second, auto two_results) {
       for (std::size_t i = 0; i < rows; i += Lanes) {
@@ -230,8 +245,8 @@ class tile_loops {
     struct two {
       real a, b;
     };
-    double* const value = job_.scratch + step.result;
-    double* const slope = job_.scratch + (&step)[1].result;
+    double* const value = slot(step.result);
+    double* const slope = slot((&step)[1].result);
     const auto both_of = [](const auto& parts) { return two{parts.value(), parts.slope()}; };
     if (step.formula == tile_formula::remainders)
       return each_vector(value, slope,
@@ -276,14 +291,18 @@ class tile_loops {
     return x;
   }
   static void put_pair(double* to, pair x) { __builtin_memcpy(to, &x, sizeof x); }
+  static void put_pair(float* to, pair x) {
+    const auto narrow = __builtin_convertvector(x, typename vector_of<2, float>::type);
+    __builtin_memcpy(to, &narrow, sizeof narrow);
+  }
 
   /// Two rows at a time, whose pairs of neighbouring elements are transposed.
   template <int Width>
   void gather_rows(const tile_step* steps, const auto* position) const {
     const double* const array = doubles_of(steps->array) + steps->offset;
-    double* out[Width];
+    Real* out[Width];
 #pragma GCC unroll 8
-    for (int k = 0; k < Width; ++k) out[k] = job_.scratch + steps[k].result;
+    for (int k = 0; k < Width; ++k) out[k] = slot(steps[k].result);
     const std::size_t count = count_;
     std::size_t i = 0;
 #pragma GCC unroll 2
@@ -300,7 +319,7 @@ class tile_loops {
     }
     for (; i < count || i % group_rows != 0; ++i) {
 #pragma GCC unroll 8
-      for (int k = 0; k < Width; ++k) out[k][i] = i < count ? array[whole(position[i]) + k] : 0;
+      for (int k = 0; k < Width; ++k) out[k][i] = i < count ? static_cast<Real>(array[whole(position[i]) + k]) : 0;
     }
   }
 
@@ -312,7 +331,7 @@ class tile_loops {
 #pragma GCC unroll 8
     for (int k = 0; k < Width; ++k) {
       x[k] = operand(steps[k], 0);
-      factors[k] = job_.scratch[steps[k].operands[1]];
+      factors[k] = *slot(steps[k].operands[1]);
     }
     const auto add_row = [&](std::ptrdiff_t at, auto value) {
       if (Width % 2 != 0) bins[at + Width - 1] += factors[Width - 1] * value(Width - 1);
@@ -394,29 +413,45 @@ class tile_loops {
     return ahead_.end == end ? ahead_ : lookahead{next, end};
   }
 
-  void dot(const tile_step& step, const auto* matrix) const {
-    const double* const coefficients = doubles_of(step.coefficients) + step.offset;
-    double* const out = job_.scratch + step.result;
+  /// So many blocks at a time from row `i` on, for as long as the tile has them. Returns the first row that is left.
+  template <std::size_t Blocks>
+  std::size_t dot_blocks(const tile_step& step, const auto* matrix, const Real* coefficients, std::size_t i) const {
+    Real* const out = slot(step.result);
+    const std::size_t apart = block_step(step);
     lookahead ahead = lookahead_for(step, matrix);
-    for (std::size_t i = 0; i < count_; i += block_rows) {
-      const auto* column = matrix + (first_ + i) / block_rows * block_step(step);
-      real sums[block_vectors] = {};
+    for (; i + (Blocks - 1) * block_rows < count_; i += Blocks * block_rows) {
+      const auto* column = matrix + (first_ + i) / block_rows * apart;
+      real sums[Blocks * block_vectors] = {};
       for (std::int32_t k = 0; k < step.width; ++k, column += step.step) {
-        ahead.template fetch<sizeof(*matrix) * block_rows / 2>();
+        ahead.template fetch<Blocks * sizeof(*matrix) * block_rows / 2>();
         const real coefficient = math::all(coefficients[k]);
 #pragma GCC unroll 16
-        for (std::size_t v = 0; v < block_vectors; ++v) sums[v] += coefficient * math::load(column + v * Lanes);
+        for (std::size_t v = 0; v < Blocks * block_vectors; ++v)
+          sums[v] += coefficient * math::load(column + v / block_vectors * apart + v % block_vectors * Lanes);
       }
 #pragma GCC unroll 16
-      for (std::size_t v = 0; v < block_vectors; ++v) math::store(out + i + v * Lanes, sums[v]);
+      for (std::size_t v = 0; v < Blocks * block_vectors; ++v) math::store(out + i + v * Lanes, sums[v]);
     }
     ahead_ = ahead;
+    return i;
+  }
+
+  void dot(const tile_step& step, const auto* matrix) const {
+    const double* const coefficients = doubles_of(step.coefficients) + step.offset;
+    if constexpr (in_floats) {
+      alignas(64) float narrow[widest_single_product + Lanes];
+      for (std::int32_t k = 0; k < step.width; k += Lanes) math::store(narrow + k, math::load(coefficients + k));
+      // Eight sums keep the multipliers busy.
+      dot_blocks<1>(step, matrix, narrow, dot_blocks<8 / block_vectors>(step, matrix, narrow, 0));
+    } else {
+      dot_blocks<1>(step, matrix, coefficients, 0);
+    }
   }
 
   /// Adds `Columns` totals, from column `k` on. A matrix in blocks is finite and padded with zeros; any other may hold
   /// NaN in a masked row, so there a zero weight selects, and does not multiply.
   template <int Columns, bool Blocked>
-  void weigh_columns(const tile_step& step, const auto* tile, const double* weights, std::size_t k) const {
+  void weigh_columns(const tile_step& step, const auto* tile, const Real* weights, std::size_t k) const {
     const std::size_t apart = block_step(step);
     const std::size_t column_step = Blocked ? block_rows : step.step;
     const auto* block = tile + k * column_step;
@@ -443,7 +478,7 @@ class tile_loops {
   template <bool Blocked>
   void dot_transposed(const tile_step& step, const auto* matrix) const {
     // The planner gives this step a slot even for a uniform weight. Its lanes past the last row are no one's.
-    double* const weights = job_.scratch + step.operands[0];
+    Real* const weights = slot(step.operands[0]);
     for (std::size_t i = count_; i % block_rows != 0; ++i) weights[i] = 0;
     const auto* const tile = matrix + first_ / block_rows * block_step(step);
     std::int32_t k = 0;
@@ -454,7 +489,7 @@ class tile_loops {
   /// Two vectors at a time, for which a tile of whole blocks has room.
   [[gnu::flatten, gnu::noinline]] void random(const tile_step& step) const {
     const source seed = operand(step, 0), stream = operand(step, 1), counter = operand(step, 2);
-    double* const out = job_.scratch + step.result;
+    Real* const out = slot(step.result);
     const auto start = [&](std::size_t i) {
       return typename math::philox(seed.at(i, 0), stream.at(i, 0), counter.at(i, 0));
     };
@@ -476,6 +511,28 @@ class tile_loops {
     });
   }
 
+  /// A stage in floats has none but exp, log and log1p (plan/single_rules.hpp).
+  [[gnu::always_inline]] void function(const tile_step& step) const {
+    if constexpr (in_floats) {
+      if (step.code == op::exp) return each_vector<math::exp>(step);
+      step.code == op::log ? each_vector<math::log>(step) : each_vector<math::log1p>(step);
+    } else {
+      switch (step.code) {
+        case op::floor: return each(step, [](real a, real, real) { return math::floor(a); });
+        case op::exp: return elementary<typename math::ordinary_exp>(step);
+        case op::log: return elementary<typename math::ordinary_log>(step);
+        case op::log1p: return elementary<typename math::ordinary_log1p>(step);
+        case op::random: return random(step);
+        default: return formula(step);
+      }
+    }
+  }
+
+  template <auto Function>
+  [[gnu::flatten, gnu::noinline]] void each_vector(const tile_step& step) const {
+    each(step, [](real a, real, real) { return Function(a); });
+  }
+
   /// A call for each step would cost more than most steps do on a short tile.
   [[gnu::always_inline]] void run(const tile_step& step) const {
     switch (step.code) {
@@ -488,11 +545,12 @@ class tile_loops {
         if (step.run > 1) return polynomial(step);
         return each(step, [](real a, real b, real c) { return a * b + c; });
       case op::fabs: return each(step, [](real a, real, real) { return math::fabs(a); });
-      case op::floor: return each(step, [](real a, real, real) { return math::floor(a); });
       case op::sqrt: return each(step, [](real a, real, real) { return math::sqrt(a); });
-      case op::exp: return elementary<typename math::ordinary_exp>(step);
-      case op::log: return elementary<typename math::ordinary_log>(step);
-      case op::log1p: return elementary<typename math::ordinary_log1p>(step);
+      case op::floor:
+      case op::exp:
+      case op::log:
+      case op::log1p:
+      case op::random: return function(step);
       case op::minimum: return each(step, [](real a, real b, real) { return a < b ? a : b; });
       case op::maximum: return each(step, [](real a, real b, real) { return a > b ? a : b; });
       case op::less: return each(step, [](real a, real b, real) { return truth(a < b); });
@@ -503,9 +561,8 @@ class tile_loops {
       case op::either: return each(step, [](real a, real b, real) { return a != 0 ? math::all(1) : truth(b != 0); });
       case op::select: return each(step, [](real a, real b, real c) { return a != 0 ? b : c; });
       case op::copy:
-        if (step.formula != tile_formula::none) return formula(step);
+        if (step.formula != tile_formula::none) return function(step);
         return each(step, [](real a, real, real) { return a; });
-      case op::random: return random(step);
       case op::library: return library(step);
       case op::iota:
         return each_row(step, [first = first_](std::size_t i) { return static_cast<std::ptrdiff_t>(first + i); });
@@ -537,10 +594,7 @@ class tile_loops {
 
 template <int Lanes>
 void run_tiles(const tile_job& job) {
-  for (std::size_t first = job.first_row; first < job.end_row; first += job.tile_rows) {
-    const std::size_t left = job.end_row - first;
-    tile_loops<Lanes>(job, first, left < job.tile_rows ? left : job.tile_rows).run();
-  }
+  job.in_singles ? run_single_tiles<2 * Lanes>(job) : tile_loops<Lanes>::run_all(job);
 }
 
 }  // namespace stan_math_like::detail

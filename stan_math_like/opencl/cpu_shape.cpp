@@ -18,6 +18,8 @@ class cpu_writer : public kernel_writer {
     return shape_.lanes == 1 ? vector : concat('(', vector, ").s", "0123456789abcdef"[which]);
   }
 
+  std::string zero() const { return "(real)" + literal(0); }
+
   std::string total_name(int sink) const {
     std::size_t k = 0;
     while (sweep_.totals[k].sink != sink) ++k;
@@ -28,12 +30,14 @@ class cpu_writer : public kernel_writer {
     const std::string chunk_rows = size_argument(sweep_.chunk_rows);
     line("const int first = ", group_number(), " * ", chunk_rows, ", end = first + min(length - first, ", chunk_rows,
          ");");
-    line("__global double* const mine = partials + ", group_number(), " * ", size_argument(sweep_.totals_width), ';');
+    line("__global ", memory_type(), "* const mine = partials + ", group_number(), " * ",
+         size_argument(sweep_.totals_width), ';');
     for (const total& part : sweep_.totals) start_total(part);
+    if (in_floats()) narrow_coefficients();
     line("for (int i = first; i < end; i += LANES) {");
     line("const whole rows = min(i + LANE_NUMBERS, end - 1);");
-    line(shape_.lanes == 1 ? "const int" : "const OF_LANES(long)",
-         " live = TO_REAL(LANE_NUMBERS) < (double)(end - i);");
+    const char* const mask = in_floats() ? "whole" : shape_.lanes == 1 ? "int" : "OF_LANES(long)";
+    line("const ", mask, " live = TO_REAL(LANE_NUMBERS) < (", number_type(), ")(end - i);");
     write_rows();
     line("}");
     for (const total& part : sweep_.totals) finish_total(part);
@@ -43,61 +47,88 @@ class cpu_writer : public kernel_writer {
     const op code = code_[part.sink].code;
     const std::string name = total_name(part.sink);
     if (code == op::scatter) {
-      line("__global double* const ", name, " = mine + ", size_argument(part.offset), ';');
-      line("for (int k = 0; k < ", size_argument(part.width), "; ++k) ", name, "[k] = 0.0;");
+      line("__global ", memory_type(), "* const ", name, " = mine + ", size_argument(part.offset), ';');
+      line("for (int k = 0; k < ", size_argument(part.width), "; ++k) ", name, in_floats() ? "[k] = 0;" : "[k] = 0.0;");
       return;
     }
     line("real ", name, '[', part.width, "];");
     line("for (int k = 0; k < ", part.width, "; ++k) ", name, "[k] = ", literal(identity_of(code)), ';');
+    if (carries(code)) line("real ", name, "_lost = 0.0f;");
+  }
+
+  bool carries(op sink) const { return in_floats() && sink == op::sum; }
+
+  void narrow_coefficients() {
+    for (const int node : sweep_.nodes) {
+      const instruction& dot = code_[node];
+      if (dot.code != op::dot) continue;
+      const std::string& name = coefficients_[&dot] = concat("by", coefficients_.size());
+      const std::string element = concat(name_of(dot.operands[1]), '[', size_argument(dot.offset), " + k]");
+      line("float ", name, '[', dot.width, "];");
+      line("for (int k = 0; k < ", dot.width, "; ++k) ", name,
+           "[k] = ", lane(concat("(real)", from_memory(dot.operands[1], element)), 0), ';');
+    }
   }
 
   void finish_total(const total& part) {
     const op code = code_[part.sink].code;
-    if (code == op::scatter) return;
+    const std::string name = total_name(part.sink);
+    if (code == op::scatter) {
+      if (in_floats() && !part.shares_place)
+        line("for (int k = 0; k < ", size_argument(part.width), "; ++k) ", close_bin(name + "[k]"));
+      return;
+    }
     line("for (int k = 0; k < ", part.width, "; ++k) {");
-    line("double each[LANES];");
-    line("STORE(", total_name(part.sink), "[k], each);");
-    line("for (int l = 1; l < LANES; ++l) each[0] = ", combined(code, "each[0]", "each[l]"), ';');
-    line("mine[", size_argument(part.offset), " + k] = each[0];");
+    line(total_type(), " each[LANES];");
+    if (in_floats()) {
+      line("store_pairs(", name, "[k], ", carries(code) ? name + "_lost" : "(real)0.0f", ", each);");
+    } else {
+      line("STORE(", name, "[k], each);");
+    }
+    line("for (int l = 1; l < LANES; ++l) each[0] = ", merged(code, "each[0]", "each[l]"), ';');
+    line("mine[", size_argument(part.offset), " + k] = ", total_to_memory("each[0]"), ';');
     line("}");
   }
 
-  std::string gathered(const std::string& array, const std::string& positions) override {
+  std::string gathered(int array, const std::string& positions) override {
     const std::string at = concat("at", gathers_++);
     line("const whole ", at, " = ", positions, ';');
-    std::string text = "(real)(";
-    for (int l = 0; l < shape_.lanes; ++l) text += concat(l > 0 ? ", " : "", "(double)", array, '[', lane(at, l), ']');
-    return text + ')';
+    const char* const type = holds_bits(array) ? memory_type() : number_type();
+    std::string text = holds_bits(array) ? "(bits)(" : "(real)(";
+    for (int l = 0; l < shape_.lanes; ++l)
+      text += concat(l > 0 ? ", (" : "(", type, ')', name_of(array), '[', lane(at, l), ']');
+    return from_memory(array, text + ')');
   }
-
-  std::string loaded(const std::string& from) override { return concat("LOAD(", from, ')'); }
 
   void write_dot(const instruction& dot, const std::string& name) override {
     const auto [matrix, apart] = matrix_at(dot, "i");
-    const std::string first = size_argument(dot.offset);
-    line("real ", name, " = 0.0;");
-    line("for (int k = 0; k < ", dot.width, "; ++k) ", name, " += LOAD(", matrix, " + k * ", apart, ") * ",
-         name_of(dot.operands[1]), '[', first, " + k];");
+    const std::string coefficient = in_floats()
+                                        ? coefficients_.at(&dot) + "[k]"
+                                        : concat(name_of(dot.operands[1]), '[', size_argument(dot.offset), " + k]");
+    write_sum_of_columns(
+        name, "real", concat(loaded(dot.operands[0], concat(matrix, " + k * ", apart)), " * ", coefficient),
+        [&](const std::string& statement) { line("for (int k = 0; k < ", dot.width, "; ++k) ", statement); });
   }
 
   void write_dot_transposed(const instruction& product, const std::string& total) {
     const auto [matrix, apart] = matrix_at(product, "i");
-    const std::string element = concat("LOAD(", matrix, " + k * ", apart, ')');
+    const std::string element = loaded(product.operands[1], concat(matrix, " + k * ", apart));
     line("{");
-    line("const real weight = live ? ", name_of(product.operands[0]), " : (real)0.0;");
+    line("const real weight = live ? ", name_of(product.operands[0]), " : ", zero(), ';');
     // A matrix that is not in blocks may hold NaN in a masked row.
     line("for (int k = 0; k < ", product.width, "; ++k) ", total, "[k] += weight * ",
-         product.blocked ? element : concat("(weight != 0.0 ? ", element, " : (real)0.0)"), ';');
+         product.blocked ? element : concat("(weight != ", literal(0), " ? ", element, " : ", zero(), ')'), ';');
     line("}");
   }
 
   /// Runs `statement` for each live lane `l`, with that lane of the sink's operands in `x[l]` and `at[l]`.
   void for_each_lane(const instruction& sink, const std::string& statement) {
-    line("double x[LANES];");
-    line("STORE(", name_of(sink.operands[0]), ", x);");
+    const std::string& value = name_of(sink.operands[0]);
+    line(sink.code == op::store ? memory_type() : number_type(), " x[LANES];");
+    line("STORE(", sink.code == op::store ? to_memory(value) : value, ", x);");
     if (sink.code == op::scatter) {
       line("int at[LANES];");
-      line("STORE(TO_WHOLE(live ? ", name_of(sink.operands[1]), " : (real)0.0), at);");
+      line("STORE(TO_WHOLE(live ? ", name_of(sink.operands[1]), " : ", zero(), "), at);");
     }
     line("for (int l = 0; l < min(LANES, end - i); ++l) ", statement);
   }
@@ -109,7 +140,7 @@ class cpu_writer : public kernel_writer {
     if (store.step == 1) {
       const std::string to = concat(array, " + ", position_of(store, "i"));
       line("if (i + LANES <= end) {");
-      line("STORE(", name_of(store.operands[0]), assigns ? "" : concat(" + LOAD(", to, ')'), ", ", to, ");");
+      line("STORE(", to_memory(name_of(store.operands[0])), assigns ? "" : concat(" + LOAD(", to, ')'), ", ", to, ");");
     }
     line(store.step == 1 ? "} else {" : "{");
     for_each_lane(store, concat(array, '[', position_of(store, "(i + l)"), assigns ? "] = " : "] += ", "x[l];"));
@@ -123,13 +154,17 @@ class cpu_writer : public kernel_writer {
     if (sink.code == op::dot_transposed) return write_dot_transposed(sink, total);
     if (sink.code == op::scatter) {
       line("{");
-      for_each_lane(sink, concat(total, "[at[l]] += x[l];"));
+      for_each_lane(sink, add_to_bin(total + "[at[l]]", as_total("x[l]")));
       return line("}");
     }
+    if (carries(sink.code))
+      return line("add_carrying(", total, ", &", total, "_lost, live ? ", name_of(sink.operands[0]), " : ", zero(),
+                  ");");
     line(total, "[0] = live ? ", combined(sink.code, total + "[0]", name_of(sink.operands[0])), " : ", total, "[0];");
   }
 
   int gathers_ = 0;
+  std::map<const instruction*, std::string> coefficients_;  // In floats, by product.
 };
 
 }  // namespace

@@ -58,9 +58,6 @@ class opened_device {
 
 /// The shape of the kernels for the open device.
 kernel_shape shape_for(const opened_device& open);
-inline kernel_shape single_shape_for(const opened_device& open) {
-  return {.single = true, .most_items = open.largest_group};
-}
 
 /// The kernel of `finish_source`, with the largest groups that the driver allows it.
 compute_api::kernel finish_kernel_for(opened_device& open, std::size_t& group_size);

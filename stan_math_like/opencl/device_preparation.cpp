@@ -3,7 +3,6 @@
 #include "stan_math_like/opencl/device_memory.hpp"
 #include "stan_math_like/opencl/device_timers.hpp"
 #include "stan_math_like/opencl/kernel_cache.hpp"
-#include "stan_math_like/opencl/single_work.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -32,9 +31,8 @@ void open_device(int device) {
 }
 
 std::optional<kernel_text> kernel_for(const plan& whole, const stage& sweep) {
-  if (device_has_doubles()) return write_kernel(whole, sweep, shape_for(opened_device::get()));
-  if (is_single_work(whole, sweep)) return write_kernel(whole, sweep, single_shape_for(opened_device::get()));
-  return std::nullopt;
+  if (!device_has_doubles() && sweep.precision == row_precision::doubles) return std::nullopt;
+  return write_kernel(whole, sweep, shape_for(opened_device::get()));
 }
 
 void build_kernels(int device, std::span<const kernel_text> kernels) try {

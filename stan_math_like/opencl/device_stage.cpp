@@ -10,7 +10,6 @@
 #include "stan_math_like/opencl/group_tuning.hpp"
 #include "stan_math_like/opencl/queued_stage.hpp"
 #include "stan_math_like/opencl/resident.hpp"
-#include "stan_math_like/opencl/single_work.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -25,8 +24,8 @@ std::size_t usual_groups_per_unit(const kernel_text& text) { return text.group_s
 
 std::size_t group_count(const opened_device& open, const stage& sweep, const kernel_text& text, std::size_t per_unit) {
   if (!text.gpu) return is_open(sweep.length) ? chunking::most_chunks : sweep.rows_in({}).chunks();
-  return std::min<std::size_t>((sweep.length + text.group_size - 1) / text.group_size,
-                               per_unit * open.device.compute_units());
+  return std::min<std::size_t>({(sweep.length + text.group_size - 1) / text.group_size,
+                                per_unit * open.device.compute_units(), text.most_groups});
 }
 
 class opencl_stage : public queued_stage {
@@ -180,7 +179,7 @@ std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& 
   return prepared([&]() -> std::unique_ptr<device_stage> {
     opened_device& open = opened_device::get();
     if (!has_kernel(whole, sweep)) return nullptr;
-    if (!device_has_doubles()) return is_single_work(whole, sweep) ? make_single_stage(whole, sweep, open) : nullptr;
+    if (!device_has_doubles() && sweep.precision == row_precision::doubles) return nullptr;
     const kernel_text text = write_fitting_kernel(whole, sweep, open, shape_for(open));
     const auto make = [&whole, &sweep, &open, text](std::size_t per_unit) {
       return prepared([&] { return std::make_unique<opencl_stage>(whole, sweep, open, text, per_unit); });

@@ -3,6 +3,9 @@
 // X' * adj has two forms. While a row of X and all its totals fit in registers, each work-item keeps its own. Past
 // that, the weights go through local memory and each team of 32 takes every few columns of the whole tile, which it
 // finds in the cache. Either way X comes from memory once.
+//
+// A scatter whose positions change from run to run has bins for each work-group. The first row of a tile with some
+// position adds up all that have it, in their order, and is then the only one to write that bin: no atomics are needed.
 #include <algorithm>
 #include <bit>
 #include <tuple>
@@ -12,27 +15,58 @@
 namespace stan_math_like::detail {
 namespace {
 
-/// A work-item has about 255 registers, and a total and its element of X take four.
+/// A work-item has about 255 registers, and a total and its element of X take four, or two in floats.
 constexpr std::size_t most_private_totals = 52;
+constexpr std::size_t most_private_floats = 4 * most_private_totals;
 /// Weights in local memory at a time: 16 KB of the 32 KB that OpenCL promises.
 constexpr std::size_t weights_at_a_time = 8;
+constexpr std::size_t most_unrolled = 64;
 constexpr std::size_t most_staged_coefficients = 1536;
+/// The bins of all work-groups together number four for each row, within these limits.
+constexpr std::size_t least_bins = std::size_t{1} << 20, most_bins = std::size_t{1} << 25;
+
+struct coefficient_source {
+  explicit coefficient_source(std::string given) : name(std::move(given)) {}
+
+  std::string name;
+  bool is_staged = false;
+  bool is_in_fours = false;  // One load from local memory then gives four.
+};
 
 class gpu_writer : public kernel_writer {
  public:
   gpu_writer(const plan& whole, const stage& sweep, kernel_shape shape) : kernel_writer(whole, sweep, shape) {
     std::size_t product_totals = 0;
+    std::map<int, std::size_t> widths;  // By matrix.
     for (const total& part : sweep.totals) {
-      if (code_[part.sink].code == op::scatter) {
+      const instruction& sink = code_[part.sink];
+      if (sink.code == op::scatter && fixed_positions(code_, sink) != nullptr) {
         text_.scatters.push_back(part);
         continue;
       }
-      if (code_[part.sink].code == op::dot_transposed) product_totals += part.width;
-      text_.totals.push_back({part.sink, static_cast<std::uint32_t>(text_.partial_width), part.width});
-      text_.partial_width += part.width;
+      if (sink.code == op::scatter && !bins_.emplace(whole.targets[part.sink], text_.totals.size()).second) continue;
+      if (sink.code == op::dot_transposed) product_totals += widths[sink.operands[1]] = part.width;
+      text_.totals.push_back({part.sink, 0, part.width});
     }
-    by_teams_ = product_totals > most_private_totals;
-    const std::size_t wanted = by_teams_ || product_totals <= most_private_totals / 2 ? 256 : 128;
+    // The bins come last, since the other totals are written in runs.
+    for (const bool are_bins : {false, true}) {
+      for (total& part : text_.totals) {
+        if ((code_[part.sink].code == op::scatter) != are_bins) continue;
+        part.offset = static_cast<std::uint32_t>(text_.partial_width);
+        text_.partial_width += part.width;
+      }
+    }
+    std::size_t registers = product_totals;
+    for (const auto& [matrix, width] : widths) registers += width;
+    if (!in_floats()) registers = 4 * product_totals;
+    by_teams_ = registers > most_private_floats;
+    if (in_floats() && std::getenv("X_TEAMS")) by_teams_ = true;
+    std::size_t wanted = by_teams_ || registers <= most_private_floats / 2 ? 256 : 128;
+    if (in_floats() && std::getenv("X_GROUP")) wanted = std::atoi(std::getenv("X_GROUP"));
+    if (!bins_.empty()) {
+      const std::size_t bins = std::clamp(4 * std::size_t{sweep.length}, least_bins, most_bins);
+      text_.most_groups = std::max<std::size_t>(1, bins / std::max<std::size_t>(1, text_.partial_width));
+    }
     text_.group_size = std::min(wanted, std::bit_floor(shape.most_items));
   }
 
@@ -46,22 +80,29 @@ class gpu_writer : public kernel_writer {
   std::string total_name(int sink) const { return concat("total", place_of(text_.totals, sink)); }
   std::size_t teams() const { return text_.group_size / team; }
   bool is_shared_out(const total& part) const { return by_teams_ && code_[part.sink].code == op::dot_transposed; }
+  /// A work-item's share of X' * adj is a few rows, and plain floats do for it.
+  bool is_plain(const total& part) const { return code_[part.sink].code == op::dot_transposed; }
   std::size_t private_width(const total& part) const {
+    if (code_[part.sink].code == op::scatter) return 0;
     return is_shared_out(part) ? (part.width + teams() - 1) / teams() : part.width;
   }
 
   void unrolled(std::size_t count, const auto&... statement) {
-    line(count <= 64 ? "#pragma unroll" : "#pragma unroll 16");
+    line(count <= (in_floats() ? 2 * most_private_totals : most_unrolled) ? "#pragma unroll" : "#pragma unroll 16");
     line("for (int k = 0; k < ", count, "; ++k) ", statement...);
   }
 
   void write_sweep() override {
     line("const int item = get_local_id(0), team = item / ", team, ", member = item % ", team, ';');
-    line("__local double shared[", weights_at_a_time, "][", text_.group_size + 1, "];");
+    line("__local ", total_type(), " shared[", weights_at_a_time, "][", text_.group_size + 1, "];");
+    if (in_floats() && by_teams_) line("__local float weights[", weights_at_a_time, "][", text_.group_size, "];");
     for (const total& part : text_.totals) {
-      line("double ", total_name(part.sink), '[', private_width(part), "];");
-      unrolled(private_width(part), total_name(part.sink), "[k] = ", literal(identity_of(code_[part.sink].code)), ';');
+      if (private_width(part) == 0) continue;
+      const std::string start = literal(identity_of(code_[part.sink].code));
+      line(is_plain(part) ? number_type() : total_type(), ' ', total_name(part.sink), '[', private_width(part), "];");
+      unrolled(private_width(part), total_name(part.sink), "[k] = ", is_plain(part) ? start : as_total(start), ';');
     }
+    start_bins();
     stage_coefficients();
     line("for (uint tile = ", group_number(), " * ", text_.group_size, "; tile < length; tile += ", group_count(),
          " * ", text_.group_size, ") {");
@@ -69,32 +110,74 @@ class gpu_writer : public kernel_writer {
     write_rows();
     if (by_teams_) write_products_by_teams();
     line("}");
+    if (in_floats() && !bins_.empty()) {
+      line("barrier(CLK_GLOBAL_MEM_FENCE);");
+      for (const auto& [array, place] : bins_) for_each_bin(place, close_bin(concat("bins", place, "[k]")));
+    }
     write_group_totals();
   }
 
-  std::string gathered(const std::string& array, const std::string& positions) override {
-    return concat(array, '[', positions, ']');
+  void for_each_bin(std::size_t place, const std::string& statement) {
+    line("for (int k = item; k < ", text_.totals[place].width, "; k += ", text_.group_size, ") ", statement);
   }
-  std::string loaded(const std::string& from) override { return concat("*(", from, ')'); }
+
+  void start_bins() {
+    if (!bins_.empty()) line("__local int positions[", text_.group_size, "];");
+    for (const auto& [array, place] : bins_) {
+      line("__global ", memory_type(), "* const bins", place, " = partials + ", group_number(), " * ",
+           text_.partial_width, " + ", text_.totals[place].offset, ';');
+      for_each_bin(place, concat("bins", place, "[k] = 0;"));
+    }
+  }
+
+  void write_scatter_to_bins(int node) {
+    const instruction& scatter = code_[node];
+    line("{");
+    line("const int at = live ? TO_WHOLE(", name_of(scatter.operands[1]), ") : -1;");
+    line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+    line("positions[item] = at;");
+    line("shared[0][item] = ", as_total(name_of(scatter.operands[0])), ';');
+    line("barrier(CLK_LOCAL_MEM_FENCE);");
+    line(total_type(), " sum = ", literal(0), ';');
+    line("int first = item;");
+    line("#pragma unroll 8");
+    line("for (int k = 0; k < ", text_.group_size, "; ++k) {");
+    line("if (positions[k] == at) first = min(first, k), sum = ", merged(op::sum, "sum", "shared[0][k]"), ';');
+    line("}");
+    line("if (live && first == item) ", add_to_bin(concat("bins", bins_.at(whole_.targets[node]), "[at]"), "sum"));
+    line("}");
+  }
+
+  std::string gathered(int array, const std::string& positions) override {
+    return from_memory(array, concat(name_of(array), '[', positions, ']'));
+  }
 
   /// The work-item's row of a product's matrix, indexed by `k`. A narrow one is loaded into registers, once.
   std::string row_of(const instruction& product) {
     const std::pair key{product.operands[product.code == op::dot ? 0 : 1], product.step};
     if (const auto found = rows_.find(key); found != rows_.end()) return found->second;
     const auto [matrix, apart] = matrix_at(product, "rows");
-    const std::string element = concat(matrix, "[k * ", apart, ']');
-    if (static_cast<std::size_t>(product.width) > most_private_totals) return rows_[key] = element;
+    const std::string element = from_memory(key.first, concat(matrix, "[k * ", apart, ']'));
+    if (static_cast<std::size_t>(product.width) > most_private_totals * (in_floats() ? 2 : 1))
+      return rows_[key] = element;
     const std::string name = concat("row", rows_.size());
-    line("double ", name, '[', product.width, "];");
+    line(number_type(), ' ', name, '[', product.width, "];");
     unrolled(product.width, name, "[k] = ", element, ';');
     return rows_[key] = name + "[k]";
   }
 
   void write_dot(const instruction& dot, const std::string& name) override {
     const std::string element = row_of(dot);
-    line("double ", name, " = 0.0;");
-    unrolled(dot.width, name, " += ", element, " * ", coefficients_.at({dot.operands[1], dot.offset, dot.width}),
-             "[k];");
+    const coefficient_source& by = coefficients_.at({dot.operands[1], dot.offset, dot.width});
+    if (by.is_in_fours) {
+      line("float ", name, "_by[", (dot.width + 3) / 4 * 4, "];");
+      unrolled((dot.width + 3) / 4, "put_four(", by.name, "[k], ", name, "_by + 4 * k);");
+    }
+    const std::string coefficient = by.is_in_fours ? name + "_by[k]"
+                                    : by.is_staged ? by.name + "[k]"
+                                                   : from_memory(dot.operands[1], by.name + "[k]");
+    write_sum_of_columns(name, number_type(), concat(element, " * ", coefficient),
+                         [&](const std::string& statement) { unrolled(dot.width, statement); });
   }
 
   /// Copies the products' coefficients to local memory, as far as it lasts. They are volatile there, or the compiler
@@ -105,22 +188,29 @@ class gpu_writer : public kernel_writer {
       const instruction& dot = code_[node];
       if (dot.code != op::dot) continue;
       const std::string name = concat("by", coefficients_.size());
-      if (!coefficients_.emplace(std::tuple{dot.operands[1], dot.offset, dot.width}, name).second) continue;
+      const auto [entry, is_new] = coefficients_.try_emplace({dot.operands[1], dot.offset, dot.width}, name);
+      if (!is_new) continue;
       const std::string from = concat('(', name_of(dot.operands[1]), " + ", size_argument(dot.offset), ')');
       if ((staged += dot.width) > most_staged_coefficients) {
-        line("__global const double* const ", name, " = ", from, ';');
+        line("__global const ", memory_type(), "* const ", name, " = ", from, ';');
         continue;
       }
-      line("volatile __local double ", name, '[', dot.width, "];");
-      line("for (int k = item; k < ", dot.width, "; k += ", text_.group_size, ") ", name, "[k] = ", from, "[k];");
+      coefficient_source& by = entry->second;
+      by.is_staged = true;
+      by.is_in_fours = in_floats() && static_cast<std::size_t>(dot.width) <= most_unrolled && !std::getenv("X_ONES");
+      line("volatile __local ", by.is_in_fours ? "float4" : number_type(), ' ', name, '[',
+           by.is_in_fours ? (dot.width + 3) / 4 : dot.width, "];");
+      line("for (int k = item; k < ", dot.width, "; k += ", text_.group_size, ") ",
+           by.is_in_fours ? concat("((volatile __local float*)", name, ')') : name,
+           "[k] = ", from_memory(dot.operands[1], from + "[k]"), ';');
     }
     if (staged > 0) line("barrier(CLK_LOCAL_MEM_FENCE);");
   }
 
   /// A matrix that is not in blocks may hold NaN in a masked row.
-  static std::string weighted(const instruction& product, const std::string& weight, const std::string& element) {
+  std::string weighted(const instruction& product, const std::string& weight, const std::string& element) const {
     return product.blocked ? concat(weight, " * ", element)
-                           : concat(weight, " != 0.0 ? ", weight, " * ", element, " : 0.0");
+                           : concat(weight, " != ", literal(0), " ? ", weight, " * ", element, " : ", literal(0));
   }
 
   void write_sink(int node) override {
@@ -129,19 +219,22 @@ class gpu_writer : public kernel_writer {
     if (sink.code == op::store) {
       const int array = whole_.targets[node];
       line("if (live) ", name_of(array), '[', position_of(sink, "rows"),
-           whole_.covered[array] ? "] = " : "] += ", value, ';');
+           whole_.covered[array] ? "] = " : "] += ", to_memory(value), ';');
+    } else if (sink.code == op::scatter && fixed_positions(code_, sink) == nullptr) {
+      write_scatter_to_bins(node);
     } else if (sink.code == op::scatter) {
-      line("if (live) scratch[", place_of(text_.scatters, node), "L * length + rows] = ", value, ';');
+      line("if (live) scratch[", place_of(text_.scatters, node), "L * length + rows] = ", to_memory(value), ';');
     } else if (sink.code != op::dot_transposed) {
-      line("if (live) ", total_name(node), "[0] = ", combined(sink.code, total_name(node) + "[0]", value), ';');
+      line("if (live) ", total_name(node), "[0] = ", merged(sink.code, total_name(node) + "[0]", as_total(value)), ';');
     } else if (!by_teams_) {
       const std::string element = row_of(sink);
-      unrolled(sink.width, total_name(node), "[k] += ", weighted(sink, concat("(live ? ", value, " : 0.0)"), element),
-               ';');
+      unrolled(sink.width, total_name(node),
+               "[k] += ", weighted(sink, concat("(live ? ", value, " : ", literal(0), ')'), element), ';');
     }
   }
 
   void write_products_by_teams() {
+    const char* const weights = in_floats() ? "weights[" : "shared[";
     std::vector<total> products;
     std::copy_if(text_.totals.begin(), text_.totals.end(), std::back_inserter(products),
                  [&](const total& part) { return is_shared_out(part); });
@@ -149,7 +242,8 @@ class gpu_writer : public kernel_writer {
       const std::size_t count = std::min(weights_at_a_time, products.size() - first);
       line("barrier(CLK_LOCAL_MEM_FENCE);");
       for (std::size_t j = 0; j < count; ++j)
-        line("shared[", j, "][item] = live ? ", name_of(code_[products[first + j].sink].operands[0]), " : 0.0;");
+        line(weights, j, "][item] = live ? ", name_of(code_[products[first + j].sink].operands[0]), " : ", literal(0),
+             ';');
       line("barrier(CLK_LOCAL_MEM_FENCE);");
       line("for (int at = member; at < ", text_.group_size, "; at += ", team, ") {");
       line("const int row = min(tile + at, (uint)length - 1);");
@@ -157,9 +251,10 @@ class gpu_writer : public kernel_writer {
         const total& part = products[first + j];
         const auto [matrix, apart] = matrix_at(code_[part.sink], "row");
         const std::string element =
-            concat(matrix, "[min(k * ", teams(), " + team, ", part.width - 1, ") * ", apart, ']');
+            from_memory(code_[part.sink].operands[1],
+                        concat(matrix, "[min(k * ", teams(), " + team, ", part.width - 1, ") * ", apart, ']'));
         unrolled(private_width(part), total_name(part.sink),
-                 "[k] += ", weighted(code_[part.sink], concat("shared[", j, "][at]"), element), ';');
+                 "[k] += ", weighted(code_[part.sink], concat(weights, j, "][at]"), element), ';');
       }
       line("}");
     }
@@ -176,7 +271,7 @@ class gpu_writer : public kernel_writer {
     for (const total& part : text_.totals) {
       for (std::size_t k = 0; k < private_width(part); ++k) slots.push_back({&part, k});
     }
-    line("__global double* const mine = partials + ", group_number(), " * ", text_.partial_width, ';');
+    line("__global ", memory_type(), "* const mine = partials + ", group_number(), " * ", text_.partial_width, ';');
     const auto kind_of = [&](const slot& one) {
       const op code = code_[one.part->sink].code;
       return std::pair{code == op::dot_transposed ? op::sum : code, is_shared_out(*one.part) ? one.part : nullptr};
@@ -186,8 +281,9 @@ class gpu_writer : public kernel_writer {
       for (count = 0; count < weights_at_a_time && first + count < slots.size() &&
                       kind_of(slots[first + count]) == kind_of(slots[first]);
            ++count) {
-        line("shared[", count, "][item] = ", total_name(slots[first + count].part->sink), '[', slots[first + count].k,
-             "];");
+        const slot& next = slots[first + count];
+        const std::string value = concat(total_name(next.part->sink), '[', next.k, ']');
+        line("shared[", count, "][item] = ", is_plain(*next.part) ? as_total(value) : value, ';');
       }
       write_batch(*slots[first].part, slots[first].k, count);
     }
@@ -197,27 +293,28 @@ class gpu_writer : public kernel_writer {
     const op code = code_[part.sink].code;
     line("barrier(CLK_LOCAL_MEM_FENCE);");
     line("if (member < ", count, ") {");
-    line("__local double* const share = shared[member] + team * ", team, ';');
-    line("double sum = share[0];");
-    line("for (int k = 1; k < ", team, "; ++k) sum = ", combined(code, "sum", "share[k]"), ';');
+    line("__local ", total_type(), "* const share = shared[member] + team * ", team, ';');
+    line(total_type(), " sum = share[0];");
+    line("for (int k = 1; k < ", team, "; ++k) sum = ", merged(code, "sum", "share[k]"), ';');
     if (is_shared_out(part)) {
       line("const int column = (", k, " + member) * ", teams(), " + team;");
-      line("if (column < ", part.width, ") mine[", part.offset, " + column] = sum;");
+      line("if (column < ", part.width, ") mine[", part.offset, " + column] = ", total_to_memory("sum"), ';');
       return line("}");
     }
     line("share[0] = sum;");
     line("}");
     line("barrier(CLK_LOCAL_MEM_FENCE);");
     line("if (item < ", count, ") {");
-    line("double sum = shared[item][0];");
+    line(total_type(), " sum = shared[item][0];");
     line("for (int k = ", team, "; k < ", text_.group_size, "; k += ", team,
-         ") sum = ", combined(code, "sum", "shared[item][k]"), ';');
-    line("mine[", part.offset + k, " + item] = sum;");
+         ") sum = ", merged(code, "sum", "shared[item][k]"), ';');
+    line("mine[", part.offset + k, " + item] = ", total_to_memory("sum"), ';');
     line("}");
   }
 
   bool by_teams_ = false;
-  std::map<std::tuple<int, std::int32_t, std::int32_t>, std::string> coefficients_;
+  std::map<int, std::size_t> bins_;  // By the array that they add to: the place in `text_.totals`.
+  std::map<std::tuple<int, std::int32_t, std::int32_t>, coefficient_source> coefficients_;
   std::map<std::pair<int, std::int32_t>, std::string> rows_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 
 #include "stan_math_like/opencl/device_stage.hpp"
 #include "stan_math_like/opencl/resident.hpp"
@@ -73,14 +74,9 @@ bool has_kernel(const plan& whole, const stage& sweep) {
 }
 
 kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape shape) {
-  if (shape.single) return write_single_kernel(whole, sweep, shape.most_items);
   if (!shape.gpu) return write_cpu_kernel(whole, sweep, shape);
-  // Positions that cannot be sorted beforehand leave only the other shape's way to add in a fixed order.
-  const bool sortable = std::all_of(sweep.totals.begin(), sweep.totals.end(), [&](const total& part) {
-    return whole.code[part.sink].code != op::scatter || fixed_positions(whole.code, whole.code[part.sink]) != nullptr;
-  });
   shape.lanes = 1;
-  shape.gpu = sortable && shape.most_items >= gpu_team;
+  shape.gpu = shape.most_items >= gpu_team;
   return shape.gpu ? write_gpu_kernel(whole, sweep, shape) : write_cpu_kernel(whole, sweep, shape);
 }
 
@@ -95,9 +91,10 @@ kernel_text kernel_writer::write() {
   write_sweep();
   text_.gpu = shape_.gpu;
   text_.source =
-      concat(kernel_prelude(shape_), "\n__kernel __attribute__((reqd_work_group_size(", text_.group_size,
-             ", 1, 1)))\nvoid sweep(__global const ", real_name(), "* restrict packed, __global ", real_name(),
-             "* restrict partials", text_.scatters.empty() ? "" : ",\n           __global double* restrict scratch",
+      concat(kernel_prelude(shape_, sweep_.precision), "\n__kernel __attribute__((reqd_work_group_size(",
+             text_.group_size, ", 1, 1)))\nvoid sweep(__global const ", memory_type(), "* restrict packed, __global ",
+             memory_type(), "* restrict partials",
+             text_.scatters.empty() ? "" : concat(",\n           __global ", memory_type(), "* restrict scratch"),
              bound, shape_.batched ? entry_to_point() : ") {\n", declarations_, body_, "}\n");
   return std::move(text_);
 }
@@ -125,15 +122,42 @@ std::string kernel_writer::size_argument(std::int64_t value) {
 
 std::string kernel_writer::whole_argument(std::size_t place) {
   std::string name = new_name();
-  declarations_ += concat("  const int ", name, " = (int)packed[", place, "];\n");
+  declarations_ += concat("  const int ", name, in_floats() ? " = whole_of(packed[" : " = (int)packed[", place,
+                          in_floats() ? "]);\n" : "];\n");
   return name;
 }
 
-std::string kernel_writer::literal(double value) const { return literal_text(value, shape_.single); }
+std::string kernel_writer::literal(double value) const { return literal_text(value, in_floats()); }
 
 const char* kernel_writer::type_name(const instruction& array) const {
   constexpr const char* names[] = {"double", "float", "int", "short", "char"};
-  return array.derived && !shape_.single ? names[static_cast<int>(array.derived->type)] : real_name();
+  const element_type type = array.derived ? array.derived->type : element_type::f64;
+  return type == element_type::f64 ? memory_type() : names[static_cast<int>(type)];
+}
+
+bool kernel_writer::holds_bits(int array) const {
+  return in_floats() && std::string_view(type_name(code_[array])) == memory_type();
+}
+
+std::string kernel_writer::from_memory(int array, const std::string& elements) const {
+  return holds_bits(array) ? concat("narrowed((bits)(", elements, "))") : elements;
+}
+
+std::string kernel_writer::loaded(int array, const std::string& from) const {
+  return from_memory(array, concat(holds_bits(array) ? "LOAD_BITS(" : "LOAD(", from, ')'));
+}
+
+std::string kernel_writer::total_to_memory(const std::string& total) const {
+  return in_floats() ? concat("widened_pair(", total, ')') : total;
+}
+
+std::string kernel_writer::as_total(const std::string& value) const {
+  return in_floats() ? concat("(float2)(", value, ", 0.0f)") : value;
+}
+
+std::string kernel_writer::add_to_bin(const std::string& bin, const std::string& total) const {
+  return in_floats() ? concat(bin, " = as_ulong(add_pairs(as_float2(", bin, "), ", total, "));")
+                     : concat(bin, " += ", total, ';');
 }
 
 void kernel_writer::declare_scalars() {
@@ -143,9 +167,13 @@ void kernel_writer::declare_scalars() {
       continue;
     }
     names_[node] = new_name();
-    declarations_ += concat("  const real ", names_[node], " = packed[", text_.arguments.size(), "];\n");
-    text_.scalars.push_back({node, text_.arguments.size()});
-    text_.arguments.push_back(0);
+    const std::string place = concat("packed[", text_.arguments.size(), ']');
+    declarations_ += concat("  const real ", names_[node], " = ",
+                            in_floats() ? concat("narrowed((bits)", place, ')') : place, ";\n");
+    // A frame has no value for a constant that was made for the floats.
+    const bool is_known = in_floats() && code_[node].code == op::constant;
+    if (!is_known) text_.scalars.push_back({node, text_.arguments.size()});
+    text_.arguments.push_back(is_known ? code_[node].number : 0);
   }
 }
 
@@ -202,6 +230,20 @@ std::string kernel_writer::combined(op sink, const std::string& total, const std
   return concat(total, sink == op::product ? " * " : " + ", value);
 }
 
+std::string kernel_writer::merged(op sink, const std::string& total, const std::string& other) const {
+  if (!in_floats()) return combined(sink, total, other);
+  return concat(sink == op::largest ? "larger_pair(" : "add_pairs(", total, ", ", other, ')');
+}
+
+void kernel_writer::write_sum_of_columns(const std::string& name, const std::string& type, const std::string& term,
+                                         const std::function<void(const std::string&)>& loop) {
+  line(type, ' ', name, " = ", literal(0), ';');
+  if (sweep_.precision != row_precision::exact_singles) return loop(concat(name, " += ", term, ';'));
+  line("real ", name, "_lost = 0.0f;");
+  loop(concat("add_carrying(&", name, ", &", name, "_lost, ", term, ");"));
+  line(name, " = isfinite(", name, ") ? ", name, " + ", name, "_lost : ", name, ';');
+}
+
 void kernel_writer::write_rows() {
   for (const int node : sweep_.nodes) {
     const instruction& what = code_[node];
@@ -214,12 +256,12 @@ void kernel_writer::write_rows() {
     } else {
       std::string value = "TO_REAL(rows)";
       if (what.code == op::gather) {
-        value =
-            gathered(name_of(what.operands[0]), concat("TO_WHOLE(live ? ", name_of(what.operands[1]), " : (real)0)"));
+        value = gathered(what.operands[0], concat("TO_WHOLE(live ? ", name_of(what.operands[1]), " : (real)0)"));
       } else if (what.code == op::load) {
-        const std::string& array = name_of(what.operands[0]);
-        value = what.step == 1 && shape_.lanes > 1 ? loaded(concat(array, " + ", position_of(what, "i")))
-                                                   : gathered(array, position_of(what, "rows"));
+        const int array = what.operands[0];
+        value = what.step == 1 && shape_.lanes > 1
+                    ? loaded(array, concat(name_of(array), " + ", position_of(what, "i")))
+                    : gathered(array, position_of(what, "rows"));
       }
       line("const real ", names_[node] = new_name(), " = ", value, ';');
     }
@@ -238,7 +280,10 @@ void kernel_writer::write_value(const graph& code, int node, name_map& names) {
     std::vector<std::string> operands;
     operands.reserve(what.operands.size());
     for (const int operand : what.operands) operands.push_back(names.at(operand));
-    line("const real ", names[node] = new_name(), " = ", operation_text(what.code, what.function, operands), ';');
+    const bool is_guarded =
+        sweep_.precision == row_precision::singles && what.code >= op::exp && what.code <= op::log1p;
+    line("const real ", names[node] = new_name(), is_guarded ? " = guarded_" : " = ",
+         operation_text(what.code, what.function, operands), ';');
   }
 }
 

@@ -1,6 +1,7 @@
-// The part of a kernel that all shapes share: its arguments, and the element-wise work on one vector of rows.
+// The part of a kernel that both shapes share: its arguments, and the element-wise work on one vector of rows.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -23,8 +24,9 @@ class kernel_writer {
   /// Writes the loop, calling `write_rows` for its body, and then writes the totals.
   virtual void write_sweep() = 0;
   /// Reads an array at the positions that a `whole` expression gives.
-  virtual std::string gathered(const std::string& array, const std::string& positions) = 0;
-  virtual std::string loaded(const std::string& from) = 0;
+  virtual std::string gathered(int array, const std::string& positions) = 0;
+  /// The same for neighbouring elements, from a pointer into the array.
+  std::string loaded(int array, const std::string& from) const;
   virtual void write_dot(const instruction& dot, const std::string& name) = 0;
   virtual void write_sink(int node) = 0;
 
@@ -41,6 +43,28 @@ class kernel_writer {
   std::pair<std::string, std::string> matrix_at(const instruction& product, const std::string& row);
   /// `value` combined into the running `total` of a reduction.
   static std::string combined(op sink, const std::string& total, const std::string& value);
+  /// The same for two of `total_type`.
+  std::string merged(op sink, const std::string& total, const std::string& other) const;
+  /// Declares `name` as the sum of `term` over a product's columns `k`. `loop` writes a loop around a statement.
+  void write_sum_of_columns(const std::string& name, const std::string& type, const std::string& term,
+                            const std::function<void(const std::string&)>& loop);
+
+  bool in_floats() const { return sweep_.precision != row_precision::doubles; }
+  const char* number_type() const { return in_floats() ? "float" : "double"; }
+  /// Of a sum while it grows, and of a double in global memory.
+  const char* total_type() const { return in_floats() ? "float2" : "double"; }
+  const char* memory_type() const { return in_floats() ? "ulong" : "double"; }
+  /// Whether the kernel reads the array as bits, which it must narrow.
+  bool holds_bits(int array) const;
+  /// Elements of an array as a `real`; and a `real`, or a total, as memory holds it.
+  std::string from_memory(int array, const std::string& elements) const;
+  std::string to_memory(const std::string& value) const { return in_floats() ? concat("widened(", value, ')') : value; }
+  std::string total_to_memory(const std::string& total) const;
+  std::string as_total(const std::string& value) const;
+  /// Statements on a scatter's bins in global memory, which hold totals until `close_bin` makes them doubles.
+  std::string add_to_bin(const std::string& bin, const std::string& total) const;
+  static std::string close_bin(const std::string& bin) { return concat(bin, " = widened_pair(as_float2(", bin, "));"); }
+
   std::string literal(double value) const;
   /// This work-group among those of its point, and their count.
   std::string group_number() const { return shape_.batched ? "(get_group_id(0) / points)" : "get_group_id(0)"; }
@@ -60,7 +84,6 @@ class kernel_writer {
   void declare_scalars();
   std::string declare_arrays();
   std::string entry_to_point() const;
-  const char* real_name() const { return shape_.single ? "float" : "double"; }
   const char* type_name(const instruction& array) const;
   std::string new_name() { return concat('v', values_++); }
   void write_value(const graph& code, int node, name_map& names);
@@ -78,7 +101,6 @@ inline constexpr std::size_t gpu_team = 32;
 
 kernel_text write_cpu_kernel(const plan& whole, const stage& sweep, kernel_shape shape);
 kernel_text write_gpu_kernel(const plan& whole, const stage& sweep, kernel_shape shape);
-kernel_text write_single_kernel(const plan& whole, const stage& sweep, std::size_t most_items);
 
 /// The array of data that gives a scatter's positions, or null if they are computed in each run.
 const buffer* fixed_positions(const graph& code, const instruction& scatter);

@@ -37,7 +37,4 @@ class queued_stage : public device_stage {
 /// Builds the kernel, and writes it anew with smaller groups for as long as the driver allows it fewer work-items.
 kernel_text write_fitting_kernel(const plan& whole, const stage& sweep, opened_device& open, kernel_shape shape);
 
-/// For a stage that `is_single_work`.
-std::unique_ptr<device_stage> make_single_stage(const plan& whole, const stage& sweep, opened_device& open);
-
 }  // namespace stan_math_like::detail

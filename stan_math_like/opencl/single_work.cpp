@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <string_view>
 
+#include "stan_math_like/plan/single_rules.hpp"
+
 namespace stan_math_like::detail {
 namespace {
-
-/// Up to here a float holds every whole number, and so every size and position.
-constexpr std::uint32_t largest_single_size = 1U << 24;
 
 /// The most that any user asks of a value.
 enum class demand : std::uint8_t {
@@ -81,13 +80,13 @@ bool has_single_form(const plan& whole, int node, demand asked) {
 }  // namespace
 
 bool is_single_work(const plan& whole, const stage& sweep) {
-  if (!whole.leaves.empty() || whole.is_general || sweep.length > largest_single_size) return false;
+  if (!whole.leaves.empty() || whole.is_general || sweep.length > largest_single_whole) return false;
   const graph& code = whole.code;
   const std::vector<demand> demands = demands_in(whole);
   const auto all = [](const std::vector<int>& nodes, auto test) {
     return std::all_of(nodes.begin(), nodes.end(), test);
   };
-  const auto is_short = [&](int array) { return code[array].extent <= largest_single_size; };
+  const auto is_short = [&](int array) { return code[array].extent <= largest_single_whole; };
   return std::count(demands.begin(), demands.end(), demand::rounded) > 0 && all(sweep.reads, is_short) &&
          all(sweep.stores, is_short) &&
          all(sweep.uniforms,

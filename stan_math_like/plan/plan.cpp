@@ -13,7 +13,7 @@ std::vector<int> rooted_graph::roots() const {
 
 rooted_graph rooted_graph::rewritten(bool keep_markers,
                                      const std::function<int(int, graph&, graph_copier&)>& replace) const {
-  rooted_graph result{{}, value, failures, outputs, leaves, partials, notes};
+  rooted_graph result{{}, value, failures, outputs, leaves, partials, notes, longest_summary};
   graph_copier copy(code, result.code, keep_markers,
                     [&](int node) { return replace ? replace(node, result.code, copy) : -1; });
   result.value = copy(value);

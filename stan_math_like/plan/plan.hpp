@@ -22,6 +22,8 @@ struct rooted_graph {
   std::vector<int> partials{};
   /// What the passes did that a user may want to know.
   std::vector<std::string> notes{};
+  /// Sweeps up to this length may hold squared residuals that need all the digits of a double.
+  std::uint32_t longest_summary = 0;
 
   std::vector<int> roots() const;
   /// What the roots depend on, in a new graph. `replace` gets the new graph and the copier, and answers as a
@@ -55,6 +57,13 @@ struct chunking {
   std::size_t chunks() const { return (length + chunk_rows - 1) / chunk_rows; }
 };
 
+/// In floats, a stage still finds its totals, its stores and all but its data as doubles in memory (single_plan.hpp).
+enum class row_precision : std::uint8_t {
+  doubles,
+  singles,        // Near to what doubles give. An `exp` or a logarithm close to the end of the range gives NaN.
+  exact_singles,  // For a stage that rounds each result to a float anyway.
+};
+
 struct stage {
   std::uint32_t length = 0;
   std::vector<int> nodes{};     // Those that vary, and the sinks; operands first.
@@ -65,6 +74,7 @@ struct stage {
   std::uint32_t totals_width = 0;
   std::uint32_t chunk_rows = 0;  // Unless the length is open.
   std::size_t cost_per_row = 0;
+  row_precision precision = row_precision::doubles;
 
   std::uint32_t rows_per_chunk(std::size_t rows) const;
   chunking rows_in(const frame& state) const {

@@ -82,7 +82,11 @@ int square_root_of(const graph& code, int node) {
 class summariser {
  public:
   summariser(rooted_graph& program, const data_access& access)
-      : code_(program.code), notes_(program.notes), known_(code_, access), forms_(code_) {}
+      : code_(program.code),
+        notes_(program.notes),
+        longest_(program.longest_summary),
+        known_(code_, access),
+        forms_(code_) {}
 
   /// The sum's short form, or -1.
   int summary_of(int sum) {
@@ -104,9 +108,11 @@ class summariser {
     if (!(rows.shift <= (extended ? most_shift : most_shift_in_doubles)) ||
         !std::all_of(rows.high.begin(), rows.high.end(), fits_doubles)) {
       notes_.push_back(concat("squared residuals kept: a summary of ", length, " rows would lose digits"));
+      longest_ = std::max(longest_, length);
       return -1;
     }
     const auto count = static_cast<std::uint32_t>(rows.stand_ins.size());
+    longest_ = std::max(longest_, count);
     notes_.push_back(concat("squared residuals summarised: ", length, " rows to ", count,
                             extended ? ", in extended precision" : ""));
 
@@ -209,6 +215,7 @@ class summariser {
 
   graph& code_;
   std::vector<std::string>& notes_;
+  std::uint32_t& longest_;
   known_data known_;
   linear_forms forms_;
 };

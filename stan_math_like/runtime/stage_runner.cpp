@@ -6,12 +6,21 @@
 #include "stan_math_like/opencl/device_preparation.hpp"
 #include "stan_math_like/opencl/kernel_source.hpp"
 #include "stan_math_like/opencl/resident.hpp"
+#include "stan_math_like/opencl/single_work.hpp"
 #include "stan_math_like/runtime/device_notes.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
 constexpr std::size_t always_worth_a_launch = 32768;
+
+void note_kernel(const plan& whole, const stage& sweep) {
+  std::optional<kernel_text> text = kernel_for(whole, sweep);
+  if (!text) return;
+  device_notes& notes = *current_placement().notes;
+  const std::lock_guard hold(notes.lock);
+  notes.kernels.push_back(std::move(*text));
+}
 
 }  // namespace
 
@@ -22,41 +31,84 @@ bool runs_on_device(const plan& whole, const stage& sweep) {
          (sweep.length > 0 && std::none_of(whole.steps.begin(), whole.steps.end(), is_longer));
 }
 
+bool rows_may_be_singles() {
+  return this_thread.rows_in_singles && !this_thread.runs_unseen && !this_thread.wants_repeatable_plans &&
+         !this_thread.is_in_step;
+}
+
 stage_runner::stage_runner(const plan& whole, const stage& sweep, flattener& flat)
-    : whole_(whole), sweep_(sweep), on_host_(whole, sweep, flat), is_worth_a_launch_(runs_on_device(whole, sweep)) {}
+    : doubles_{whole, sweep}, is_worth_a_launch_(runs_on_device(whole, sweep)) {
+  doubles_.on_host.emplace(whole, sweep, flat);
+}
 
 void stage_runner::run(const frame& state, double* totals, side where) {
-  if (where == side::device && (is_worth_a_launch_ || uses_resident_array(state)) && ran_on_device(state, totals))
+  const bool on_device = where == side::device && (is_worth_a_launch_ || uses_resident_array(state));
+  if (rows_may_be_singles() && ran_in_floats(in_floats(row_precision::singles, state), state, totals, on_device))
     return;
-  if (is_worth_a_launch_) rehearse();
-  for (const int node : sweep_.reads) bring_home(*state.arrays[node]);
-  for (const int node : sweep_.stores) bring_home(*state.arrays[node]);
-  on_host_.run(state, totals);
+  if (on_device && ran_on_device(doubles_, state, totals)) return;
+  const auto stand_in = [&] { return device_has_doubles() ? nullptr : in_floats(row_precision::exact_singles, state); };
+  if (on_device && ran_in_floats(stand_in(), state, totals, true)) return;
+  if (is_rehearsing(doubles_)) {
+    const single_form* const exact = stand_in();
+    const form& chosen = exact != nullptr ? exact->runs : doubles_;
+    note_kernel(chosen.whole, chosen.sweep);
+  }
+  run_on_host(doubles_, state, totals);
+}
+
+stage_runner::single_form* stage_runner::in_floats(row_precision precision, const frame& state) {
+  if (const auto found = singles_.find(precision); found != singles_.end()) return found->second.get();
+  std::unique_ptr<single_form> made;
+  if (precision == row_precision::singles || is_single_work(doubles_.whole, doubles_.sweep)) {
+    if (auto source = single_plan::of(doubles_.whole, doubles_.sweep, precision, state))
+      made = std::make_unique<single_form>(single_form{std::move(source)});
+  }
+  return (singles_[precision] = std::move(made)).get();
+}
+
+bool stage_runner::ran_in_floats(single_form* singles, const frame& state, double* totals, bool on_device) {
+  if (singles == nullptr || !singles->source->takes(state)) return false;
+  form& chosen = singles->runs;
+  const frame with_copies = singles->source->with_copies(state, singles->arrays);
+  if (on_device) return ran_on_device(chosen, with_copies, totals) && singles->source->trusts(totals);
+  if (is_rehearsing(chosen)) note_kernel(chosen.whole, chosen.sweep);
+  run_on_host(chosen, with_copies, totals);
+  return singles->source->trusts(totals);
 }
 
 bool stage_runner::uses_resident_array(const frame& state) const {
   const auto is_resident = [&](int node) {
     return state.arrays[node]->is_resident && state.arrays[node]->size >= least_resident_size;
   };
-  return std::any_of(sweep_.reads.begin(), sweep_.reads.end(), is_resident) ||
-         std::any_of(sweep_.stores.begin(), sweep_.stores.end(), is_resident);
+  return std::ranges::any_of(doubles_.sweep.reads, is_resident) ||
+         std::ranges::any_of(doubles_.sweep.stores, is_resident);
 }
 
-bool stage_runner::ran_on_device(const frame& state, double* totals) {
+bool stage_runner::ran_on_device(form& chosen, const frame& state, double* totals) {
   require_device();
   const int device = chosen_index();
-  auto found = on_devices_.find(device);
-  if (found == on_devices_.end()) found = on_devices_.emplace(device, make_device_stage(whole_, sweep_)).first;
+  auto found = chosen.on_devices.find(device);
+  if (found == chosen.on_devices.end())
+    found = chosen.on_devices.emplace(device, make_device_stage(chosen.whole, chosen.sweep)).first;
+  has_used_device_ = true;
   return found->second && found->second->run(state, totals);
 }
 
-void stage_runner::rehearse() {
-  const placement now = current_placement();
-  if (now.where != side::host || now.notes == nullptr || !rehearsed_for_.insert(now.device).second) return;
-  if (std::optional<kernel_text> text = kernel_for(whole_, sweep_)) {
-    const std::lock_guard hold(now.notes->lock);
-    now.notes->kernels.push_back(std::move(*text));
+void stage_runner::run_on_host(form& chosen, const frame& state, double* totals) {
+  if (!chosen.on_host) {
+    flattener flat(chosen.whole.code, chosen.whole.targets, chosen.whole.roots());
+    chosen.on_host.emplace(chosen.whole, chosen.sweep, flat);
   }
+  for (const int node : chosen.sweep.reads) bring_home(*state.arrays[node]);
+  for (const int node : chosen.sweep.stores) bring_home(*state.arrays[node]);
+  chosen.on_host->run(state, totals);
+}
+
+/// True once for each device, in a run on the host that lists the kernels which that device would need.
+bool stage_runner::is_rehearsing(form& chosen) const {
+  const placement& now = current_placement();
+  return is_worth_a_launch_ && now.where == side::host && now.notes != nullptr &&
+         chosen.rehearsed_for.insert(now.device).second;
 }
 
 }  // namespace stan_math_like::detail

@@ -1,6 +1,8 @@
 #include "stan_math_like/samplers/sample_chain.hpp"
 
 #include "stan_math_like/model/draw_maker.hpp"
+#include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/samplers/precision_sampler.hpp"
 
 namespace stan_math_like {
 
@@ -8,7 +10,9 @@ draw_table sample_chain(const model& target, const sample_settings& settings, co
   rng random = detail::method_stream(settings.seed, settings.id);
   detail::draw_maker values(target, {}, detail::draw_stream(settings.seed, settings.id, false), settings.say);
   const sampler_setup setup{target, random, settings.warmup, settings.say};
-  const std::unique_ptr<sampler> moves = make ? make(setup) : make_nuts(setup);
+  const std::unique_ptr<sampler> moves =
+      detail::make_in_precision(setup, {detail::current_settings().precision, target},
+                                [&](const sampler_setup& own) { return make ? make(own) : make_nuts(own); });
   moves->move_to(detail::find_initial_point(target, {.values = settings.init, .allowed = detail::rounded::edges},
                                             random, settings.say));
 

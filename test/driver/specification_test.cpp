@@ -120,7 +120,7 @@ TEST_F(Driver, GroupsFitEachKernelsLimit) {
     detail::this_thread.hides_doubles = true;
     EXPECT_EQ(sum(to_matrix_cl(std::vector(40000, 0.5F)) + 1.0F), 60000);
   }).join();
-  EXPECT_EQ(mock.largest_group_launched, 8U);
+  EXPECT_EQ(mock.largest_group_launched, 1U);
   mock.kernel_limit = 1024;
 }
 

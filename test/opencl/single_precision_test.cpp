@@ -115,11 +115,14 @@ TEST_F(SinglePrecision, ChecksStillNameTheElement) {
 TEST_F(SinglePrecision, TheKernelHoldsNoDouble) {
   const detail::array scalar = sum(select(x > 1 && y != 2, sqrt(x), x / 3.0F)).graph();
   const detail::plan whole = detail::plan_for({.terms = {&scalar, 1}});
-  const detail::stage& sweep = whole.steps.front().sweep;
+  detail::stage sweep = whole.steps.front().sweep;
   ASSERT_TRUE(detail::is_single_work(whole, sweep));
-  const std::string text = detail::write_kernel(whole, sweep, {.single = true}).source;
-  EXPECT_THAT(text, testing::HasSubstr("sqrt"));
-  EXPECT_THAT(text, testing::Not(testing::ContainsRegex("double|fp64|[0-9]\\.[0-9]+[^0-9ef]")));
+  sweep.precision = detail::row_precision::exact_singles;
+  for (const bool gpu : {false, true}) {
+    const std::string text = detail::write_kernel(whole, sweep, {.gpu = gpu}).source;
+    EXPECT_THAT(text, testing::HasSubstr("sqrt"));
+    EXPECT_THAT(text, testing::Not(testing::ContainsRegex("double|fp64|[0-9]\\.[0-9]+[^0-9ef]")));
+  }
 }
 
 }  // namespace

@@ -86,10 +86,11 @@ run_options options_to_resume(const std::string& path, const std::string& progra
     return value->GetString();
   };
 
-  // Runs from before there was a choice wrote CSV, and started from no other.
+  // Runs from before there was a choice wrote CSV, in doubles, and started from no other.
   if (rapidjson::Pointer("/options").Get(json) != nullptr) {
     rapidjson::Pointer("/options/format").GetWithDefault(json, "csv");
     rapidjson::Pointer("/options/from").GetWithDefault(json, "");
+    rapidjson::Pointer("/options/precision").GetWithDefault(json, "double");
   }
   run_options options;
   for (const auto& [name, value] : asked) {

@@ -8,6 +8,7 @@
 #include "stan_math_like/platform/files.hpp"
 #include "stan_math_like/platform/process.hpp"
 #include "stan_math_like/platform/stopwatch.hpp"
+#include "stan_math_like/samplers/precision_sampler.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
 #include "tools/cli/client_files.hpp"
@@ -40,17 +41,19 @@ run_options sampling_options(const sample_request& request) {
     throw std::invalid_argument(concat("--adaptation ", adaptation, " does not estimate --metric ", metric));
   }
   run_options options = shared_options(request);
-  options.insert({{"chains", concat(request.chains)},
-                  {"warmup", concat(request.warmup)},
-                  {"draws", concat(request.draws)},
-                  {"thin", concat(request.thin)},
-                  {"format", request.format},
-                  {"save-warmup", request.save_warmup ? "true" : "false"},
-                  {"adapt-delta", concat(request.adapt_delta)},
-                  {"max-depth", concat(request.max_depth)},
-                  {"metric", metric},
-                  {"adaptation", adaptation},
-                  {"from", request.given.contains("from") ? earlier_run(request) : ""}});
+  options.insert(
+      {{"chains", concat(request.chains)},
+       {"warmup", concat(request.warmup)},
+       {"draws", concat(request.draws)},
+       {"thin", concat(request.thin)},
+       {"format", request.format},
+       {"save-warmup", request.save_warmup ? "true" : "false"},
+       {"adapt-delta", concat(request.adapt_delta)},
+       {"max-depth", concat(request.max_depth)},
+       {"metric", metric},
+       {"adaptation", adaptation},
+       {"precision", request.precision.empty() ? std::string(name_of(precision_of_environment())) : request.precision},
+       {"from", request.given.contains("from") ? earlier_run(request) : ""}});
   return options;
 }
 
@@ -75,6 +78,9 @@ std::vector<std::string> sampler_words(const run_options& options, double checkp
                                  "scheme=" + options.at("adaptation")};
   if (low_rank || options.at("adaptation") == "auto") words.push_back(concat("low_rank=", int{low_rank}));
   if (!options.at("from").empty()) words.push_back("from=" + options.at("from"));
+  // Clients meet no new line in the files unasked.
+  if (options.at("precision") != "double" || precision_of_environment() != precision_setting::doubles)
+    words.push_back("precision=" + options.at("precision"));
   return words;
 }
 

@@ -21,6 +21,8 @@ struct sample_request : run_request {
   /// These two are empty for the best that suits the other.
   std::string metric;
   std::string adaptation;
+  /// Empty for that of the environment.
+  std::string precision;
   /// The run whose last draws and tuning this one starts with, if `given` has "from". Empty: the latest.
   std::string from;
   double checkpoint_seconds = 5;

@@ -57,6 +57,8 @@ inline void add_sample_command(CLI::App& app, int& status) {
       .add_option("--adaptation", request.adaptation,
                   "The warm-up: automatic, its metric alone, or Stan's [auto; stan for dense and unit]")
       ->check(CLI::IsMember({"auto", "fisher", "stan"}));
+  command.add_option("--precision", request.precision, "Of the rows of long sweeps; auto measures the error [double]")
+      ->check(CLI::IsMember({"double", "single", "auto"}));
   command.add_option("--from", request.from, "Start with the last draws and the tuning of a finished run [the latest]")
       ->expected(0, 1)
       ->excludes("--init")
