@@ -87,11 +87,12 @@ run_options options_to_resume(const std::string& path, const std::string& progra
     return value->GetString();
   };
 
-  // Runs from before there was a choice wrote CSV, started from no other, and integrated nothing out.
+  // Runs from before there was a choice wrote CSV, in doubles, started from no other, and integrated nothing out.
   if (rapidjson::Pointer("/options").Get(json) != nullptr) {
     rapidjson::Pointer("/options/format").GetWithDefault(json, "csv");
     rapidjson::Pointer("/options/from").GetWithDefault(json, "");
     rapidjson::Pointer("/options/marginalize").GetWithDefault(json, "");
+    rapidjson::Pointer("/options/precision").GetWithDefault(json, "double");
   }
   run_options options;
   for (const auto& [name, value] : asked) {
