@@ -24,10 +24,6 @@ std::vector<double> difference_of(std::span<const double> x, std::span<const dou
   return result;
 }
 
-bool all_finite(std::span<const double> x) {
-  return std::all_of(x.begin(), x.end(), [](double value) { return std::isfinite(value); });
-}
-
 std::vector<double> matrix_times(matrix_ref a, std::span<const double> x) {
   std::vector<double> factor(x.begin(), x.end());
   const dense product = a * as_column(factor);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "stan_math_like/linalg/dense.hpp"
+#include "stan_math_like/support/all_finite.hpp"
 #include "stan_math_like/support/rng.hpp"
 
 namespace stan_math_like::detail {
@@ -16,7 +17,6 @@ double euclidean_norm(std::span<const double> x);
 void add_multiple(double factor, std::span<const double> x, std::span<double> y);
 /// `x - y`.
 std::vector<double> difference_of(std::span<const double> x, std::span<const double> y);
-bool all_finite(std::span<const double> x);
 
 /// `a * x`.
 std::vector<double> matrix_times(matrix_ref a, std::span<const double> x);

@@ -26,7 +26,7 @@ class kernel_writer {
   /// Reads an array at the positions that a `whole` expression gives.
   virtual std::string gathered(int array, const std::string& positions) = 0;
   /// The same for neighbouring elements, from a pointer into the array.
-  std::string loaded(int array, const std::string& from) const;
+  virtual std::string loaded(int array, const std::string& from) const;
   virtual void write_dot(const instruction& dot, const std::string& name) = 0;
   virtual void write_sink(int node) = 0;
 

@@ -106,7 +106,7 @@ class product_writer : public kernel_writer {
       line("__global const double* const from = ", name_of(dot.operands[1]), " + ", size_argument(dot.offset),
            " + 4 * j + t;");
       line(name, "[j / 2][j % 2][member] = 4 * j + t < ", dot.width, " ? (double2)(",
-           is_packed(name_of(dot.operands[1])) ? "from[upper], from[lower]" : "from[0]", ") : (double2)0.0;");
+           is_packed(dot.operands[1]) ? "from[upper], from[lower]" : "from[0]", ") : (double2)0.0;");
       line("}");
     }
     line("barrier(CLK_LOCAL_MEM_FENCE);");
@@ -134,30 +134,27 @@ class product_writer : public kernel_writer {
     }
   }
 
-  bool is_packed(const std::string& array) const {
-    return std::ranges::any_of(text_.arrays, [&](const auto& packed) { return name_of(packed.node) == array; });
-  }
+  bool is_packed(int array) const { return std::ranges::count(text_.arrays, array, &kernel_text::packed::node) != 0; }
 
   static std::string of_both_points(const std::string& array, const std::string& first, const std::string& second) {
     return concat("(real)(", array, "[upper + ", first, "], ", array, "[upper + ", second, "], ", array, "[lower + ",
                   first, "], ", array, "[lower + ", second, "])");
   }
 
-  std::string gathered(const std::string& array, const std::string& positions) override {
+  std::string gathered(int array, const std::string& positions) override {
     const std::string at = concat("at", gathers_++);
     line("const whole ", at, " = ", positions, ';');
     const bool is_own = is_packed(array);
     const auto element = [&](const char* point, char lane) {
-      return concat("(double)", array, '[', is_own ? point : "", at, '.', lane, ']');
+      return concat("(double)", name_of(array), '[', is_own ? point : "", at, '.', lane, ']');
     };
     return concat("(real)(", element("upper + ", 'x'), ", ", element("upper + ", 'y'), ", ", element("lower + ", 'z'),
                   ", ", element("lower + ", 'w'), ')');
   }
 
-  /// `from` is an array's name, a space, and more.
-  std::string loaded(const std::string& from) override {
+  std::string loaded(int array, const std::string& from) const override {
     const std::string start = concat('(', from, ')');
-    if (is_packed(from.substr(0, from.find(' ')))) return of_both_points(start, "0", "1");
+    if (is_packed(array)) return of_both_points(start, "0", "1");
     return concat("(double2)((double)", start, "[0], (double)", start, "[1]).xyxy");
   }
 

@@ -89,7 +89,7 @@ std::shared_ptr<hessian_paths::path> hessian_paths::record(hessian_query& asked,
   const std::size_t size = asked.point.size();
   std::vector<double> wanted(size), found(2 * size);
   const double wanted_value = of.ordinary(wanted);
-  if (!std::isfinite(wanted_value) || !are_finite(wanted)) return refuse("the gradient is not finite at this point");
+  if (!std::isfinite(wanted_value) || !all_finite(wanted)) return refuse("the gradient is not finite at this point");
   if (asked.whole == nullptr && recordings_ > free_recordings + products_ / products_for_a_recording)
     return refuse("its decisions go another way at most points");
   ++recordings_;

@@ -122,7 +122,7 @@ class thread_replays {
 
   void miss(const replayer::call& asked, bool had_nan) {
     run_on_tape(asked);
-    if (!are_finite(asked.gradient) || !std::isfinite(asked.results.empty() ? 0 : asked.results[0])) return;
+    if (!all_finite(asked.gradient) || !std::isfinite(asked.results.empty() ? 0 : asked.results[0])) return;
     if (++misses_ > misses_borne && misses_ > report_.replays - replays_before_) {
       return pause("its decisions go another way at most points");
     }
@@ -175,7 +175,7 @@ class thread_replays {
     } catch (const std::exception&) {
       return false;
     }
-    if (!are_finite(wanted_gradient) || (!wanted_gradient.empty() && !are_finite(wanted_results))) return false;
+    if (!all_finite(wanted_gradient) || (!wanted_gradient.empty() && !all_finite(wanted_results))) return false;
     ++report_.recordings;
     ++tries_;
     for (; may_take_care || !is_careful; is_careful = true) {

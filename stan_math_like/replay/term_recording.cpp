@@ -205,7 +205,7 @@ bool record_terms(hessian_query& asked, function_ref<void(std::vector<var>&)> tr
   std::vector<double> wanted(asked.point.size()), found(wanted.size());
   asked.value = ordinary(wanted);
   try {
-    if (!std::isfinite(asked.value) || !are_finite(wanted))
+    if (!std::isfinite(asked.value) || !all_finite(wanted))
       throw cannot_record{"the gradient is not finite at this point", true};
     auto made = std::make_unique<term_graph>(traced_terms(asked, traced), asked.latent);
     if (!made->move_to(asked.point, found)) throw cannot_record{"rounding decides a comparison at this point", true};

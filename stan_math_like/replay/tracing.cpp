@@ -9,10 +9,6 @@
 
 namespace stan_math_like::detail {
 
-bool are_finite(std::span<const double> values) {
-  return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
-}
-
 bool agree(std::span<const double> replayed, std::span<const double> wanted) {
   double scale = 1;
   for (const double x : wanted) scale = std::isfinite(x) ? std::max(scale, std::fabs(x)) : scale;

@@ -8,10 +8,10 @@
 
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/replay/cheaper_form.hpp"
+#include "stan_math_like/support/all_finite.hpp"
 
 namespace stan_math_like::detail {
 
-bool are_finite(std::span<const double> values);
 /// Loosely, since the two add in different orders. A value that the recording took for a constant is NaN.
 bool agree(std::span<const double> replayed, std::span<const double> wanted);
 

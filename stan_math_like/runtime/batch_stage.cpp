@@ -1,7 +1,5 @@
 #include "stan_math_like/runtime/batch_stage.hpp"
 
-#include <cstdio>
-
 #include "stan_math_like/opencl/device_preparation.hpp"
 #include "stan_math_like/runtime/device_notes.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
@@ -32,8 +30,7 @@ bool batch_stage::shared_a_launch(std::span<const point_frame> points) {
   try {
     if (is_new) found->second = make_device_batch(whole_, sweep_);
     if (found->second) found->second->run_all(points);
-  } catch (const device_error& e) {
-    std::fprintf(stderr, "XXX %s\n", e.what());
+  } catch (const device_error&) {
     found->second.reset();
   }
   return found->second != nullptr;
