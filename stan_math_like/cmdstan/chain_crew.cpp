@@ -203,7 +203,9 @@ class chain_crew {
   }
 
   void run_round() {
+    const double t0 = seconds_now();
     for (const bool singles : {false, true}) answer_questions(singles);
+    const double t1 = seconds_now();
     while (start_chain() != nullptr) continue;
     moving_.clear();
     for (const std::unique_ptr<chain_seat>& seat : live_) {
@@ -211,7 +213,14 @@ class chain_crew {
     }
     resuming_.run(moving_.size(), [&](std::size_t k) { moving_[k]->resume(); });
     std::erase_if(live_, [](const auto& seat) { return seat->has_ended(); });
+    static const bool say = std::getenv("X_SAY");  // XXX
+    xa += t1 - t0, xb += seconds_now() - t1, ++xn;
+    if (say && xa + xb > 0.5) {
+      std::fprintf(stderr, "round n=%zu answer %.1f resume %.1f\n", live_.size(), 1e6 * xa / xn, 1e6 * xb / xn);
+      xa = xb = xn = 0;
+    }
   }
+  double xa = 0, xb = 0, xn = 0;
 
   void answer_questions(bool singles) {
     moving_.clear();

@@ -10,7 +10,6 @@
 #include "stan_math_like/folding/host_lanes.hpp"
 #include "stan_math_like/folding/lane_source.hpp"
 #include "stan_math_like/opencl/device_list.hpp"
-#include "stan_math_like/opencl/lane_kernel.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -103,37 +102,6 @@ lane_tables tables_of(const lane_work& work) {
   return tables;
 }
 
-class device_lanes final : public lane_executor {
- public:
-  explicit device_lanes(const lane_work& work)
-      : work_(work),
-        rest_(make_host_lanes(work, work.classes_in_kernel)),
-        kernel_(lane_kernel::make(kernel_of_lanes(work), tables_of(work))),
-        totals_(work.inputs.size() + 2) {}
-
-  bool forward(cell_memory cells) override {
-    std::ranges::transform(work_.inputs, kernel_->inputs(), [&](std::uint32_t cell) { return cells.values[cell]; });
-    std::ranges::fill(totals_, 0.0);
-    kernel_->run(false, cells.values + work_.first_output, totals_);
-    if (!rest_->forward(cells)) return false;
-    if (work_.sum) cells.values[*work_.sum] += totals_[work_.inputs.size()];
-    return totals_.back() == 0;
-  }
-
-  void reverse(cell_memory cells) override {
-    if (!work_.sum) kernel_->run(true, cells.adjoints + work_.first_output, totals_);
-    rest_->reverse(cells);
-    const double weight = work_.sum ? cells.adjoints[*work_.sum] : 1;
-    for (std::size_t k = 0; k < work_.inputs.size(); ++k) cells.adjoints[work_.inputs[k]] += weight * totals_[k];
-  }
-
- private:
-  const lane_work& work_;
-  std::unique_ptr<lane_executor> rest_;
-  std::unique_ptr<lane_kernel> kernel_;
-  std::vector<double> totals_;
-};
-
 }  // namespace
 
 std::size_t classes_for_a_kernel(const lane_work& work) {
@@ -167,7 +135,8 @@ kernel_text kernel_of_lanes(const lane_work& work) {
   const std::string arguments = "lane, inputs, scratch, places, data, outputs";
   lane_source source("const int lane, __global const double* restrict inputs, " + tables, arguments);
   std::string cases;
-  for (const class_places& at : lane_layout(work).classes) {
+  const lane_layout layout(work);
+  for (const class_places& at : layout.classes) {
     const auto cell = [&](std::uint32_t which) { return cell_text(work, at, which); };
     source.write(concat("forward", at.item), at.code.forward.graph, cell);
     source.write(concat("reverse", at.item), at.code.backward.graph, cell);
@@ -179,14 +148,50 @@ kernel_text kernel_of_lanes(const lane_work& work) {
   const bool is_gpu = !chosen_device().is_the_cpu;
   return {.source = concat(kernel_prelude({}), source.text,
                            "__kernel void sweep(__global const double* restrict packed, ", tables,
-                           ") {\n  const int item = get_global_id(0), is_reverse = packed[1] != 0;\n"
-                           "  __global const double* const inputs = packed + 2;\n  if (item >= packed[0]) return;\n",
+                           ") {\n  const long point = get_global_id(0) / ", layout.items,
+                           ";\n  const int item = get_global_id(0) % ", layout.items,
+                           ", is_reverse = packed[1] != 0;\n  if (point >= packed[0]) return;\n"
+                           "  __global const double* const inputs = packed + 2 + point * ", work.inputs.size(),
+                           ";\n  scratch += point * ", layout.scratch, ";\n  outputs += point * ", work.output_count, ";\n",
                            cases, "}\n"),
           .gpu = is_gpu,
           .group_size = is_gpu ? lanes_in_a_group : 1,
           .arguments = {0, 0}};
 }
 
-std::unique_ptr<lane_executor> make_device_lanes(const lane_work& work) { return std::make_unique<device_lanes>(work); }
+device_lanes::device_lanes(const lane_work& work)
+    : work_(work), kernel_(lane_kernel::make(kernel_of_lanes(work), tables_of(work))) {}
+
+std::span<double> device_lanes::totals_of(std::size_t point) {
+  return std::span(totals_).subspan(point * (work_.inputs.size() + 2), work_.inputs.size() + 2);
+}
+
+void device_lanes::forward(std::span<lane_point> points) {
+  while (rest_.size() < points.size()) rest_.push_back(make_host_lanes(work_, work_.classes_in_kernel));
+  double* input = kernel_->inputs_of(points.size());
+  outputs_.clear();
+  for (const lane_point& next : points) {
+    for (const std::uint32_t cell : work_.inputs) *input++ = next.cells.values[cell];
+    outputs_.push_back(next.cells.values + work_.first_output);
+  }
+  totals_.assign(points.size() * (work_.inputs.size() + 2), 0.0);
+  kernel_->run(false, outputs_, totals_);
+  for (std::size_t p = 0; p < points.size(); ++p) {
+    points[p].holds = totals_of(p).back() == 0 && rest_[p]->forward(points[p].cells);
+    if (work_.sum) points[p].cells.values[*work_.sum] += totals_of(p)[work_.inputs.size()];
+  }
+}
+
+void device_lanes::reverse(std::span<lane_point> points) {
+  for (std::size_t p = 0; p < points.size(); ++p) outputs_[p] = points[p].cells.adjoints + work_.first_output;
+  if (!work_.sum) kernel_->run(true, outputs_, totals_);
+  for (std::size_t p = 0; p < points.size(); ++p) {
+    if (!points[p].holds) continue;
+    double* const adjoints = points[p].cells.adjoints;
+    rest_[p]->reverse(points[p].cells);
+    const double weight = work_.sum ? adjoints[*work_.sum] : 1, *const totals = totals_of(p).data();
+    for (std::size_t k = 0; k < work_.inputs.size(); ++k) adjoints[work_.inputs[k]] += weight * totals[k];
+  }
+}
 
 }  // namespace stan_math_like::detail

@@ -14,16 +14,20 @@ namespace {
 constexpr std::size_t most_tasks_of_a_class = 64;
 constexpr std::size_t least_operations_of_a_task = 30000;
 
+std::size_t tasks_for(const class_code& code, std::size_t blocks) {
+  const std::size_t operations = blocks * code.forward.program->operations;
+  return std::min({operations / least_operations_of_a_task + 1, blocks, most_tasks_of_a_class});
+}
+
 class host_lanes final : public lane_executor {
  public:
   host_lanes(const lane_work& work, std::size_t first_class, bool is_divided) : work_(work) {
     for (const std::unique_ptr<class_code>& code : std::span(work.classes).subspan(first_class)) {
       const auto [first, end] = is_divided ? own_share(code->blocks()) : std::pair(std::size_t{0}, code->blocks());
-      const std::size_t blocks = end - first, operations = blocks * code->forward.program->operations;
-      const std::size_t count = std::min({operations / least_operations_of_a_task + 1, blocks, most_tasks_of_a_class});
+      const std::size_t blocks = end - first, count = tasks_for(*code, blocks);
       for (std::size_t k = 0; k < count; ++k)
         tasks_.emplace_back(*code, first + k * blocks / count, first + (k + 1) * blocks / count);
-      operations_ += operations;
+      operations_ += blocks * code->forward.program->operations;
     }
   }
 
@@ -148,6 +152,16 @@ std::unique_ptr<lane_executor> make_host_lanes(const lane_work& work, std::size_
   if (!work.strands.empty()) return std::make_unique<chained_lanes>(work);
   if (ranks_in_step()) return std::make_unique<rank_lanes>(work);
   return std::make_unique<host_lanes>(work, first_class, false);
+}
+
+std::size_t bytes_of_host_lanes(const lane_work& work) {
+  std::size_t doubles = 0;
+  for (const std::unique_ptr<class_code>& code : work.classes) {
+    std::size_t registers = code->forward.program->registers.size();
+    if (code->backward.program) registers += code->backward.program->registers.size();
+    doubles += tasks_for(*code, code->blocks()) * registers * code->width + code->lanes * (code->first_datum() + code->kept);
+  }
+  return doubles * sizeof(double);
 }
 
 }  // namespace stan_math_like::detail

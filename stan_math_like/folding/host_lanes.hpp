@@ -8,5 +8,7 @@ namespace stan_math_like::detail {
 
 /// `work` must outlive it.
 std::unique_ptr<lane_executor> make_host_lanes(const lane_work& work, std::size_t first_class = 0);
+/// About what one takes.
+std::size_t bytes_of_host_lanes(const lane_work& work);
 
 }  // namespace stan_math_like::detail

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "stan_math_like/folding/lane_class.hpp"
@@ -45,6 +46,22 @@ class lane_executor {
   virtual bool forward(cell_memory cells) = 0;
   /// Adds to the inputs' adjoints.
   virtual void reverse(cell_memory cells) = 0;
+};
+
+struct lane_point {
+  cell_memory cells;
+  /// Whether the lanes' requirements held, and a reverse pass has anything to pass on.
+  bool holds = false;
+};
+
+class lanes_step : public replay_step {
+ public:
+  // The passes at several points, which a device takes in one launch. The reverse one needs the same points.
+  virtual void forward_all(std::span<lane_point> points) = 0;
+  virtual void reverse_all(std::span<lane_point> points) = 0;
+
+  virtual bool has_a_kernel() const = 0;
+  virtual std::size_t bytes_for_each_point() const = 0;
 };
 
 std::unique_ptr<replay_step> make_lanes_step(lane_work work);

@@ -1,6 +1,8 @@
 #include "stan_math_like/opencl/device_batch.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
@@ -8,6 +10,7 @@
 #include "stan_math_like/opencl/finish_pieces.hpp"
 #include "stan_math_like/opencl/product_shape.hpp"
 #include "stan_math_like/opencl/queued_stage.hpp"
+#include "stan_math_like/opencl/tensor_cores.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -15,22 +18,19 @@ namespace {
 /// The most bytes of partial results and scratch in one launch. More points take more launches.
 constexpr std::size_t most_bytes_in_a_launch = std::size_t{1} << 30;
 
-/// Other cards of NVIDIA's run these instructions no faster than their slow doubles.
-std::optional<matrix_unit> matrix_unit_of(const opened_device& open) {
-  if (this_thread.forces_gpu_shape && !open.is_gpu) return matrix_unit::emulated;
-  if (!open.device.supports_extension("cl_nv_device_attribute_query")) return std::nullopt;
-  if (const char* e = std::getenv("X_UNIT"))
-    return *e == '4' ? std::optional(matrix_unit::m8n8k4) : std::nullopt;  // XXX
-  constexpr cl_device_info major_version = 0x4000, minor_version = 0x4001;
-  if (open.device.get_info<cl_uint>(minor_version) != 0) return std::nullopt;
-  const auto major = open.device.get_info<cl_uint>(major_version);
-  if (major == 8) return matrix_unit::m8n8k4;
-  return major == 9 || major == 10 ? std::optional(matrix_unit::m16n8k8) : std::nullopt;
+kernel_text xxx(kernel_text text) {  // XXX
+  if (const char* e = std::getenv("X_TEXT")) text.source.insert(text.source.find("__kernel"), e);
+  return text;
 }
+double xnow() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-std::optional<kernel_text> product_kernel_for(const plan& whole, const stage& sweep, const opened_device& open) {
-  const std::optional<matrix_unit> unit = suits_product_shape(whole, sweep) ? matrix_unit_of(open) : std::nullopt;
-  return unit ? std::optional(write_product_kernel(whole, sweep, *unit)) : std::nullopt;
+std::optional<kernel_text> product_kernel_for(const plan& whole, const stage& sweep, opened_device& open) {
+  if (!suits_product_shape(whole, sweep)) return std::nullopt;
+  const bool is_emulated = this_thread.forces_gpu_shape && !open.is_gpu;
+  tensor_cores cores = tensor_cores_of(open);
+  if (const char* e = std::getenv("X_UNIT")) cores = *e == '4' ? tensor_cores::by_8_rows : tensor_cores::none;  // XXX
+  if (cores == tensor_cores::none && !is_emulated) return std::nullopt;
+  return xxx(write_product_kernel(whole, sweep, cores));
 }
 
 kernel_shape batch_shape_for(const opened_device& open) {
@@ -127,10 +127,12 @@ class opencl_batch final : public device_batch, queued_stage {
   bool run_on_device(const frame& state, double* /*totals*/) override {
     const std::size_t count = points_.size(), squads = (count + squad_ - 1) / squad_, filled = squads * squad_;
     if (filled > room_) make_room(filled);
+    const double t0 = xnow();
     // The spare places of a squad get a real point, so that its loops end and its positions are in range.
     const std::size_t apart = text_.arguments.size();
     for (std::size_t p = 0; p < filled; ++p)
       pack(points_[std::min(p, count - 1)].state, arguments_->data() + p * apart);
+    const double t1 = xnow();
     bind(state, squads);
     write_bytes(packed_.memory.get(), arguments_->data(), filled * apart * sizeof(double));
     ++device_usage_so_far().uploads;
@@ -145,13 +147,22 @@ class opencl_batch final : public device_batch, queued_stage {
     read_bytes(partials_.memory.get(), results_->data(), partials_read(count) * sizeof(double));
     read_bytes(finished_.memory.get(), results_->data() + partials_read(count), pieces * sizeof(double));
     device_usage_so_far().elements_stored += count * scratch_apart_;
+    const double t2 = xnow();
     queue_.finish();
+    const double t3 = xnow();
     for (std::size_t p = 0; p < count; ++p) {
       collect(results_->data() + partials_read(p), results_->data() + partials_read(count) + p * work_.owners.size(),
               points_[p].totals);
     }
+    static const bool say = std::getenv("X_SAY");  // XXX
+    xs[0] += t1 - t0, xs[1] += t2 - t1, xs[2] += t3 - t2, xs[3] += xnow() - t3, ++xn;
+    if (say && xs[2] > 0.25) {
+      std::fprintf(stderr, "dev n=%zu len=%u pack %.1f enq %.1f wait %.1f collect %.1f\n", count, sweep_.length, 1e6 * xs[0] / xn, 1e6 * xs[1] / xn, 1e6 * xs[2] / xn, 1e6 * xs[3] / xn);
+      xn = xs[0] = xs[1] = xs[2] = xs[3] = 0;
+    }
     return true;
   }
+  double xs[4] = {}, xn = 0;
 
   void collect(double* partials, const double* pieces, double* totals) const {
     std::fill_n(totals, sweep_.totals_width, 0.0);
@@ -186,22 +197,22 @@ bool can_share_a_launch(const plan& whole, const stage& sweep) {
 }
 
 std::optional<kernel_text> batch_kernel_for(const plan& whole, const stage& sweep) {
-  if (!device_has_doubles()) return std::nullopt;
-  const opened_device& open = opened_device::get();
+  if (!device_has_doubles() && sweep.precision == row_precision::doubles) return std::nullopt;
+  opened_device& open = opened_device::get();
   if (std::optional<kernel_text> text = product_kernel_for(whole, sweep, open)) return text;
-  return write_kernel(whole, sweep, batch_shape_for(open));
+  return xxx(write_kernel(whole, sweep, batch_shape_for(open)));
 }
 
 std::unique_ptr<device_batch> make_device_batch(const plan& whole, const stage& sweep) try {
   const start_up_timer timer;
-  if (!device_has_doubles()) return nullptr;
+  if (!device_has_doubles() && sweep.precision == row_precision::doubles) return nullptr;
   opened_device& open = opened_device::get();
   if (std::optional<kernel_text> text = product_kernel_for(whole, sweep, open)) {
     if (open.group_limit(compute_api::kernel(open.program_for(text->source), "sweep")) >= text->group_size)
       return std::make_unique<opencl_batch>(whole, sweep, open, std::move(*text), points_in_a_squad);
   }
   return std::make_unique<opencl_batch>(whole, sweep, open,
-                                        write_fitting_kernel(whole, sweep, open, batch_shape_for(open)), 1);
+                                        xxx(write_fitting_kernel(whole, sweep, open, batch_shape_for(open))), 1);
 } catch (const compute_api::opencl_error& error) {
   check_status(error.error_code(), "preparing a kernel");
   throw;

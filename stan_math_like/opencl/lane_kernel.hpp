@@ -2,7 +2,8 @@
 //
 //   void sweep(const double* packed, double* scratch, const int* places, const double* data, double* outputs)
 //
-// `packed` holds the number of items, 1 in the reverse pass and else 0, and then the inputs.
+// `packed` holds the number of points, 1 in the reverse pass and else 0, and then each point's inputs. The items, the
+// scratch array and the outputs are those of one point after another.
 #pragma once
 
 #include <cstdint>
@@ -34,9 +35,11 @@ class lane_kernel {
   static std::unique_ptr<lane_kernel> make(const kernel_text& text, lane_tables tables);
   virtual ~lane_kernel() = default;
 
-  virtual double* inputs() = 0;
-  /// The forward pass writes `outputs`, and the reverse one reads it. The pass's sums are added to `totals`.
-  virtual void run(bool is_reverse, double* outputs, std::span<double> totals) = 0;
+  /// The place for the inputs of the next passes, which take that many points.
+  virtual double* inputs_of(std::size_t points) = 0;
+  /// The forward pass writes `outputs`, and the reverse one reads them. The pass's sums are added to `totals`, of which
+  /// each point has an equal share.
+  virtual void run(bool is_reverse, std::span<double* const> outputs, std::span<double> totals) = 0;
 };
 
 }  // namespace stan_math_like::detail

@@ -3,7 +3,6 @@
 #include "stan_math_like/opencl/product_shape.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "stan_math_like/opencl/kernel_writer.hpp"
 
@@ -56,8 +55,8 @@ constexpr const char* emulated_unit = R"(#define UNROLLED _Pragma("unroll 1")
 
 class product_writer : public kernel_writer {
  public:
-  product_writer(const plan& whole, const stage& sweep, matrix_unit unit)
-      : kernel_writer(whole, sweep, {.gpu = true, .lanes = 4, .batched = true}), unit_(unit) {
+  product_writer(const plan& whole, const stage& sweep, tensor_cores cores)
+      : kernel_writer(whole, sweep, {.gpu = true, .lanes = 4, .batched = true}), cores_(cores) {
     text_.totals = sweep.totals;
     text_.partial_width = sweep.totals_width;
     text_.group_size = product_group;
@@ -73,7 +72,7 @@ class product_writer : public kernel_writer {
     line("const int item = get_local_id(0), team = item / 32, member = item % 32, g = member / 4, t = member % 4;");
     line("const long apart = packed_apart / ", points_in_a_squad, ", upper = g * apart, lower = upper + 8 * apart;");
     line("__local double4 shared[", product_group, "];");
-    if (unit_ == matrix_unit::emulated) line("__local double2 rights[", product_group, "];");
+    if (cores_ == tensor_cores::none) line("__local double2 rights[", product_group, "];");
     stage_coefficients();
     for (const total& part : sweep_.totals) start_total(code_[part.sink], total_name(part.sink));
     line("{");
@@ -221,7 +220,7 @@ class product_writer : public kernel_writer {
     line("}");
   }
 
-  matrix_unit unit_;
+  tensor_cores cores_;
   std::map<const instruction*, std::string> coefficients_;
   int gathers_ = 0;
 };
@@ -240,15 +239,14 @@ bool suits_product_shape(const plan& whole, const stage& sweep) {
     (what.code == op::dot ? of_coefficients : of_totals) += pieces_of(what);
     if (what.code == op::dot) columns += what.width;
   }
-  return columns >= least_product_columns && of_totals <= most_pieces_of_totals &&
+  return sweep.precision == row_precision::doubles && columns >= least_product_columns && of_totals <= most_pieces_of_totals &&
          of_coefficients <= most_pieces_of_coefficients;
 }
 
-kernel_text write_product_kernel(const plan& whole, const stage& sweep, matrix_unit unit) {
-  kernel_text text = product_writer(whole, sweep, unit).write();
-  const char* const multiply = unit == matrix_unit::m16n8k8 ? large_unit : small_unit;
-  text.source.insert(0, unit == matrix_unit::emulated ? emulated_unit : concat(with_ptx, multiply));
-  if (const char* e = std::getenv("X_TEXT")) text.source.insert(text.source.find("__kernel"), e);  // XXX
+kernel_text write_product_kernel(const plan& whole, const stage& sweep, tensor_cores cores) {
+  kernel_text text = product_writer(whole, sweep, cores).write();
+  const char* const multiply = cores == tensor_cores::by_16_rows ? large_unit : small_unit;
+  text.source.insert(0, cores == tensor_cores::none ? emulated_unit : concat(with_ptx, multiply));
   return text;
 }
 

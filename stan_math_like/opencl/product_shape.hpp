@@ -6,8 +6,7 @@
 // barrier.
 #pragma once
 
-#include <cstdint>
-
+#include "stan_math_like/opencl/algebra_source.hpp"
 #include "stan_math_like/opencl/kernel_source.hpp"
 
 namespace stan_math_like::detail {
@@ -15,12 +14,10 @@ namespace stan_math_like::detail {
 /// The kernel's `points` counts squads of this many, and its distances are those between squads.
 inline constexpr std::size_t points_in_a_squad = 16;
 
-/// How a team multiplies: by PTX's `mma.sync` of one of two sizes, or, to test the kernel anywhere, in local memory.
-enum class matrix_unit : std::uint8_t { m16n8k8, m8n8k4, emulated };
-
 /// Whether the stage is mostly products, and their totals fit the registers.
 bool suits_product_shape(const plan& whole, const stage& sweep);
 
-kernel_text write_product_kernel(const plan& whole, const stage& sweep, matrix_unit unit);
+/// Without tensor cores a team multiplies in local memory, which only serves to test the kernel.
+kernel_text write_product_kernel(const plan& whole, const stage& sweep, tensor_cores cores);
 
 }  // namespace stan_math_like::detail

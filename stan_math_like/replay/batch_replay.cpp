@@ -43,7 +43,12 @@ batch_gain gain_of_batches(const replay& alone) {
     }
   };
   for (const flat_program::part& part : alone.code().parts) {
-    if (part.step != nullptr && !part.is_reverse && (!for_plans_of(*part.step, count) || !is_possible)) return {};
+    if (part.step == nullptr || part.is_reverse) continue;
+    if (const auto* const lanes = dynamic_cast<const lanes_step*>(part.step)) {
+      if (lanes->has_a_kernel()) gain.shared_work += lanes->cost();
+    } else if (!for_plans_of(*part.step, count) || !is_possible) {
+      return {};
+    }
   }
   return gain;
 }
@@ -72,6 +77,7 @@ batch_replay::batch_replay(const replay& alone) : alone_(alone) {
 
   std::size_t bytes = code.registers.size() * sizeof(double);
   for (const batch_plan& next : plans_) bytes += next.bytes_for_each_point();
+  for (const auto& [lanes, points] : lanes_) bytes += lanes->bytes_for_each_point();
   most_slots_ = std::max(most_bytes_of_a_batch / bytes, points_in_a_product);
 }
 
@@ -101,9 +107,21 @@ void batch_replay::write_forward(replay_step& step) {
       }
       return true;
     });
+  } else if (auto* const lanes = dynamic_cast<lanes_step*>(&step)) {
+    write_forward_of_lanes(*lanes);
   } else {
     script_.each([&step](std::size_t /*slot*/, cell_memory cells) { return step.forward(cells); });
   }
+}
+
+void batch_replay::write_forward_of_lanes(lanes_step& lanes) {
+  const auto pass = [this, &lanes, &points = lanes_[&lanes]](std::span<const std::size_t> slots) {
+    points.clear();
+    for (const std::size_t slot : slots) points.push_back({cells_of(slot)});
+    lanes.forward_all(points);
+    for (std::size_t k = 0; k < slots.size(); ++k) has_failed_[slots[k]] = static_cast<char>(!points[k].holds);
+  };
+  script_.once(pass, true);
 }
 
 void batch_replay::write_reverse(replay_step& step) {
@@ -125,6 +143,8 @@ void batch_replay::write_reverse(replay_step& step) {
         return true;
       });
     }
+  } else if (auto* const lanes = dynamic_cast<lanes_step*>(&step)) {
+    script_.once([this, lanes](std::span<const std::size_t> /*slots*/) { lanes->reverse_all(lanes_.at(lanes)); }, true);
   } else {
     script_.each([&step](std::size_t /*slot*/, cell_memory cells) { return step.reverse(cells), true; });
   }
@@ -172,6 +192,7 @@ void batch_replay::run_passes() {
   const double own_work = std::exchange(own_seconds_, 0) * static_cast<double>(running_.size());
   const bool has_late_borders = own_work >= paced_loop::least_shared_seconds &&
                                 own_work < least_seconds_for_exact_borders && core_claim::any_free();
+  const auto drop_failures = [&] { std::erase_if(running_, [&](std::size_t slot) { return has_failed_[slot] != 0; }); };
   const std::vector<batch_script::pass>& all = script_.passes;
   for (std::size_t first = 0, end = 0; first < all.size() && !running_.empty(); first = end) {
     end = first + 1;
@@ -187,11 +208,12 @@ void batch_replay::run_passes() {
           has_failed_[slot] = 1;
       });
       own_seconds_ += loops_[first].seconds_each();
-      std::erase_if(running_, [&](std::size_t slot) { return has_failed_[slot] != 0; });
+      drop_failures();
     }
     for (const batch_script::pass& next : passes) {
       if (next.common && !running_.empty()) next.common(running_);
     }
+    drop_failures();
   }
 }
 

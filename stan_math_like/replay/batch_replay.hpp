@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "stan_math_like/folding/lanes_step.hpp"
 #include "stan_math_like/host/paced_loop.hpp"
 #include "stan_math_like/record/border_step.hpp"
 #include "stan_math_like/record/replay.hpp"
@@ -26,6 +27,7 @@ class batch_replay {
 
  private:
   void write_forward(replay_step& step);
+  void write_forward_of_lanes(lanes_step& lanes);
   void write_reverse(replay_step& step);
   void make_room(std::size_t slots);
   cell_memory cells_of(std::size_t slot);
@@ -35,6 +37,7 @@ class batch_replay {
   const replay& alone_;
   std::deque<batch_plan> plans_;
   std::map<const replay_step*, const batch_plan*> sums_;
+  std::map<const lanes_step*, std::vector<lane_point>> lanes_;  // The points of each one's last forward pass.
   batch_script script_;
   std::vector<paced_loop> loops_;  // By the first pass that each runs.
   double own_seconds_ = 0;         // Of one point, in all passes.

@@ -19,6 +19,15 @@ const std::vector<std::string> bodies{
     "vector[N] mu = X * b; real m = a; for (n in 1:N) m = 0.5 * m + sin(mu[n]); m ~ normal(0, 1);",  // Outputs.
 };
 
+/// Folded loops: lanes that end in a term, lanes with outputs, and one long chain of lanes.
+const std::vector<std::string> loops{
+    "for (n in 1:N) { real m = u[group[n]]; for (k in 1:8) m = sin(m * b[k]) + X[n, k]; y[n] ~ normal(m, 1 + s); }",
+    "vector[N] mu; for (n in 1:N) { real m = u[group[n]]; int k = 0;"
+    "  while (k < 8 + hit[n]) { k += 1; m = sin(m * b[k]) + sqrt(1 + s) * X[n, k]; } mu[n] = m; }"
+    "target += -log_sum_exp(mu);",
+    "real m = a; for (n in 1:N) { for (k in 1:8) m = 0.5 * sin(m * b[k]) + X[n, k]; y[n] ~ normal(m, 1 + s); }",
+};
+
 struct batch {
   batch(const model& target, std::size_t count, std::uint64_t seed = 3) {
     rng source(seed);
@@ -194,6 +203,33 @@ TEST_P(BatchOnEachSide, OnePointsRejectionOrNaNTouchesNoOther) {
   for (std::size_t k = 0; k < 19; ++k) {
     if (k % 8 == 1) continue;
     EXPECT_EQ(spoilt.result(k), clean.result(k));
+  }
+}
+
+TEST_P(BatchOnEachSide, RunsFoldedLoopsAtAllPointsInTheLaunchesOfOne) {
+  for (const std::size_t which : {0, 1, 2}) {
+    SCOPED_TRACE(loops[which]);
+    const std::unique_ptr<model> target = regression_with(loops[which] + (which == 2 ? logistic_body : ""));
+    batch many(*target, 7), one(*target, 1);
+    many.points[2][1] = -2;
+    many.run(*target);
+    EXPECT_EQ(report_of(*target).folded_loops, 1U);
+    EXPECT_EQ(report_of(*target).batched_replays, 6U);
+    EXPECT_FALSE(many.queries[2].error == nullptr && std::isfinite(many.queries[2].log_density));
+    for (const std::size_t k : {0, 1, 3, 6}) {
+      expect_close(many.result(k), on_the_tape(*target, many.points[k]), 1e-11);
+      one.points[0] = many.points[k];
+      one.run(*target);
+      EXPECT_EQ(one.result(0), many.result(k));
+    }
+    const auto launches_of = [&](batch& points) {
+      detail::device_usage_so_far() = {};
+      points.run(*target);
+      return detail::device_usage_so_far().launches;
+    };
+    many.points[2][1] = 0;
+    EXPECT_EQ(launches_of(many), launches_of(one));
+    EXPECT_EQ(launches_of(many) > 0, on_device());
   }
 }
 
