@@ -1,6 +1,6 @@
 // Together, the calling thread runs rounds: one batch answers all chains that wait, and each then goes on to its next
 // question, on the free cores if that is long enough. No chain waits for another's tree. Apart, workers each run a
-// chain.
+// chain. Many chains make several crews, so that the device has one's batch while the host works for another.
 //
 // Start at `chain_crew::take_turns`.
 #include "stan_math_like/cmdstan/chain_crew.hpp"
@@ -43,14 +43,19 @@ std::size_t most_live_chains(std::size_t dimension) {
                    physical_memory_bytes() / 4 / (other_bytes + vectors_each * dimension * sizeof(double))});
 }
 
+/// What all crews share.
+struct chain_run {
+  const model& target;
+  const chain_job& job;
+  std::atomic<bool> has_failed{false};
+  std::exception_ptr failure{};
+};
+
 class chain_crew {
  public:
-  chain_crew(const model& target, std::size_t count, const chain_job& job)
-      : target_(target),
-        job_(job),
-        count_(count),
-        threads_(std::min<std::size_t>(count, jobs_at_once())),
-        most_live_(std::max(threads_, most_live_chains(target.dimension()))) {}
+  /// For the chains from `first` up to `end`.
+  chain_crew(chain_run& all, std::size_t first, std::size_t end, std::size_t threads, std::size_t most_live)
+      : all_(all), end_(end), threads_(threads), most_live_(std::max(threads, most_live)), started_(first) {}
 
   crew_report run() {
     std::vector<std::jthread> workers;
@@ -65,27 +70,26 @@ class chain_crew {
     is_over_ = true;
     meeting_.arrive_and_wait();
     workers.clear();
-    if (failure_) std::rethrow_exception(failure_);
     return report_;
   }
 
  private:
   void fail() {
-    if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+    if (!all_.has_failed.exchange(true)) all_.failure = std::current_exception();
   }
-  bool has_chains() const { return !live_.empty() || (started_ < count_ && !has_failed_); }
+  bool has_chains() const { return !live_.empty() || (started_ < end_ && !all_.has_failed); }
 
   /// Null if no other may start.
   chain_seat* start_chain() try {
-    if (started_ == count_ || has_failed_ || live_.size() >= most_live_) return nullptr;
+    if (started_ == end_ || all_.has_failed || live_.size() >= most_live_) return nullptr;
     const auto chain = [this, index = started_++](const model& seen) {
       try {
-        job_(index, seen, has_failed_);
+        all_.job(index, seen, all_.has_failed);
       } catch (...) {
         fail();
       }
     };
-    return live_.emplace_back(std::make_unique<chain_seat>(target_, orders_, chain)).get();
+    return live_.emplace_back(std::make_unique<chain_seat>(all_.target, orders_, chain)).get();
   } catch (...) {
     fail();
     return nullptr;
@@ -195,7 +199,7 @@ class chain_crew {
       std::vector<density_query> spare;
       for (std::size_t k = 0; k < live_.size(); ++k) spare.push_back({spare_point_, {&gradients[k * size], size}});
       const scoped_value precision(this_thread.rows_in_singles, live_[0]->asks_for_singles());
-      pause_sections([&] { target_.log_densities(spare, {}); });
+      pause_sections([&] { all_.target.log_densities(spare, {}); });
     } catch (...) {
       fail();
     }
@@ -233,7 +237,7 @@ class chain_crew {
     if (queries_.empty()) return;
     try {
       const scoped_value precision(this_thread.rows_in_singles, singles);
-      target_.log_densities(queries_, {});
+      all_.target.log_densities(queries_, {});
     } catch (...) {
       for (density_query& next : queries_) next.error = std::current_exception();
     }
@@ -247,14 +251,11 @@ class chain_crew {
     }
   }
 
-  const model& target_;
-  const chain_job& job_;
-  const std::size_t count_, threads_, most_live_;
+  chain_run& all_;
+  const std::size_t end_, threads_, most_live_;
   seat_orders orders_;
-  std::atomic<bool> has_failed_{false};
-  std::exception_ptr failure_;
   crew_report report_;
-  std::size_t started_ = 0;
+  std::size_t started_;
   std::vector<std::unique_ptr<chain_seat>> live_;
 
   // Apart. The workers have the first `seats_taken_` of `live_`.
@@ -270,10 +271,35 @@ class chain_crew {
   std::vector<double> spare_point_;  // For the scheduler's trials.
 };
 
+/// A crew's thread spends some microseconds on each command, during which the driver makes the others wait. So more
+/// crews gain nothing.
+crew_report run_crews(const model& target, std::size_t count, const chain_job& job) {
+  std::size_t least_chains = 32, most_crews = 8;
+  if (const char* e = std::getenv("X_CREW")) least_chains = std::atoi(e), most_crews = 16;  // XXX
+  const std::size_t threads = std::min<std::size_t>(count, jobs_at_once());
+  const std::size_t most_live = most_live_chains(target.dimension());
+  const std::size_t crews =
+      std::clamp<std::size_t>(std::min(count, most_live) / least_chains, 1, std::min(threads, most_crews));
+  chain_run all{target, job};
+  std::vector<crew_report> reports(crews);
+  run_jobs(crews, static_cast<int>(crews), [&](std::size_t k, const std::atomic<bool>& /*failed*/) {
+    reports[k] =
+        chain_crew(all, k * count / crews, (k + 1) * count / crews, (threads + k) / crews, most_live / crews).run();
+  });
+  if (all.failure) std::rethrow_exception(all.failure);
+  crew_report sum;
+  for (const crew_report& next : reports) {
+    sum.batches += next.batches;
+    sum.batched_gradients += next.batched_gradients;
+    sum.lone_gradients += next.lone_gradients;
+  }
+  return sum;
+}
+
 }  // namespace
 
 crew_report run_chains(const model& target, std::size_t count, const chain_job& job) {
-  if (count > 1 && current_settings().batch != switch_setting::off) return chain_crew(target, count, job).run();
+  if (count > 1 && current_settings().batch != switch_setting::off) return run_crews(target, count, job);
   run_jobs(count, jobs_at_once(), [&](std::size_t index, const std::atomic<bool>& failed) {
     const core_claim claim;
     job(index, target, failed);

@@ -146,14 +146,14 @@ kernel_text kernel_of_lanes(const lane_work& work) {
                " = !forward", at.item, '(', arguments, ");\n  }\n");
   }
   const bool is_gpu = !chosen_device().is_the_cpu;
-  return {.source = concat(kernel_prelude({}), source.text,
+  return {.source = concat(kernel_prelude({}), std::getenv("X_LANES") ? std::getenv("X_LANES") : "", source.text,
                            "__kernel void sweep(__global const double* restrict packed, ", tables,
                            ") {\n  const long point = get_global_id(0) / ", layout.items,
                            ";\n  const int item = get_global_id(0) % ", layout.items,
                            ", is_reverse = packed[1] != 0;\n  if (point >= packed[0]) return;\n"
-                           "  __global const double* const inputs = packed + 2 + point * ", work.inputs.size(),
-                           ";\n  scratch += point * ", layout.scratch, ";\n  outputs += point * ", work.output_count, ";\n",
-                           cases, "}\n"),
+                           "  __global const double* const inputs = packed + 2 + point * ",
+                           work.inputs.size(), ";\n  scratch += point * ", layout.scratch, ";\n  outputs += point * ",
+                           work.output_count, ";\n", cases, "}\n"),
           .gpu = is_gpu,
           .group_size = is_gpu ? lanes_in_a_group : 1,
           .arguments = {0, 0}};

@@ -159,7 +159,8 @@ std::size_t bytes_of_host_lanes(const lane_work& work) {
   for (const std::unique_ptr<class_code>& code : work.classes) {
     std::size_t registers = code->forward.program->registers.size();
     if (code->backward.program) registers += code->backward.program->registers.size();
-    doubles += tasks_for(*code, code->blocks()) * registers * code->width + code->lanes * (code->first_datum() + code->kept);
+    doubles +=
+        tasks_for(*code, code->blocks()) * registers * code->width + code->lanes * (code->first_datum() + code->kept);
   }
   return doubles * sizeof(double);
 }

@@ -113,7 +113,8 @@ class placed_lanes final : public lanes_step {
     require_device();
     auto found = on_devices_.find(chosen_index());
     if (found == on_devices_.end())
-      found = on_devices_.emplace(chosen_index(), may_use_device() ? std::make_unique<device_lanes>(work_) : nullptr).first;
+      found =
+          on_devices_.emplace(chosen_index(), may_use_device() ? std::make_unique<device_lanes>(work_) : nullptr).first;
     return found->second.get();
   }
 

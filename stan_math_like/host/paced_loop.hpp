@@ -9,8 +9,8 @@ namespace stan_math_like::detail {
 
 class paced_loop {
  public:
-  /// Below this, one thread is as quick.
-  static constexpr double least_shared_seconds = 20e-6;
+  /// Below this, one thread is as quick, since the tasks' memory stays in its cache.
+  static constexpr double least_shared_seconds = 100e-6;
 
   /// Calls `task(i)` for each i below `count`, as `parallel_for` does.
   void run(std::size_t count, function_ref<void(std::size_t)> task);

@@ -8,30 +8,25 @@
 #include <limits>
 
 #include "stan_math_like/opencl/finish_pieces.hpp"
+#include "stan_math_like/opencl/mailbox.hpp"
 #include "stan_math_like/opencl/product_shape.hpp"
 #include "stan_math_like/opencl/queued_stage.hpp"
 #include "stan_math_like/opencl/tensor_cores.hpp"
+#include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
 /// The most bytes of partial results and scratch in one launch. More points take more launches.
 constexpr std::size_t most_bytes_in_a_launch = std::size_t{1} << 30;
+/// Each crosses the bus by itself, so more are quicker read back together.
+constexpr std::size_t most_results_posted = 4096;
 
 kernel_text xxx(kernel_text text) {  // XXX
   if (const char* e = std::getenv("X_TEXT")) text.source.insert(text.source.find("__kernel"), e);
   return text;
 }
 double xnow() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
-
-std::optional<kernel_text> product_kernel_for(const plan& whole, const stage& sweep, opened_device& open) {
-  if (!suits_product_shape(whole, sweep)) return std::nullopt;
-  const bool is_emulated = this_thread.forces_gpu_shape && !open.is_gpu;
-  tensor_cores cores = tensor_cores_of(open);
-  if (const char* e = std::getenv("X_UNIT")) cores = *e == '4' ? tensor_cores::by_8_rows : tensor_cores::none;  // XXX
-  if (cores == tensor_cores::none && !is_emulated) return std::nullopt;
-  return xxx(write_product_kernel(whole, sweep, cores));
-}
 
 kernel_shape batch_shape_for(const opened_device& open) {
   kernel_shape shape = shape_for(open);
@@ -50,26 +45,56 @@ std::size_t groups_of_a_point(const opened_device& open, const stage& sweep, con
   return std::min<std::size_t>((sweep.length + rows_each - 1) / rows_each, per_unit * open.device.compute_units());
 }
 
+/// Each point's last argument is then a ticket, which the kernel leaves behind that point's partial results.
+kernel_text with_tickets(kernel_text text, std::size_t squad) {
+  text.source.insert(
+      text.source.rfind('}'),
+      concat("  if (get_group_id(0) < points && item < ", squad, ")\n    partials[item * (partials_apart / ", squad,
+             ") + get_num_groups(0) / points * ", text.partial_width, "] = packed[", text.arguments.size(), "];\n"));
+  text.arguments.push_back(0);
+  return text;
+}
+
+struct batch_kernel {
+  batch_kernel(const plan& whole, const stage& sweep, const kernel_text& plain, std::size_t points)
+      : posts(posting_form(whole, sweep, plain).has_value() && !std::getenv("X_NOPOST")),
+        squad(points),
+        text(xxx(posts ? with_tickets(plain, squad) : plain)) {}
+
+  bool posts;
+  std::size_t squad;  // The points that it takes at a time.
+  kernel_text text;
+};
+
+std::optional<batch_kernel> product_kernel_for(const plan& whole, const stage& sweep, opened_device& open) {
+  if (!suits_product_shape(whole, sweep)) return std::nullopt;
+  const tensor_cores cores = tensor_cores_of(open);
+  const bool is_emulated = this_thread.forces_gpu_shape && !open.is_gpu;
+  if (cores == tensor_cores::none && !is_emulated) return std::nullopt;
+  return batch_kernel(whole, sweep, write_product_kernel(whole, sweep, cores), points_in_a_squad);
+}
+
 class opencl_batch final : public device_batch, queued_stage {
  public:
-  /// The kernel takes `squad` points at a time.
-  opencl_batch(const plan& whole, const stage& sweep, opened_device& open, kernel_text text, std::size_t squad)
-      : queued_stage(whole, sweep, open, std::move(text)),
-        squad_(squad),
-        groups_(groups_of_a_point(open, sweep, text_, squad)),
-        partials_apart_(groups_ * text_.partial_width),
+  opencl_batch(const plan& whole, const stage& sweep, opened_device& open, batch_kernel kernel)
+      : queued_stage(whole, sweep, open, std::move(kernel.text)),
+        posts_(kernel.posts),
+        squad_(kernel.squad),
+        groups_(groups_of_a_point(open, sweep, text_, squad_)),
+        partials_apart_(groups_ * text_.partial_width + posts_),
         scratch_apart_(text_.scatters.size() * sweep.length) {
     const bool all_sums = std::ranges::all_of(
         text_.totals, [&](const total& part) { return identity_of(whole.code[part.sink].code) == 0; });
     reads_partials_ = !text_.gpu || !all_sums;
     if (text_.gpu) work_ = cut_into_pieces(whole, sweep, text_, reads_partials_ ? 0 : groups_);
-    if (!work_.owners.empty()) {
+    if (posts_) work_.pieces.push_back({static_cast<std::int32_t>(partials_apart_ - 1), 1, 1, 0});
+    if (!work_.pieces.empty()) {
       order_.fill_from(std::exchange(work_.order, {}));
       finish_ = finish_kernel_for(open, finish_items_);
     }
-    const std::size_t bytes = (partials_apart_ + scratch_apart_ + 3 * work_.owners.size() + 1) * sizeof(double);
+    const std::size_t bytes = (partials_apart_ + scratch_apart_ + 3 * work_.pieces.size() + 1) * sizeof(double);
     most_points_ =
-        std::max<std::size_t>(std::min(most_bytes_in_a_launch, open.largest_buffer) / bytes / squad, 1) * squad;
+        std::max<std::size_t>(std::min(most_bytes_in_a_launch, open.largest_buffer) / bytes / squad_, 1) * squad_;
   }
 
   void run_all(std::span<const point_frame> points) override {
@@ -89,11 +114,11 @@ class opencl_batch final : public device_batch, queued_stage {
     const std::size_t apart = text_.arguments.size();
     arguments_.emplace(points * apart);
     for (std::size_t p = 0; p < points; ++p) std::ranges::copy(text_.arguments, arguments_->data() + p * apart);
-    results_.emplace(partials_read(points) + points * work_.owners.size());
+    results_.emplace(partials_read(points) + points * work_.pieces.size());
     packed_.allocate(points * apart * sizeof(double));
     partials_.allocate(points * partials_apart_ * sizeof(double));
     scratch_.allocate(points * scratch_apart_ * sizeof(double));
-    finished_.allocate(points * work_.owners.size() * sizeof(double));
+    finished_.allocate(points * work_.pieces.size() * sizeof(double));
     decltype(work_.pieces) pieces;
     for (std::size_t p = 0; p < points; ++p) {
       for (const auto& [first, count, step, column] : work_.pieces) {
@@ -102,6 +127,7 @@ class opencl_batch final : public device_batch, queued_stage {
       }
     }
     pieces_.fill_from(pieces);
+    mailbox_ = posts_ && pieces.size() <= most_results_posted ? mailbox::make(pieces.size()) : nullptr;
     room_ = points;
   }
 
@@ -113,7 +139,7 @@ class opencl_batch final : public device_batch, queued_stage {
     }
   }
 
-  void bind(const frame& state, std::size_t squads) {
+  void bind(const frame& state, std::size_t squads, std::size_t pieces) {
     std::size_t next = 0;
     kernel_.set_arg(next++, packed_.memory.get());
     kernel_.set_arg(next++, partials_.memory.get());
@@ -122,42 +148,69 @@ class opencl_batch final : public device_batch, queued_stage {
     kernel_.set_arg(next++, static_cast<cl_uint>(squads));
     for (const std::size_t apart : {text_.arguments.size(), partials_apart_, scratch_apart_})
       kernel_.set_arg(next++, static_cast<cl_long>(squad_ * apart));
+    if (pieces == 0) return;
+    finish_.set_args(pieces_.memory.get(), order_.memory.get(), partials_.memory.get(), scratch_.memory.get(),
+                     mailbox_ ? mailbox_->memory() : finished_.memory.get(), static_cast<cl_int>(pieces),
+                     static_cast<cl_int>(sweep_.length));
+  }
+
+  void start(std::size_t bytes, std::size_t squads, std::size_t pieces, bool with_events) {
+    const std::size_t finish_groups = pieces == 0 ? 0 : (pieces * finish_team(finish_items_) - 1) / finish_items_ + 1;
+    device_usage& usage = device_usage_so_far();
+    ++usage.uploads;
+    if (with_events) {
+      write_bytes(packed_.memory.get(), arguments_->data(), bytes);
+      launch(kernel_.get(), squads * groups_, text_.group_size);
+      if (pieces > 0) launch(finish_.get(), finish_groups, finish_items_);
+      return;
+    }
+    queue_.write_unwatched(packed_.memory.get(), arguments_->data(), bytes);
+    queue_.launch_unwatched(kernel_.get(), squads * groups_ * text_.group_size, text_.group_size);
+    queue_.launch_unwatched(finish_.get(), finish_groups * finish_items_, finish_items_);
+    usage.bytes_moved += bytes;
+    usage.launches += 2;
+  }
+
+  /// Gives the partial results of `count` points, and then their pieces.
+  double* await(std::size_t count, std::size_t pieces) {
+    device_usage_so_far().elements_stored += count * scratch_apart_;
+    if (mailbox_) {
+      mailbox_->await(queue_);
+      device_usage_so_far().bytes_moved += pieces * sizeof(double);
+      return mailbox_->data();
+    }
+    read_bytes(partials_.memory.get(), results_->data(), partials_read(count) * sizeof(double));
+    read_bytes(finished_.memory.get(), results_->data() + partials_read(count), pieces * sizeof(double));
+    queue_.finish();
+    return results_->data();
   }
 
   bool run_on_device(const frame& state, double* /*totals*/) override {
     const std::size_t count = points_.size(), squads = (count + squad_ - 1) / squad_, filled = squads * squad_;
-    if (filled > room_) make_room(filled);
+    // The first launch has events, since they name the cause of a failure.
+    const bool is_new = filled > room_;
+    if (is_new) make_room(filled);
     const double t0 = xnow();
+    const std::size_t apart = text_.arguments.size(), pieces = count * work_.pieces.size();
+    const double ticket = mailbox_ ? mailbox_->new_ticket(pieces) : 0;
     // The spare places of a squad get a real point, so that its loops end and its positions are in range.
-    const std::size_t apart = text_.arguments.size();
-    for (std::size_t p = 0; p < filled; ++p)
+    for (std::size_t p = 0; p < filled; ++p) {
       pack(points_[std::min(p, count - 1)].state, arguments_->data() + p * apart);
+      if (mailbox_) arguments_->data()[(p + 1) * apart - 1] = ticket;
+    }
     const double t1 = xnow();
-    bind(state, squads);
-    write_bytes(packed_.memory.get(), arguments_->data(), filled * apart * sizeof(double));
-    ++device_usage_so_far().uploads;
-    launch(kernel_.get(), squads * groups_, text_.group_size);
-
-    const std::size_t pieces = count * work_.owners.size();
-    if (pieces > 0) {
-      finish_.set_args(pieces_.memory.get(), order_.memory.get(), partials_.memory.get(), scratch_.memory.get(),
-                       finished_.memory.get(), static_cast<cl_int>(pieces), static_cast<cl_int>(sweep_.length));
-      launch(finish_.get(), (pieces * finish_team(finish_items_) + finish_items_ - 1) / finish_items_, finish_items_);
-    }
-    read_bytes(partials_.memory.get(), results_->data(), partials_read(count) * sizeof(double));
-    read_bytes(finished_.memory.get(), results_->data() + partials_read(count), pieces * sizeof(double));
-    device_usage_so_far().elements_stored += count * scratch_apart_;
+    bind(state, squads, pieces);
+    start(filled * apart * sizeof(double), squads, pieces, is_new || !mailbox_);
     const double t2 = xnow();
-    queue_.finish();
+    double* const results = await(count, pieces);
     const double t3 = xnow();
-    for (std::size_t p = 0; p < count; ++p) {
-      collect(results_->data() + partials_read(p), results_->data() + partials_read(count) + p * work_.owners.size(),
-              points_[p].totals);
-    }
+    for (std::size_t p = 0; p < count; ++p)
+      collect(results + partials_read(p), results + partials_read(count) + p * work_.pieces.size(), points_[p].totals);
     static const bool say = std::getenv("X_SAY");  // XXX
     xs[0] += t1 - t0, xs[1] += t2 - t1, xs[2] += t3 - t2, xs[3] += xnow() - t3, ++xn;
-    if (say && xs[2] > 0.25) {
-      std::fprintf(stderr, "dev n=%zu len=%u pack %.1f enq %.1f wait %.1f collect %.1f\n", count, sweep_.length, 1e6 * xs[0] / xn, 1e6 * xs[1] / xn, 1e6 * xs[2] / xn, 1e6 * xs[3] / xn);
+    if (say && xs[1] + xs[2] > 0.1) {
+      std::fprintf(stderr, "dev n=%zu len=%u pack %.1f enq %.1f wait %.1f collect %.1f\n", count, sweep_.length,
+                   1e6 * xs[0] / xn, 1e6 * xs[1] / xn, 1e6 * xs[2] / xn, 1e6 * xs[3] / xn);
       xn = xs[0] = xs[1] = xs[2] = xs[3] = 0;
     }
     return true;
@@ -174,6 +227,7 @@ class opencl_batch final : public device_batch, queued_stage {
     for (std::size_t k = 0; k < work_.owners.size(); ++k) totals[work_.owners[k]] += pieces[k];
   }
 
+  bool posts_;
   std::size_t squad_, groups_, partials_apart_, scratch_apart_;
   bool reads_partials_ = false;
   finish_pieces work_;
@@ -182,6 +236,7 @@ class opencl_batch final : public device_batch, queued_stage {
   std::size_t most_points_ = 0, room_ = 0;
   std::span<const point_frame> points_;  // Of the launch in progress.
   std::optional<pinned_doubles> arguments_, results_;
+  std::unique_ptr<mailbox> mailbox_;
   device_memory packed_, partials_, scratch_, pieces_, order_, finished_;
 };
 
@@ -199,20 +254,23 @@ bool can_share_a_launch(const plan& whole, const stage& sweep) {
 std::optional<kernel_text> batch_kernel_for(const plan& whole, const stage& sweep) {
   if (!device_has_doubles() && sweep.precision == row_precision::doubles) return std::nullopt;
   opened_device& open = opened_device::get();
-  if (std::optional<kernel_text> text = product_kernel_for(whole, sweep, open)) return text;
-  return xxx(write_kernel(whole, sweep, batch_shape_for(open)));
+  if (const std::optional<batch_kernel> product = product_kernel_for(whole, sweep, open)) return product->text;
+  return batch_kernel(whole, sweep, write_kernel(whole, sweep, batch_shape_for(open)), 1).text;
 }
 
 std::unique_ptr<device_batch> make_device_batch(const plan& whole, const stage& sweep) try {
   const start_up_timer timer;
   if (!device_has_doubles() && sweep.precision == row_precision::doubles) return nullptr;
   opened_device& open = opened_device::get();
-  if (std::optional<kernel_text> text = product_kernel_for(whole, sweep, open)) {
-    if (open.group_limit(compute_api::kernel(open.program_for(text->source), "sweep")) >= text->group_size)
-      return std::make_unique<opencl_batch>(whole, sweep, open, std::move(*text), points_in_a_squad);
+  const auto fits = [&](const kernel_text& text) {
+    return open.group_limit(compute_api::kernel(open.program_for(text.source), "sweep")) >= text.group_size;
+  };
+  std::optional<batch_kernel> kernel = product_kernel_for(whole, sweep, open);
+  for (kernel_shape shape = batch_shape_for(open); !kernel || !fits(kernel->text);) {
+    kernel.emplace(whole, sweep, write_kernel(whole, sweep, shape), 1);
+    shape.most_items = kernel->text.group_size / 2;
   }
-  return std::make_unique<opencl_batch>(whole, sweep, open,
-                                        xxx(write_fitting_kernel(whole, sweep, open, batch_shape_for(open))), 1);
+  return std::make_unique<opencl_batch>(whole, sweep, open, std::move(*kernel));
 } catch (const compute_api::opencl_error& error) {
   check_status(error.error_code(), "preparing a kernel");
   throw;

@@ -37,6 +37,8 @@ class mailbox {
 
   /// Empties it, and gives the next run's ticket.
   double new_ticket();
+  /// The same for a run that fills only its first `size` places.
+  double new_ticket(std::size_t size) { return size_ = size, new_ticket(); }
   /// Waits for that run. Throws `device_error` if it was lost.
   void await(checked_queue& queue) const;
 

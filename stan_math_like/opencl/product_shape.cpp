@@ -239,8 +239,8 @@ bool suits_product_shape(const plan& whole, const stage& sweep) {
     (what.code == op::dot ? of_coefficients : of_totals) += pieces_of(what);
     if (what.code == op::dot) columns += what.width;
   }
-  return sweep.precision == row_precision::doubles && columns >= least_product_columns && of_totals <= most_pieces_of_totals &&
-         of_coefficients <= most_pieces_of_coefficients;
+  return sweep.precision == row_precision::doubles && columns >= least_product_columns &&
+         of_totals <= most_pieces_of_totals && of_coefficients <= most_pieces_of_coefficients;
 }
 
 kernel_text write_product_kernel(const plan& whole, const stage& sweep, tensor_cores cores) {

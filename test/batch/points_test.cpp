@@ -21,11 +21,13 @@ const std::vector<std::string> bodies{
 
 /// Folded loops: lanes that end in a term, lanes with outputs, and one long chain of lanes.
 const std::vector<std::string> loops{
-    "for (n in 1:N) { real m = u[group[n]]; for (k in 1:8) m = sin(m * b[k]) + X[n, k]; y[n] ~ normal(m, 1 + s); }",
+    "for (n in 1:N) { real m = u[group[n]]; int k = 0;"
+    "  while (k < 20 + hit[n]) { k += 1; m = sin(m * b[k]) + X[n, k]; } y[n] ~ normal(m, 1 + s); }",
     "vector[N] mu; for (n in 1:N) { real m = u[group[n]]; int k = 0;"
-    "  while (k < 8 + hit[n]) { k += 1; m = sin(m * b[k]) + sqrt(1 + s) * X[n, k]; } mu[n] = m; }"
+    "  while (k < 25 + hit[n]) { k += 1; m = sin(m * b[k]) + sqrt(1 + s) * X[n, k]; } mu[n] = m; }"
     "target += -log_sum_exp(mu);",
-    "real m = a; for (n in 1:N) { for (k in 1:8) m = 0.5 * sin(m * b[k]) + X[n, k]; y[n] ~ normal(m, 1 + s); }",
+    "real m = a; for (n in 1:N) { for (j in 1:6) for (k in 1:27) m = 0.5 * sin(m * b[k]) + X[n, k];"
+    "  y[n] ~ normal(m, 1 + s); }",
 };
 
 struct batch {
