@@ -30,36 +30,6 @@ const std::vector<std::string> loops{
     "  y[n] ~ normal(m, 1 + s); }",
 };
 
-struct batch {
-  batch(const model& target, std::size_t count, std::uint64_t seed = 3) {
-    rng source(seed);
-    for (std::size_t k = 0; k < count; ++k) points.push_back(uniforms(source, target.dimension(), -0.3, 0.3));
-    gradients = points;
-  }
-
-  void run(const model& target) {
-    queries.clear();
-    for (std::size_t k = 0; k < points.size(); ++k) queries.push_back({points[k], gradients[k]});
-    target.log_densities(queries, {});
-  }
-
-  /// As `density_at`.
-  doubles result(std::size_t k) const {
-    if (queries[k].error) std::rethrow_exception(queries[k].error);
-    doubles all = gradients[k];
-    all.insert(all.begin(), queries[k].log_density);
-    return all;
-  }
-
-  std::vector<doubles> points, gradients;
-  std::vector<density_query> queries;
-};
-
-doubles on_the_tape(const model& target, const doubles& point) {
-  const context_scope entered(evaluation_context({.device = device_setting::host, .replay = false}));
-  return density_at(target, point);
-}
-
 TEST(HostBatch, GivesEachPointTheBitsThatItGetsAlone) {
   const context_scope entered(evaluation_context({.device = device_setting::host}));
   const int widest = detail::host_lanes();
