@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "stan_math_like/cmdstan/arguments.hpp"
+#include "stan_math_like/model/forwarding_model.hpp"
 #include "stan_math_like/mpi/ranks.hpp"
 #include "stan_math_like/platform/cores.hpp"
 #include "stan_math_like/platform/files.hpp"
@@ -43,9 +44,9 @@ double density_in_step(const model& own, std::span<const double> point, std::spa
 }
 
 /// The model as rank 0 sees it.
-class leading_model final : public model {
+class leading_model final : public forwarding_model {
  public:
-  explicit leading_model(std::unique_ptr<model> own) : own_(std::move(own)) {}
+  explicit leading_model(std::unique_ptr<model> own) : forwarding_model(*own), own_(std::move(own)) {}
 
   double log_density(std::span<const double> point, std::span<double> gradient, density_terms terms) const override {
     packet order{1.0 * terms.propto, 1.0 * terms.jacobian, static_cast<double>(gradient.size())};
@@ -55,23 +56,8 @@ class leading_model final : public model {
     return density;
   }
 
-  std::string name() const override { return own_->name(); }
-  std::size_t dimension() const override { return own_->dimension(); }
-  std::vector<std::string> unconstrained_names() const override { return own_->unconstrained_names(); }
-  std::vector<std::string> column_names(draw_parts parts) const override { return own_->column_names(parts); }
-  std::vector<zero_sum_block> zero_sum_matrices() const override { return own_->zero_sum_matrices(); }
-  std::vector<prior_term> location_scale_priors(std::span<const double> point) const override {
-    return own_->location_scale_priors(point);
-  }
-  std::string find_infinite_term(std::span<const double> point) const override {
-    return own_->find_infinite_term(point);
-  }
-  void write_draw(std::span<const double> point, std::span<double> draw, draw_parts parts, rng& random) const override {
-    own_->write_draw(point, draw, parts, random);
-  }
-  bool unconstrain(data_source values, std::span<double> point, bool require_all) const override {
-    return own_->unconstrain(std::move(values), point, require_all);
-  }
+  /// The other ranks take no part in second derivatives.
+  bool differentiate_twice(hessian_query& /*asked*/, density_terms /*terms*/) const override { return false; }
 
  private:
   std::unique_ptr<model> own_;

@@ -5,6 +5,7 @@
 #include "stan_math_like/opencl/device_algebra.hpp"
 #include "stan_math_like/opencl/device_room.hpp"
 #include "stan_math_like/opencl/resident.hpp"
+#include "stan_math_like/plan/point_frame.hpp"
 #include "stan_math_like/platform/pool.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
 
@@ -132,18 +133,9 @@ void plan_runner::run_routine(int node, side where) {
 }
 
 void plan_runner::run_stage(stage_runner& runner, const stage& sweep, side where) {
-  runner.run({registers_.data(), arrays_.data(), sizes_}, totals_.data(), where);
-  for (const total& part : sweep.totals) {
-    if (part.shares_place) continue;
-    const instruction& sink = plan_->code[part.sink];
-    const double* __restrict const from = totals_.data() + part.offset;
-    if (is_reduction(sink.code)) {
-      registers_[part.sink] = *from;
-      continue;
-    }
-    double* __restrict const into = arrays_[plan_->targets[part.sink]]->values() + sink.offset;
-    for (std::size_t i = 0; i < part.width; ++i) into[i] += from[i];
-  }
+  const point_frame point{{registers_.data(), arrays_.data(), sizes_}, totals_.data()};
+  runner.run(point.state, point.totals, where);
+  take_totals(*plan_, sweep, point);
 }
 
 bool plan_runner::has_used_device() const {
