@@ -18,6 +18,18 @@ namespace {
 /// No group of a GPU holds lanes of two classes.
 constexpr std::size_t lanes_in_a_group = 64;
 
+/// A lane may have thousands of these calls. Inline, they take a GPU's compiler twice as long, and gain nothing.
+constexpr const char* called_functions =
+    R"(#define CALLED(f) __attribute__((noinline)) double call_##f(double x) { return f(x); }
+CALLED(exp) CALLED(log) CALLED(log1p)
+#undef exp
+#undef log
+#undef log1p
+#define exp call_exp
+#define log call_log
+#define log1p call_log1p
+)";
+
 /// Where a class starts in each table.
 struct class_places {
   /// A lane's own cells from `first_kept` on have a column of the scratch array each, and so has its failure.
@@ -146,7 +158,7 @@ kernel_text kernel_of_lanes(const lane_work& work) {
                " = !forward", at.item, '(', arguments, ");\n  }\n");
   }
   const bool is_gpu = !chosen_device().is_the_cpu;
-  return {.source = concat(kernel_prelude({}), std::getenv("X_LANES") ? std::getenv("X_LANES") : "", source.text,
+  return {.source = concat(kernel_prelude({}), is_gpu ? called_functions : "", source.text,
                            "__kernel void sweep(__global const double* restrict packed, ", tables,
                            ") {\n  const long point = get_global_id(0) / ", layout.items,
                            ";\n  const int item = get_global_id(0) % ", layout.items,

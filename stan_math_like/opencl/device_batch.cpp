@@ -1,5 +1,7 @@
 #include "stan_math_like/opencl/device_batch.hpp"
 
+#include <tbb/spin_mutex.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -22,10 +24,6 @@ constexpr std::size_t most_bytes_in_a_launch = std::size_t{1} << 30;
 /// Each crosses the bus by itself, so more are quicker read back together.
 constexpr std::size_t most_results_posted = 4096;
 
-kernel_text xxx(kernel_text text) {  // XXX
-  if (const char* e = std::getenv("X_TEXT")) text.source.insert(text.source.find("__kernel"), e);
-  return text;
-}
 double xnow() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 kernel_shape batch_shape_for(const opened_device& open) {
@@ -38,10 +36,7 @@ kernel_shape batch_shape_for(const opened_device& open) {
 std::size_t groups_of_a_point(const opened_device& open, const stage& sweep, const kernel_text& text,
                               std::size_t squad) {
   if (!text.gpu) return sweep.rows_in({}).chunks();
-  std::size_t rows_each = squad > 1 ? 4 * block_rows : 4 * text.group_size;
-  std::size_t per_unit = squad > 1 ? 6 : 2;
-  if (const char* e = std::getenv("X_ROWS")) rows_each = std::atoi(e);   // XXX
-  if (const char* e = std::getenv("X_GROUPS")) per_unit = std::atoi(e);  // XXX
+  const std::size_t rows_each = squad > 1 ? 2 * block_rows : 4 * text.group_size, per_unit = squad > 1 ? 6 : 2;
   return std::min<std::size_t>((sweep.length + rows_each - 1) / rows_each, per_unit * open.device.compute_units());
 }
 
@@ -57,9 +52,9 @@ kernel_text with_tickets(kernel_text text, std::size_t squad) {
 
 struct batch_kernel {
   batch_kernel(const plan& whole, const stage& sweep, const kernel_text& plain, std::size_t points)
-      : posts(posting_form(whole, sweep, plain).has_value() && !std::getenv("X_NOPOST")),
+      : posts(posting_form(whole, sweep, plain).has_value()),
         squad(points),
-        text(xxx(posts ? with_tickets(plain, squad) : plain)) {}
+        text(posts ? with_tickets(plain, squad) : plain) {}
 
   bool posts;
   std::size_t squad;  // The points that it takes at a time.
@@ -139,12 +134,18 @@ class opencl_batch final : public device_batch, queued_stage {
     }
   }
 
-  void bind(const frame& state, std::size_t squads, std::size_t pieces) {
-    std::size_t next = 0;
-    kernel_.set_arg(next++, packed_.memory.get());
-    kernel_.set_arg(next++, partials_.memory.get());
-    if (!text_.scatters.empty()) kernel_.set_arg(next++, scratch_.memory.get());
-    for (const int node : text_.bound) kernel_.set_arg(next++, memory_of(*state.arrays[node], true));
+  std::size_t first_bound() const { return text_.scatters.empty() ? 2 : 3; }
+
+  void bind_data(const frame& state) {
+    for (std::size_t k = 0; k < text_.bound.size(); ++k)
+      kernel_.set_arg(first_bound() + k, memory_of(*state.arrays[text_.bound[k]], true));
+  }
+
+  void bind_sizes(std::size_t squads, std::size_t pieces) {
+    kernel_.set_arg(0, packed_.memory.get());
+    kernel_.set_arg(1, partials_.memory.get());
+    if (!text_.scatters.empty()) kernel_.set_arg(2, scratch_.memory.get());
+    std::size_t next = first_bound() + text_.bound.size();
     kernel_.set_arg(next++, static_cast<cl_uint>(squads));
     for (const std::size_t apart : {text_.arguments.size(), partials_apart_, scratch_apart_})
       kernel_.set_arg(next++, static_cast<cl_long>(squad_ * apart));
@@ -164,9 +165,13 @@ class opencl_batch final : public device_batch, queued_stage {
       if (pieces > 0) launch(finish_.get(), finish_groups, finish_items_);
       return;
     }
+    // A thread that meets the driver's own lock goes to sleep, for far longer than these commands take.
+    static tbb::spin_mutex turn;
+    const tbb::spin_mutex::scoped_lock hold(turn);
     queue_.write_unwatched(packed_.memory.get(), arguments_->data(), bytes);
     queue_.launch_unwatched(kernel_.get(), squads * groups_ * text_.group_size, text_.group_size);
     queue_.launch_unwatched(finish_.get(), finish_groups * finish_items_, finish_items_);
+    queue_.start();
     usage.bytes_moved += bytes;
     usage.launches += 2;
   }
@@ -199,7 +204,8 @@ class opencl_batch final : public device_batch, queued_stage {
       if (mailbox_) arguments_->data()[(p + 1) * apart - 1] = ticket;
     }
     const double t1 = xnow();
-    bind(state, squads, pieces);
+    bind_data(state);
+    if (std::exchange(bound_count_, count) != count || is_new) bind_sizes(squads, pieces);
     start(filled * apart * sizeof(double), squads, pieces, is_new || !mailbox_);
     const double t2 = xnow();
     double* const results = await(count, pieces);
@@ -233,7 +239,7 @@ class opencl_batch final : public device_batch, queued_stage {
   finish_pieces work_;
   compute_api::kernel finish_;
   std::size_t finish_items_ = 0;
-  std::size_t most_points_ = 0, room_ = 0;
+  std::size_t most_points_ = 0, room_ = 0, bound_count_ = 0;
   std::span<const point_frame> points_;  // Of the launch in progress.
   std::optional<pinned_doubles> arguments_, results_;
   std::unique_ptr<mailbox> mailbox_;

@@ -37,11 +37,13 @@ constexpr const char* small_unit = R"(#define QUARTER(c0, c1, a, b) asm volatile
 constexpr const char* with_ptx = R"(#define UNROLLED _Pragma("unroll")
 #define FETCH(address) asm volatile("prefetch.global.L2 [%0];" : : "l"(address))
 #define REJOIN asm volatile("bar.warp.sync 0xffffffff;" : : : "memory")
+#define NEAR_INVERSE(result, x) asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(result) : "d"(x))
 )";
 
 constexpr const char* emulated_unit = R"(#define UNROLLED _Pragma("unroll 1")
 #define FETCH(address)
 #define REJOIN
+#define NEAR_INVERSE(result, x) result = 1.0f / (float)(x)
 #define MULTIPLY(sum, left, right) { \
   shared[item] = left; rights[item] = right; \
   barrier(CLK_LOCAL_MEM_FENCE); \
@@ -51,6 +53,35 @@ constexpr const char* emulated_unit = R"(#define UNROLLED _Pragma("unroll 1")
     sum += a_.xxyy * b_.xzxz + a_.zzww * b_.ywyw; \
   } \
   barrier(CLK_LOCAL_MEM_FENCE); }
+)";
+
+// The steps of host/simd_math.hpp. NVIDIA's routine has two paths, and the rows of a team take both.
+constexpr const char* log1p_in_one_path = R"(double ordinary_log1p(double x) {
+  const double sum = 1.0 + x;
+  const int2 words = as_int2(sum);
+  const int k = (words.y - 0x3fe6a09e) >> 20;
+  const double f = fma(x - (sum - 1.0), as_double((int2)(0, k < 60 ? (1023 - k) << 20 : 0)),
+                       as_double((int2)(words.x, words.y - (k << 20))) - 1.0);
+  double r;
+  NEAR_INVERSE(r, 2.0 + f);
+  const double e = fma(-(2.0 + f), r, 1.0), s = f * fma(r, fma(e, e, e), r), z = s * s;
+  double p = fma(z, 0.14616585424888623, 0.15331710618210773);
+  p = fma(fma(fma(p, z, 0.18182889455674947), z, 0.22222211130259878), z, 0.2857142862600327);
+  p = fma(fma(p, z, 0.39999999999899444), z, 0.666666666666667);
+  return fma((double)k, 0x1.62e42feep-1, f - fma(s, fma(-z, p, f), (double)k * -0x1.a39ef35793c76p-33));
+}
+
+__attribute__((noinline)) double any_log1p(double x) { return log1p(x); }
+
+real four_log1p(real x) {
+  const real y = (real)(ordinary_log1p(x.x), ordinary_log1p(x.y), ordinary_log1p(x.z), ordinary_log1p(x.w));
+  const int4 high = as_int8(1.0 + x).odd, is_edge = (high < 0x00100000) | (high >= 0x7ff00000);
+  if (!any(is_edge)) return y;
+  return convert_long4(is_edge) ? (real)(any_log1p(x.x), any_log1p(x.y), any_log1p(x.z), any_log1p(x.w)) : y;
+}
+#undef log1p
+#define log1p four_log1p
+
 )";
 
 class product_writer : public kernel_writer {
@@ -246,6 +277,7 @@ bool suits_product_shape(const plan& whole, const stage& sweep) {
 kernel_text write_product_kernel(const plan& whole, const stage& sweep, tensor_cores cores) {
   kernel_text text = product_writer(whole, sweep, cores).write();
   const char* const multiply = cores == tensor_cores::by_16_rows ? large_unit : small_unit;
+  text.source.insert(text.source.find("__kernel"), log1p_in_one_path);
   text.source.insert(0, cores == tensor_cores::none ? emulated_unit : concat(with_ptx, multiply));
   return text;
 }

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "stan_math_like/host/host_stage.hpp"
+#include "stan_math_like/opencl/device_list.hpp"
 #include "test/batch/programs.hpp"
 #include "test/common/allocations.hpp"
 
@@ -205,6 +206,25 @@ TEST_P(BatchOnEachSide, RunsFoldedLoopsAtAllPointsInTheLaunchesOfOne) {
   }
 }
 
+TEST_P(BatchOnEachSide, HasAnAccurateLog1pOverItsWholeRange) {
+  // With `b` at zero all rows are equal, so the sum shows one row's error.
+  const std::unique_ptr<model> target = regression_with("target += sum(log1p(a + X * b));");
+  const doubles values{-1 + 1e-15, -0.9, -0.3, -0.29, -1e-9, 1e-300, 3e-17, 1e-5,
+                       0.41,       0.42, 1,    7.5,   1e17,  1e19,   1e300, -1};
+  batch many(*target, values.size());
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    std::ranges::fill(many.points[k], 0.0);
+    many.points[k][0] = values[k];
+  }
+  many.run(*target);
+  EXPECT_GE(report_of(*target).batched_replays, values.size() - 1);
+  for (std::size_t k = 0; k + 1 < values.size(); ++k) {
+    const auto exact = static_cast<double>(1237 * std::log1p(static_cast<long double>(values[k])));
+    EXPECT_NEAR(many.queries[k].log_density, exact, 4e-15 * std::abs(exact)) << values[k];
+  }
+  EXPECT_EQ(many.queries.back().log_density, -HUGE_VAL);
+}
+
 TEST_P(BatchOnEachSide, CostsTheDeviceNoMoreCommandsThanOnePoint) {
   const std::unique_ptr<model> target = regression_with(logistic_body);
   batch many(*target, 40);
@@ -212,9 +232,10 @@ TEST_P(BatchOnEachSide, CostsTheDeviceNoMoreCommandsThanOnePoint) {
   detail::device_usage_so_far() = {};
   many.run(*target);
   const detail::device_usage& cost = detail::device_usage_so_far();
-  EXPECT_EQ(cost.launches, static_cast<std::size_t>(GetParam()));
+  const bool has_gpu_shape = GetParam() == 2 || (on_device() && !detail::chosen_device().is_the_cpu);
+  EXPECT_EQ(cost.launches, has_gpu_shape ? 2U : on_device());
   EXPECT_EQ(cost.uploads, on_device() ? 1U : 0U);
-  EXPECT_EQ(cost.read_backs, on_device() ? 1U : 0U);
+  EXPECT_LE(cost.read_backs, on_device() ? 1U : 0U);  // None, where a mailbox brings the totals.
   EXPECT_EQ(cost.data_uploads + cost.allocations + cost.builds, 0U);
 }
 
