@@ -1,6 +1,6 @@
 """Effective draws per second of whole fits beside NumPyro's, each side at its best number of chains.
 
-Our time is that of the process, with loading the data and building kernels. NumPyro's leaves out its compilation; its
+Our time is that of the process, with its kernels in the cache. NumPyro's leaves out its start and its compilation; its
 chains are vectorised, in doubles. The effective size is the least among the first and last coordinates.
 """
 
@@ -89,6 +89,14 @@ def fit_ours(executable: Path, data: Path, chains: int, warmup: int, draws: int)
     return np.stack(tables), seconds
 
 
+def fill_kernel_cache(executable: Path, data: Path) -> None:
+    method = "sample num_chains=2 num_warmup=0 num_samples=1 adapt engaged=0 algorithm=hmc engine=nuts max_depth=1"
+    with tempfile.TemporaryDirectory() as folder:
+        command = [str(executable), *method.split(), "data", f"file={data}"]
+        settings = os.environ | {"STANFUSE_DEVICE": "opencl"}
+        subprocess.run(command, cwd=folder, env=settings, check=True, stdout=subprocess.DEVNULL)
+
+
 def rate(side: str, model: str, fit: tuple[Array, float]) -> float:
     draws, seconds = fit
     least, r_hat = float(effective_sample_size(draws).min()), float(split_gelman_rubin(draws).max())
@@ -115,6 +123,7 @@ def main() -> None:
         executable = args.built.resolve() / model if args.built else build_ours(source_of(model), WORK / model)
         with tempfile.TemporaryDirectory() as folder:
             np.savez(path := Path(folder, "data.npz"), allow_pickle=False, **data)
+            fill_kernel_cache(executable, path)
             ours = [rate("stanfuse", model, fit_ours(executable, path, n, args.warmup, args.draws)) for n in args.ours]
         theirs = [rate("NumPyro", model, fit_numpyro(model, data, n, args.warmup, args.draws)) for n in args.numpyro]
         if ours and theirs:

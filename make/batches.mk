@@ -20,7 +20,12 @@ $(BUILD)/obj/fcontext.o: | $(PACKAGES)
 $(BUILD)/test/batch.run: $(RUNNER)
 $(BUILD)/test/batch.run: private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)
 
-.PHONY: bench-chains
+BENCH_PARTS += bench-chains
+
+.PHONY: bench-chains bench-numpyro
 
 bench-chains: all $(BUILD)/python/bench/ready ## each chain's gradient among many, in batches and apart
 	@$(BENCH_PYTHON) benchmarks/chains.py
+
+bench-numpyro: all $(BUILD)/python/bench/ready ## whole fits with many chains beside NumPyro (needs a GPU)
+	@$(BENCH_PYTHON) benchmarks/versus_numpyro.py

@@ -8,8 +8,6 @@
 #include <algorithm>
 #include <barrier>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -34,6 +32,8 @@ constexpr double shortest_trial = 0.02, first_stint = 0.25;
 constexpr std::size_t gradients_in_a_trial = 4;  // For each chain that runs.
 /// A stint is at least this many times as long as the trials before it.
 constexpr double stint_over_trials = 10;
+/// Batches that take up to this many times as long as chains apart go on until they have tried an accelerator.
+constexpr double patience_for_a_device = 2;
 
 /// Each holds its files open, and some hundreds of vectors.
 std::size_t most_live_chains(std::size_t dimension) {
@@ -99,17 +99,13 @@ class chain_crew {
     if (current_settings().batch == switch_setting::on) return void(run_together(HUGE_VAL));
     double apart = HUGE_VAL;  // Both ways are in seconds for each gradient.
     for (double stint = first_stint; has_chains(); stint *= 2) {
-      const double began = seconds_now();
       const double together = run_together(shortest_trial);
       // A device has beaten the host's batches, and rounds in a way of its own.
       if (!outlook_of_sections().uses_device) {
         const auto gradients = static_cast<double>(gradients_in_a_trial * threads_);
         apart = run_apart(chain_way::trial, std::max(shortest_trial, gradients * together));
       }
-      stint = std::max(stint, stint_over_trials * (seconds_now() - began));
-      if (std::getenv("X_SAY"))
-        std::fprintf(stderr, "together %g apart %g stint %g device %d\n", together * 1e6, apart * 1e6, stint,
-                     outlook_of_sections().uses_device);  // XXX
+      stint = std::max(stint, stint_over_trials * static_cast<double>(gradients_in_a_trial * live_.size()) * together);
       if (together <= apart) {
         run_together(stint);
         continue;
@@ -117,7 +113,8 @@ class chain_crew {
       // Batches try a device only once they have run long enough.
       if (outlook_of_sections().may_try_device) {
         run_together(stint * apart / together);
-        if (outlook_of_sections().uses_device) continue;
+        const section_outlook now = outlook_of_sections();
+        if (now.uses_device || (now.may_try_device && together < patience_for_a_device * apart)) continue;
       }
       run_together(0, true);
       apart = run_apart(chain_way::apart, stint);
@@ -171,7 +168,8 @@ class chain_crew {
     return (seconds_now() - began) / static_cast<double>(report_.lone_gradients - before);
   }
 
-  /// With `drains`, it stops where no chain is in a trajectory. The first round is not timed, as it may record.
+  /// With `drains`, it stops where no chain is in a trajectory. The first two rounds are not timed: chains
+  /// start in one, and the other may record.
   double run_together(double seconds, bool drains = false) {
     const core_claim claim;
     orders_.way = chain_way::together;
@@ -179,13 +177,13 @@ class chain_crew {
     double began = 0;
     std::size_t before = 0;
     for (std::size_t round = 0; has_chains(); ++round) {
-      if (round == 1) began = seconds_now(), before = report_.batched_gradients;
+      if (round == 2) began = seconds_now(), before = report_.batched_gradients;
       orders_.is_draining = drains || (!spare_point_.empty() && sections_want_a_pause());
       if (orders_.is_draining && std::ranges::none_of(live_, &chain_seat::is_in_trajectory)) {
         if (drains) break;
         pause();
       }
-      if (!drains && round > gradients_in_a_trial && seconds_now() - began >= seconds) break;
+      if (!drains && round >= 2 + gradients_in_a_trial && seconds_now() - began >= seconds) break;
       run_round();
     }
     return (seconds_now() - began) / static_cast<double>(report_.batched_gradients - before);
@@ -207,9 +205,7 @@ class chain_crew {
   }
 
   void run_round() {
-    const double t0 = seconds_now();
     for (const bool singles : {false, true}) answer_questions(singles);
-    const double t1 = seconds_now();
     while (start_chain() != nullptr) continue;
     moving_.clear();
     for (const std::unique_ptr<chain_seat>& seat : live_) {
@@ -217,14 +213,7 @@ class chain_crew {
     }
     resuming_.run(moving_.size(), [&](std::size_t k) { moving_[k]->resume(); });
     std::erase_if(live_, [](const auto& seat) { return seat->has_ended(); });
-    static const bool say = std::getenv("X_SAY");  // XXX
-    xa += t1 - t0, xb += seconds_now() - t1, ++xn;
-    if (say && xa + xb > 0.5) {
-      std::fprintf(stderr, "round n=%zu answer %.1f resume %.1f\n", live_.size(), 1e6 * xa / xn, 1e6 * xb / xn);
-      xa = xb = xn = 0;
-    }
   }
-  double xa = 0, xb = 0, xn = 0;
 
   void answer_questions(bool singles) {
     moving_.clear();
@@ -274,8 +263,7 @@ class chain_crew {
 /// A crew's thread spends some microseconds on each command, during which the driver makes the others wait. So more
 /// crews gain nothing.
 crew_report run_crews(const model& target, std::size_t count, const chain_job& job) {
-  std::size_t least_chains = 32, most_crews = 8;
-  if (const char* e = std::getenv("X_CREW")) least_chains = std::atoi(e), most_crews = 16;  // XXX
+  constexpr std::size_t least_chains = 32, most_crews = 6;
   const std::size_t threads = std::min<std::size_t>(count, jobs_at_once());
   const std::size_t most_live = most_live_chains(target.dimension());
   const std::size_t crews =

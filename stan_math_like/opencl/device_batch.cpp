@@ -3,9 +3,6 @@
 #include <tbb/spin_mutex.h>
 
 #include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <limits>
 
@@ -23,8 +20,6 @@ namespace {
 constexpr std::size_t most_bytes_in_a_launch = std::size_t{1} << 30;
 /// Each crosses the bus by itself, so more are quicker read back together.
 constexpr std::size_t most_results_posted = 4096;
-
-double xnow() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 kernel_shape batch_shape_for(const opened_device& open) {
   kernel_shape shape = shape_for(open);
@@ -195,7 +190,6 @@ class opencl_batch final : public device_batch, queued_stage {
     // The first launch has events, since they name the cause of a failure.
     const bool is_new = filled > room_;
     if (is_new) make_room(filled);
-    const double t0 = xnow();
     const std::size_t apart = text_.arguments.size(), pieces = count * work_.pieces.size();
     const double ticket = mailbox_ ? mailbox_->new_ticket(pieces) : 0;
     // The spare places of a squad get a real point, so that its loops end and its positions are in range.
@@ -203,25 +197,14 @@ class opencl_batch final : public device_batch, queued_stage {
       pack(points_[std::min(p, count - 1)].state, arguments_->data() + p * apart);
       if (mailbox_) arguments_->data()[(p + 1) * apart - 1] = ticket;
     }
-    const double t1 = xnow();
     bind_data(state);
     if (std::exchange(bound_count_, count) != count || is_new) bind_sizes(squads, pieces);
     start(filled * apart * sizeof(double), squads, pieces, is_new || !mailbox_);
-    const double t2 = xnow();
     double* const results = await(count, pieces);
-    const double t3 = xnow();
     for (std::size_t p = 0; p < count; ++p)
       collect(results + partials_read(p), results + partials_read(count) + p * work_.pieces.size(), points_[p].totals);
-    static const bool say = std::getenv("X_SAY");  // XXX
-    xs[0] += t1 - t0, xs[1] += t2 - t1, xs[2] += t3 - t2, xs[3] += xnow() - t3, ++xn;
-    if (say && xs[1] + xs[2] > 0.1) {
-      std::fprintf(stderr, "dev n=%zu len=%u pack %.1f enq %.1f wait %.1f collect %.1f\n", count, sweep_.length,
-                   1e6 * xs[0] / xn, 1e6 * xs[1] / xn, 1e6 * xs[2] / xn, 1e6 * xs[3] / xn);
-      xn = xs[0] = xs[1] = xs[2] = xs[3] = 0;
-    }
     return true;
   }
-  double xs[4] = {}, xn = 0;
 
   void collect(double* partials, const double* pieces, double* totals) const {
     std::fill_n(totals, sweep_.totals_width, 0.0);

@@ -51,6 +51,9 @@ void build_kernels(int device, std::span<const kernel_text> kernels) try {
   check_status(error.error_code(), "preparing a kernel");
 }
 
-void wait_for_device() { clFinish(opened_device::get().queue().get()); }
+// A command without an event has been waited for through its mailbox.
+void wait_for_device() {
+  if (const checked_queue& queue = opened_device::get().queue(); queue.has_events()) clFinish(queue.get());
+}
 
 }  // namespace stan_math_like::detail

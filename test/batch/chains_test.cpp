@@ -69,7 +69,7 @@ TEST(ChainCrew, NoChainWaitsForAnothersTreeAndHundredsNeedFewThreads) {
     }
     for (std::size_t i = 0; i < gradients_of(k); ++i) density_at(seen, doubles(seen.dimension(), 0.1));
   });
-  EXPECT_LE(report.batches, 7U * 8);  // The longest chain's gradients, in each crew.
+  EXPECT_LE(report.batches, 8U * 6);  // For each of at most six crews.
   EXPECT_EQ(report.batched_gradients, 1197U);
   EXPECT_LE(threads.size(), 2 * std::max(4U, std::thread::hardware_concurrency()) + 1);
 }
