@@ -5,10 +5,13 @@ includes the sampler's. JAX uses a GPU if it finds one; give --device to match.
 """
 
 import argparse
+import os
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +21,7 @@ import numpy as np
 
 import jax_models
 import workloads
-from driver import WORK, Runner, build_ours, source_of
+from driver import Runner, build_ours, source_of
 
 LOOP_STEPS = 20
 
@@ -33,8 +36,21 @@ def median_seconds(action: Callable[[], object], budget: float = 0.5) -> float:
     return statistics.median(times)
 
 
-def time_jax(model: str, data: workloads.Data) -> tuple[list[float], workloads.Array, float, float]:
-    """A point, the gradient there, and the seconds per gradient from host to host and in a loop."""
+@dataclass
+class Case:
+    model: str
+    rows: int
+    from_host: Callable[[], object]
+    in_loop: Callable[[], object]
+    runners: dict[str, Runner]
+
+
+def prepare(model: str, rows: int, args: argparse.Namespace, folder: Path) -> Case:
+    """Compiles both sides, and holds our gradient on the first device to JAX's."""
+    data = workloads.simulate(model, rows)
+    data = workloads.unrounded(data) if args.unrounded else data
+    path = folder / f"{model}-{rows}.npz"
+    np.savez(path, allow_pickle=False, **data)
     density, size = jax_models.flat_density(model, data)
     arrays = {
         name: jnp.asarray(value, dtype=jnp.int32 if value.dtype.kind == "i" else None)
@@ -52,9 +68,32 @@ def time_jax(model: str, data: workloads.Data) -> tuple[list[float], workloads.A
         return jax.lax.fori_loop(0, LOOP_STEPS, step, (start, jnp.zeros(())))
 
     point = 0.1 * np.sin(0.7 * np.arange(1, size + 1))
-    from_host = median_seconds(lambda: jax.device_get(once(point, arrays)))
-    in_loop = median_seconds(lambda: jax.block_until_ready(many(point, arrays))) / LOOP_STEPS
-    return point.tolist(), np.asarray(once(point, arrays)[1]), from_host, in_loop
+    executable = args.built.resolve() / model if args.built else build_ours(source_of(model), folder / path.stem)
+    runners = {device: Runner(executable, path, {"STANFUSE_DEVICE": device}) for device in args.device}
+    expected = np.asarray(once(point, arrays)[1])
+    found = runners[args.device[0]].gradient(point.tolist())
+    np.testing.assert_allclose(found, expected, atol=1e-9 * abs(expected).max())
+    many.lower(point, arrays).compile()
+    return Case(
+        model,
+        rows,
+        lambda: jax.device_get(once(point, arrays)),
+        lambda: jax.block_until_ready(many(point, arrays)),
+        runners,
+    )
+
+
+def time_case(case: Case, budget: float) -> list[float]:
+    """Seconds per gradient: JAX's from host to host and in its loop, then ours on each device."""
+    times = [median_seconds(case.from_host, budget), median_seconds(case.in_loop, budget) / LOOP_STEPS]
+    # Sized from JAX's time, so that a large file is read once. A long warm-up lets `auto` settle.
+    steps = min(2 * budget / times[1], 20_000)
+    for device, runner in case.runners.items():
+        if device == "host":
+            times.append(runner.seconds_per_gradient(budget))
+        else:
+            times.append(runner.seconds_per_step(steps, 3 * steps if device == "auto" else steps / 2))
+    return times
 
 
 def copy_bandwidth() -> float:
@@ -70,6 +109,8 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[200_000])
     parser.add_argument("--device", nargs="+", default=["auto"], help="values of STANFUSE_DEVICE to time")
     parser.add_argument("--built", type=Path, help="a folder of models that are built already")
+    parser.add_argument("--unrounded", action="store_true", help="data in which no two rows are equal")
+    parser.add_argument("--seconds", type=float, default=0.5, help="about how long each timing takes")
     args = parser.parse_args()
 
     on_gpu = jax.default_backend() == "gpu"
@@ -79,26 +120,17 @@ def main() -> None:
     print(f"| model | rows | JAX, host to host | JAX, loop | {' | '.join(args.device)} | ratios |")
     print("| --- " * (len(args.device) + 5) + "|")
     ratios: list[tuple[float, float]] = []
-    for model in args.models:
-        executable = args.built.resolve() / model if args.built else build_ours(source_of(model), WORK / model)
-        for rows in args.rows:
-            data = workloads.simulate(model, rows)
-            point, expected, from_host, in_loop = time_jax(model, data)
-            with tempfile.TemporaryDirectory() as folder:
-                workloads.write_json(data, path := Path(folder, "data.json"))
-                runners = [Runner(executable, path, {"STANFUSE_DEVICE": device}) for device in args.device]
-                np.testing.assert_allclose(runners[0].gradient(point), expected, atol=1e-9 * abs(expected).max())
-                # Sized from JAX's time, so that a large file is read once. The warm-up lets `auto` settle.
-                steps = min(1 / in_loop, 20_000)
-                ours = [
-                    runner.seconds_per_gradient(0.5) if device == "host" else runner.seconds_per_step(steps, 3 * steps)
-                    for device, runner in zip(args.device, runners, strict=True)
-                ]
-            ratios.append((from_host / ours[0], in_loop / ours[0]))
-            cells = " | ".join(f"{seconds * 1e6:,.1f}" for seconds in (from_host, in_loop, *ours))
-            print(f"| `{model}` | {rows:,} | {cells} | {ratios[-1][0]:.1f}x, {ratios[-1][1]:.1f}x |", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        with ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 2)) as pool:
+            cases = [pool.submit(prepare, model, n, args, Path(folder)) for model in args.models for n in args.rows]
+        for case in (prepared.result() for prepared in cases):
+            times = time_case(case, args.seconds)
+            ratios.append((times[0] / times[2], times[1] / times[2]))
+            cells = " | ".join(f"{seconds * 1e6:,.1f}" for seconds in times)
+            gains = ", ".join(f"{ratio:.1f}x" for ratio in ratios[-1])
+            print(f"| `{case.model}` | {case.rows:,} | {cells} | {gains} |", flush=True)
     means = (statistics.geometric_mean(column) for column in zip(*ratios, strict=True))
-    print("microseconds per gradient; geometric means of the ratios:", ", ".join(f"{mean:.1f}x" for mean in means))
+    print("microseconds per gradient; geometric means of the ratios:", ", ".join(f"{mean:.2f}x" for mean in means))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@
 #include "stan_math_like/record/border_step.hpp"
 #include "stan_math_like/record/copy_step.hpp"
 #include "stan_math_like/runtime/plan_steps.hpp"
+#include "stan_math_like/runtime/row_division.hpp"
 #include "stan_math_like/runtime/scalar_passes.hpp"
 
 namespace stan_math_like::detail {
@@ -247,6 +248,17 @@ const char* obstacle_to_residence(const replay& recorded) {
   }
   if (operations > flat_program::longest_readable) return "the model has too much scalar code";
   return sweeps > most_resident_sweeps ? "the model has too many sweeps" : nullptr;
+}
+
+bool divides_rows(const replay& recorded) {
+  for (const flat_program::part& next : recorded.code().parts) {
+    for (const fed_plan* const fed : plans_of_step(next.step)) {
+      for (const plan_step& step : fed->program().steps) {
+        if (step.sweep.length > 0 && !runs_whole_on_one_device(fed->program(), step.sweep)) return true;
+      }
+    }
+  }
+  return false;
 }
 
 resident_cells::resident_cells(const replay& recorded, std::size_t dimension)

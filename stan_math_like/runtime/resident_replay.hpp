@@ -10,6 +10,9 @@ namespace stan_math_like::detail {
 /// Why the recording cannot run so, as a sentence's second half; or null.
 const char* obstacle_to_residence(const replay& recorded);
 
+/// Whether a sweep of it is too large for the thread's device, or shared among several. Throws `device_error`.
+bool divides_rows(const replay& recorded);
+
 /// The recording's registers on the device, and those of them that its user needs.
 struct resident_cells {
   resident_cells(const replay& recorded, std::size_t dimension);

@@ -75,14 +75,15 @@ std::optional<row_division> divide_rows(const plan& whole, const stage& sweep) {
   const device_room room = room_on_device();
   const working_bytes working = working_bytes_of(whole, sweep);
   const whole_bytes bytes = bytes_of_whole(whole, sweep, working);
-  const auto fits_in = [&](std::size_t most) { return bytes.in_all <= most && bytes.largest <= room.largest_buffer; };
+  const bool fits_a_launch = bytes.in_all <= room.for_a_launch() && bytes.largest <= room.largest_buffer;
   const std::size_t length = sweep.length;
   device_kind devices = devices_like(chosen_index());
   const bool is_shared = devices_share_rows() && devices.size() > 1 && length >= least_rows_shared * devices.size();
-  if (!is_shared && fits_in(room.for_a_launch())) return std::nullopt;
+  if (!is_shared && fits_a_launch) return std::nullopt;
 
   const std::size_t per_launch = rows_per_launch(*arrays, working, room);
-  if (per_launch == 0) return fits_in(room.for_keeping()) ? std::nullopt : std::optional(row_division{length, {}});
+  // A larger launch could run only while others left it room, and the bits would then depend on them.
+  if (per_launch == 0) return fits_a_launch ? std::nullopt : std::optional(row_division{length, {}});
   const std::size_t kept = rows_kept(*arrays, working, room, per_launch);
   const std::size_t granules = pieces_in(length, piece_granule);
   if (!is_shared && granules * piece_granule <= kept) devices = {chosen_index()};

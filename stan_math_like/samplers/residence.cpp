@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "stan_math_like/model/precision_model.hpp"
+#include "stan_math_like/opencl/device_room.hpp"
 #include "stan_math_like/platform/clock.hpp"
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/runtime/device_status.hpp"
@@ -14,11 +16,12 @@ namespace {
 
 /// Those of a tree of Stan's greatest depth, with a correction of the metric and a centring.
 constexpr std::size_t vectors_of_a_chain = 160;
+/// From here on, chains that each stay on the device beat a batch whose vectors cross the bus.
+constexpr std::size_t least_dimension_unbatched = 30'000;
 
-/// The rest is for other chains, and for the points that go back to the host.
-std::size_t room_on_device() {
-  const std::size_t cap = current_settings().device_memory, all = chosen_device().memory_bytes;
-  return (cap != 0 ? std::min(cap, all) : all) / 2;
+bool is_allowed(const evaluation_settings& settings, std::size_t dimension, std::size_t least) {
+  return settings.resident_chains != switch_setting::off && settings.device != device_setting::host &&
+         dimension >= (settings.resident_chains == switch_setting::on ? 1 : least);
 }
 
 }  // namespace
@@ -26,11 +29,15 @@ std::size_t room_on_device() {
 std::unique_ptr<residence> residence::for_chain(const model& target, const metric& geometry,
                                                 resident_leapfrog::evaluator on_host) {
   const evaluation_settings& settings = current_settings();
+  if (!is_allowed(settings, target.dimension(), least_dimension)) return nullptr;
   const bool is_demanded = settings.resident_chains == switch_setting::on;
-  if (settings.resident_chains == switch_setting::off || settings.device == device_setting::host ||
-      target.dimension() < (is_demanded ? 1 : least_dimension))
-    return nullptr;
   return std::unique_ptr<residence>(new residence(target, geometry, std::move(on_host), is_demanded));
+}
+
+bool residence::beats_batches(const replay& recorded, std::size_t dimension) {
+  const evaluation_settings& settings = current_settings();
+  return is_allowed(settings, dimension, least_dimension_unbatched) &&
+         settings.precision == precision_setting::doubles && obstacle_to_residence(recorded) == nullptr;
 }
 
 residence::residence(const model& target, const metric& geometry, resident_leapfrog::evaluator on_host,
@@ -49,6 +56,9 @@ void residence::note_move() {
 
 const char* residence::find_obstacle() {
   if (lasting_obstacle_ != nullptr) return lasting_obstacle_;
+  if (const auto* const switched = dynamic_cast<const precision_model*>(&plain_);
+      switched != nullptr && switched->in_singles)
+    return "its rows are in single precision";
   const replay* const recorded = plain_.gradient_replay();
   if (recorded == nullptr) return "its gradient is not replayed";
   if (const char* const found = leapfrog_ ? nullptr : obstacle_to_residence(*recorded)) return found;
@@ -76,9 +86,12 @@ resident_leapfrog* residence::prepare(const placement& at) {
     if (obstacle_to_residence(recorded) != nullptr) return nullptr;
     require_device();
     if (!device_has_doubles()) return lasting_obstacle_ = "the device has no double precision", nullptr;
+    if (divides_rows(recorded))
+      return lasting_obstacle_ = "its rows are too many for one device, or shared among several", nullptr;
     leapfrog_ = std::make_unique<resident_leapfrog>(recorded, geometry_, on_host_, at);
     knows_map_ = false;
-    if (leapfrog_->bytes(vectors_of_a_chain) > room_on_device()) {
+    // The rest is for other chains, and for the points that go back to the host.
+    if (leapfrog_->bytes(vectors_of_a_chain) > room_on_device().in_all / 2) {
       leapfrog_.reset();
       return lasting_obstacle_ = "they and the data would take over half of the device's memory", nullptr;
     }
@@ -108,7 +121,7 @@ void residence::run_in_place(function_ref<int(resident_leapfrog*, std::optional<
   } catch (const device_error& error) {
     const side_scope blamed(site.at);
     leapfrog_.reset();
-    report_device_failure(error.what());
+    report_device_failure(error);
   }
   if (leapfrog_) leapfrog_->forget_position();
   const int steps = work(nullptr, typical);

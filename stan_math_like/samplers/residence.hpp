@@ -18,6 +18,10 @@ class residence {
   static std::unique_ptr<residence> for_chain(const model& target, const metric& geometry,
                                               resident_leapfrog::evaluator on_host);
 
+  /// Whether several chains that may use a device should each run alone, so that they can stay on it. No timing has a
+  /// say, so a seed gives the same draws again.
+  static bool beats_batches(const replay& recorded, std::size_t dimension);
+
   /// The position is new, and the coordinates may be.
   void note_move();
 
