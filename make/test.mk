@@ -19,7 +19,7 @@ $(BUILD)/test/%.run: $$(call objects_in,test/$$* test/common) $(COMPILER) $(LIBR
 # test/driver/mock_driver.cpp stands between the library and OpenCL in these calls.
 MOCKED_CALLS := clEnqueueFillBuffer clEnqueueNDRangeKernel clEnqueueReadBuffer clEnqueueWriteBuffer clGetDeviceInfo \
                 clGetEventInfo clGetKernelWorkGroupInfo clReleaseEvent clCreateBuffer clRetainMemObject \
-                clReleaseMemObject clGetExtensionFunctionAddressForPlatform
+                clReleaseMemObject clGetExtensionFunctionAddressForPlatform clCreateProgramWithSource
 $(BUILD)/test/driver.run: LINK += $(MOCKED_CALLS:%=-Wl,--wrap=%)
 
 $(BUILD)/test/draws.run $(BUILD)/test/replay.run: $(RUNNER)

@@ -4,6 +4,7 @@
 #include <bit>
 #include <chrono>
 
+#include "stan_math_like/opencl/passed_values.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -11,8 +12,6 @@ namespace {
 
 /// Each result crosses the bus by itself, so more are quicker read back together.
 constexpr std::size_t most_totals_posted = 4096;
-/// NVIDIA's kernels take 4 KB of parameters, and up to 123 of those are pointers.
-constexpr std::size_t most_values_passed = 384;
 /// A signalling NaN, which no arithmetic gives.
 constexpr std::uint64_t nothing_yet = 0x7ff4'0000'0bad'cafe;
 /// After so long the driver's own wait costs little, and it reports failures.
@@ -28,35 +27,6 @@ buffer_maker maker_of(const opened_device& open) {
       open.device.get_info<cl_platform_id>(CL_DEVICE_PLATFORM), "clCreateBufferNV"));
 }
 
-/// Parameters are quick only where all work-items read the same one.
-bool reads_packed_arrays_by_row(const plan& whole, const stage& sweep, const kernel_text& text) {
-  return std::ranges::any_of(sweep.nodes, [&](int node) {
-    const instruction& what = whole.code[node];
-    if (what.code < op::load || what.code == op::scatter || is_reduction(what.code)) return false;
-    const int array = what.operands[what.code == op::dot_transposed ? 1 : 0];
-    return std::ranges::count(text.arrays, array, &kernel_text::packed::node) > 0;
-  });
-}
-
-/// Makes the first parameter a structure, and what points into it private. False if the source has another form.
-bool pass_by_value(kernel_text& text) {
-  constexpr std::string_view global = "__global ", opening = "void sweep(__global const ", name = "* restrict packed";
-  std::string source = text.source;
-  const std::size_t start = source.find(opening);
-  const std::size_t end = source.find(name, start);
-  if (end == std::string::npos) return false;
-  const std::string type = source.substr(start + opening.size(), end - start - opening.size());
-  source.replace(start, end + name.size() - start, "void sweep(const packed_values given");
-  for (std::size_t at = start; (at = source.find("*)(packed + ", at)) != std::string::npos; ++at) {
-    for (int place = 0; place < 2; ++place) source.erase(source.rfind(global, at), global.size());
-  }
-  if (source.find(concat(global, "const ", type, "* const "), start) != std::string::npos) return false;
-  source.insert(source.rfind("__kernel", start), concat("typedef struct { ", type, " at[", text.arguments.size(),
-                                                        "]; } packed_values;\n#define packed given.at\n"));
-  text.source = std::move(source);
-  return true;
-}
-
 }  // namespace
 
 std::optional<posting_kernel> posting_form(const plan& whole, const stage& sweep, const kernel_text& text) {
@@ -68,8 +38,7 @@ std::optional<posting_kernel> posting_form(const plan& whole, const stage& sweep
                         concat("  if (get_global_id(0) == 0) partials[get_num_groups(0) * ", text.partial_width,
                                "] = packed[", text.arguments.size(), "];\n"));
   posting.arguments.push_back(0);
-  const bool takes_values = posting.arguments.size() <= most_values_passed &&
-                            !reads_packed_arrays_by_row(whole, sweep, text) && pass_by_value(posting);
+  const bool takes_values = pass_by_value(whole, sweep, posting);
   return posting_kernel{std::move(posting), takes_values};
 }
 

@@ -47,6 +47,16 @@ TEST_F(Mailbox, AGradientIsItsLaunchesAlone) {
   EXPECT_THAT(commands_of(many_totals), testing::ElementsAre(2, 0, 0, 0));
 }
 
+TEST_F(Mailbox, ProductsReadTheirCoefficientsFromTheParameters) {
+  const matrix_cl<double> narrow = as_data(matrix_of(uniforms(source, std::size_t{rows} * 10), rows, 10));
+  const function_of_vector two_products = [&](const auto& theta) {
+    return sum(exp(narrow * segment(theta, 4, 10)) - square(narrow * tail(theta, 10)));
+  };
+  EXPECT_EQ(commands_of(two_products)[1], 0U);
+  EXPECT_THAT(mock.last_sweep,
+              testing::ContainsRegex("by0 = packed \\+ [0-9]+;\\s+const double\\* const by1 = packed"));
+}
+
 TEST_F(Mailbox, ArgumentsThatRowsPickFromAreUploaded) {
   EXPECT_THAT(commands_of(grouped), testing::ElementsAre(2, 1, 0, 0));
 }

@@ -129,6 +129,13 @@ cl_int __wrap_clGetDeviceInfo(cl_device_id device, cl_device_info what, std::siz
   return status;
 }
 
+decltype(clCreateProgramWithSource) __real_clCreateProgramWithSource;
+cl_program __wrap_clCreateProgramWithSource(cl_context context, cl_uint count, const char** sources,
+                                            const std::size_t* lengths, cl_int* status) {
+  if (std::string_view(sources[0]).find("packed_values") != std::string_view::npos) mock.last_sweep = sources[0];
+  return __real_clCreateProgramWithSource(context, count, sources, lengths, status);
+}
+
 cl_int __wrap_clGetKernelWorkGroupInfo(cl_kernel /*kernel*/, cl_device_id /*device*/, cl_kernel_work_group_info what,
                                        std::size_t /*bytes*/, void* value, std::size_t* /*written*/) {
   if (what != CL_KERNEL_WORK_GROUP_SIZE) return CL_INVALID_VALUE;

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace stan_math_like::test {
 
@@ -29,6 +30,8 @@ struct mock_driver {
   /// In the buffers of each device, apart from those in the host's memory.
   std::array<std::atomic<std::size_t>, 2> bytes_held{};
   std::atomic<std::size_t> most_bytes_held{0};  // By either.
+  /// The source of the last kernel built that takes its arguments by value.
+  std::string last_sweep;
 };
 inline mock_driver mock;
 
