@@ -7,6 +7,7 @@
 #include "stan_math_like/runtime/device_notes.hpp"
 #include "stan_math_like/schedule/context.hpp"
 #include "test/driver/gradients.hpp"
+#include "test/replay/resident_chains.hpp"
 
 namespace stan_math_like::test {
 namespace {
@@ -186,6 +187,33 @@ TEST_P(Division, WhatCannotBeCutRunsOnTheHostEvenUnderOpencl) {
         EXPECT_LE(mock.most_bytes_held, megabyte);
       },
       "stanfuse: an array of 704 KB is too big for [^\n]*; running on the host\n");
+}
+
+TEST_P(Division, AFoldedLoopOrAResidentChainThatFindsNoRoomRunsOnTheHost) {
+  const std::string warning = "stanfuse: an array of [^\n]* is too big for [^\n]*; running on the host\n";
+  in_a_new_process(
+      [&] {
+        const auto loops = model_of(
+            "int at = 0; for (n in 1:400) { real h = z[1 + n % 40]; "
+            "for (t in 1:30) { at = at % N + 1; h = tanh(a * h + y[at]); } target += h; }");
+        const doubles point = uniforms(source, loops->dimension());
+        const doubles expected = density_at(*loops, point);
+        const context_scope entered(on_devices(20000));
+        for (int run = 0; run < 2; ++run) expect_close(density_at(*loops, point), expected, 1e-11);
+        EXPECT_EQ(report_of(*loops).folded_loops, 1);
+      },
+      warning);
+  in_a_new_process(
+      [&] {
+        const auto effects = varying_effects(30);
+        const chain_plan plan{.step_size = 0.1, .before = [&](int n, auto&... /*chain*/) {
+                                if (n == 0) settle(on_devices(0), regression);  // Takes more than the chain's cap.
+                              }};
+        const evaluation_settings capped{
+            .device = device_setting::opencl, .resident_chains = switch_setting::on, .device_memory = megabyte};
+        expect_the_same_chain(follow(*effects, capped, plan), follow(*effects, all_on_host, {0.1}));
+      },
+      warning);
 }
 
 INSTANTIATE_TEST_SUITE_P(Shapes, Division, testing::Bool());

@@ -2,7 +2,10 @@
 #include <fstream>
 #include <thread>
 
+#include "stan_math_like/model/precision_model.hpp"
+#include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/samplers/auto_sampler.hpp"
+#include "stan_math_like/samplers/residence.hpp"
 #include "stan_math_like/schedule/profile.hpp"
 #include "test/infer/files.hpp"
 #include "test/replay/resident_chains.hpp"
@@ -167,6 +170,8 @@ TEST(ResidentChain, SaysWhyItStaysOnTheHost) {
   settings = resident;
   settings.device_memory = 20000;
   expect_refusal(*plain, settings, {0.1}, "they and the data would take over half of the device's memory");
+  expect_refusal(*varying_effects(many_effects), settings, {1e-3},
+                 "its rows are too many for one device, or shared among several");
   expect_refusal(*varying_effects(30, "target += -sum(eigenvalues_sym(diag_matrix(exp(a[1:3]))));"), resident, {0.1},
                  "the model calls a solver, or a function that is not recorded");
   const auto series =
@@ -177,6 +182,40 @@ TEST(ResidentChain, SaysWhyItStaysOnTheHost) {
                  "its centring has too many levels");
   const detail::scoped_value hidden(detail::this_thread.hides_doubles, true);
   expect_refusal(*plain, resident, {0.1}, "the device has no double precision");
+}
+
+TEST(ResidentChain, LeavesTheDeviceWhileItsRowsAreInSingles) {
+  const auto plain = varying_effects(30);
+  const context_scope entered{evaluation_context(resident)};
+  detail::precision_model target(*plain);
+  rng random(5);
+  const metric geometry(metric_kind::diagonal, target.dimension());
+  nuts chain(target, geometry, random, [](auto) {});
+  testing::internal::CaptureStderr();
+  for (const bool singles : {false, true, false}) {
+    target.in_singles = singles;
+    chain.move_to(doubles(target.dimension(), 0.1));
+    const std::size_t replays = report_of(*plain).replays;
+    const int steps = chain.transition(0.01, 3).leapfrog_steps;
+    EXPECT_EQ(report_of(*plain).replays - replays, singles ? steps : 0);
+  }
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("its rows are in single precision"));
+}
+
+TEST(ResidentChain, IsPreferredToBatchesForLongVectorsInDoubles) {
+  const auto target = varying_effects(30);
+  const auto wins = [&](const evaluation_settings& settings, std::size_t dimension) {
+    const context_scope entered{evaluation_context(settings)};
+    density_at(*target, doubles(32));
+    return detail::residence::beats_batches(*target->gradient_replay(), dimension);
+  };
+  evaluation_settings settings{.device = device_setting::automatic, .resident_chains = switch_setting::automatic};
+  EXPECT_TRUE(wins(settings, 100'000));
+  EXPECT_FALSE(wins(settings, 10'000));
+  EXPECT_TRUE(wins(resident, 32));
+  EXPECT_FALSE(wins(all_on_host, 100'000));
+  settings.precision = precision_setting::singles;
+  EXPECT_FALSE(wins(settings, 100'000));
 }
 
 TEST(ResidentChain, IsMeasuredBetweenTrajectories) {
@@ -191,7 +230,7 @@ TEST(ResidentChain, IsMeasuredBetweenTrajectories) {
       plan);
   ASSERT_TRUE(seen);
   ASSERT_EQ(seen->choices.size(), 1U);
-  EXPECT_EQ(seen->choices[0].timings.size(), 2U);
+  EXPECT_EQ(seen->choices[0].timings.size(), 1 + detail::device_kinds().size());
   EXPECT_GT(seen->device.runs, 0U);
   expect_the_same_chain(found, follow(*target, all_on_host, plan));
 }
