@@ -23,7 +23,10 @@ import jax_models
 import workloads
 from driver import Runner, build_ours, source_of
 
-LOOP_STEPS = 20
+
+def loop_steps(model: str) -> int:
+    """Enough that the call itself, a millisecond on a GPU, does not count against JAX."""
+    return 500 if jax.default_backend() == "gpu" and model != "gp" else 20
 
 
 def median_seconds(action: Callable[[], object], budget: float = 0.5) -> float:
@@ -65,7 +68,7 @@ def prepare(model: str, rows: int, args: argparse.Namespace, folder: Path) -> Ca
             value, gradient = jax.value_and_grad(density)(state[0], resident)
             return state[0] + 1e-15 * gradient, value
 
-        return jax.lax.fori_loop(0, LOOP_STEPS, step, (start, jnp.zeros(())))
+        return jax.lax.fori_loop(0, loop_steps(model), step, (start, jnp.zeros(())))
 
     point = 0.1 * np.sin(0.7 * np.arange(1, size + 1))
     executable = args.built.resolve() / model if args.built else build_ours(source_of(model), folder / path.stem)
@@ -85,7 +88,7 @@ def prepare(model: str, rows: int, args: argparse.Namespace, folder: Path) -> Ca
 
 def time_case(case: Case, budget: float) -> list[float]:
     """Seconds per gradient: JAX's from host to host and in its loop, then ours on each device."""
-    times = [median_seconds(case.from_host, budget), median_seconds(case.in_loop, budget) / LOOP_STEPS]
+    times = [median_seconds(case.from_host, budget), median_seconds(case.in_loop, budget) / loop_steps(case.model)]
     # Sized from JAX's time, so that a large file is read once. A long warm-up lets `auto` settle.
     steps = min(2 * budget / times[1], 20_000)
     for device, runner in case.runners.items():
