@@ -17,7 +17,7 @@ namespace {
 /// Those of a tree of Stan's greatest depth, with a correction of the metric and a centring.
 constexpr std::size_t vectors_of_a_chain = 160;
 /// From here on, chains that each stay on the device beat a batch whose vectors cross the bus.
-constexpr std::size_t least_dimension_unbatched = 30'000;
+constexpr std::size_t least_dimension_unbatched = 50'000;
 
 bool is_allowed(const evaluation_settings& settings, std::size_t dimension, std::size_t least) {
   return settings.resident_chains != switch_setting::off && settings.device != device_setting::host &&
