@@ -64,7 +64,9 @@ def sample(model: Path, data: Path, place: str, method: str) -> Run:
         max(float(x) for text in texts for x in re.findall(rf"([\d.]+) seconds \({phase}\)", text))
         for phase in ("Warm-up", "Sampling")
     )
-    said = "".join(f"{x['gradients']} gradients in warm-up, {x['metric']}, {len(x['coordinates'])} centred" for x in notes)
+    said = "".join(
+        f"{x['gradients']} gradients in warm-up, {x['metric']}, {len(x['coordinates'])} centred" for x in notes
+    )
     steps, second = [float(row[4]) for row in rows], float(np.mean([float(row[8]) for row in rows]))
     return Run(seconds, warm_up, sampling, steps, second, said)
 
