@@ -18,7 +18,7 @@ import numpy as np
 
 LEAST_GAIN, LEAST_EFFECTS_JUDGED = 3, 100_000
 DEPTH = 7
-STEPS = 2**DEPTH - 1
+STEPS = (1 << DEPTH) - 1
 PLACES = {
     "host": {"STANFUSE_DEVICE": "host"},
     "sections": {"STANFUSE_DEVICE": "opencl", "STANFUSE_RESIDENT_CHAINS": "0"},

@@ -11,4 +11,4 @@ $(BUILD)/benchmarks/resident/%: benchmarks/models/%.stan all
 	@$(COMMAND) build $< -o $@ >/dev/null
 
 bench-resident: $(RESIDENT_PROGRAMS) $(BUILD)/python/bench/ready ## time chains that stay on the device (needs a GPU)
-	@$(BENCH_PYTHON) benchmarks/resident.py $(RESIDENT_PROGRAMS) --fits auto "auto, not resident"
+	@$(BENCH_PYTHON) benchmarks/resident.py $(RESIDENT_PROGRAMS) --chains 1 4 --fits auto "auto, not resident"

@@ -17,7 +17,7 @@ struct array_window {
   std::ptrdiff_t apart = 0;
 
   std::size_t size() const { return count * columns; }
-  auto operator<=>(const array_window&) const = default;
+  auto operator<=>(const array_window&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// Another buffer's memory, with device copies of its own.

@@ -22,7 +22,7 @@ struct row_use {
   /// Bit i is set if a derivative by argument i is wanted; and if that argument is latent.
   unsigned varying = 0, latent = 0;
 
-  friend auto operator<=>(const row_use&, const row_use&) = default;
+  friend auto operator<=>(const row_use&, const row_use&) = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct row_code {

@@ -95,7 +95,7 @@ row_piece::row_piece(plan whole, stage sweep, std::size_t first, std::size_t cou
 /// A graph would share or simplify a node that is added anew, and the numbers must stay those of the frame.
 instruction& row_piece::node_at(int node) { return const_cast<instruction&>(whole_.code[node]); }
 
-int row_piece::add_input(instruction like, std::size_t size, std::shared_ptr<const buffer> derived) {
+int row_piece::add_input(const instruction& like, std::size_t size, std::shared_ptr<const buffer> derived) {
   const int node = whole_.code.add({.code = op::input,
                                     .extent = static_cast<std::uint32_t>(size),
                                     .offset = -whole_.code.size(),  // No other input is equal to it.

@@ -50,7 +50,7 @@ class row_piece {
 
   instruction& node_at(int node);
   int part_for(int array, const array_window& window);
-  int add_input(instruction like, std::size_t size, std::shared_ptr<const buffer> derived);
+  int add_input(const instruction& like, std::size_t size, std::shared_ptr<const buffer> derived);
   void cut_down(int node, std::size_t first);
 
   plan whole_;
