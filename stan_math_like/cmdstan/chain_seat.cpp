@@ -7,6 +7,7 @@
 #include "stan_math_like/platform/clock.hpp"
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/replay/batch_gain.hpp"
+#include "stan_math_like/samplers/residence.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -14,12 +15,13 @@ namespace {
 /// In additions; some 10 microseconds.
 constexpr std::size_t least_shared_work = 100'000;
 
-bool may_gain(const replay* recorded) {
+bool may_gain(const replay* recorded, std::size_t dimension) {
   const evaluation_settings& settings = current_settings();
   const batch_gain gain = recorded != nullptr ? gain_of_batches(*recorded) : batch_gain{};
   if (settings.batch == switch_setting::on) return gain.shared_work > 0;
   const bool may_use_device = settings.device == device_setting::opencl || !settings.schedule.empty() ||
                               (settings.device == device_setting::automatic && survey_drivers().accelerator);
+  if (may_use_device && recorded != nullptr && residence::beats_batches(*recorded, dimension)) return false;
   return gain.shared_work >= least_shared_work && (may_use_device ? gain.shares_launches : gain.shares_a_matrix);
 }
 
@@ -53,8 +55,8 @@ void chain_seat::judge(double density, std::span<const double> gradient) const {
   if (!std::isfinite(density) || !all_finite(gradient)) return;
   has_probed_ = true;
   chain_way unknown = chain_way::probing;
-  orders_.way.compare_exchange_strong(unknown,
-                                      may_gain(inner_.gradient_replay()) ? chain_way::together : chain_way::alone);
+  orders_.way.compare_exchange_strong(
+      unknown, may_gain(inner_.gradient_replay(), dimension()) ? chain_way::together : chain_way::alone);
 }
 
 bool chain_seat::must_ask(chain_way way) const {

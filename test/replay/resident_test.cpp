@@ -2,6 +2,7 @@
 #include <fstream>
 #include <thread>
 
+#include "stan_math_like/cmdstan/chain_crew.hpp"
 #include "stan_math_like/model/precision_model.hpp"
 #include "stan_math_like/opencl/device_list.hpp"
 #include "stan_math_like/samplers/auto_sampler.hpp"
@@ -216,6 +217,26 @@ TEST(ResidentChain, IsPreferredToBatchesForLongVectorsInDoubles) {
   EXPECT_FALSE(wins(all_on_host, 100'000));
   settings.precision = precision_setting::singles;
   EXPECT_FALSE(wins(settings, 100'000));
+}
+
+TEST(ResidentChain, SeveralRunApartAndEachAsItWouldAlone) {
+  const auto target = varying_effects(many_effects, "a ~ student_t(3, sin(a), tau);");
+  const evaluation_context context({.device = device_setting::opencl, .resident_chains = switch_setting::on});
+  const context_scope entered(context);
+  std::array<doubles, 3> ends;
+  const auto chain = [&](std::size_t index, const model& seen, const auto& /*cancelled*/) {
+    rng random(5);
+    const metric geometry(metric_kind::diagonal, seen.dimension());
+    nuts moves(seen, geometry, random, [](auto) {});
+    moves.move_to(doubles(seen.dimension(), 0.1));
+    const std::size_t replays = report_of(*target).replays;
+    moves.transition(1e-3, 3);
+    EXPECT_EQ(report_of(*target).replays, replays);
+    ends[index].assign(moves.current().position.begin(), moves.current().position.end());
+  };
+  chain(2, *target, false);
+  EXPECT_EQ(detail::run_chains(*target, 2, chain).batches, 0U);
+  EXPECT_THAT(ends, Each(ends[2]));
 }
 
 TEST(ResidentChain, IsMeasuredBetweenTrajectories) {
