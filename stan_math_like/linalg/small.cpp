@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::size_t most_small_products = 1024, most_checked_elements = 1024;
 
+/// A recording of rows can hold no call on the tape, so there all that might fit is spelt out.
+std::size_t limit_here(std::size_t usual) { return recording::current().keeps_rows ? std::size_t{1} << 26 : usual; }
+
 class small_matrix {
  public:
   explicit small_matrix(const array& x) : rows(x.rows()), cols(x.cols()), entries_(x.size()) {
@@ -88,7 +91,7 @@ array substitute(const auto& entry, bool is_upper, small_matrix&& x) {
 /// False if `x` is not traced.
 bool checks_each(const array& x, const auto& holds) {
   if (!is_traced(x)) return false;
-  if (x.size() > most_checked_elements) refuse_traced_value();
+  if (x.size() > limit_here(most_checked_elements)) refuse_traced_value();
   small_matrix entries(x);
   for (std::size_t j = 0; j < entries.cols; ++j) {
     for (std::size_t i = 0; i < entries.rows; ++i) require_of_point(holds(entries, i, j));
@@ -99,7 +102,7 @@ bool checks_each(const array& x, const auto& holds) {
 }  // namespace
 
 bool is_small_and_traced(std::size_t products, const array& a, const array& b) {
-  return products <= most_small_products && (is_traced(a) || (b && is_traced(b)));
+  return (is_traced(a) || (b && is_traced(b))) && products <= limit_here(most_small_products);
 }
 
 array small_product(const array& a, const array& b) {

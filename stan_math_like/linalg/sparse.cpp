@@ -4,6 +4,8 @@
 #include <stdexcept>
 
 #include "stan_math_like/linalg/taped.hpp"
+#include "stan_math_like/record/recording.hpp"
+#include "stan_math_like/rev/matrix_cl.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
@@ -49,6 +51,12 @@ array csr_times_vector(const csr_arrays& matrix, const array& vector) {
   if (vector.size() != static_cast<std::size_t>(matrix.cols)) {
     throw std::invalid_argument(concat(function, ": n is ", matrix.cols, " and b has ", vector.size(),
                                        " elements, but they must match in size"));
+  }
+  // A recording of rows can hold no call on the tape.
+  if (this_thread.recorder != nullptr && this_thread.recorder->keeps_rows) {
+    std::vector<var> sums(matrix.rows);
+    for_each_entry(matrix, [&](int k, int i, int j) { sums[i] += element(matrix.weights, k) * element(vector, j); });
+    return collect(sums.size(), 1, [&](std::size_t i) { return sums[i]; });
   }
   const taped_matrix w(matrix.weights);
   const taped_matrix b(vector);

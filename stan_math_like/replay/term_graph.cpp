@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <ranges>
 #include <utility>
 
 #include "stan_math_like/record/cannot_record.hpp"
@@ -48,9 +50,23 @@ term_graph::term_graph(term_list list, std::span<const std::uint32_t> latent)
   for (std::size_t t = 0; t < values_.size(); ++t)
     starts_[t + 1].higher = starts_[t].higher + (code_of(t) != nullptr ? code_of(t)->higher.size() : 0);
   higher_.resize(starts_.back().higher);
+  list_followers();
   const std::vector<std::uint32_t> columns = list_slopes();
   slopes_.assign(columns.size(), 1);
   list_entries(columns);
+}
+
+/// A comparison has no edges, but follows its arguments.
+void term_graph::list_followers() {
+  std::vector<bool> follows(values_.size());
+  for (const std::uint32_t input : latent_) follows[input] = true;
+  for (std::uint32_t t = list_.inputs; t < values_.size(); ++t) {
+    bool found = std::ranges::any_of(edges_of(t), [&](const auto& edge) { return follows[edge.from]; });
+    for (std::uint32_t k = list_.terms[t].first_argument; k < list_.terms[t + 1].first_argument; ++k)
+      found = found || follows[list_.arguments[k]];
+    follows[t] = found;
+    (found ? followers_ : bystanders_).push_back(t);
+  }
 }
 
 /// Returns the latent input of each slope.
@@ -130,25 +146,30 @@ inline void term_graph::call(std::size_t t, bool is_whole) {
     higher_[starts_[t].higher + k] = registers[code.higher[k]];
 }
 
+inline void term_graph::evaluate(std::size_t t) {
+  if (list_.terms[t].code != term_list::linear) return call(t, false);
+  // The total over all observations is one term, and the line searches compare its last digits.
+  long double total = list_.terms[t].offset;
+  for (const auto& edge : edges_of(t)) total += edge.weight * values_[edge.from];
+  values_[t] = static_cast<double>(total);
+}
+
 bool term_graph::move_to(std::span<const double> point, std::span<double> latent_gradient) {
   has_slopes_ = has_all_derivatives_ = false;
-  std::ranges::copy(point, values_.begin());
-  for (std::size_t t = list_.inputs; t < values_.size(); ++t) {
-    if (list_.terms[t].code != term_list::linear) {
-      call(t, false);
-      continue;
-    }
-    // The total over all observations is one term, and the line searches compare its last digits.
-    long double total = list_.terms[t].offset;
-    for (const auto& edge : edges_of(t)) total += edge.weight * values_[edge.from];
-    values_[t] = static_cast<double>(total);
+  for (const std::uint32_t input : latent_) values_[input] = point[input];
+  const auto bits = [](double x) { return std::bit_cast<std::uint64_t>(x); };
+  if (!std::exchange(has_values_, true) ||
+      !std::ranges::equal(point, std::span(values_).first(point.size()), {}, bits, bits)) {
+    std::ranges::copy(point, values_.begin());
+    for (const std::uint32_t t : bystanders_) evaluate(t);
   }
+  for (const std::uint32_t t : followers_) evaluate(t);
   for (const auto& [lesser, greater] : list_.requirements) {
     if (!(values_[lesser] <= values_[greater])) return false;
   }
   std::ranges::fill(adjoints_, 0.0);
   adjoints_[list_.result] = 1;
-  for (std::size_t t = values_.size(); t-- > list_.inputs;) {
+  for (const std::uint32_t t : std::views::reverse(followers_)) {
     if (adjoints_[t] == 0) continue;
     for (const auto& edge : latent_edges_of(t)) adjoints_[edge.from] += stopped_product(adjoints_[t], edge.weight);
   }
@@ -158,7 +179,7 @@ bool term_graph::move_to(std::span<const double> point, std::span<double> latent
 
 void term_graph::find_slopes() {
   if (std::exchange(has_slopes_, true)) return;
-  for (std::size_t t = list_.inputs; t < values_.size(); ++t) {
+  for (const std::uint32_t t : followers_) {
     if (slope_count(t) == 0) continue;
     double* const own = &slopes_[starts_[t].slope];
     std::fill_n(own, slope_count(t), 0.0);
@@ -174,7 +195,7 @@ const sparse_hessian& term_graph::hessian() {
   find_slopes();
   hessian_.values.assign(hessian_.rows.size(), 0.0);
   const std::uint32_t* entry = entries_.data();
-  for (std::size_t t = list_.inputs; t < values_.size(); ++t) {
+  for (const std::uint32_t t : followers_) {
     for_each_bend(t, [&](std::size_t b, std::uint32_t x, std::uint32_t y, double share) {
       const double weight = share * stopped_product(adjoints_[t], higher_[starts_[t].higher + b]);
       if (weight == 0) return void(entry += slope_count(x) * slope_count(y));
@@ -192,7 +213,7 @@ const sparse_hessian& term_graph::hessian() {
 /// here too, since those read the same entries.
 void term_graph::push_forward(std::span<const double> covariance) {
   const std::uint32_t* entry = entries_.data();
-  for (std::size_t t = list_.inputs; t < values_.size(); ++t) {
+  for (const std::uint32_t t : followers_) {
     for (const auto& edge : latent_edges_of(t)) moves_[t] += stopped_product(edge.weight, moves_[edge.from]);
     if (covariance.empty()) continue;
     for_each_bend(t, [&](std::size_t b, std::uint32_t x, std::uint32_t y, double share) {

@@ -47,7 +47,8 @@ class term_graph {
   /// `latent` lists inputs, in the Hessian's order. Throws `cannot_record` if the products would be too many.
   term_graph(term_list list, std::span<const std::uint32_t> latent);
 
-  /// False if a requirement fails there. Else fills the gradient by the latent inputs.
+  /// False if a requirement fails there. Else fills the gradient by the latent inputs. Where only those have moved, it
+  /// leaves the terms that do not depend on them as they are.
   bool move_to(std::span<const double> point, std::span<double> latent_gradient);
 
   double value() const { return values_[list_.result]; }
@@ -71,16 +72,20 @@ class term_graph {
   std::size_t slope_count(std::size_t t) const { return starts_[t + 1].slope - starts_[t].slope; }
   void for_each_bend(std::size_t t, const auto& visit);
 
+  void list_followers();
   std::vector<std::uint32_t> list_slopes();
   void list_entries(const std::vector<std::uint32_t>& columns);
 
   void call(std::size_t t, bool is_whole);
+  void evaluate(std::size_t t);
   void find_slopes();
   void push_forward(std::span<const double> covariance);
   void pull_through_slopes(std::size_t t, std::span<double> by_weight);
 
   term_list list_;
   std::vector<std::uint32_t> latent_;
+  /// The later terms whose values follow the latent inputs, and all the others. Both rise.
+  std::vector<std::uint32_t> followers_, bystanders_;
   std::vector<term_starts> starts_;
   /// For each latent edge of a term with slopes, where each slope of its operand lies among the term's.
   std::vector<std::uint32_t> places_;
@@ -94,7 +99,7 @@ class term_graph {
   /// The gradients by the latent inputs of all that an operand of a bend depends on.
   std::vector<double> slopes_;
   sparse_hessian hessian_;
-  bool has_slopes_ = false, has_all_derivatives_ = false;
+  bool has_values_ = false, has_slopes_ = false, has_all_derivatives_ = false;
 
   // Of `pull_back`. A term's `move` is to it what the two last parts of that sum are to f.
   std::vector<double> moves_, spreads_, pulls_, slope_pulls_;
