@@ -50,11 +50,9 @@ void run_marginalized(void (*method)(const method_context&), const method_contex
   const job_files first(given, chains, 0);
   const marginal_model target(context.target, split_at_commas(given.text("marginalize")),
                               method == optimize_method ? mode : draws,
-                              method == pathfinder_method ? data_source() : first.init().values);
+                              method == pathfinder_method ? data_source() : first.init().values, context.say);
   method({target, given, context.record, context.say});
 
-  if (const std::string reason = target.inexact_because(); !reason.empty())
-    context.say(concat("The Laplace approximation took third derivatives by differences, since ", reason, '.'));
   rng random = context.random_for(first);
   const std::vector<double> log_ratios = target.log_ratios(draws_at_mode, random);
   if (!log_ratios.empty()) context.say(verdict_on_ratios(log_ratios));

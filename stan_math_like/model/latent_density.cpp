@@ -7,6 +7,7 @@
 
 #include "stan_math_like/model/hessian.hpp"
 #include "stan_math_like/model/vectors.hpp"
+#include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/replay/colouring.hpp"
 #include "stan_math_like/replay/hessian_query.hpp"
 #include "stan_math_like/replay/term_graph.hpp"
@@ -17,6 +18,9 @@ namespace {
 
 /// Of a Hessian that comes from products.
 constexpr std::size_t most_latent_entries = std::size_t{1} << 24;
+
+/// A mode is sought to the last digits, and differences would magnify the rounding of floats.
+auto rows_in_doubles() { return scoped_value(this_thread.rows_in_singles, false); }
 
 bool has_nan(std::span<const double> values) {
   return std::ranges::any_of(values, [](double x) { return std::isnan(x); });
@@ -58,6 +62,7 @@ void latent_density::leave_graph() {
 }
 
 double latent_density::move_to(std::span<const double> point) {
+  const auto precision = rows_in_doubles();
   is_exact_ = graph_ && graph_->move_to(point, gradient_);
   if (!is_exact_ && may_record_) {
     hessian_query asked{.point = point, .terms = &graph_, .latent = latent_};
@@ -71,6 +76,7 @@ double latent_density::move_to(std::span<const double> point) {
 }
 
 const sparse_hessian& latent_density::hessian() {
+  const auto precision = rows_in_doubles();
   if (is_exact_) {
     if (const sparse_hessian& exact = graph_->hessian(); !has_nan(exact.values)) return exact;
     leave_graph();
@@ -135,6 +141,7 @@ void latent_density::add_differences(std::span<const double> covariance, std::sp
 
 std::vector<double> latent_density::pull_back(double weight, std::span<const double> covariance,
                                               std::span<const double> direction) {
+  const auto precision = rows_in_doubles();
   std::vector<double> gradient(target_.dimension());
   if (is_exact_) {
     graph_->pull_back(weight, covariance, direction, gradient);

@@ -31,13 +31,27 @@ double lengthened(latent_problem& problem, double& value) {
   return length;
 }
 
+/// How far rounding moves the value. Where large terms cancel, as those of huge counts do, its size does not tell.
+double measured_noise(latent_problem& problem, double slope, double value) {
+  double noise = 0;
+  for (const double length : {0.003, 0.007, 0.013}) {
+    const double miss = std::fabs(value_after(problem, length) - value - slope * length * (1 - length / 2));
+    if (std::isfinite(miss)) noise = std::max(noise, 8 * miss);
+  }
+  return noise;
+}
+
 /// The length that was taken; or 0, with the problem where it was.
 double search_along_step(latent_problem& problem, double slope, double& value) {
   constexpr int most_halvings = 200;
-  const double noise = slope <= small_slope ? HUGE_VAL : 1e-14 * std::fabs(value);
+  double noise = slope <= small_slope ? HUGE_VAL : 1e-14 * std::fabs(value);
   double length = 1;
   for (int halvings = 0; halvings < most_halvings && length * slope > 1e-6 * settled_slope; ++halvings, length /= 2) {
     const double found = value_after(problem, length), gain = found - value;
+    if (halvings == 0 && slope < 1 && std::isfinite(found) && gain < 1e-4 * slope - noise) {
+      noise = std::max(noise, measured_noise(problem, slope, value));
+      problem.move_by(length);
+    }
     if (std::isinf(found) || gain < 1e-4 * length * slope - noise) continue;
     value = found;
     return length == 1 && gain > 0.6 * slope + noise ? lengthened(problem, value) : length;

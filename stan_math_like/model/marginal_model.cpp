@@ -64,8 +64,11 @@ class marginal_model::search final : public latent_problem {
     const auto refusal = [&](std::string_view why) {
       return std::domain_error(concat("cannot marginalize ", comma_list(owner_.names_), ": ", why));
     };
-    if (!std::isfinite(value))
-      throw refusal("the log density or its gradient is not finite where the search for their mode starts");
+    if (!std::isfinite(value)) {
+      const std::string place = owner_.joint_.find_infinite_term(point);
+      throw refusal(concat("the log density or its gradient is not finite where the search for their mode starts, ",
+                           "which their initial values can move", place.empty() ? "" : ". ", place));
+    }
     try {
       at_mode_ = climb_to_mode(*this, value, marginal_limits);
     } catch (const std::domain_error& why) {
@@ -160,8 +163,9 @@ class marginal_model::lease {
   std::unique_ptr<search> held_;
 };
 
-marginal_model::marginal_model(const model& joint, std::vector<std::string> names, purpose use, data_source start)
-    : joint_(joint), names_(std::move(names)), use_(use) {
+marginal_model::marginal_model(const model& joint, std::vector<std::string> names, purpose use, data_source start,
+                               message_sink say)
+    : joint_(joint), names_(std::move(names)), use_(use), say_(std::move(say)) {
   check_latent_names(joint, names_);
   for (std::uint32_t i = 0; const std::string& column : joint.unconstrained_names())
     (std::ranges::find(names_, variable_of(column)) != names_.end() ? latent_ : outer_).push_back(i++);
@@ -223,9 +227,10 @@ double marginal_model::find_mode(search& inner, std::span<const double> point) c
     inner.best = *value;
     best_mode_ = picked(inner.point, latent_);
   }
-  if (const std::string_view reason = inner.density.inexact_because(); !reason.empty()) {
-    const std::lock_guard lock(guard_);
-    inexact_because_ = reason;
+  if (const std::string_view reason = inner.density.inexact_because(); say_ && !reason.empty()) {
+    std::call_once(
+        told_of_differences_, say_,
+        concat("The Laplace approximation takes derivatives by differences, which is slow, since ", reason, '.'));
   }
   return *value;
 }
@@ -286,11 +291,6 @@ std::vector<double> marginal_model::log_ratios(std::size_t count, rng& random) c
   }
   std::ranges::sort(all);
   return all;
-}
-
-std::string marginal_model::inexact_because() const {
-  const std::lock_guard lock(guard_);
-  return inexact_because_;
 }
 
 }  // namespace stan_math_like::detail

@@ -26,8 +26,9 @@ class marginal_model final : public model {
   };
 
   /// `names` are of whole parameters; std::invalid_argument if one is not. The search for their mode starts from what
-  /// `start` gives, and else from 0.
-  marginal_model(const model& joint, std::vector<std::string> names, purpose use, data_source start = {});
+  /// `start` gives, and else from 0. `say` hears once if third derivatives have to be differences.
+  marginal_model(const model& joint, std::vector<std::string> names, purpose use, data_source start = {},
+                 message_sink say = {});
   ~marginal_model() override;
 
   std::string name() const override { return joint_.name(); }
@@ -43,9 +44,6 @@ class marginal_model final : public model {
   /// `purpose::mode`, at `count` new draws around the last point that was written. All are 0 where it is exact.
   std::vector<double> log_ratios(std::size_t count, rng& random) const;
 
-  /// Why some third derivatives have been differences; empty if none was.
-  std::string inexact_because() const;
-
  private:
   class search;
   class lease;
@@ -57,6 +55,7 @@ class marginal_model final : public model {
   const model& joint_;
   std::vector<std::string> names_;
   purpose use_;
+  message_sink say_;
   std::vector<std::uint32_t> latent_, outer_;  // Places in the joint point.
   std::vector<double> start_;
   std::string transformed_;  // A latent parameter that has a transform, if any has.
@@ -64,7 +63,7 @@ class marginal_model final : public model {
   mutable std::mutex guard_;
   mutable std::array<std::vector<std::unique_ptr<search>>, 4> idle_;  // By terms.
   mutable std::vector<double> log_ratios_;
-  mutable std::string inexact_because_;
+  mutable std::once_flag told_of_differences_;
   // For `purpose::mode`.
   mutable std::vector<double> best_mode_, last_written_;
 };

@@ -138,6 +138,66 @@ TEST(EmbeddedLaplace, SolvesForTheMomentsOfANormalPosterior) {
   EXPECT_LT(draw[2], 1e-11);
 }
 
+TEST(EmbeddedLaplace, GivesOneResultForAllSolversAndBlockSizes) {
+  const std::string likelihood = "return student_t_lpdf(y | 3, t + 0.3 * t[{2, 1, 4, 3}], s);";
+  const auto usual = with_likelihood(likelihood, usual_covariance);
+  expect_gradient_of_its_value(*usual, {0.4, -0.7});
+  for (const int block : {1, 2, 4}) {
+    for (const int solver : {1, 2, 3}) {
+      const std::string body = concat("target += laplace_marginal_tol(f, (y, s), ", block,
+                                      ", K, (a, ), (y / 2, 1e-8, 100, ", solver, ", 0, 0));");
+      expect_close(density_at(*with_likelihood(likelihood, usual_covariance, body), {0.4, -0.7}),
+                   density_at(*usual, {0.4, -0.7}), 1e-9);
+    }
+  }
+}
+
+// With one seed, equal approximations give equal draws.
+TEST(EmbeddedLaplace, EachReadyLikelihoodIsTheOneThatItNames) {
+  const std::array<std::string, 4> kinds[] = {
+      {"poisson_log", "{3, 0, 7, 1}", "{2, 1, 4, 3}", "poisson_log_lpmf({0, 3, 1, 7} | t + s * y)"},
+      {"neg_binomial_2_log", "{3, 0, 7, 1}", "{2, 1, 4, 3}, s * exp(y)",
+       "neg_binomial_2_log_lpmf({0, 3, 1, 7} | t + s * y, s * exp(y))"},
+      {"bernoulli_logit", "{1, 0, 2, 1}", "{1, 1, 3, 1}",
+       "binomial_logit_lpmf({1, 0, 2, 1} | {1, 1, 3, 1}, t + s * y) - log(3)"}};
+  for (const auto& [kind, counts, groups, written] : kinds) {
+    const auto results = [&, likelihood = "return " + written + ';'](const std::string& density,
+                                                                     const std::string& draw) {
+      const auto target = with_likelihood(likelihood, usual_covariance, "target += " + density + ';',
+                                          "generated quantities { vector[4] t = " + draw + "; }");
+      doubles all(6);
+      rng random(1);
+      target->write_draw(doubles{0.4, -0.7}, all, {}, random);
+      std::ranges::copy(density_at(*target, {0.4, -0.7}), std::back_inserter(all));
+      return all;
+    };
+    const doubles wanted =
+        results("laplace_marginal(f, (y, s), 1, K, (a, ))", "laplace_latent_rng(f, (y, s), 1, K, (a, ))");
+    for (const std::string tol : {"", "tol_"}) {
+      const std::string rest = concat(groups, ", s * y, 1, K, (a, )", tol.empty() ? ")" : ", (y, 1e-9, 50, 2, 9, 1))");
+      SCOPED_TRACE(tol + kind);
+      expect_close(results(concat("laplace_marginal_", tol, kind, "_lpmf(", counts, " | ", rest),
+                           concat("laplace_latent_", tol, kind, "_rng(", counts, ", ", rest)),
+                   wanted, 1e-9);
+    }
+  }
+}
+
+TEST(EmbeddedLaplace, RunsInLoopsAndBranchesAndOnDataAlone) {
+  const std::string likelihood = R"(real total = 0;
+    for (i in 1:4) if (t[i] > y[i]) total -= square(t[i] - y[i]) / s; else total -= 3 * square(t[i] - y[i]);
+    return total;)";
+  const auto term = [](const std::string& j) { return concat("laplace_marginal(f, (y * ", j, ", s), 1, K, (a, ))"); };
+  std::string spelt = "target += laplace_marginal(f, (y, 1.5), 1, K, (2.0, ))";
+  const std::string looped = spelt + "; for (j in 1:40) if (a > 0.03 * j) target += " + term("j") + ';';
+  for (int j = 1; j <= 33; ++j) spelt += " + " + term(concat(j));
+  const auto target = with_likelihood(likelihood, usual_covariance, looped);
+  density_at(*target, {1, 1});
+  expect_close(density_at(*target, {0, -0.7}),
+               density_at(*with_likelihood(likelihood, usual_covariance, spelt + ';'), {0, -0.7}));
+  expect_gradient_of_its_value(*target, {0, -0.7}, 1e-6);
+}
+
 TEST(EmbeddedLaplace, TakesAnyNumberOfCountsForEachElement) {
   const std::string likelihood = "return poisson_log_lpmf({3, 0, 7, 1, 2, 5} | (t + s * y)[{1, 1, 4, 2, 4, 4}]);";
   const std::string ready =

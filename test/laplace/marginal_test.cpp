@@ -39,6 +39,10 @@ const std::string linear_body = priors + "target += normal_lpdf(y | a + b * x + 
 const std::string poisson_body = priors + "target += poisson_log_lpmf(counts | a + b * x + u[g] + v[h]);";
 const doubles outer_point{0.2, -0.4, 0.3, -0.6};
 
+marginal_model without_differences(const model& joint, std::vector<std::string> names) {
+  return {joint, std::move(names), purpose::draws, {}, [](std::string_view said) { ADD_FAILURE() << said; }};
+}
+
 TEST(Marginalize, IsExactForALinearMixedModelHoweverItIsWritten) {
   const doubles wanted = density_at(*model_of_text(mixed_program("", R"(target += multi_normal_lpdf(y | a + b * x,
     add_diag(su^2 * tcrossprod(G) + sv^2 * tcrossprod(H), 0.09));)")),
@@ -48,12 +52,13 @@ TEST(Marginalize, IsExactForALinearMixedModelHoweverItIsWritten) {
       {"vector<multiplier=su>[30] u; array[7] real<offset=a, multiplier=sv> v;",
        priors + "for (n in 1:N) target += normal_lpdf(y[n] | a + b * x[n] + u[g[n]] + v[h[n]], 0.3);"},
       {plain_effects, R"(target += std_normal_lpdf(u) + std_normal_lpdf(v);
-                         target += normal_lpdf(y | a + b * x + G * (su * u) + sv * H * v, 0.3);)"}};
+                         target += normal_lpdf(y | a + b * x + G * (su * u) + sv * H * v, 0.3);)"},
+      {plain_effects, priors + R"(target += normal_lpdf(y | a + b * x + u[g] +
+         csr_matrix_times_vector(N, 7, ones_vector(N), h, linspaced_int_array(N + 1, 1, N + 1), v), 0.3);)"}};
   for (const auto& [effects, body] : spellings) {
     const auto joint = model_of_text(mixed_program(effects, body));
-    const marginal_model target(*joint, {"v", "u"}, purpose::draws);
+    const marginal_model target = without_differences(*joint, {"v", "u"});
     expect_close(density_at(target, outer_point), wanted, 1e-11);
-    EXPECT_EQ(target.inexact_because(), "");
     EXPECT_THAT(target.unconstrained_names(), testing::ElementsAre("a", "b", "su", "sv"));
     doubles draw(41);
     rng random(1);
@@ -66,23 +71,96 @@ TEST(Marginalize, HasTheGradientOfItsValue) {
   for (const std::string& body :
        {poisson_body, priors + "counts ~ neg_binomial_2_log(a + b * x + u[g] .* (1 + 0.2 * tanh(v[h])), 3 * su);",
         std::string("u[1] ~ normal(0, 1); u[2:30] ~ normal(b * u[1:29], su); v ~ logistic(0, sv);"
-                    "y ~ student_t(5, a + u[g], exp(v[h]));")}) {
+                    "y ~ student_t(5, a + u[g], 0.3 + exp(v[h]));"),
+        priors + "for (n in 1:N) y[n] ~ normal(a + u[g[n]], v[h[n]] > 0 ? 1 + v[h[n]]^2 / 9 : 1 + v[h[n]]^2 / 7);"
+                 "v ~ normal(sin(linspaced_vector(7, 1, 7)), 0.3);"}) {
     const auto joint = model_of_text(mixed_program(plain_effects, body));
-    const marginal_model target(*joint, {"u", "v"}, purpose::draws);
-    expect_gradient_of_its_value(target, outer_point);
-    EXPECT_EQ(target.inexact_because(), "");
+    expect_gradient_of_its_value(without_differences(*joint, {"u", "v"}), outer_point);
   }
 }
 
-// The sparse matrix product runs on the tape.
+// Each is too large for a replay to spell it out.
+TEST(Marginalize, IsExactThroughAlgebraOnMatrices) {
+  const auto program = [](const std::string& effects, const std::string& body) {
+    return model_of_text(concat(R"(transformed data {
+        int J = 600, N = 40;
+        array[J] row_vector[2] y; matrix[J, 2] Y; array[N] real x; vector[N] w;
+        for (j in 1:J) { y[j] = [sin(j * j), cos(3 * j)]; Y[j] = y[j]; }
+        for (n in 1:N) { x[n] = 0.3 * n; w[n] = sin(n); }
+      }
+      parameters { vector<lower=0>[2] s; cholesky_factor_corr[2] R; )",
+                                effects, R"(} model {
+      matrix[2, 2] L = diag_pre_multiply(s, R);
+      matrix[N, N] K = add_diag(gp_exp_quad_cov(x, s[1], s[2]), 0.01);)",
+                                body, '}'));
+  };
+  const std::string slopes = "target += multi_normal_lpdf(y | [0, 0], add_diag(L * L', 1));";
+  const std::string process = "target += multi_normal_lpdf(w | 0 * w, add_diag(K, 1));";
+  const std::array<std::string, 3> cases[] = {
+      {slopes, "array[J] row_vector[2] z;",
+       "target += multi_normal_cholesky_lpdf(z | [0, 0], L); for (j in 1:J) target += normal_lpdf(y[j] | z[j], 1);"},
+      {slopes, "matrix[2, J] z;", "target += std_normal_lpdf(to_vector(z)) + std_normal_lpdf(to_vector(Y' - L * z));"},
+      {process, "vector[N] z;", "target += multi_normal_lpdf(z | 0 * w, K) + normal_lpdf(w | z, 1);"},
+      {process, "vector[N] z;", "target += std_normal_lpdf(z) + normal_lpdf(w | cholesky_decompose(K) * z, 1);"}};
+  for (const auto& [closed_form, effects, body] : cases) {
+    SCOPED_TRACE(body);
+    const auto joint = program(effects, body), known = program("", closed_form);
+    const marginal_model target = without_differences(*joint, {"z"});
+    for (const doubles& point : {doubles{0.2, -0.4, 0.3}, doubles{-1, 0.5, -0.8}})
+      expect_close(density_at(target, point), density_at(*known, point), 1e-10);
+  }
+}
+
+// The values are those of family.stan's first form, in 50 digits.
+TEST(Marginalize, MatchesFiftyDigits) {
+  const auto joint = model_of_text(R"(
+    transformed data { array[12] real x; array[12] int y; for (n in 1:12) { x[n] = 0.4 * n; y[n] = n * n % 7; } }
+    parameters { real<lower=0> alpha, rho, eta; vector[12] theta; }
+    model { target += multi_normal_lpdf(theta | zeros_vector(12), add_diag(gp_exp_quad_cov(x, alpha, rho), 1e-3));
+            target += poisson_log_lpmf(y | theta); })");
+  const marginal_model target = without_differences(*joint, {"theta"});
+  expect_close(density_at(target, {0.3, -0.2, 0.4}), {-24.719678629257, -2.2767857434128, 2.1914146430792, 1}, 1e-10);
+  expect_close(density_at(target, {-9, 0, 0}), {-36.470328395782, 1.0000012861151, 1.0000004103117, 1}, 1e-10);
+}
+
+// With a variance v, the mode t of each count y solves y - exp(t) - t / v = 0.
+TEST(LaplaceOfBothKinds, FindsTheModeOfHugeCountsAndOfNone) {
+  const std::string counts = "transformed data { array[5] int y = {2000000000, 0, 123456789, 1, 987654321}; }";
+  const auto joint = model_of_text(counts + R"(parameters { real p; vector[5] t; }
+    model { target += normal_lpdf(t | 0, exp(p / 2)) + poisson_log_lpmf(y | t); })");
+  const auto embedded = model_of_text(
+      concat("functions { matrix K(real p) { return exp(p) * identity_matrix(5); } }", counts, R"(parameters { real p; }
+    model { target += laplace_marginal_poisson_log_lpmf(y | {1, 2, 3, 4, 5}, zeros_vector(5), 1, K, (p, )); })"));
+  const marginal_model marginal = without_differences(*joint, {"t"});
+  for (double p = -12; p < 20; p += 0.25) {
+    const long double v = std::exp(static_cast<long double>(p));
+    long double value = 0, slope = 0;
+    for (const long double y : {2e9, 0.0, 123456789.0, 1.0, 987654321.0}) {
+      long double t = 0, reach = 32;
+      for (int halvings = 0; halvings < 90; ++halvings, reach /= 2) t += y - std::exp(t) - t / v > 0 ? reach : -reach;
+      const long double curvature = v * std::exp(t);
+      value += y * t - std::exp(t) - std::lgamma(y + 1) - t * t / (2 * v) - std::log1p(curvature) / 2;
+      slope += t * t / (2 * v) - curvature * (1 + t / (1 + curvature)) / (2 * (1 + curvature));
+    }
+    for (const model* target : std::initializer_list<const model*>{&marginal, embedded.get()}) {
+      const doubles found = density_at(*target, {p});
+      EXPECT_NEAR(found[0], value, 5e-5) << p;  // The terms that cancel are near 4e10.
+      EXPECT_NEAR(found[1], slope, 1e-8 * (1 + std::fabs(slope))) << p;
+    }
+  }
+}
+
+// The eigenvalues, whose sum is `a`, come from the tape.
 TEST(Marginalize, TakesDifferencesWhereItMust) {
   const auto joint = model_of_text(mixed_program(plain_effects, poisson_body));
-  const auto taped = model_of_text(mixed_program(plain_effects, priors + R"(target += poisson_log_lpmf(counts | a +
-    b * x + u[g] + csr_matrix_times_vector(N, 7, ones_vector(N), h, linspaced_int_array(N + 1, 1, N + 1), v));)"));
-  const marginal_model target(*taped, {"u", "v"}, purpose::draws);
+  const auto taped = model_of_text(mixed_program(plain_effects, priors + R"(target += poisson_log_lpmf(counts |
+    sum(eigenvalues_sym([[a, b], [b, 0]])) + b * x + u[g] + v[h]);)"));
+  std::vector<std::string> said;
+  const marginal_model target(*taped, {"u", "v"}, purpose::draws, {}, [&](auto line) { said.emplace_back(line); });
+  density_at(target, {0, 1, 0, 0});
   expect_close(density_at(target, outer_point),
                density_at(marginal_model(*joint, {"u", "v"}, purpose::draws), outer_point), 1e-6);
-  EXPECT_NE(target.inexact_because(), "");
+  EXPECT_THAT(said, testing::ElementsAre(HasSubstr("by differences")));
 }
 
 TEST(Marginalize, ForDrawsNoResultDependsOnAnotherCall) {
