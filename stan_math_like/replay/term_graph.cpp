@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <ranges>
 #include <utility>
 
 #include "stan_math_like/record/cannot_record.hpp"
@@ -43,6 +42,7 @@ void term_graph::for_each_bend(std::size_t t, const auto& visit) {
 term_graph::term_graph(term_list list, std::span<const std::uint32_t> latent)
     : list_(std::move(list)),
       latent_(latent.begin(), latent.end()),
+      first_follower_(list_.runs[list_.first_following_run]),
       starts_(list_.terms.size()),
       values_(list_.terms.size() - 1),
       adjoints_(values_.size()) {
@@ -50,23 +50,9 @@ term_graph::term_graph(term_list list, std::span<const std::uint32_t> latent)
   for (std::size_t t = 0; t < values_.size(); ++t)
     starts_[t + 1].higher = starts_[t].higher + (code_of(t) != nullptr ? code_of(t)->higher.size() : 0);
   higher_.resize(starts_.back().higher);
-  list_followers();
   const std::vector<std::uint32_t> columns = list_slopes();
   slopes_.assign(columns.size(), 1);
   list_entries(columns);
-}
-
-/// A comparison has no edges, but follows its arguments.
-void term_graph::list_followers() {
-  std::vector<bool> follows(values_.size());
-  for (const std::uint32_t input : latent_) follows[input] = true;
-  for (std::uint32_t t = list_.inputs; t < values_.size(); ++t) {
-    bool found = std::ranges::any_of(edges_of(t), [&](const auto& edge) { return follows[edge.from]; });
-    for (std::uint32_t k = list_.terms[t].first_argument; k < list_.terms[t + 1].first_argument; ++k)
-      found = found || follows[list_.arguments[k]];
-    follows[t] = found;
-    (found ? followers_ : bystanders_).push_back(t);
-  }
 }
 
 /// Returns the latent input of each slope.
@@ -131,27 +117,45 @@ void term_graph::list_entries(const std::vector<std::uint32_t>& columns) {
   });
 }
 
-inline void term_graph::call(std::size_t t, bool is_whole) {
-  const term_list::term& what = list_.terms[t];
-  const row_code& code = *list_.codes[what.code];
-  double* const registers = registers_[what.code].data();
-  for (std::uint32_t k = what.first_argument; k < list_.terms[t + 1].first_argument; ++k)
-    registers[k - what.first_argument] = values_[list_.arguments[k]];
-  run_scalar_code(code.steps, registers, nullptr);
-  if (is_whole) run_scalar_code(code.further_steps, registers, nullptr);
-  values_[t] = registers[code.value];
-  for (std::size_t k = 0, count = is_whole ? code.slopes.size() : code.latent_operands; k < count; ++k)
-    list_.edges[what.first_edge + k].weight = registers[code.slopes[k]];
-  for (std::size_t k = 0, count = is_whole ? code.higher.size() : code.bends.size(); k < count; ++k)
-    higher_[starts_[t].higher + k] = registers[code.higher[k]];
+/// Spare lanes repeat the last call.
+template <std::size_t Lanes>
+void term_graph::call(std::size_t first, std::size_t end, bool is_whole) {
+  const term_list::term& like = list_.terms[first];
+  const row_code& code = *list_.codes[like.code];
+  const std::size_t arity = list_.terms[first + 1].first_argument - like.first_argument;
+  const std::size_t slopes = is_whole ? code.slopes.size() : code.latent_operands;
+  const std::size_t higher = is_whole ? code.higher.size() : code.bends.size();
+  double* const registers = registers_[like.code].data();
+  for (std::size_t done = 0; done < end - first; done += Lanes) {
+    const std::size_t count = std::min(Lanes, end - first - done);
+    const std::uint32_t* const arguments = list_.arguments.data() + like.first_argument + done * arity;
+    for (std::size_t k = 0; k < arity; ++k) {
+      for (std::size_t i = 0; i < Lanes; ++i)
+        registers[k * Lanes + i] = values_[arguments[std::min(i, count - 1) * arity + k]];
+    }
+    code.run(registers, is_whole);
+    for (std::size_t i = 0, t = first + done; i < count; ++i, ++t) {
+      values_[t] = registers[code.value * Lanes + i];
+      term_list::edge* const edges = list_.edges.data() + list_.terms[t].first_edge;
+      for (std::size_t k = 0; k < slopes; ++k) edges[k].weight = registers[code.slopes[k] * Lanes + i];
+      for (std::size_t k = 0; k < higher; ++k) higher_[starts_[t].higher + k] = registers[code.higher[k] * Lanes + i];
+    }
+  }
 }
 
-inline void term_graph::evaluate(std::size_t t) {
-  if (list_.terms[t].code != term_list::linear) return call(t, false);
-  // The total over all observations is one term, and the line searches compare its last digits.
-  long double total = list_.terms[t].offset;
-  for (const auto& edge : edges_of(t)) total += edge.weight * values_[edge.from];
-  values_[t] = static_cast<double>(total);
+void term_graph::evaluate(std::size_t run, bool is_whole) {
+  const std::size_t first = list_.runs[run], end = list_.runs[run + 1];
+  if (const row_code* const code = code_of(first))
+    return code->machine ? call<machine_code::wide>(first, end, is_whole) : call<1>(first, end, is_whole);
+  for (std::size_t t = first; t < end; ++t) {
+    const auto added_to = [&](auto total) {
+      for (const auto& edge : edges_of(t)) total += edge.weight * values_[edge.from];
+      return static_cast<double>(total);
+    };
+    // The total over all observations is one term, and the line searches compare its last digits.
+    const double offset = list_.terms[t].offset;
+    values_[t] = edges_of(t).size() > 64 ? added_to(static_cast<long double>(offset)) : added_to(offset);
+  }
 }
 
 bool term_graph::move_to(std::span<const double> point, std::span<double> latent_gradient) {
@@ -161,15 +165,15 @@ bool term_graph::move_to(std::span<const double> point, std::span<double> latent
   if (!std::exchange(has_values_, true) ||
       !std::ranges::equal(point, std::span(values_).first(point.size()), {}, bits, bits)) {
     std::ranges::copy(point, values_.begin());
-    for (const std::uint32_t t : bystanders_) evaluate(t);
+    for (std::size_t run = 0; run < list_.first_following_run; ++run) evaluate(run, false);
   }
-  for (const std::uint32_t t : followers_) evaluate(t);
+  for (std::size_t run = list_.first_following_run; run + 1 < list_.runs.size(); ++run) evaluate(run, false);
   for (const auto& [lesser, greater] : list_.requirements) {
     if (!(values_[lesser] <= values_[greater])) return false;
   }
   std::ranges::fill(adjoints_, 0.0);
   adjoints_[list_.result] = 1;
-  for (const std::uint32_t t : std::views::reverse(followers_)) {
+  for (std::size_t t = values_.size(); t-- > first_follower_;) {
     if (adjoints_[t] == 0) continue;
     for (const auto& edge : latent_edges_of(t)) adjoints_[edge.from] += stopped_product(adjoints_[t], edge.weight);
   }
@@ -179,7 +183,7 @@ bool term_graph::move_to(std::span<const double> point, std::span<double> latent
 
 void term_graph::find_slopes() {
   if (std::exchange(has_slopes_, true)) return;
-  for (const std::uint32_t t : followers_) {
+  for (std::size_t t = first_follower_; t < values_.size(); ++t) {
     if (slope_count(t) == 0) continue;
     double* const own = &slopes_[starts_[t].slope];
     std::fill_n(own, slope_count(t), 0.0);
@@ -195,7 +199,7 @@ const sparse_hessian& term_graph::hessian() {
   find_slopes();
   hessian_.values.assign(hessian_.rows.size(), 0.0);
   const std::uint32_t* entry = entries_.data();
-  for (const std::uint32_t t : followers_) {
+  for (std::size_t t = first_follower_; t < values_.size(); ++t) {
     for_each_bend(t, [&](std::size_t b, std::uint32_t x, std::uint32_t y, double share) {
       const double weight = share * stopped_product(adjoints_[t], higher_[starts_[t].higher + b]);
       if (weight == 0) return void(entry += slope_count(x) * slope_count(y));
@@ -213,7 +217,7 @@ const sparse_hessian& term_graph::hessian() {
 /// here too, since those read the same entries.
 void term_graph::push_forward(std::span<const double> covariance) {
   const std::uint32_t* entry = entries_.data();
-  for (const std::uint32_t t : followers_) {
+  for (std::size_t t = first_follower_; t < values_.size(); ++t) {
     for (const auto& edge : latent_edges_of(t)) moves_[t] += stopped_product(edge.weight, moves_[edge.from]);
     if (covariance.empty()) continue;
     for_each_bend(t, [&](std::size_t b, std::uint32_t x, std::uint32_t y, double share) {
@@ -249,8 +253,9 @@ void term_graph::pull_through_slopes(std::size_t t, std::span<double> by_weight)
 
 void term_graph::pull_back(double weight, std::span<const double> covariance, std::span<const double> direction,
                            std::span<double> gradient) {
-  for (std::size_t t = list_.inputs; !has_all_derivatives_ && t < values_.size(); ++t) {
-    if (!edges_of(t).empty() && code_of(t) != nullptr) call(t, true);
+  for (std::size_t run = 0; !has_all_derivatives_ && run + 1 < list_.runs.size(); ++run) {
+    if (const row_code* const code = code_of(list_.runs[run]); code != nullptr && !code->operands.empty())
+      evaluate(run, true);
   }
   has_all_derivatives_ = true;
   moves_.assign(values_.size(), 0.0);

@@ -39,12 +39,18 @@ struct term_list {
   /// The list holds only where the first term of each pair is at most the second.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> requirements;
   std::uint32_t inputs = 0, result = 0;
+
+  /// Where each run starts, and the last ends. Its terms have one code, and none needs another.
+  std::vector<std::uint32_t> runs;
+  /// The values of this run and of all later ones, and of no others, depend on the latent inputs.
+  std::uint32_t first_following_run = 0;
 };
 
 /// It keeps the state of its last point, so it serves one thread at a time.
 class term_graph {
  public:
-  /// `latent` lists inputs, in the Hessian's order. Throws `cannot_record` if the products would be too many.
+  /// `list` has its runs. `latent` lists inputs, in the Hessian's order. Throws `cannot_record` if the products would
+  /// be too many.
   term_graph(term_list list, std::span<const std::uint32_t> latent);
 
   /// False if a requirement fails there. Else fills the gradient by the latent inputs. Where only those have moved, it
@@ -72,20 +78,19 @@ class term_graph {
   std::size_t slope_count(std::size_t t) const { return starts_[t + 1].slope - starts_[t].slope; }
   void for_each_bend(std::size_t t, const auto& visit);
 
-  void list_followers();
   std::vector<std::uint32_t> list_slopes();
   void list_entries(const std::vector<std::uint32_t>& columns);
 
-  void call(std::size_t t, bool is_whole);
-  void evaluate(std::size_t t);
+  template <std::size_t Lanes>
+  void call(std::size_t first, std::size_t end, bool is_whole);
+  void evaluate(std::size_t run, bool is_whole);
   void find_slopes();
   void push_forward(std::span<const double> covariance);
   void pull_through_slopes(std::size_t t, std::span<double> by_weight);
 
   term_list list_;
   std::vector<std::uint32_t> latent_;
-  /// The later terms whose values follow the latent inputs, and all the others. Both rise.
-  std::vector<std::uint32_t> followers_, bystanders_;
+  std::size_t first_follower_;  // The first term of `first_following_run`.
   std::vector<term_starts> starts_;
   /// For each latent edge of a term with slopes, where each slope of its operand lies among the term's.
   std::vector<std::uint32_t> places_;

@@ -6,7 +6,8 @@
 
 #include "stan_math_like/expr/arithmetic.hpp"
 #include "stan_math_like/plan/smooth_partials.hpp"
-#include "stan_math_like/replay/term_graph.hpp"
+#include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/replay/term_runs.hpp"
 #include "stan_math_like/replay/tracing.hpp"
 #include "stan_math_like/rev/traced.hpp"
 #include "stan_math_like/runtime/checks.hpp"
@@ -141,6 +142,7 @@ class term_lister {
     const scalar_node_code& what = scalars_[node];
     row_use use = what.code == op::stated ? row_use{run_.calls[what.a].row, run_.calls[what.a].kept}
                                           : row_use{&row_of_operation(what.code), all_terms};
+    use.wants_machine_code = current_settings().machine_code;
     const std::span<const scalar_id> operands = operands_of(node);
     for (std::size_t i = 0; i < operands.size(); ++i) {
       list_.arguments.push_back(term_of_[operands[i]]);
@@ -207,7 +209,8 @@ bool record_terms(hessian_query& asked, function_ref<void(std::vector<var>&)> tr
   try {
     if (!std::isfinite(asked.value) || !all_finite(wanted))
       throw cannot_record{"the gradient is not finite at this point", true};
-    auto made = std::make_unique<term_graph>(traced_terms(asked, traced), asked.latent);
+    term_list list = in_runs(traced_terms(asked, traced), asked.latent);
+    auto made = std::make_unique<term_graph>(std::move(list), asked.latent);
     if (!made->move_to(asked.point, found)) throw cannot_record{"rounding decides a comparison at this point", true};
     made->pull_back(1, {}, {}, found);
     const double value = made->value();

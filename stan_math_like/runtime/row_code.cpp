@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "stan_math_like/host/each.hpp"
 #include "stan_math_like/plan/differentiate.hpp"
 #include "stan_math_like/plan/tangents.hpp"
 
@@ -51,6 +52,39 @@ void write_derivatives(const row_use& use, std::span<const sym> arguments, row_c
   into.higher.insert(into.higher.end(), thirds.begin(), thirds.end());
 }
 
+/// With exp and the logarithms in vector code, which works in place, on two registers from `spare`.
+std::vector<flat_step> for_wide_registers(const std::vector<flat_step>& steps, std::uint32_t spare) {
+  static_assert(each_granule == std::size_t{2} * machine_code::wide);
+  std::vector<flat_step> wide;
+  std::vector<std::int32_t> place_of{0};
+  for (const flat_step& step : steps) {
+    if (step.code == op::exp || step.code == op::log || step.code == op::log1p) {
+      for (const std::uint32_t to : {spare, spare + 1}) wide.push_back({.result = to, .operands = {step.operands[0]}});
+      wide.push_back({.code = op::each, .result = spare, .offset = static_cast<std::int32_t>(step.code), .width = 1});
+      wide.push_back({.result = step.result, .operands = {spare}});
+    } else {
+      wide.push_back(step);
+    }
+    place_of.push_back(static_cast<std::int32_t>(wide.size()));
+  }
+  for (flat_step& step : wide) {
+    if (step.code == op::jump || step.code == op::leave_unless) step.offset = place_of[step.offset];
+  }
+  return wide;
+}
+
+void add_machine_code(row_code& code) {
+  const auto spare = static_cast<std::uint32_t>(code.registers.size());
+  const std::vector<flat_step> lists[] = {for_wide_registers(code.steps, spare),
+                                          for_wide_registers(code.further_steps, spare)};
+  code.machine = machine_code::compile(lists, 0, true);
+  if (!code.machine) return;
+  std::vector<double> wide((spare + std::size_t{2}) * machine_code::wide);
+  for (std::size_t i = 0; i < code.registers.size() * machine_code::wide; ++i)
+    wide[i] = code.registers[i / machine_code::wide];
+  code.registers = std::move(wide);
+}
+
 row_code compile_row(const row_use& use) {
   graph text, code;
   row_code result;
@@ -85,10 +119,16 @@ row_code compile_row(const row_use& use) {
   result.steps = flat.flatten(first);
   result.further_steps = flat.flatten(later);
   result.registers = flat.registers();
+  if (use.wants_machine_code) add_machine_code(result);
   return result;
 }
 
 }  // namespace
+
+void row_code::interpret(double* copy, bool is_whole) const {
+  run_scalar_code(steps, copy, nullptr);
+  if (is_whole) run_scalar_code(further_steps, copy, nullptr);
+}
 
 const row_code& code_of_row(const row_use& use) {
   static std::mutex adding;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "stan_math_like/expr/primitive.hpp"
-#include "stan_math_like/host/code.hpp"
+#include "stan_math_like/host/machine_code.hpp"
 
 namespace stan_math_like::detail {
 
@@ -21,6 +21,7 @@ struct row_use {
   kept_terms kept;
   /// Bit i is set if a derivative by argument i is wanted; and if that argument is latent.
   unsigned varying = 0, latent = 0;
+  bool wants_machine_code = false;
 
   friend auto operator<=>(const row_use&, const row_use&) = default;
 };
@@ -31,6 +32,16 @@ struct row_code {
     std::uint32_t first, second;
   };
 
+  /// The `steps`, and if `is_whole` the others too, on a copy of the registers.
+  void run(double* copy, bool is_whole) const {
+    if (!machine) return interpret(copy, is_whole);
+    machine->routines[0](copy);
+    if (is_whole) machine->routines[1](copy);
+  }
+  void interpret(double* copy, bool is_whole) const;
+
+  /// With it, `machine_code::wide` calls run at once, and each register is that many doubles.
+  std::unique_ptr<machine_code> machine;
   /// Argument i goes in register i.
   std::vector<double> registers;
   /// The steps for the value, the first derivatives by latent operands and the bends; and then those for all else.

@@ -137,7 +137,7 @@ scalar_id row_recording::called(const primitive& which, kept_terms kept, std::sp
   auto& [code, registers] = codes_[{&chosen, kept}];
   if (code == nullptr) registers = (code = &code_of_row({&chosen, kept}))->registers;
   std::ranges::transform(given, registers.begin(), [&](scalar_id x) { return scalars.value(x); });
-  run_scalar_code(code->steps, registers.data(), nullptr);
+  code->run(registers.data(), false);
   const double value = registers[code->value];
   if (std::ranges::all_of(given, [&](scalar_id x) { return scalars.is_constant(x); })) return scalars.constant(value);
   calls.push_back({&chosen, kept, static_cast<std::uint32_t>(arguments.size())});

@@ -75,7 +75,7 @@ std::vector<std::string> calls_of_rows() {
 
 // The first point has the zeros at which formulas fold. It counts only where the function is smooth all around it.
 TEST(TermGraph, HasThreeDerivativesOfEachRow) {
-  const context_scope entered(evaluation_context({.device = device_setting::host, .machine_code = false}));
+  const context_scope entered(evaluation_context({.device = device_setting::host}));
   const doubles points[] = {{0, 0, 0.8, 1.1, 0.7}, {0.6, 0.35, 0.8, 1.1, 0.7}, {1.7, 1.3, 0.45, 0.3, 0.2}};
   const std::vector<std::string> calls = calls_of_rows();
   std::set<std::string> exact;
@@ -141,8 +141,12 @@ TEST(TermGraph, HasThemOfWorkOnArraysAndOfControlFlow) {
            "target += reduce_sum(part, to_array_1d(y), 1, a * z[g]);",
            "for (n in 1:N) target += log_mix(inv_logit(a), normal_lpdf(y[n] | z[g[n]], s), normal_lpdf(y[n] | 0, 2));",
            "target += gamma_lcdf(s | exp(a), 2) * sum(exp(z));",
+           "for (k in 1:6) target += lgamma(exp(z[k]) * 3^(k - 3)) / k^3 + normal_lcdf(z[k] + 4 * (k - 4) | a, s);",
        }) {
-    EXPECT_TRUE(check_body(body)) << body;
+    for (const bool machine_code : {false, true}) {
+      const context_scope entered(evaluation_context({.device = device_setting::host, .machine_code = machine_code}));
+      EXPECT_TRUE(check_body(body)) << body;
+    }
   }
 }
 
