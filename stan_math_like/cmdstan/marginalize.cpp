@@ -1,5 +1,6 @@
 #include "stan_math_like/cmdstan/marginalize.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -15,27 +16,33 @@ constexpr std::size_t draws_at_mode = 1000;
 /// Log ratios within this of one another differ by rounding.
 constexpr double exact_spread = 1e-6;
 constexpr double most_trusted_k = 0.7;
+/// The errors of all add up in one ratio, though each may be harmless.
+constexpr std::size_t many_latent_values = 200;
 
 /// `log_ratios` rise.
-std::string verdict_on_ratios(const std::vector<double>& log_ratios) {
+std::string verdict_on_ratios(const std::vector<double>& log_ratios, std::size_t latent_values) {
   const std::string opening = concat("Laplace approximation, checked at ", log_ratios.size(), " draws: ");
   if (!std::isfinite(log_ratios.back()))
     return concat("Warning: ", opening, "the model rejects them all, so do not trust it.");
   if (log_ratios.size() > 1 && log_ratios.back() - log_ratios.front() <= exact_spread) return opening + "it is exact.";
   const smoothed_weights smoothed = smooth_importance_ratios(log_ratios);
   if (std::isnan(smoothed.pareto_k)) return opening + "they are too few for a Pareto k.";
-  const std::string found = concat(opening, "Pareto k = ", fixed_text(smoothed.pareto_k, 2));
-  if (smoothed.pareto_k > most_trusted_k) {
-    return concat("Warning: ", found, ". Above ", most_trusted_k,
-                  ", importance sampling cannot vouch for it, as is usual with thousands of latent values. Compare a "
-                  "fit that marginalizes nothing.");
-  }
   double total = 0, squares = 0;
   for (const double weight : smoothed.weights) {
     total += weight;
     squares += weight * weight;
   }
-  return concat(found, ", and the importance weights are worth ", fixed_text(total * total / squares, 0), " draws.");
+  std::string found =
+      concat(opening, "Pareto k = ", fixed_text(smoothed.pareto_k, 2), ", and the importance weights are worth ",
+             fixed_text(total * total / squares, 0), " draws.");
+  const auto rejected = std::ranges::count(log_ratios, -HUGE_VAL);
+  if (rejected > 0) found += concat(" The model rejects ", rejected, ": declare the bounds of the latent parameters.");
+  if (smoothed.pareto_k > most_trusted_k) {
+    found += concat(" With k above ", most_trusted_k, " the check cannot vouch for it",
+                    latent_values >= many_latent_values ? ", as is usual with so many latent values" : "",
+                    ". Compare a fit that marginalizes nothing.");
+  }
+  return rejected > 0 || smoothed.pareto_k > most_trusted_k ? "Warning: " + found : found;
 }
 
 }  // namespace
@@ -55,7 +62,7 @@ void run_marginalized(void (*method)(const method_context&), const method_contex
 
   rng random = context.random_for(first);
   const std::vector<double> log_ratios = target.log_ratios(draws_at_mode, random);
-  if (!log_ratios.empty()) context.say(verdict_on_ratios(log_ratios));
+  if (!log_ratios.empty()) context.say(verdict_on_ratios(log_ratios, context.target.dimension() - target.dimension()));
 }
 
 }  // namespace stan_math_like::detail

@@ -53,24 +53,24 @@ bool factor_cholesky(matrix_ref a) {
   return factor_cholesky(part.bottom_right);
 }
 
+// As X' X, where X is the factor's inverse. Two solves, or a recursion on blocks, would lose the digits of the small
+// eigenvalues, which a trace with the matrix itself magnifies. Strips skip the zeros of X.
 void invert_from_cholesky(matrix_ref a) {
-  if (a.rows <= most_unblocked) {
-    const dense inverse = dense::identity(a.rows);
-    solve_triangular(a, triangle::lower, inverse);
-    solve_triangular(a.transposed(), triangle::upper, inverse);
-    copy_elements(inverse, a);
-    return mirror_lower(a);
+  constexpr std::size_t strip = 48;
+  const dense x = dense::identity(a.rows);
+  for (std::size_t first = 0; first < a.rows; first += strip) {
+    const std::size_t rest = a.rows - first;
+    solve_triangular(a.row_range(first, rest).col_range(first, rest), triangle::lower,
+                     x.row_range(first, rest).col_range(first, std::min(strip, rest)));
   }
-  const quadrants part(a);
-  copy_elements(part.bottom_left.transposed(), part.top_right);
-  solve_triangular(part.top_left.transposed(), triangle::upper, part.top_right);
-  invert_from_cholesky(part.top_left);
-  invert_from_cholesky(part.bottom_right);
-  for (std::size_t j = 0; j < part.bottom_left.cols; ++j) {
-    for (std::size_t i = 0; i < part.bottom_left.rows; ++i) part.bottom_left(i, j) = 0;
+  for (std::size_t j = 0; j < a.cols; ++j) {
+    for (std::size_t i = j; i < a.rows; ++i) a(i, j) = 0;
   }
-  add_product(-1, part.bottom_right, part.top_right.transposed(), part.bottom_left);
-  add_product(-1, part.top_right, part.bottom_left, part.top_left, triangle::lower);
+  for (std::size_t first = 0; first < a.rows; first += strip) {
+    const std::size_t end = std::min(first + strip, a.rows);
+    const matrix_ref rows = x.row_range(first, end - first).col_range(0, end);
+    add_product(1, rows.transposed(), rows, a.row_range(0, end).col_range(0, end), triangle::lower);
+  }
   mirror_lower(a);
 }
 

@@ -11,8 +11,10 @@ namespace {
 
 /// Slopes: at the first the search has ended, and below the second a step gains too little to test.
 constexpr double settled_slope = 1e-20, small_slope = 1e-8;
-/// Where the density only flattens out, slopes vanish too, but steps stay long.
-constexpr double settled_reach = 1e-4;
+/// The same for reaches. Where the density is very flat, slopes vanish too, but steps stay long.
+constexpr double settled_reach = 1e-10, small_reach = 1e-4;
+/// Under a very sharp density, the rounding of the point alone leaves a slope.
+constexpr double rounding_slope = 1e-3, rounding_reach = 1e-6;
 
 double value_after(latent_problem& problem, double length) try {
   const double value = problem.move_by(length);
@@ -69,15 +71,15 @@ double reach_of_step(std::span<const double> step, std::span<const double> from)
 }
 
 double climb_to_mode(latent_problem& problem, double value, const mode_limits& limits) {
-  double last_fresh_slope = HUGE_VAL;
+  double last_fresh_slope = HUGE_VAL, last_reach = HUGE_VAL;
   for (int steps = 0;; ++steps) {
     const bool curves_down = problem.factor();
     auto [slope, reach] = problem.find_step();
     if (!std::isfinite(slope)) throw std::domain_error("a Newton step is not finite");
-    const bool is_stalled = slope <= small_slope && slope > 0.9 * last_fresh_slope;
+    const bool is_stalled = slope > 0.9 * last_fresh_slope && reach > 0.9 * last_reach;
     const bool is_last = steps == limits.most_steps;
-    const bool is_near = reach <= settled_reach && slope <= small_slope;
-    const bool has_ended = (is_near && (slope <= settled_slope || is_stalled)) || is_last;
+    const bool is_near = slope <= (reach <= rounding_reach ? rounding_slope : small_slope) && reach <= small_reach;
+    const bool has_ended = (slope <= settled_slope && reach <= settled_reach) || (is_near && is_stalled) || is_last;
     double length = has_ended ? 0 : search_along_step(problem, slope, value);
     if (length == 0) {
       if (!is_near && !(is_last && slope <= 2 * limits.tolerance)) {
@@ -89,6 +91,7 @@ double climb_to_mode(latent_problem& problem, double value, const mode_limits& l
       return value;
     }
     last_fresh_slope = slope;
+    last_reach = reach;
     for (double last = slope; curves_down && length >= 1; last = slope) {
       slope = problem.find_step().slope;
       if (!(slope > settled_slope / 100 && slope <= limits.reuse * last)) break;

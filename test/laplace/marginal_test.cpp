@@ -132,7 +132,7 @@ TEST(LaplaceOfBothKinds, FindsTheModeOfHugeCountsAndOfNone) {
       concat("functions { matrix K(real p) { return exp(p) * identity_matrix(5); } }", counts, R"(parameters { real p; }
     model { target += laplace_marginal_poisson_log_lpmf(y | {1, 2, 3, 4, 5}, zeros_vector(5), 1, K, (p, )); })"));
   const marginal_model marginal = without_differences(*joint, {"t"});
-  for (double p = -12; p < 20; p += 0.25) {
+  for (double p = -12; p < 20; p += 0.02) {
     const long double v = std::exp(static_cast<long double>(p));
     long double value = 0, slope = 0;
     for (const long double y : {2e9, 0.0, 123456789.0, 1.0, 987654321.0}) {
@@ -146,6 +146,34 @@ TEST(LaplaceOfBothKinds, FindsTheModeOfHugeCountsAndOfNone) {
       const doubles found = density_at(*target, {p});
       EXPECT_NEAR(found[0], value, 5e-5) << p;  // The terms that cancel are near 4e10.
       EXPECT_NEAR(found[1], slope, 1e-8 * (1 + std::fabs(slope))) << p;
+    }
+  }
+}
+
+// The covariance is nearly singular, and the counts allow the latent values little room. The two kinds share no
+// algebra.
+TEST(LaplaceOfBothKinds, AgreeWhereRoundingHidesTheLastSteps) {
+  const std::string opening = R"(
+    functions { matrix K(array[] real x, vector p) { return add_diag(gp_exp_quad_cov(x, exp(p[1]), exp(p[2])), 1e-6); } }
+    data { real level; }
+    transformed data {
+      array[30] real x; array[30] int y;
+      for (n in 1:30) { x[n] = n / 3.0; y[n] = to_int(exp(level + sin(x[n])) + exp(level / 2) * sin(n * n)); }
+    }
+    parameters { vector[2] p; )";
+  for (const char* data : {R"({"level": 8})", R"({"level": 19})"}) {
+    const auto embedded = model_with_data(opening + R"(} model {
+      target += laplace_marginal_poisson_log_lpmf(y | linspaced_int_array(30, 1, 30), zeros_vector(30), 1, K, (x, p)); })",
+                                          data);
+    const auto joint = model_with_data(opening + R"(vector[30] t; } model {
+      target += multi_normal_lpdf(t | zeros_vector(30), K(x, p)) + poisson_log_lpmf(y | t); })",
+                                       data);
+    const marginal_model marginal = without_differences(*joint, {"t"});
+    for (double scale = -3; scale < 4; ++scale) {
+      for (double length = 0; length < 4; length += 0.5) {
+        SCOPED_TRACE(concat(data, " at ", scale, ", ", length));
+        expect_close(density_at(*embedded, {scale, length}), density_at(marginal, {scale, length}), 1e-6);
+      }
     }
   }
 }
@@ -236,6 +264,30 @@ TEST_F(MarginalizeCommand, SampleWritesWholeDraws) {
   EXPECT_EQ(stanfuse({"sample", "m.stan", "--resume"}), 0) << err();
   EXPECT_EQ(stanfuse({"sample", "m.stan", "--resume", "--marginalize", "mu"}), 1);
   EXPECT_THAT(err(), HasSubstr("it ran with --marginalize 'u'"));
+}
+
+TEST_F(MarginalizeCommand, WarnsOfDrawsOutsideTheSupport) {
+  folder.write("m.stan", "parameters { real a, u; } model { a ~ normal(0, 1); u ~ lognormal(a, 1); }");
+  folder.write("init.json", R"({"u": 1})");
+  ASSERT_EQ(stanfuse({"optimize", "m.stan", "--marginalize", "u", "--seed", "1", "--init", "init.json"}), 0) << err();
+  EXPECT_THAT(out() + err(), testing::ContainsRegex("Warning: Laplace.* The model rejects 1[0-9][0-9]: declare the"));
+}
+
+// The chains share the searches for the mode, so a search must keep nothing that a result depends on.
+TEST_F(MarginalizeCommand, DrawsAreTheSameInAnyPrecisionAndServeLoo) {
+  folder.write("m.stan", mixed_program(plain_effects, poisson_body + "su ~ normal(0, 1); sv ~ normal(0, 1);") + R"(
+    generated quantities { vector[N] log_lik;
+      for (n in 1:N) log_lik[n] = poisson_log_lpmf(counts[n] | a + b * x[n] + u[g[n]] + v[h[n]]); })");
+  for (const auto& [precision, threads] : {std::pair{"double", "1"}, {"single", "2"}}) {
+    ASSERT_EQ(stanfuse({"sample", "m.stan", "--marginalize", "u,v", "--seed", "1", "--chains", "3", "--warmup", "60",
+                        "--draws", "40", "--device", "host", "--precision", precision, "--threads", threads}),
+              0)
+        << err();
+  }
+  EXPECT_EQ(read_draws(folder.path("m-draws/run-1/chain_3.csv")).columns,
+            read_draws(folder.path("m-draws/run-2/chain_3.csv")).columns);
+  EXPECT_EQ(stanfuse({"loo", "m-draws/run-1"}), 0) << err();
+  EXPECT_EQ(stanfuse({"generate", "m-draws/run-1"}), 0) << err();
 }
 
 }  // namespace
