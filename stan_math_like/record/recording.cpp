@@ -73,7 +73,10 @@ scalar_id recording::node_of(recorded_value x) {
 }
 
 tape_id recording::append(scalar_id node, bool is_in_cell) {
-  if (variables_.size() == scalar_graph::most_nodes) throw cannot_record{"it has more than two million variables"};
+  // A recording of rows has no lanes, whose ids would start there.
+  if (variables_.size() == (keeps_rows ? options.most_nodes : scalar_graph::most_nodes))
+    throw cannot_record{keeps_rows ? "it has more than 16 million variables"
+                                   : "it has more than two million variables"};
   variables_.push_back({node, static_cast<std::uint32_t>(links_.size()), is_in_cell, mask != scalar_graph::one});
   return first_id_ + static_cast<tape_id>(variables_.size() - 1);
 }

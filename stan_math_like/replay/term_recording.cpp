@@ -195,6 +195,7 @@ term_list traced_terms(const hessian_query& asked, function_ref<void(std::vector
       discard_checks();
     } catch (...) {
       discard_checks();
+      if (run.scalars.is_full()) throw cannot_record{"it has more than 16 million scalar operations"};
       throw;
     }
   }

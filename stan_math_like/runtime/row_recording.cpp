@@ -9,7 +9,7 @@
 namespace stan_math_like::detail {
 namespace {
 
-constexpr std::size_t most_row_nodes = std::size_t{1} << 23;
+constexpr std::size_t most_row_nodes = std::size_t{1} << 24;
 
 /// The scalar graph has these itself, and simplifies them.
 constexpr std::pair<const primitive*, op> plain_rows[] = {
