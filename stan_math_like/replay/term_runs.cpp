@@ -12,7 +12,7 @@ struct term_rank {
   std::uint32_t depth = 0;
   std::int32_t code = term_list::linear;
 
-  friend auto operator<=>(const term_rank&, const term_rank&) = default;
+  friend auto operator<=>(const term_rank&, const term_rank&) = default;  // NOLINT(modernize-use-nullptr)
 };
 
 std::span<const term_list::edge> listed_edges(const term_list& list, std::size_t t) {

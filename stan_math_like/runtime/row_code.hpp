@@ -23,7 +23,7 @@ struct row_use {
   unsigned varying = 0, latent = 0;
   bool wants_machine_code = false;
 
-  friend auto operator<=>(const row_use&, const row_use&) = default;
+  friend auto operator<=>(const row_use&, const row_use&) = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct row_code {
