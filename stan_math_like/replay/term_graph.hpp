@@ -39,15 +39,22 @@ struct term_list {
   /// The list holds only where the first term of each pair is at most the second.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> requirements;
   std::uint32_t inputs = 0, result = 0;
+
+  /// Where each run starts, and the last ends. Its terms have one code, and none needs another.
+  std::vector<std::uint32_t> runs;
+  /// The values of this run and of all later ones, and of no others, depend on the latent inputs.
+  std::uint32_t first_following_run = 0;
 };
 
 /// It keeps the state of its last point, so it serves one thread at a time.
 class term_graph {
  public:
-  /// `latent` lists inputs, in the Hessian's order. Throws `cannot_record` if the products would be too many.
+  /// `list` has its runs. `latent` lists inputs, in the Hessian's order. Throws `cannot_record` if the products would
+  /// be too many.
   term_graph(term_list list, std::span<const std::uint32_t> latent);
 
-  /// False if a requirement fails there. Else fills the gradient by the latent inputs.
+  /// False if a requirement fails there. Else fills the gradient by the latent inputs. Where only those have moved, it
+  /// leaves the terms that do not depend on them as they are.
   bool move_to(std::span<const double> point, std::span<double> latent_gradient);
 
   double value() const { return values_[list_.result]; }
@@ -74,13 +81,16 @@ class term_graph {
   std::vector<std::uint32_t> list_slopes();
   void list_entries(const std::vector<std::uint32_t>& columns);
 
-  void call(std::size_t t, bool is_whole);
+  template <std::size_t Lanes>
+  void call(std::size_t first, std::size_t end, bool is_whole);
+  void evaluate(std::size_t run, bool is_whole);
   void find_slopes();
   void push_forward(std::span<const double> covariance);
   void pull_through_slopes(std::size_t t, std::span<double> by_weight);
 
   term_list list_;
   std::vector<std::uint32_t> latent_;
+  std::size_t first_follower_;  // The first term of `first_following_run`.
   std::vector<term_starts> starts_;
   /// For each latent edge of a term with slopes, where each slope of its operand lies among the term's.
   std::vector<std::uint32_t> places_;
@@ -94,7 +104,7 @@ class term_graph {
   /// The gradients by the latent inputs of all that an operand of a bend depends on.
   std::vector<double> slopes_;
   sparse_hessian hessian_;
-  bool has_slopes_ = false, has_all_derivatives_ = false;
+  bool has_values_ = false, has_slopes_ = false, has_all_derivatives_ = false;
 
   // Of `pull_back`. A term's `move` is to it what the two last parts of that sum are to f.
   std::vector<double> moves_, spreads_, pulls_, slope_pulls_;

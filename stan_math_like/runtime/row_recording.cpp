@@ -9,7 +9,7 @@
 namespace stan_math_like::detail {
 namespace {
 
-constexpr std::size_t most_row_nodes = std::size_t{1} << 23;
+constexpr std::size_t most_row_nodes = std::size_t{1} << 24;
 
 /// The scalar graph has these itself, and simplifies them.
 constexpr std::pair<const primitive*, op> plain_rows[] = {
@@ -137,7 +137,7 @@ scalar_id row_recording::called(const primitive& which, kept_terms kept, std::sp
   auto& [code, registers] = codes_[{&chosen, kept}];
   if (code == nullptr) registers = (code = &code_of_row({&chosen, kept}))->registers;
   std::ranges::transform(given, registers.begin(), [&](scalar_id x) { return scalars.value(x); });
-  run_scalar_code(code->steps, registers.data(), nullptr);
+  code->run(registers.data(), false);
   const double value = registers[code->value];
   if (std::ranges::all_of(given, [&](scalar_id x) { return scalars.is_constant(x); })) return scalars.constant(value);
   calls.push_back({&chosen, kept, static_cast<std::uint32_t>(arguments.size())});
