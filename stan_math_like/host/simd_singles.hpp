@@ -1,7 +1,8 @@
 // Vectors of floats, and their exp and log. Include it only in a file that is built for one vector width.
 //
 // Each function is within 2 ulps, which test/host checks. Where a float may have lost what a double would have kept,
-// near either end of its range, they give NaN: if that reaches a total, the stage runs again in doubles.
+// near either end of its range, they give NaN. Comparisons and choices hand it on, so it reaches every total that it
+// has a say in, and the stage then runs again in doubles.
 #pragma once
 
 #include "stan_math_like/host/simd_math.hpp"
@@ -62,6 +63,14 @@ struct simd_singles {
   static real first(std::size_t count, real x) {
     static constexpr float lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return load(lane_numbers) < static_cast<float>(count) ? x : real{};
+  }
+
+  /// `result`, or NaN where `a` or `b` is.
+  static real unless_lost(real a, real b, real result) {
+#ifdef __AVX2__
+    if constexpr (Lanes == 8) return _mm256_or_ps(result, _mm256_cmp_ps(a, b, _CMP_UNORD_Q));
+#endif
+    return real(bits(result) | (a != a) | (b != b));  // NOLINT(misc-redundant-expression)
   }
 
   static real fabs(real x) { return real(bits(x) & 0x7fffffff); }

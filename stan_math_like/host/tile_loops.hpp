@@ -106,6 +106,19 @@ class tile_loops {
   }
 
   static real truth(auto mask) { return mask ? math::all(1) : real{}; }
+  static real decided([[maybe_unused]] real a, [[maybe_unused]] real b, real result) {
+    if constexpr (in_floats) result = math::unless_lost(a, b, result);
+    return result;
+  }
+  /// In floats, an operand that settles the result by itself hides a NaN in the other.
+  static real both(real a, real b) {
+    if constexpr (in_floats) return (a != 0) & (b != 0) ? decided(a, b, math::all(1)) : real{};
+    return a != 0 ? truth(b != 0) : real{};
+  }
+  static real either(real a, real b) {
+    if constexpr (in_floats) return (math::fabs(a) > 0) | (math::fabs(b) > 0) ? math::all(1) : a + b;
+    return a != 0 ? math::all(1) : truth(b != 0);
+  }
   static std::ptrdiff_t whole(auto position) { return static_cast<std::ptrdiff_t>(position); }
 
   void with_array(const tile_step& step, auto visit) const {
@@ -551,15 +564,15 @@ class tile_loops {
       case op::log:
       case op::log1p:
       case op::random: return function(step);
-      case op::minimum: return each(step, [](real a, real b, real) { return a < b ? a : b; });
-      case op::maximum: return each(step, [](real a, real b, real) { return a > b ? a : b; });
-      case op::less: return each(step, [](real a, real b, real) { return truth(a < b); });
-      case op::less_equal: return test(step, [](real a, real b) { return truth(a <= b); });
-      case op::equal: return test(step, [](real a, real b) { return truth(a == b); });
-      case op::not_equal: return each(step, [](real a, real b, real) { return truth(a != b); });
-      case op::both: return test(step, [](real a, real b) { return a != 0 ? truth(b != 0) : real{}; });
-      case op::either: return each(step, [](real a, real b, real) { return a != 0 ? math::all(1) : truth(b != 0); });
-      case op::select: return each(step, [](real a, real b, real c) { return a != 0 ? b : c; });
+      case op::minimum: return each(step, [](real a, real b, real) { return decided(a, b, a < b ? a : b); });
+      case op::maximum: return each(step, [](real a, real b, real) { return decided(a, b, a > b ? a : b); });
+      case op::less: return each(step, [](real a, real b, real) { return decided(a, b, truth(a < b)); });
+      case op::less_equal: return test(step, [](real a, real b) { return decided(a, b, truth(a <= b)); });
+      case op::equal: return test(step, [](real a, real b) { return decided(a, b, truth(a == b)); });
+      case op::not_equal: return each(step, [](real a, real b, real) { return decided(a, b, truth(a != b)); });
+      case op::both: return test(step, [](real a, real b) { return both(a, b); });
+      case op::either: return each(step, [](real a, real b, real) { return either(a, b); });
+      case op::select: return each(step, [](real a, real b, real c) { return decided(a, a, a != 0 ? b : c); });
       case op::copy:
         if (step.formula != tile_formula::none) return function(step);
         return each(step, [](real a, real, real) { return a; });

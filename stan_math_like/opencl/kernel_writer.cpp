@@ -280,10 +280,26 @@ void kernel_writer::write_value(const graph& code, int node, name_map& names) {
     std::vector<std::string> operands;
     operands.reserve(what.operands.size());
     for (const int operand : what.operands) operands.push_back(names.at(operand));
-    const bool is_guarded =
-        sweep_.precision == row_precision::singles && what.code >= op::exp && what.code <= op::log1p;
-    line("const real ", names[node] = new_name(), is_guarded ? " = guarded_" : " = ",
-         operation_text(what.code, what.function, operands), ';');
+    const std::string plain = operation_text(what.code, what.function, operands);
+    line("const real ", names[node] = new_name(), " = ",
+         sweep_.precision == row_precision::singles ? guarded(node, operands, plain) : plain, ';');
+  }
+}
+
+/// As in host/simd_singles.hpp: a function gives NaN near the ends of its range, and no decision may swallow that.
+std::string kernel_writer::guarded(int node, const std::vector<std::string>& x, const std::string& plain) {
+  const instruction& what = code_[node];
+  const auto may_be_lost = [&](int operand) { return may_be_lost_.contains(operand); };
+  const bool has_guard = what.code >= op::exp && what.code <= op::log1p;
+  if (!has_guard && std::ranges::none_of(what.operands, may_be_lost)) return plain;
+  may_be_lost_.insert(node);
+  if (has_guard) return "guarded_" + plain;
+  const auto decided = [&](int last) { return concat("decided(", x[0], ", ", x[last], ", ", plain, ')'); };
+  switch (what.code) {
+    case op::both: return concat("guarded_both(", x[0], ", ", x[1], ')');
+    case op::either: return concat("guarded_either(", x[0], ", ", x[1], ')');
+    case op::select: return may_be_lost(what.operands[0]) ? decided(0) : plain;
+    default: return what.code >= op::minimum && what.code <= op::not_equal ? decided(1) : plain;
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -87,9 +88,11 @@ class kernel_writer {
   const char* type_name(const instruction& array) const;
   std::string new_name() { return concat('v', values_++); }
   void write_value(const graph& code, int node, name_map& names);
+  std::string guarded(int node, const std::vector<std::string>& x, const std::string& plain);
   std::string write_loop(const instruction& loop, const name_map& names);
 
   name_map names_;
+  std::set<int> may_be_lost_;  // In singles, the nodes that a guard's NaN can reach.
   std::string declarations_;
   std::string body_;
   int indent_ = 1;

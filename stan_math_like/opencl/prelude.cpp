@@ -119,6 +119,9 @@ void put_four(float4 x, float* to) { to[0] = x.x, to[1] = x.y, to[2] = x.z, to[3
 real guarded_exp(real x) { return x <= 80.0f ? exp(x) : (real)NAN; }
 real guarded_log(real x) { return (x >= 0x1p-100f) & (x <= FLT_MAX) ? log(x) : (real)NAN; }
 real guarded_log1p(real x) { return (x >= 0x1p-12f - 1.0f) & (x <= FLT_MAX) ? log1p(x) : (real)NAN; }
+real decided(real a, real b, real result) { return isunordered(a, b) ? (real)NAN : result; }
+real guarded_both(real a, real b) { return (a != 0) & (b != 0) ? decided(a, b, 1.0f) : (real)0.0f; }
+real guarded_either(real a, real b) { return (fabs(a) > 0) | (fabs(b) > 0) ? (real)1.0f : a + b; }
 )";
 
 constexpr const char* double_sums = R"(#pragma OPENCL EXTENSION cl_khr_fp64 : enable

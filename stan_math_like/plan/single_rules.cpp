@@ -55,6 +55,7 @@ class single_judge {
   /// Whether a test can be made so strict that it passes in floats only if it would in doubles.
   bool is_sure(int test) {
     const instruction& what = code_[test];
+    if (negated_.contains(test)) return false;
     if (what.length == 0 || what.data || !checks_.insert(test).second) return true;
     const std::vector<int>& x = what.operands;
     switch (what.code) {
@@ -62,23 +63,31 @@ class single_judge {
       case op::both:
       case op::either: return is_sure(x[0]) && is_sure(x[1]);
       case op::select: return is_sure(x[1]) && is_sure(x[2]);
-      case op::equal: return x[0] == x[1];
+      case op::equal: return x[0] == x[1] || (code_.is_constant(x[0], 0) && is_sure_to_fail(x[1]));
       case op::not_equal:
         return code_.is_constant(x[0], 0) ? is_sure(x[1]) : code_.is_constant(x[1], 0) && is_sure(x[0]);
       case op::less:
-      case op::less_equal: return tighten(test);
+      case op::less_equal: return tighten(test, true);
       default: return false;
     }
   }
 
-  bool tighten(int test) {
+  /// A check that lets NaN pass asks that a comparison fails. One bound cannot move both ways.
+  bool is_sure_to_fail(int test) {
+    if (code_[test].code != op::less && code_[test].code != op::less_equal) return false;
+    negated_.insert(test);
+    return checks_.insert(test).second && tighten(test, false);
+  }
+
+  bool tighten(int test, bool must_hold) {
     const std::vector<int>& x = code_[test].operands;
     const int side = code_[x[0]].code == op::constant ? 0 : 1;
     if (code_[x[side]].code != op::constant) return false;
     const double bound = code_[x[side]].number;
     if (std::isinf(bound)) return true;
     const double margin = std::max<double>(check_margin * std::fabs(bound), FLT_MIN);
-    const double inside = std::clamp<double>(side == 0 ? bound + margin : bound - margin, -FLT_MAX, FLT_MAX);
+    const double inside =
+        std::clamp<double>((side == 0) == must_hold ? bound + margin : bound - margin, -FLT_MAX, FLT_MAX);
     changes_.bounds.push_back({test, side, inside});
     return !in_result_[test] || std::fabs(bound) == DBL_MAX;
   }
@@ -133,7 +142,7 @@ class single_judge {
   const graph& code_;
   const stage& sweep_;
   std::vector<bool> in_result_, in_value_, in_check_;  // By node.
-  std::set<int> counts_, checks_;
+  std::set<int> counts_, checks_, negated_;
   single_changes changes_;
 };
 

@@ -41,10 +41,12 @@ enum class executor : std::uint8_t { host, cpu_shape, gpu_shape };
 
 class SingleRows : public WithRows, public testing::WithParamInterface<executor> {
  protected:
-  /// Devices lack doubles here, so a launch shows that floats ran.
-  void expect_near_doubles(const density_of& density, const doubles& point) const {
+  /// Devices lack doubles here, so a launch shows that floats ran. The `spoilt` points must get the host's doubles.
+  void expect_near_doubles(const density_of& density, const doubles& point,
+                           const std::vector<doubles>& spoilt = {}) const {
     const doubles exact = gradient_in(false, density, point);
     const auto check = [&] {
+      for (const doubles& at : spoilt) EXPECT_EQ(gradient_in(true, density, at), gradient_in(false, density, at));
       doubles rough = gradient_in(true, density, point);
       EXPECT_NE(rough, exact);
       EXPECT_EQ(gradient_in(true, density, point), rough);
@@ -76,9 +78,11 @@ TEST_P(SingleRows, LogisticRegressionWithCrossedGroupsAndAnEffectForEachRow) {
   const matrix_cl<double> x = design(7);
   const matrix_cl<int> y = as_data(groups(2) - 1), few = groups(5), many = groups(300);
   const density_of logistic = [&](const matrix_cl<var>& theta) {
-    const matrix_cl<var> effects = head(theta, 300);
-    return bernoulli_logit_lpmf(
-        y, x * tail(effects, 7) + gather(effects, few) + gather(effects, many) + tail(theta, rows));
+    // Two arrays, since a stage whose store adds to another's result stays in doubles.
+    const auto all = from_matrix_cl<std::vector<var>>(theta);
+    const matrix_cl<var> effects = to_matrix_cl(std::vector(all.begin(), all.begin() + 300));
+    const matrix_cl<var> own = to_matrix_cl(std::vector(all.begin() + 300, all.end()));
+    return bernoulli_logit_lpmf(y, x * tail(effects, 7) + gather(effects, few) + gather(effects, many) + own);
   };
   expect_near_doubles(logistic, uniforms(source, 300 + rows));
 }
@@ -89,6 +93,18 @@ TEST_P(SingleRows, ProductsTooWideForRegisters) {
     return cauchy_lpdf(y, rowwise_log_sum_exp(narrow * to_matrix(head(theta, 18), 6, 3)), exp(wide * theta / 10));
   };
   expect_near_doubles(classes, uniforms(source, 110));
+}
+
+TEST_P(SingleRows, NoDecisionSwallowsAValueThatFloatsLost) {
+  const matrix_cl<double> x = design(1, 0.1, 1), y = design(1);
+  const density_of decisions = [&](const matrix_cl<var>& theta) {
+    const auto p = from_matrix_cl<std::vector<var>>(theta);
+    const matrix_cl<var> z = p[2] * y;
+    // The last term is NaN in half of the rows, where nothing depends on it.
+    return sum(fmin(log1p(-p[0] * x), -1.0) + select(exp(p[1] * x) > 5.0, z, 0.0) +
+               select(z > 0.0 && log(z) < -1.0, log(z), 0.0));
+  };
+  expect_near_doubles(decisions, {0.7, 3, 1.1}, {{1, 3, 1.1}, {0.7, 85, 1.1}});
 }
 
 TEST_F(WithRows, MergedRowsPassTheirChecksInFloats) {
@@ -127,6 +143,13 @@ TEST_F(WithRows, ACheckThatFailsByLessThanARoundingStillFails) {
   EXPECT_EQ(gradient_in(true, coins, {1 - 1e-12}), gradient_in(false, coins, {1 - 1e-12}));
   EXPECT_THAT(message_of<std::domain_error>([&] { gradient_in(true, coins, {1 + 1e-12}); }),
               testing::HasSubstr("[701]"));
+
+  // This check asks that a comparison fails, and the selection hides the value of the row that does not pass.
+  const density_of logs = [&](const matrix_cl<var>& theta) {
+    return sum(select(share < 0.95, log1p(-first_of(theta) * share), 0.0));
+  };
+  EXPECT_NE(gradient_in(true, logs, {0.7}), gradient_in(false, logs, {0.7}));
+  EXPECT_THROW(gradient_in(true, logs, {1 + 1e-12}), std::domain_error);
 }
 
 TEST_F(WithRows, ScatterAtPositionsThatMoveRunsInTheGpuShapeAndRepeats) {
