@@ -5,13 +5,17 @@
 #pragma once
 
 #include "stan_math_like/host/host_batch.hpp"
-#include "stan_math_like/host/simd_math.hpp"
+#include "stan_math_like/host/simd_singles.hpp"
+#include "stan_math_like/plan/single_rules.hpp"
 
 namespace stan_math_like::detail {
 
-template <int Lanes, int Points, typename Element>
+/// `Real` is the type in the slots, of which a vector holds `Lanes`.
+template <int Lanes, typename Real, int Points, typename Element>
 class tile_products {
-  using math = simd<Lanes>;
+  static constexpr bool in_floats = std::is_same_v<Real, float>;
+  static constexpr bool has_32_registers = Lanes * sizeof(Real) == 64;
+  using math = std::conditional_t<in_floats, simd_singles<Lanes>, simd<Lanes>>;
   using real = typename math::real;
 
  public:
@@ -31,12 +35,23 @@ class tile_products {
     return reinterpret_cast<const char*>(tile_ + count_ * step_.width + which * count_ * step_.width / 2);
   }
 
+  Real* slot(int point, std::uint32_t place) const { return reinterpret_cast<Real*>(jobs_[point].scratch + place); }
+
   void dot() const {
-    constexpr std::size_t vectors = Lanes == 8 || Points == 2 ? 4 : 2;
-    const double* coefficients[Points];
+    constexpr std::size_t vectors = (has_32_registers || Points == 2) && Lanes <= 8 ? 4 : 2;
+    const Real* coefficients[Points];
+    alignas(64) float narrow[Points][in_floats ? widest_single_product : 1];
 #pragma GCC unroll 4
-    for (int p = 0; p < Points; ++p)
-      coefficients[p] = static_cast<const double*>(jobs_[p].arrays[step_.coefficients]->memory) + step_.offset;
+    for (int p = 0; p < Points; ++p) {
+      const double* const given =
+          static_cast<const double*>(jobs_[p].arrays[step_.coefficients]->memory) + step_.offset;
+      if constexpr (in_floats) {
+        for (std::int32_t k = 0; k < step_.width; k += Lanes) math::store(narrow[p] + k, math::load(given + k));
+        coefficients[p] = narrow[p];
+      } else {
+        coefficients[p] = given;
+      }
+    }
     const char* ahead = half_of_next_tile(0);
     const std::size_t rows = (count_ + block_rows - 1) / block_rows * block_rows, width = step_.width;
     for (std::size_t i = 0; i < rows; i += vectors * Lanes) {
@@ -54,8 +69,7 @@ class tile_products {
 #pragma GCC unroll 4
       for (int p = 0; p < Points; ++p) {
 #pragma GCC unroll 4
-        for (std::size_t v = 0; v < vectors; ++v)
-          math::store(jobs_[p].scratch + step_.result + i + v * Lanes, sums[p][v]);
+        for (std::size_t v = 0; v < vectors; ++v) math::store(slot(p, step_.result) + i + v * Lanes, sums[p][v]);
       }
     }
   }
@@ -69,7 +83,7 @@ class tile_products {
   }
 
   template <int Columns>
-  void weigh_columns(const double* const* weights, std::size_t k, const char*& ahead) const {
+  void weigh_columns(const Real* const* weights, std::size_t k, const char*& ahead) const {
     real halves[2][Points][Columns];
     for (std::size_t parity = 0; parity < 2; ++parity) {
       real sums[Points][Columns] = {};
@@ -100,12 +114,12 @@ class tile_products {
   }
 
   void dot_transposed() const {
-    constexpr int columns = Lanes == 8 || Points == 2 ? 4 : Points == 3 ? 3 : 2;
-    const double* weights[Points];
+    constexpr int columns = has_32_registers || Points == 2 ? 4 : Points == 3 ? 3 : 2;
+    const Real* weights[Points];
     for (int p = 0; p < Points; ++p) {
-      double* const slot = jobs_[p].scratch + step_.operands[0];
-      for (std::size_t i = count_; i % block_rows != 0; ++i) slot[i] = 0;
-      weights[p] = slot;
+      Real* const own = slot(p, step_.operands[0]);
+      for (std::size_t i = count_; i % block_rows != 0; ++i) own[i] = 0;
+      weights[p] = own;
     }
     const char* ahead = half_of_next_tile(1);
     std::int32_t k = 0;
@@ -120,15 +134,21 @@ class tile_products {
   const Element* tile_;
 };
 
-template <int Lanes>
-void run_product(const tile_step& step, const tile_job* jobs, std::size_t count) {
+template <int Lanes, typename Real>
+void run_product_in(const tile_step& step, const tile_job* jobs, std::size_t count) {
   static_assert(points_in_a_product == 4);
   const buffer& array = *jobs->arrays[step.array];
   with_elements(array.type, array.memory, [&]<typename Element>(const Element* matrix) {
-    if (count == 4) return tile_products<Lanes, 4, Element>(step, jobs, matrix).run();
-    if (count == 3) return tile_products<Lanes, 3, Element>(step, jobs, matrix).run();
-    tile_products<Lanes, 2, Element>(step, jobs, matrix).run();
+    if (count == 4) return tile_products<Lanes, Real, 4, Element>(step, jobs, matrix).run();
+    if (count == 3) return tile_products<Lanes, Real, 3, Element>(step, jobs, matrix).run();
+    tile_products<Lanes, Real, 2, Element>(step, jobs, matrix).run();
   });
+}
+
+template <int Lanes>
+void run_product(const tile_step& step, const tile_job* jobs, std::size_t count) {
+  jobs->in_singles ? run_product_in<2 * Lanes, float>(step, jobs, count)
+                   : run_product_in<Lanes, double>(step, jobs, count);
 }
 
 }  // namespace stan_math_like::detail

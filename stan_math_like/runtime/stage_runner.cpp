@@ -7,6 +7,7 @@
 #include "stan_math_like/opencl/kernel_source.hpp"
 #include "stan_math_like/opencl/resident.hpp"
 #include "stan_math_like/opencl/single_work.hpp"
+#include "stan_math_like/runtime/batch_plan.hpp"
 #include "stan_math_like/runtime/device_notes.hpp"
 #include "stan_math_like/runtime/divided_stage.hpp"
 
@@ -60,7 +61,9 @@ void stage_runner::run(const frame& state, double* totals, side where) {
 stage_runner::single_form* stage_runner::in_floats(row_precision precision, const frame& state) {
   if (const auto found = singles_.find(precision); found != singles_.end()) return found->second.get();
   std::unique_ptr<single_form> made;
-  if (precision == row_precision::singles || is_single_work(doubles_.whole, doubles_.sweep)) {
+  // A batch runs the sweeps that it does not share in doubles, and a point must get the same bits alone.
+  const auto suits = precision == row_precision::singles ? is_shared_sweep : is_single_work;
+  if (suits(doubles_.whole, doubles_.sweep)) {
     if (auto source = single_plan::of(doubles_.whole, doubles_.sweep, precision, state))
       made = std::make_unique<single_form>(single_form{std::move(source)});
   }
@@ -71,9 +74,10 @@ bool stage_runner::ran_in_floats(single_form* singles, const frame& state, doubl
   if (singles == nullptr || !singles->source->takes(state)) return false;
   form& chosen = singles->runs;
   const frame with_copies = singles->source->with_copies(state, singles->arrays);
-  if (on_device) return ran_on_device(chosen, with_copies, totals) && singles->source->trusts(totals);
-  if (is_rehearsing(chosen)) note_kernel(chosen.whole, chosen.sweep);
-  run_on_host(chosen, with_copies, totals);
+  if (!on_device || !ran_on_device(chosen, with_copies, totals)) {
+    if (is_rehearsing(chosen)) note_kernel(chosen.whole, chosen.sweep);
+    run_on_host(chosen, with_copies, totals);
+  }
   return singles->source->trusts(totals);
 }
 

@@ -149,6 +149,10 @@ void section_choice::record(const run_site& site, const run_report& run) {
     return after_trial();
   }
   has_gradient_ = has_gradient_ || run.has_gradient;
+  // A device without doubles finds no work until a chain takes single precision.
+  if (this_thread.rows_in_singles && !std::exchange(has_run_in_singles_, true)) {
+    for (contender& device : contenders_) device.has_no_work = false;
+  }
   if (site.is_rehearsal()) {
     if (rehearsed_place_ == host_place || run.has_gradient != has_gradient_) return;
     contenders_[std::exchange(rehearsed_place_, host_place) - 1].reached = contender::step::rehearsed;
@@ -158,7 +162,7 @@ void section_choice::record(const run_site& site, const run_report& run) {
   const bool is_trial_run = site.place == times_.on_trial();
   if (!run.is_timed && !is_trial_run) return;
   if (is_trial_run && site.place != host_place && !run.may_have_used_device && run.has_gradient == has_gradient_) {
-    contenders_[site.place - 1].has_no_work = true;
+    contenders_[site.place - 1].has_no_work = this_thread.rows_in_singles || !has_run_in_singles_;
     times_.drop_trial();
   } else if (background_job::any_running() && !is_hurrying_) {
     times_.put_off_trial();

@@ -134,6 +134,7 @@ class section_choice {
   std::size_t runs_before_spare_ = 0;
   double charged_for_spare_ = 0;
   bool has_gradient_ = false;
+  bool has_run_in_singles_ = false;
   bool is_sampled_ = false;  // It has run in a trajectory.
   bool was_crowded_out_ = false;
   bool awaits_a_pause_ = false;
