@@ -186,7 +186,7 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
       with_weights_in_slots(whole.code, with_formulas(flattened(indexed, flat), formulas.uses));
   const slot_assignment slots = assign_slots(steps);
   const std::vector<std::uint8_t> chains = find_chains(steps, slots, flat.one());
-  const std::size_t per_double = sweep.precision == row_precision::doubles ? 1 : 2;
+  const std::size_t per_double = sweep.precision == row_precision::singles ? 2 : 1;
   tile_rows_ = choose_tile_rows(steps, slots.count, sweep.length, per_double);
   // Not a power of two, which would crowd the cache's sets.
   const std::size_t slot_size = tile_rows_ / per_double + group_rows;
@@ -239,7 +239,8 @@ host_stage::host_stage(const plan& whole, const stage& sweep, flattener& flat) :
 
 tile_job host_stage::start_chunk(const frame& state, chunking rows, std::size_t chunk, double* scratch,
                                  double* totals) const {
-  const bool in_singles = sweep_.precision != row_precision::doubles;
+  // A stage that rounds its own results to floats needs the whole range of `exp` and `log`, and so gets doubles.
+  const bool in_singles = sweep_.precision == row_precision::singles;
   for (const uniform& next : uniforms_) {
     const double value = next.constant ? next.value : state.scalars[next.reg];
     if (in_singles) {
