@@ -33,9 +33,9 @@ double log_density_in_singles(const model& target, std::span<const double> point
 
 double precision_model::log_density(std::span<const double> point, std::span<double> gradient,
                                     density_terms terms) const {
-  if (in_singles) return log_density_in_singles(plain_, point, gradient, terms);
+  if (in_singles) return log_density_in_singles(inner_, point, gradient, terms);
   has_used_doubles = true;
-  return plain_.log_density(point, gradient, terms);
+  return inner_.log_density(point, gradient, terms);
 }
 
 }  // namespace stan_math_like::detail

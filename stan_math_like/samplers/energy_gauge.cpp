@@ -2,22 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "stan_math_like/model/precision_model.hpp"
-#include "stan_math_like/platform/stopwatch.hpp"
 
 namespace stan_math_like::detail {
 
 bool energy_gauge::measure(const model& target, std::span<const double> point) {
   if (std::ranges::equal(point, point_)) return false;
   std::vector<double> exact(point.size()), error(point.size());
-  const stopwatch clock;
   const double in_doubles = target.log_density(point, exact, {});
-  const double halfway = clock.seconds();
   const double density_error = log_density_in_singles(target, point, error) - in_doubles;
-  single_seconds_ = std::min(single_seconds_, clock.seconds() - halfway);
-  double_seconds_ = std::min(double_seconds_, halfway);
   has_seen_singles_ = has_seen_singles_ || density_error != 0 || error != exact;
   std::ranges::transform(error, exact, error.begin(), std::minus<>());
 

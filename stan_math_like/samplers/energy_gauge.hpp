@@ -5,7 +5,6 @@
 // posterior standard deviations. A wrong gradient only costs acceptance, by the work that it does between the two.
 #pragma once
 
-#include <limits>
 #include <span>
 #include <vector>
 
@@ -27,11 +26,9 @@ class energy_gauge {
   double typical_error() const;
   /// Whether floats have changed any bit, and so were used at all.
   bool has_seen_singles() const { return has_seen_singles_; }
-  /// The quickest gradient in doubles over the quickest in floats.
-  double speed_up() const { return double_seconds_ / single_seconds_; }
 
   void exchange(state_archive& archive) {
-    archive(point_, gradient_error_, density_error_, errors_, has_seen_singles_, double_seconds_, single_seconds_);
+    archive(point_, gradient_error_, density_error_, errors_, has_seen_singles_);
   }
 
  private:
@@ -40,8 +37,6 @@ class energy_gauge {
   double density_error_ = 0;
   std::vector<double> errors_;
   bool has_seen_singles_ = false;
-  double double_seconds_ = std::numeric_limits<double>::infinity();
-  double single_seconds_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace stan_math_like::detail

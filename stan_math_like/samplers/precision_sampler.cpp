@@ -1,10 +1,11 @@
 #include "stan_math_like/samplers/precision_sampler.hpp"
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "stan_math_like/model/precision_model.hpp"
-#include "stan_math_like/platform/context_state.hpp"
+#include "stan_math_like/platform/thread_state.hpp"
 #include "stan_math_like/samplers/energy_gauge.hpp"
 #include "stan_math_like/support/number_text.hpp"
 #include "stan_math_like/support/text.hpp"
@@ -14,21 +15,12 @@ namespace {
 
 /// The typical energy error at which floats are taken. They are left at twice that, or at one error of six times that.
 constexpr double harmless_error = 0.01;
-constexpr double least_speed_up = 1.05;
 constexpr std::int64_t first_trial = 5;
 constexpr std::int64_t between_checks_in_warm_up = 10, between_checks = 25;
 constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
 
 /// Why a chain is in its precision.
-enum class finding : std::uint8_t { untried, harmless, unused, slower, harmful, stuck };
-
-/// Elsewhere a seed must give the same draws again, so no clock may have a say.
-bool timings_may_choose() {
-  context_state& context = current_context();
-  const std::lock_guard hold(context.lock);
-  const bool is_pinned = !context.settings.schedule.empty() || (context.schedule && context.schedule->is_pinned);
-  return context.settings.device == device_setting::automatic && !is_pinned;
-}
+enum class finding : std::uint8_t { untried, harmless, unused, harmful, stuck };
 
 class precision_sampler final : public sampler {
  public:
@@ -36,6 +28,7 @@ class precision_sampler final : public sampler {
       : request_(std::move(request)),
         say_(setup.say),
         warmup_(setup.warmup),
+        plain_(setup.target),
         target_(setup.target),
         inner_(make({target_, setup.random, setup.warmup, setup.say})),
         in_singles_(!chooses()),
@@ -94,7 +87,7 @@ class precision_sampler final : public sampler {
 
   double density_in_doubles() const {
     std::vector<double> gradient(position().size());
-    return request_.measured.log_density(position(), gradient, {});
+    return plain_.log_density(position(), gradient, {});
   }
 
   void review() {
@@ -110,18 +103,17 @@ class precision_sampler final : public sampler {
 
   /// One point in each iteration, until the gauge is full.
   void go_on_with_trial() {
-    gauge_.measure(request_.measured, position());
+    gauge_.measure(plain_, position());
     if (!gauge_.is_full()) return;
     error_ = gauge_.typical_error();
-    found_ = !gauge_.has_seen_singles()                                   ? finding::unused
-             : error_ > harmless_error                                    ? finding::harmful
-             : gauge_.speed_up() < least_speed_up && timings_may_choose() ? finding::slower
-                                                                          : finding::harmless;
+    found_ = !gauge_.has_seen_singles() ? finding::unused
+             : error_ > harmless_error  ? finding::harmful
+                                        : finding::harmless;
     found_ == finding::harmless ? take_singles() : take_doubles();
   }
 
   void check() {
-    const bool has_moved = gauge_.measure(request_.measured, position());
+    const bool has_moved = gauge_.measure(plain_, position());
     const bool has_jumped = gauge_.last_error() > 6 * harmless_error;
     error_ = has_jumped ? gauge_.last_error() : gauge_.typical_error();
     // A check that the warm-up's end brings forward may come too soon for a move.
@@ -132,7 +124,8 @@ class precision_sampler final : public sampler {
     if (found_ == finding::harmless) return take_singles();
     if (!chooses()) {
       next_check_ = never;
-      return tell(found_ == finding::unused ? "double" : "single, which may bias the draws");
+      in_singles_ = found_ != finding::unused;
+      return tell(in_singles_ ? "single, which may bias the draws" : "double");
     }
     take_doubles();
     if (iteration_ > warmup_) tell(concat("double from iteration ", iteration_ + 1, " on"));
@@ -155,7 +148,6 @@ class precision_sampler final : public sampler {
     switch (found_) {
       case finding::untried: return "the warm-up was too short to try single";
       case finding::unused: return "no sweep of this model can use single";
-      case finding::slower: return "single is no faster";
       case finding::stuck: return "the chain did not move in single";
       default: return concat("the energy error of single is ", number_text(error_, 2));
     }
@@ -168,6 +160,7 @@ class precision_sampler final : public sampler {
   precision_request request_;
   message_sink say_;
   std::int64_t warmup_;
+  const model& plain_;
   precision_model target_;
   std::unique_ptr<sampler> inner_;
   bool in_singles_;

@@ -1,7 +1,7 @@
 // Gives any sampler's transitions their rows in single precision: always, or where a measurement finds it harmless.
 //
 // The precision never changes within a transition. What a warm-up does between transitions, such as a search for the
-// start or a Hessian, is in doubles.
+// start or a Hessian, is in doubles. No clock has a say, so a seed gives the same choice again.
 #pragma once
 
 #include <functional>
@@ -15,8 +15,6 @@ namespace stan_math_like::detail {
 
 struct precision_request {
   precision_setting setting;
-  /// The sampler's model, or the same one without its waits for other chains, which would spoil the timings.
-  const model& measured;
   /// Goes before each message.
   std::string label{};
 };

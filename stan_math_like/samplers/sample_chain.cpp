@@ -11,7 +11,7 @@ draw_table sample_chain(const model& target, const sample_settings& settings, co
   detail::draw_maker values(target, {}, detail::draw_stream(settings.seed, settings.id, false), settings.say);
   const sampler_setup setup{target, random, settings.warmup, settings.say};
   const std::unique_ptr<sampler> moves =
-      detail::make_in_precision(setup, {detail::current_settings().precision, target},
+      detail::make_in_precision(setup, {detail::current_settings().precision},
                                 [&](const sampler_setup& own) { return make ? make(own) : make_nuts(own); });
   moves->move_to(detail::find_initial_point(target, {.values = settings.init, .allowed = detail::rounded::edges},
                                             random, settings.say));

@@ -278,6 +278,18 @@ def test_divergences_are_a_warning_and_a_fit_starts_another(line: sf.Model, fit:
     assert np.all(abs(again["beta"] - CENTRE) < 6 * SPREAD)
 
 
+def test_precision_is_an_option_and_its_choice_is_shown(capsys: pytest.CaptureFixture[str]) -> None:
+    located = sf.Model(
+        code="data { vector[2000] y; } parameters { real mu; } model { y ~ cauchy(mu, 1); }",
+        data={"y": 3 + np.random.default_rng(1).standard_cauchy(2000)},
+    )
+    fit = located.sample(seed=1, chains=1, warmup=100, draws=1000, precision="auto", device="host")
+    assert "Precision: single (" in capsys.readouterr().out
+    assert abs(fit["mu"].mean() - 3) < 0.15
+    with pytest.raises(sf.StanError, match="--precision: half not in"):
+        located.sample(precision="half")
+
+
 def test_ctrl_c_stops_the_run_and_keeps_its_draws(python: tuple[str, ...], folder: Path) -> None:
     script = (
         f"import stanfuse; stanfuse.Model(code={COIN!r}, data={FLIPS})"
