@@ -8,6 +8,7 @@
 // position adds up all that have it, in their order, and is then the only one to write that bin: no atomics are needed.
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <tuple>
 
 #include "stan_math_like/opencl/kernel_writer.hpp"
@@ -15,9 +16,9 @@
 namespace stan_math_like::detail {
 namespace {
 
-/// A work-item has about 255 registers, and a total and its element of X take four, or two in floats.
+/// A work-item has about 255 registers, and a total and its element of X take four. Floats gain more from
+/// room for further work-items than from further totals.
 constexpr std::size_t most_private_totals = 52;
-constexpr std::size_t most_private_floats = 4 * most_private_totals;
 /// Weights in local memory at a time: 16 KB of the 32 KB that OpenCL promises.
 constexpr std::size_t weights_at_a_time = 8;
 constexpr std::size_t most_unrolled = 64;
@@ -37,7 +38,6 @@ class gpu_writer : public kernel_writer {
  public:
   gpu_writer(const plan& whole, const stage& sweep, kernel_shape shape) : kernel_writer(whole, sweep, shape) {
     std::size_t product_totals = 0;
-    std::map<int, std::size_t> widths;  // By matrix.
     for (const total& part : sweep.totals) {
       const instruction& sink = code_[part.sink];
       if (sink.code == op::scatter && fixed_positions(code_, sink) != nullptr) {
@@ -45,7 +45,7 @@ class gpu_writer : public kernel_writer {
         continue;
       }
       if (sink.code == op::scatter && !bins_.emplace(whole.targets[part.sink], text_.totals.size()).second) continue;
-      if (sink.code == op::dot_transposed) product_totals += widths[sink.operands[1]] = part.width;
+      if (sink.code == op::dot_transposed) product_totals += part.width;
       text_.totals.push_back({part.sink, 0, part.width});
     }
     // The bins come last, since the other totals are written in runs.
@@ -56,13 +56,8 @@ class gpu_writer : public kernel_writer {
         text_.partial_width += part.width;
       }
     }
-    std::size_t registers = product_totals;
-    for (const auto& [matrix, width] : widths) registers += width;
-    if (!in_floats()) registers = 4 * product_totals;
-    by_teams_ = registers > most_private_floats;
-    if (in_floats() && std::getenv("X_TEAMS")) by_teams_ = true;
-    std::size_t wanted = by_teams_ || registers <= most_private_floats / 2 ? 256 : 128;
-    if (in_floats() && std::getenv("X_GROUP")) wanted = std::atoi(std::getenv("X_GROUP"));
+    by_teams_ = product_totals > most_private_totals;
+    const std::size_t wanted = by_teams_ || in_floats() || product_totals <= most_private_totals / 2 ? 256 : 128;
     if (!bins_.empty()) {
       const std::size_t bins = std::clamp(4 * std::size_t{sweep.length}, least_bins, most_bins);
       text_.most_groups = std::max<std::size_t>(1, bins / std::max<std::size_t>(1, text_.partial_width));
@@ -81,25 +76,26 @@ class gpu_writer : public kernel_writer {
   std::size_t teams() const { return text_.group_size / team; }
   bool is_shared_out(const total& part) const { return by_teams_ && code_[part.sink].code == op::dot_transposed; }
   /// A work-item's share of X' * adj is a few rows, and plain floats do for it.
-  bool is_plain(const total& part) const { return code_[part.sink].code == op::dot_transposed; }
+  bool is_plain(const total& part) const { return in_floats() && code_[part.sink].code == op::dot_transposed; }
+  const char* type_of(const total& part) const { return is_plain(part) ? "float" : total_type(); }
+  const char* local_rows_of(const total& part) const { return is_plain(part) ? "plain[" : "shared["; }
   std::size_t private_width(const total& part) const {
     if (code_[part.sink].code == op::scatter) return 0;
     return is_shared_out(part) ? (part.width + teams() - 1) / teams() : part.width;
   }
 
   void unrolled(std::size_t count, const auto&... statement) {
-    line(count <= (in_floats() ? 2 * most_private_totals : most_unrolled) ? "#pragma unroll" : "#pragma unroll 16");
+    line(count <= most_unrolled ? "#pragma unroll" : "#pragma unroll 16");
     line("for (int k = 0; k < ", count, "; ++k) ", statement...);
   }
 
   void write_sweep() override {
     line("const int item = get_local_id(0), team = item / ", team, ", member = item % ", team, ';');
-    line("__local ", total_type(), " shared[", weights_at_a_time, "][", text_.group_size + 1, "];");
-    if (in_floats() && by_teams_) line("__local float weights[", weights_at_a_time, "][", text_.group_size, "];");
+    declare_local_memory();
     for (const total& part : text_.totals) {
       if (private_width(part) == 0) continue;
       const std::string start = literal(identity_of(code_[part.sink].code));
-      line(is_plain(part) ? number_type() : total_type(), ' ', total_name(part.sink), '[', private_width(part), "];");
+      line(type_of(part), ' ', total_name(part.sink), '[', private_width(part), "];");
       unrolled(private_width(part), total_name(part.sink), "[k] = ", is_plain(part) ? start : as_total(start), ';');
     }
     start_bins();
@@ -115,6 +111,15 @@ class gpu_writer : public kernel_writer {
       for (const auto& [array, place] : bins_) for_each_bin(place, close_bin(concat("bins", place, "[k]")));
     }
     write_group_totals();
+  }
+
+  /// In floats, `shared` has pairs, and `plain` is the same memory with twice the rows.
+  void declare_local_memory() {
+    const std::size_t size = text_.group_size;
+    if (!in_floats()) return line("__local double shared[", weights_at_a_time, "][", size + 1, "];");
+    line("__local float4 memory[", 2 * weights_at_a_time * (size + 4) / 4, "];");
+    line("__local float2 (*const shared)[", size + 1, "] = (__local float2 (*)[", size + 1, "])memory;");
+    line("__local float (*const plain)[", size + 4, "] = (__local float (*)[", size + 4, "])memory;");
   }
 
   void for_each_bin(std::size_t place, const std::string& statement) {
@@ -158,8 +163,7 @@ class gpu_writer : public kernel_writer {
     if (const auto found = rows_.find(key); found != rows_.end()) return found->second;
     const auto [matrix, apart] = matrix_at(product, "rows");
     const std::string element = from_memory(key.first, concat(matrix, "[k * ", apart, ']'));
-    if (static_cast<std::size_t>(product.width) > most_private_totals * (in_floats() ? 2 : 1))
-      return rows_[key] = element;
+    if (static_cast<std::size_t>(product.width) > most_private_totals) return rows_[key] = element;
     const std::string name = concat("row", rows_.size());
     line(number_type(), ' ', name, '[', product.width, "];");
     unrolled(product.width, name, "[k] = ", element, ';');
@@ -197,7 +201,7 @@ class gpu_writer : public kernel_writer {
       }
       coefficient_source& by = entry->second;
       by.is_staged = true;
-      by.is_in_fours = in_floats() && static_cast<std::size_t>(dot.width) <= most_unrolled && !std::getenv("X_ONES");
+      by.is_in_fours = in_floats() && static_cast<std::size_t>(dot.width) <= most_unrolled;
       line("volatile __local ", by.is_in_fours ? "float4" : number_type(), ' ', name, '[',
            by.is_in_fours ? (dot.width + 3) / 4 : dot.width, "];");
       line("for (int k = item; k < ", dot.width, "; k += ", text_.group_size, ") ",
@@ -234,30 +238,45 @@ class gpu_writer : public kernel_writer {
   }
 
   void write_products_by_teams() {
-    const char* const weights = in_floats() ? "weights[" : "shared[";
     std::vector<total> products;
     std::copy_if(text_.totals.begin(), text_.totals.end(), std::back_inserter(products),
                  [&](const total& part) { return is_shared_out(part); });
     for (std::size_t first = 0; first < products.size(); first += weights_at_a_time) {
-      const std::size_t count = std::min(weights_at_a_time, products.size() - first);
+      const auto some = std::span(products).subspan(first, std::min(weights_at_a_time, products.size() - first));
       line("barrier(CLK_LOCAL_MEM_FENCE);");
-      for (std::size_t j = 0; j < count; ++j)
-        line(weights, j, "][item] = live ? ", name_of(code_[products[first + j].sink].operands[0]), " : ", literal(0),
-             ';');
-      line("barrier(CLK_LOCAL_MEM_FENCE);");
-      line("for (int at = member; at < ", text_.group_size, "; at += ", team, ") {");
-      line("const int row = min(tile + at, (uint)length - 1);");
-      for (std::size_t j = 0; j < count; ++j) {
-        const total& part = products[first + j];
-        const auto [matrix, apart] = matrix_at(code_[part.sink], "row");
-        const std::string element =
-            from_memory(code_[part.sink].operands[1],
-                        concat(matrix, "[min(k * ", teams(), " + team, ", part.width - 1, ") * ", apart, ']'));
-        unrolled(private_width(part), total_name(part.sink),
-                 "[k] += ", weighted(code_[part.sink], concat(weights, j, "][at]"), element), ';');
+      for (std::size_t j = 0; j < some.size(); ++j) {
+        line(local_rows_of(some[j]), j, "][item] = live ? ", name_of(code_[some[j].sink].operands[0]), " : ",
+             literal(0), ';');
       }
-      line("}");
+      line("barrier(CLK_LOCAL_MEM_FENCE);");
+      const auto has_blocks_of_floats = [&](const total& part) {
+        const instruction& product = code_[part.sink];
+        return is_plain(part) && product.blocked && code_[product.operands[1]].derived->type == element_type::f32;
+      };
+      weigh_tile(some, text_.group_size >= 4 * team && std::ranges::all_of(some, has_blocks_of_floats));
     }
+  }
+
+  /// `in_fours`, each load gives four rows. Past the last row, the weights and a matrix's last block hold zeros.
+  void weigh_tile(std::span<const total> products, bool in_fours) {
+    line("for (int at = ", in_fours ? "4 * " : "", "member; at < ", text_.group_size,
+         "; at += ", team * (in_fours ? 4 : 1), ") {");
+    line("const int row = min(tile + at, (uint)length - 1)", in_fours ? " & ~3;" : ";");
+    for (std::size_t j = 0; j < products.size(); ++j) {
+      const total& part = products[j];
+      const instruction& product = code_[part.sink];
+      const auto [matrix, apart] = matrix_at(product, "row");
+      const std::string weight = concat(local_rows_of(part), j, "][at]"), sum = total_name(part.sink) + "[k]";
+      const std::string element = concat(matrix, "[min(k * ", teams(), " + team, ", part.width - 1, ") * ", apart, ']');
+      if (in_fours) {
+        unrolled(private_width(part), "add_four(&", sum, ", *(__local float4*)&", weight,
+                 ", *(__global const float4*)&", element, ");");
+      } else {
+        unrolled(private_width(part), sum, " += ", weighted(product, weight, from_memory(product.operands[1], element)),
+                 ';');
+      }
+    }
+    line("}");
   }
 
   /// The private totals go through local memory a few at a time. One work-item adds up each team's share of each, and
@@ -272,43 +291,47 @@ class gpu_writer : public kernel_writer {
       for (std::size_t k = 0; k < private_width(part); ++k) slots.push_back({&part, k});
     }
     line("__global ", memory_type(), "* const mine = partials + ", group_number(), " * ", text_.partial_width, ';');
-    const auto kind_of = [&](const slot& one) {
-      const op code = code_[one.part->sink].code;
-      return std::pair{code == op::dot_transposed ? op::sum : code, is_shared_out(*one.part) ? one.part : nullptr};
+    const auto kind_of = [&](const total& part) {
+      const op code = code_[part.sink].code;
+      return std::tuple{code == op::dot_transposed ? op::sum : code, is_plain(part),
+                        is_shared_out(part) ? part.width : 0};
     };
     for (std::size_t first = 0, count = 0; first < slots.size(); first += count) {
+      const total& part = *slots[first].part;
+      const std::size_t most = std::min(weights_at_a_time * (is_plain(part) ? 2 : 1), slots.size() - first);
       line("barrier(CLK_LOCAL_MEM_FENCE);");
-      for (count = 0; count < weights_at_a_time && first + count < slots.size() &&
-                      kind_of(slots[first + count]) == kind_of(slots[first]);
-           ++count) {
+      for (count = 0; count < most && kind_of(*slots[first + count].part) == kind_of(part); ++count) {
         const slot& next = slots[first + count];
-        const std::string value = concat(total_name(next.part->sink), '[', next.k, ']');
-        line("shared[", count, "][item] = ", is_plain(*next.part) ? as_total(value) : value, ';');
+        line(local_rows_of(part), count, "][item] = ", total_name(next.part->sink), '[', next.k, "];");
       }
-      write_batch(*slots[first].part, slots[first].k, count);
+      write_batch(part, slots[first].k, count);
     }
   }
 
   void write_batch(const total& part, std::size_t k, std::size_t count) {
-    const op code = code_[part.sink].code;
+    const auto plus = [&](const std::string& more) {
+      return is_plain(part) ? "sum + " + more : merged(code_[part.sink].code, "sum", more);
+    };
+    const std::string rows = local_rows_of(part), result = is_plain(part) ? to_memory("sum") : total_to_memory("sum");
     line("barrier(CLK_LOCAL_MEM_FENCE);");
     line("if (member < ", count, ") {");
-    line("__local ", total_type(), "* const share = shared[member] + team * ", team, ';');
-    line(total_type(), " sum = share[0];");
-    line("for (int k = 1; k < ", team, "; ++k) sum = ", merged(code, "sum", "share[k]"), ';');
+    line("__local ", type_of(part), "* const share = ", rows, "member] + team * ", team, ';');
+    line(type_of(part), " sum = share[0];");
+    line("for (int k = 1; k < ", team, "; ++k) sum = ", plus("share[k]"), ';');
     if (is_shared_out(part)) {
-      line("const int column = (", k, " + member) * ", teams(), " + team;");
-      line("if (column < ", part.width, ") mine[", part.offset, " + column] = ", total_to_memory("sum"), ';');
+      const std::size_t each = private_width(part);
+      line("const int slot = ", k, " + member, column = slot % ", each, " * ", teams(), " + team;");
+      line("if (column < ", part.width, ") mine[", part.offset, " + slot / ", each, " * ", part.width,
+           " + column] = ", result, ';');
       return line("}");
     }
     line("share[0] = sum;");
     line("}");
     line("barrier(CLK_LOCAL_MEM_FENCE);");
     line("if (item < ", count, ") {");
-    line(total_type(), " sum = shared[item][0];");
-    line("for (int k = ", team, "; k < ", text_.group_size, "; k += ", team,
-         ") sum = ", merged(code, "sum", "shared[item][k]"), ';');
-    line("mine[", part.offset + k, " + item] = ", total_to_memory("sum"), ';');
+    line(type_of(part), " sum = ", rows, "item][0];");
+    line("for (int k = ", team, "; k < ", text_.group_size, "; k += ", team, ") sum = ", plus(rows + "item][k]"), ';');
+    line("mine[", part.offset + k, " + item] = ", result, ';');
     line("}");
   }
 

@@ -115,10 +115,12 @@ ulong widened_pair(float2 given) {
 }
 
 void put_four(float4 x, float* to) { to[0] = x.x, to[1] = x.y, to[2] = x.z, to[3] = x.w; }
+void add_four(float* total, float4 a, float4 b) { *total = *total + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
 
-real guarded_exp(real x) { return x <= 80.0f ? exp(x) : (real)NAN; }
-real guarded_log(real x) { return (x >= 0x1p-100f) & (x <= FLT_MAX) ? log(x) : (real)NAN; }
-real guarded_log1p(real x) { return (x >= 0x1p-12f - 1.0f) & (x <= FLT_MAX) ? log1p(x) : (real)NAN; }
+real between(float least, real x, float most, real result) { return (x >= least) & (x <= most) ? result : (real)NAN; }
+real guarded_exp(real x) { return between(-INFINITY, x, 80.0f, exp(x)); }
+real guarded_log(real x) { return between(0x1p-100f, x, FLT_MAX, log(x)); }
+real guarded_log1p(real x) { return between(0x1p-12f - 1.0f, x, FLT_MAX, log1p(x)); }
 real decided(real a, real b, real result) { return isunordered(a, b) ? (real)NAN : result; }
 real guarded_both(real a, real b) { return (a != 0) & (b != 0) ? decided(a, b, 1.0f) : (real)0.0f; }
 real guarded_either(real a, real b) { return (fabs(a) > 0) | (fabs(b) > 0) ? (real)1.0f : a + b; }

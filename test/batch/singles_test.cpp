@@ -123,7 +123,7 @@ TEST_P(SinglesOnADevice, GoPointByPointWhereTheRowsAreDivided) {
     parameters { vector[12] b; }
     model { y ~ cauchy(X * b, 1); })");
   const std::vector<doubles> points = points_for(*target, 2), exact = on_the_host(*target, points);
-  const context_scope entered(evaluation_context({.device = device_setting::opencl, .device_memory = 2 << 20}));
+  const context_scope entered(evaluation_context({.device = device_setting::opencl, .device_memory = 4 << 20}));
   for (const bool singles : {false, true}) {
     const detail::device_usage& cost = detail::device_usage_so_far() = {};
     const std::vector<doubles> found = together(*target, points, singles);

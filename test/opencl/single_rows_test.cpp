@@ -90,7 +90,7 @@ TEST_P(SingleRows, LogisticRegressionWithCrossedGroupsAndAnEffectForEachRow) {
 TEST_P(SingleRows, ProductsTooWideForRegisters) {
   const matrix_cl<double> wide = design(110), narrow = design(6), y = design(1);
   const density_of classes = [&](const matrix_cl<var>& theta) {
-    return cauchy_lpdf(y, rowwise_log_sum_exp(narrow * to_matrix(head(theta, 18), 6, 3)), exp(wide * theta / 10));
+    return cauchy_lpdf(y, rowwise_log_sum_exp(narrow * to_matrix(head(theta, 54), 6, 9)), exp(wide * theta / 10));
   };
   expect_near_doubles(classes, uniforms(source, 110));
 }
