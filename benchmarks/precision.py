@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from chains import seconds_per_gradient
 from driver import WORK, build_ours, read_columns, source_of
 from workloads import Array, simulate
 
@@ -24,14 +25,6 @@ def run(executable: Path, data: Path, device: str, words: str) -> tuple[str, str
         command = ["env", f"STANFUSE_DEVICE={device}", str(executable), "sample", *words.split(), *rest]
         said = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
         return said, Path(folder, "output.csv").read_text()
-
-
-def seconds_per_gradient(executable: Path, data: Path, device: str, precision: str, draws: int) -> float:
-    """The step is so small that every tree has its full depth. The checks of the error are part of the time."""
-    words = f"""precision={precision} num_warmup=1 num_samples={draws} adapt engaged=0 algorithm=hmc engine=nuts
-                max_depth=6 stepsize=1e-7 init=0.1 random seed=1"""
-    text = run(executable, data, device, words)[1]
-    return float(re.findall(r"([\d.]+) seconds \(Sampling\)", text)[0]) / sum(read_columns(text)["n_leapfrog__"])
 
 
 def means_and_errors(text: str) -> tuple[Array, Array]:
@@ -53,37 +46,35 @@ def compare_posteriors(executable: Path, data: Path, device: str, draws: int) ->
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=HELD_TO_IT)
-    parser.add_argument("--rows", type=int, default=200_000)
-    parser.add_argument("--device", nargs="+", default=["host"], choices=("host", "opencl"))
-    parser.add_argument("--trees", type=int, default=3, help="of 63 gradients, in each timing")
-    parser.add_argument("--rounds", type=int, default=3, help="the quickest counts")
-    parser.add_argument("--draws", type=int, default=0, help="also compare posteriors, with so many draws")
-    parser.add_argument("--built", type=Path, help="a folder of built models, to use in place of building them")
+    parser.add_argument("cases", nargs="*", default=[f"{m}:200000:1" for m in HELD_TO_IT], help="MODEL:ROWS:CHAINS")
+    parser.add_argument("--device", default="host", choices=("host", "opencl"))
+    parser.add_argument("--seconds", type=float, default=1, help="of each timing")
+    parser.add_argument("--rounds", type=int, default=3, help="of timings; the quickest counts")
+    parser.add_argument("--draws", type=int, default=0, help="compare posteriors of so many draws, and time nothing")
+    parser.add_argument("--built", type=Path, help="a folder of models that are built already")
     args = parser.parse_args()
 
     missed = []
-    print(f"| model | rows | side | doubles, µs | singles, µs | times faster |\n{'| --- ' * 6}|")
-    for model in args.models:
+    if not args.draws:
+        print(f"| model | rows | chains | doubles, µs | singles, µs | times faster |\n{'| --- ' * 6}|")
+    for model, rows, chains in ((m, int(r), int(c)) for m, r, c in (case.split(":") for case in args.cases)):
         executable = args.built.resolve() / model if args.built else build_ours(source_of(model), WORK / model)
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder, "data.npz")
-            np.savez(data, allow_pickle=False, **simulate(model, args.rows))
-            for device in args.device:
-                rounds = [
-                    [seconds_per_gradient(executable, data, device, kind, args.trees) for kind in ("double", "single")]
-                    for _ in range(args.rounds)
-                ]
-                slow, fast = 1e6 * np.min(rounds, axis=0)
-                print(f"| `{model}` | {args.rows:,} | {device} | {slow:,.0f} | {fast:,.0f} | {slow / fast:.2f} |")
-                if model in HELD_TO_IT and slow / fast < TARGET:
-                    missed.append(f"missed: {model} on {device} is not {TARGET} times faster")
+            np.savez(data, allow_pickle=False, **simulate(model, rows))
             if args.draws:
-                gaps, said = compare_posteriors(executable, data, args.device[-1], args.draws)
+                gaps, said = compare_posteriors(executable, data, args.device, args.draws)
                 spread, worst = np.sqrt(np.mean(gaps**2)), np.abs(gaps).max()
-                print(f"auto: {said}. {gaps.size} moments differ by {spread:.2f} errors, and at most {worst:.1f}")
-                if spread > 1.5 or worst > 5:
-                    missed.append(f"missed: the posteriors of {model} differ")
+                print(f"{model}: {said}. {gaps.size} moments differ by {spread:.2f} errors, and at most {worst:.1f}")
+                if spread > 1.5 or worst > 5 or not said.startswith("single"):
+                    missed.append(f"missed: {model} has no posterior in singles that agrees")
+                continue
+            ways = [{"STANFUSE_DEVICE": args.device, "STANFUSE_PRECISION": kind} for kind in ("double", "single")]
+            times = [seconds_per_gradient(executable, data, chains, way, args.seconds) for way in ways * args.rounds]
+        slow, fast = 1e6 * min(times[::2]), 1e6 * min(times[1::2])
+        print(f"| `{model}` | {rows:,} | {chains} | {slow:,.1f} | {fast:,.1f} | {slow / fast:.2f} |", flush=True)
+        if model in HELD_TO_IT and chains == 1 and slow / fast < TARGET:
+            missed.append(f"missed: {model} is not {TARGET} times faster")
     print("\n".join(missed) or "all targets are met")
     return int(bool(missed))
 

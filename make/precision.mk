@@ -4,5 +4,5 @@ BENCH_PARTS += bench-precision
 
 .PHONY: bench-precision
 
-bench-precision: all $(FITS)/ready ## single precision beside doubles; PRECISION_FLAGS="--device opencl --draws 1000"
-	@$(FITS)/bin/python benchmarks/precision.py $(PRECISION_FLAGS)
+bench-precision: all $(BUILD)/python/bench/ready ## single precision beside doubles; PRECISION_FLAGS="--device opencl"
+	@$(BENCH_PYTHON) benchmarks/precision.py $(PRECISION_FLAGS)

@@ -4,15 +4,13 @@ data {
 }
 transformed data {
   int N = 1100;
-  int M = 1050;
   matrix[N, 2] X = to_matrix(normal_rng(rep_vector(0, 2 * N), 1), N, 2);
-  matrix[M, 2] Z = X[1:M];
   real true_alpha = normal_rng(0, 1);
   vector[2] true_beta = to_vector(normal_rng(rep_vector(0, 2), 1));
   matrix[2, 2] true_B = to_matrix(normal_rng(rep_vector(0, 4), 1), 2, 2);
   array[N] int y = bernoulli_logit_rng(misfit + true_alpha + X * true_beta);
-  array[M] int choice;
-  for (m in 1:M) choice[m] = categorical_logit_rng((Z[m] * append_col(true_B, [0, 0]'))');
+  array[N] int choice;
+  for (n in 1:N) choice[n] = categorical_logit_rng((X[n] * append_col(true_B, [0, 0]'))');
 }
 parameters {
   real alpha;
@@ -20,12 +18,12 @@ parameters {
   matrix[2, 2] B;
 }
 model {
-  matrix[M, 3] eta = Z * append_col(B, [0, 0]');
+  matrix[N, 3] eta = X * append_col(B, [0, 0]');
   alpha ~ std_normal();
   beta ~ std_normal();
   to_vector(B) ~ std_normal();
   y ~ bernoulli_logit(alpha + X * beta);
-  for (m in 1:M) choice[m] ~ categorical_logit(eta[m]');
+  for (n in 1:N) choice[n] ~ categorical_logit(eta[n]');
 }
 generated quantities {
   array[5] int below = {alpha < true_alpha, beta[1] < true_beta[1], B[1, 1] < true_B[1, 1], B[2, 2] < true_B[2, 2],
