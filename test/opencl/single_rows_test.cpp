@@ -1,25 +1,16 @@
 // Gradients whose rows are in floats, on each executor: near to those in doubles, or else the very same.
-#include <functional>
 #include <thread>
 
 #include "stan_math_like/host/host_stage.hpp"
 #include "stan_math_like/prob/distributions.hpp"
-#include "test/common/arrays.hpp"
+#include "test/common/gradient.hpp"
 
 namespace stan_math_like::test {
 namespace {
 
-using density_of = std::function<var(const matrix_cl<var>&)>;
-
-doubles gradient_in(bool singles, const density_of& density, const doubles& point) {
+doubles gradient_in(bool singles, const function_of_vector& density, const doubles& point) {
   const detail::scoped_value precision(detail::this_thread.rows_in_singles, singles);
-  const tape_scope tape;
-  const matrix_cl<var> theta = to_matrix_cl(point);
-  const var total = density(theta);
-  total.grad();
-  doubles all = values_of(theta.adj());
-  all.push_back(total.val());
-  return all;
+  return gradient_and_value(density, point);
 }
 
 var first_of(const matrix_cl<var>& theta) { return sum(head(theta, 1)); }
@@ -42,7 +33,7 @@ enum class executor : std::uint8_t { host, cpu_shape, gpu_shape };
 class SingleRows : public WithRows, public testing::WithParamInterface<executor> {
  protected:
   /// Devices lack doubles here, so a launch shows that floats ran. The `spoilt` points must get the host's doubles.
-  void expect_near_doubles(const density_of& density, const doubles& point,
+  void expect_near_doubles(const function_of_vector& density, const doubles& point,
                            const std::vector<doubles>& spoilt = {}) const {
     const doubles exact = gradient_in(false, density, point);
     const auto check = [&] {
@@ -77,7 +68,7 @@ INSTANTIATE_TEST_SUITE_P(Shapes, SingleRows, testing::Values(executor::host, exe
 TEST_P(SingleRows, LogisticRegressionWithCrossedGroupsAndAnEffectForEachRow) {
   const matrix_cl<double> x = design(7);
   const matrix_cl<int> y = as_data(groups(2) - 1), few = groups(5), many = groups(300);
-  const density_of logistic = [&](const matrix_cl<var>& theta) {
+  const function_of_vector logistic = [&](const matrix_cl<var>& theta) {
     // Two arrays, since a stage whose store adds to another's result stays in doubles.
     const auto all = from_matrix_cl<std::vector<var>>(theta);
     const matrix_cl<var> effects = to_matrix_cl(std::vector(all.begin(), all.begin() + 300));
@@ -89,7 +80,7 @@ TEST_P(SingleRows, LogisticRegressionWithCrossedGroupsAndAnEffectForEachRow) {
 
 TEST_P(SingleRows, ProductsTooWideForRegisters) {
   const matrix_cl<double> wide = design(110), narrow = design(6), y = design(1);
-  const density_of classes = [&](const matrix_cl<var>& theta) {
+  const function_of_vector classes = [&](const matrix_cl<var>& theta) {
     return cauchy_lpdf(y, rowwise_log_sum_exp(narrow * to_matrix(head(theta, 54), 6, 9)), exp(wide * theta / 10));
   };
   expect_near_doubles(classes, uniforms(source, 110));
@@ -97,7 +88,7 @@ TEST_P(SingleRows, ProductsTooWideForRegisters) {
 
 TEST_P(SingleRows, NoDecisionSwallowsAValueThatFloatsLost) {
   const matrix_cl<double> x = design(1, 0.1, 1), y = design(1);
-  const density_of decisions = [&](const matrix_cl<var>& theta) {
+  const function_of_vector decisions = [&](const matrix_cl<var>& theta) {
     const auto p = from_matrix_cl<std::vector<var>>(theta);
     const matrix_cl<var> z = p[2] * y;
     // The last term is NaN in half of the rows, where nothing depends on it.
@@ -109,7 +100,9 @@ TEST_P(SingleRows, NoDecisionSwallowsAValueThatFloatsLost) {
 
 TEST_F(WithRows, MergedRowsPassTheirChecksInFloats) {
   const matrix_cl<double> x = as_data(groups(2000) / 1000.0);
-  const density_of merged = [&](const matrix_cl<var>& theta) { return cauchy_lpdf(x, 0.0, first_of(theta) + x); };
+  const function_of_vector merged = [&](const matrix_cl<var>& theta) {
+    return cauchy_lpdf(x, 0.0, first_of(theta) + x);
+  };
   const doubles rough = gradient_in(true, merged, {0.3}), exact = gradient_in(false, merged, {0.3});
   EXPECT_NE(rough, exact);
   expect_close(rough, exact, 1e-6);
@@ -118,7 +111,7 @@ TEST_F(WithRows, MergedRowsPassTheirChecksInFloats) {
 TEST_F(WithRows, WhatFloatsWouldSpoilStaysInDoubles) {
   const matrix_cl<double> x = design(1), y = design(1), far = design(1, 1e3, 1e3 + 1);
   const matrix_cl<int> counts = groups(50), huge = as_data(groups(1 << 20) + (1 << 24)), many = groups(3000);
-  const std::pair<const char*, density_of> densities[] = {
+  const std::pair<const char*, function_of_vector> densities[] = {
       {"integers past 2^24", [&](const auto& p) { return sum(log1p_exp(first_of(p) * huge / 1e7)); }},
       {"one such integer", [&](const auto& p) { return cauchy_lpdf(x + 16777217, first_of(p) * y + 16777217, 1.0); }},
       {"log gamma", [&](const auto& p) { return neg_binomial_2_lpmf(counts, 3.0, exp(first_of(p) * x)); }},
@@ -138,14 +131,16 @@ TEST_F(WithRows, ACheckThatFailsByLessThanARoundingStillFails) {
   values[700] = 1;
   const matrix_cl<double> share = as_data(to_matrix_cl(values));
   const matrix_cl<int> y = as_data(to_matrix_cl(std::vector(rows, 1)));
-  const density_of coins = [&](const matrix_cl<var>& theta) { return bernoulli_lpmf(y, first_of(theta) * share); };
+  const function_of_vector coins = [&](const matrix_cl<var>& theta) {
+    return bernoulli_lpmf(y, first_of(theta) * share);
+  };
   EXPECT_NE(gradient_in(true, coins, {0.7}), gradient_in(false, coins, {0.7}));
   EXPECT_EQ(gradient_in(true, coins, {1 - 1e-12}), gradient_in(false, coins, {1 - 1e-12}));
   EXPECT_THAT(message_of<std::domain_error>([&] { gradient_in(true, coins, {1 + 1e-12}); }),
               testing::HasSubstr("[701]"));
 
   // This check asks that a comparison fails, and the selection hides the value of the row that does not pass.
-  const density_of logs = [&](const matrix_cl<var>& theta) {
+  const function_of_vector logs = [&](const matrix_cl<var>& theta) {
     return sum(select(share < 0.95, log1p(-first_of(theta) * share), 0.0));
   };
   EXPECT_NE(gradient_in(true, logs, {0.7}), gradient_in(false, logs, {0.7}));
@@ -158,7 +153,7 @@ TEST_F(WithRows, ScatterAtPositionsThatMoveRunsInTheGpuShapeAndRepeats) {
   for (const int bins : {3, 700}) {
     const matrix_cl<int> first = to_matrix_cl(indices_up_to(source, rows, bins));
     const matrix_cl<int> second = to_matrix_cl(indices_up_to(source, rows, bins));
-    const density_of moving = [&](const matrix_cl<var>& theta) {
+    const function_of_vector moving = [&](const matrix_cl<var>& theta) {
       return cauchy_lpdf(y, gather(theta, first) - gather(theta, second) + gather(theta, fixed), first_of(theta));
     };
     const doubles point = uniforms(source, 700, 0.5, 1), exact = gradient_in(false, moving, point);
