@@ -83,7 +83,7 @@ void sample_one_chain(const method_context& context, const chain_settings& plan,
   // Inputs come first, so that a run which cannot start leaves an earlier run's files alone.
   rng random = context.random_for(files);
   const std::unique_ptr<sampler> moves =
-      make_in_precision({target, random, plan.warmup, context.say}, {chosen_precision(context.settings), target, label},
+      make_in_precision({target, random, plan.warmup, context.say}, {chosen_precision(context.settings), label},
                         [&](const sampler_setup& own) { return make_chosen_sampler(own, context.settings, files); });
   draw_maker values = context.draws_of(files);
   moves->move_to(find_initial_point(target, start_of_chain(context, files), random, context.say));

@@ -32,7 +32,8 @@ std::size_t groups_of_a_point(const opened_device& open, const stage& sweep, con
                               std::size_t squad) {
   if (!text.gpu) return sweep.rows_in({}).chunks();
   const std::size_t rows_each = squad > 1 ? 2 * block_rows : 4 * text.group_size, per_unit = squad > 1 ? 6 : 2;
-  return std::min<std::size_t>((sweep.length + rows_each - 1) / rows_each, per_unit * open.device.compute_units());
+  return std::min<std::size_t>(
+      {(sweep.length + rows_each - 1) / rows_each, per_unit * open.device.compute_units(), text.most_groups});
 }
 
 /// Each point's last argument is then a ticket, which the kernel leaves behind that point's partial results.
