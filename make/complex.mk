@@ -4,9 +4,6 @@ BENCH_PARTS += bench-fourier
 
 .PHONY: bench-fourier stanc-suite
 
-# A transform needs no recovery of infinities in its products, each of which would then cost a test and a branch.
-$(BUILD)/obj/stan_math_like/linalg/fourier.o: private COMPILE += -fcx-limited-range
-
 bench-fourier: all $(BUILD)/python/bench/ready ## time a Gaussian process by fft2 beside CmdStan
 	@$(BENCH_PYTHON) benchmarks/fourier.py $(PEERS)
 

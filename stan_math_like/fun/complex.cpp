@@ -78,6 +78,10 @@ sym log_twice(complex_sym z) { return complex_log::value(z).re + constants::log_
 
 }  // namespace
 
+sym signed_sum_row::value(sym a, sym b) {
+  return select(a + b == 0.0, select(1.0 / a < 0.0 && 1.0 / b < 0.0, -1.0, 1.0) * 0.0, a + b);
+}
+
 complex_sym complex_divide::value(complex_sym z, complex_sym w) {
   const sym scale = safe_scale(w);
   const complex_sym near = scale * w;

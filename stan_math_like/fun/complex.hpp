@@ -45,6 +45,14 @@ struct complex_part_row {
   static sym value(sym x, sym y) { return analytic_row<Function, Imaginary>::value(x, y); }
 };
 
+/// `a + b`, with IEEE's sign of a zero. Plans and recordings drop a constant 0 from a plain sum, which leaves -0 where
+/// the tape has +0: the other side of a branch cut.
+struct signed_sum_row {
+  static constexpr std::string_view name = "complex sum";
+  static sym value(sym a, sym b);
+  static auto partials(sym /*a*/, sym /*b*/, sym /*result*/) { return std::tuple<sym, sym>{1.0, 1.0}; }
+};
+
 /// Declares `complex_NAME`, and the rows `complex_NAME_real_row` and `complex_NAME_imag_row`.
 #define STANFUSE_COMPLEX_ROWS(function, row, ...)                       \
   struct complex_##function {                                           \

@@ -6,6 +6,7 @@
 #define Eigen stanfuse_eigen  // As in factorisations_eigen.cpp.
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <memory>
@@ -19,7 +20,27 @@
 namespace stan_math_like::detail {
 namespace {
 
-using complex_line = std::vector<std::complex<double>>;
+/// The scalar that Eigen's FFT is given: one element of each of two lines, in a vector register. It more than halves
+/// the time of a line, since a product then needs no shuffle.
+struct real_twins {
+  using lanes = double __attribute__((vector_size(2 * sizeof(double))));
+
+  real_twins(double both = 0) : of{both, both} {}
+  explicit real_twins(lanes each) : of(each) {}
+
+  real_twins operator-() const { return real_twins(-of); }
+  friend real_twins operator+(real_twins a, real_twins b) { return real_twins(a.of + b.of); }
+  friend real_twins operator-(real_twins a, real_twins b) { return real_twins(a.of - b.of); }
+  friend real_twins operator*(real_twins a, real_twins b) { return real_twins(a.of * b.of); }
+  void operator+=(real_twins b) { of += b.of; }
+  void operator-=(real_twins b) { of -= b.of; }
+  void operator*=(real_twins b) { of *= b.of; }
+
+  lanes of;
+};
+
+using complex_twins = std::complex<real_twins>;
+using complex_line = std::vector<complex_twins>;
 
 /// A convolution costs about as much as a factor of this size.
 constexpr std::size_t largest_direct_factor = 31;
@@ -31,7 +52,7 @@ bool has_factors_up_to(std::size_t n, std::size_t largest) {
   return n == 1;
 }
 
-/// For one length, over 1.
+/// Of two lines at once, for one length over 1.
 class line_transform {
  public:
   explicit line_transform(std::size_t length) : length_(length) {
@@ -41,25 +62,30 @@ class line_transform {
     work_.resize(padded);
     for (std::uint64_t k = 0; k < length; ++k) {
       // The exact remainder keeps the angle's digits.
-      const double turns = static_cast<double>(k * k % (2 * length)) / static_cast<double>(length);
-      chirp_.push_back(std::polar(1.0, -std::numbers::pi * turns));
-      work_[k] = work_[(padded - k) % padded] = std::conj(chirp_[k]) / static_cast<double>(padded);
+      const double angle = std::numbers::pi * static_cast<double>(k * k % (2 * length)) / static_cast<double>(length);
+      chirp_.emplace_back(std::cos(angle), -std::sin(angle));
+      work_[k] = work_[(padded - k) % padded] = std::conj(chirp_[k]) * real_twins(1 / static_cast<double>(padded));
     }
-    fft_.fwd(kernel_, work_);
+    convolution_step(work_, kernel_);
   }
 
-  void operator()(const std::complex<double>* from, std::complex<double>* to) {
+  void operator()(const complex_twins* from, complex_twins* to) {
     if (chirp_.empty()) return fft_.fwd(to, from, static_cast<Eigen::Index>(length_));
-    for (std::size_t k = 0; k < work_.size(); ++k) work_[k] = k < length_ ? from[k] * chirp_[k] : 0;
-    fft_.fwd(spectrum_, work_);
+    for (std::size_t k = 0; k < work_.size(); ++k) work_[k] = k < length_ ? from[k] * chirp_[k] : complex_twins();
+    convolution_step(work_, spectrum_);
     for (std::size_t k = 0; k < work_.size(); ++k) spectrum_[k] = std::conj(spectrum_[k] * kernel_[k]);
-    fft_.fwd(work_, spectrum_);
+    convolution_step(spectrum_, work_);
     for (std::size_t k = 0; k < length_; ++k) to[k] = std::conj(work_[k]) * chirp_[k];
   }
 
  private:
+  void convolution_step(const complex_line& from, complex_line& to) {
+    to.resize(from.size());
+    fft_.fwd(to.data(), from.data(), static_cast<Eigen::Index>(from.size()));
+  }
+
   std::size_t length_;
-  Eigen::FFT<double> fft_;
+  Eigen::FFT<real_twins> fft_;
   complex_line chirp_, kernel_, work_, spectrum_;
 };
 
@@ -76,19 +102,28 @@ constexpr std::size_t lines_together = 8;
 /// `from` may be `to`.
 void transform_columns(line_transform* along, matrix_parts from, matrix_parts to, double factor) {
   const std::size_t rows = from.re.rows, cols = from.re.cols;
-  complex_line given(rows * std::min(cols, lines_together)), found(given.size());
+  complex_line given(rows * std::min((cols + 1) / 2, lines_together / 2)), found(given.size());
   for (std::size_t first = 0; first < cols; first += lines_together) {
-    const std::size_t count = std::min(lines_together, cols - first);
-    for (std::size_t i = 0; i < rows; ++i) {
-      for (std::size_t j = 0; j < count; ++j) given[j * rows + i] = {from.re(i, first + j), from.im(i, first + j)};
-    }
-    for (std::size_t j = 0; j < count; ++j) (*along)(&given[j * rows], &found[j * rows]);
-    for (std::size_t i = 0; i < rows; ++i) {
-      for (std::size_t j = 0; j < count; ++j) {
-        to.re(i, first + j) = factor * found[j * rows + i].real();
-        to.im(i, first + j) = factor * found[j * rows + i].imag();
+    const std::size_t pairs = (std::min(lines_together, cols - first) + 1) / 2;
+    // A last column without a partner is its own.
+    const auto each_pair = [&](auto visit) {
+      for (std::size_t i = 0; i < rows; ++i) {
+        for (std::size_t k = 0; k < pairs; ++k)
+          visit(k * rows + i, i, first + 2 * k, std::min(first + 2 * k + 1, cols - 1));
       }
-    }
+    };
+    each_pair([&](std::size_t at, std::size_t i, std::size_t j, std::size_t partner) {
+      given[at] = {real_twins(real_twins::lanes{from.re(i, j), from.re(i, partner)}),
+                   real_twins(real_twins::lanes{from.im(i, j), from.im(i, partner)})};
+    });
+    for (std::size_t k = 0; k < pairs; ++k) (*along)(&given[k * rows], &found[k * rows]);
+    each_pair([&](std::size_t at, std::size_t i, std::size_t j, std::size_t partner) {
+      const real_twins::lanes re = factor * found[at].real().of, im = factor * found[at].imag().of;
+      to.re(i, j) = re[0];
+      to.im(i, j) = im[0];
+      to.re(i, partner) = re[1];
+      to.im(i, partner) = im[1];
+    });
   }
 }
 

@@ -161,7 +161,9 @@ TEST(Messages, NameTheCauseOfEachFaultInAStatement) {
       {"exp(r);", "is not used"},
       {"jacobian += r;", "only in transformed parameters"},
       {"i ~ bernoulli_logit(r) T[0, 1];", "bernoulli_logit_lcdf"},
-      {"complex z;", "complex numbers are not supported"},
+      {"target += 2i;", "a complex number cannot be added"},
+      {"real x = 1i;", "must be real, but this is complex"},
+      {"print(1i < 2);", "'<' cannot take (complex, int)"},
       {"target += dae(r);", "'dae' cannot take 1 arguments"},
       {"/* open", "never closed"},
   };

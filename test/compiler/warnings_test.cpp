@@ -89,7 +89,8 @@ TEST(Pedantic, GivesUpOnPriorsWhereEachTermDependsOnAllBeforeIt) {
   const std::string step = "x = f(x" + repeated(", a", 40) + "); target += x;";
   std::string arguments = "real x";
   for (int i = 0; i < 40; ++i) arguments += concat(", real a", i);
-  EXPECT_THAT(mistakes_with("real x = 0;" + repeated(step, 720), "real f(" + arguments + ") { return x; }"), HasSubstr("too intricate"));
+  EXPECT_THAT(mistakes_with("real x = 0;" + repeated(step, 720), "real f(" + arguments + ") { return x; }"),
+              HasSubstr("too intricate"));
 }
 
 TEST(Pedantic, FollowsAParameterToABranch) {

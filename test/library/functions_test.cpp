@@ -11,6 +11,7 @@
 #include "stan_math_like/schedule/profile.hpp"
 #include "test/library/calls.hpp"
 #include "test/library/evaluation.hpp"
+#include "tools/compiler/form/complex_rows.hpp"
 
 namespace stan_math_like::detail::compiler {
 namespace {
@@ -131,8 +132,11 @@ class EachFunction : public testing::Test {
 TEST_F(EachFunction, HasACase) {
   std::set<std::string> names;
   for (const library_case& each : cases) names.insert(each.name);
-  for (const auto& [name, row] : registry())
-    EXPECT_TRUE(names.contains(name) || (row.traits & trait::embeds_laplace) != 0) << name;
+  for (const auto& [name, row] : registry()) {
+    // test/programs/complex.stan has these.
+    const bool is_complex = row.signatures.empty() && !complex_overloads_of(row).empty();
+    EXPECT_TRUE(names.contains(name) || is_complex || (row.traits & trait::embeds_laplace) != 0) << name;
+  }
 }
 
 TEST_F(EachFunction, RunsOnTheHostInEachForm) {
@@ -185,8 +189,9 @@ TEST_F(EachFunction, RunsOnTheDeviceAsOnTheHost) {
     if (!target || cases[which].form == call_form::random) continue;
     const std::size_t before = launches();
     expect_same(evaluated(device, *target, start_point), evaluated(scalar, *target, start_point));
-    // A call on scalars is no work for a device.
-    if (cases[which].form == call_form::on_lanes || std::regex_search(cases[which].digest, container)) {
+    // A size, or a call on scalars, is no work for a device.
+    const bool measures = (find_function(cases[which].name)->traits & trait::reads_sizes_only) != 0;
+    if (!measures && (cases[which].form == call_form::on_lanes || std::regex_search(cases[which].digest, container))) {
       EXPECT_GT(launches(), before);
     }
     expect_replays_alike(device.settings(), *target, start_point);

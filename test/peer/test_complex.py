@@ -145,6 +145,8 @@ transformed parameters {
   if (which == 4) found = eigenvectors_sym(A + conj(A)') + rep_matrix(eigenvalues_sym(A + conj(A)')', R);
   if (which == 5) found = complex_schur_decompose_u(A) + complex_schur_decompose_t(A);
   if (which == 6) found = svd_U(A) * rep_matrix(1, min(R, C), C) + rep_matrix(singular_values(A)', R) * svd_V(A)';
+  if (which == 7) found = diag_post_multiply(svd_U(A), singular_values(A)) * conj(svd_V(A))';
+  if (which == 8) found = rep_matrix(singular_values(A), C);
 }
 model { target += get_real(sum(conj(weights) .* found)); }
 """
@@ -181,3 +183,37 @@ def test_a_decompositions_gradient_follows_its_phases_too(routines: Built, case:
         direction = np.array([complex(source.gauss(), source.gauss()) for _ in point])
         ahead, behind = (routines.gradient(data, (point + sign * step * direction).tolist())[0] for sign in (1, -1))
         assert np.vdot(gradient, direction).real == pytest.approx((ahead - behind) / (2 * step), rel=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (3, 5), (4, 4)])
+def test_singular_factors_give_the_matrix_back(routines: Built, shape: tuple[int, int]) -> None:
+    data, weights, point = random_case(7, *shape)
+    value, *gradient = routines.gradient(data, point.ravel("F").tolist())
+    assert value == pytest.approx(np.vdot(weights, point).real, rel=1e-12)
+    assert paired(gradient) == pytest.approx(weights.ravel("F").tolist(), rel=1e-11)
+
+
+def test_singular_values(routines: Built) -> None:
+    data, weights, point = random_case(8, 3, 5)
+    value, *gradient = routines.gradient(data, point.ravel("F").tolist())
+    left, values, right = np.linalg.svd(point, full_matrices=False)
+    totals = weights.real.sum(axis=1)
+    assert value == pytest.approx(totals @ values, rel=1e-12)
+    assert paired(gradient) == pytest.approx((left * totals @ right).ravel("F").tolist(), rel=1e-11)
+
+
+ON_A_CUT = ["one - z * z", "1 - z", "-z + 0i", "(-2 + 0i) * z", "-2 * z", "conj(-z) - 0i", "-z", "conj(z - 9)"]
+
+
+def test_arithmetic_gives_a_zero_the_same_sign_on_every_route(stanfuse: Path, tmp_path: Path) -> None:
+    count = 20
+    terms = " + ".join(f"{2**k} * (arg({formula}) > 0)" for k, formula in enumerate(ON_A_CUT))
+    text = f"""
+    parameters {{ complex_vector[{count}] at; }}
+    model {{ complex one = 1; for (z in at) target += {terms}; }}
+    """
+    model = Built(stanfuse, tmp_path, text)
+    # The last two have an imaginary part of -0.
+    above = 2 ** (len(ON_A_CUT) - 2) - 1
+    for route in ROUTES:
+        assert model.gradient({}, [3 + 0j] * count, **route)[0] == count * above, route

@@ -107,7 +107,7 @@ model {
               + digest(pow({v, w'}, b)[2]) + digest(pow(a, to_array_1d(w)));
   }
   if (which == 4) {
-    target += digest(A * B) + digest(A * v) + digest(w * A) + digest(w * v) + digest(v * w) + digest(X * v)
+    target += digest(A * B) + digest(A * v) + digest(w * A) + digest(conj(w) * v) + digest(v * w) + digest(X * v)
               + digest(A * x) + digest(a * X) + digest(w / A) + digest(B / A) + digest(diag_pre_multiply(v, A))
               + digest(diag_post_multiply(A, w));
   }
@@ -123,7 +123,8 @@ model {
               + digest(sub_row(A, 2, 1, 2)) + digest(append_col(A, x)) + digest(append_row(a, v))
               + digest(append_array({1.5}, {a, b})) + digest(to_row_vector(A)) + digest(to_matrix(A, 1, n * n, 0))
               + digest(to_matrix(to_array_2d(A))) + digest(rep_matrix(v, 2)) + digest(rep_array(a, 2))
-              + digest(rep_vector(b, 2)) + digest(diagonal(A)) + digest(diag_matrix(v)) + digest(add_diag(A, b))
+              + 0.5 * (digest(rep_vector(b, 2)) + digest(rep_row_vector(b, 2)'))
+              + digest(diagonal(A)) + digest(diag_matrix(v)) + digest(add_diag(A, b))
               + digest(add_diag(X, w)) + size(v) + num_elements(A) + sum(dims(dm)) + digest(to_complex(x, above))
               + digest(to_complex(above, X)) + digest(to_complex(x, -x)) + digest([[a, 1], [2.5, b]]);
   }
@@ -203,16 +204,27 @@ model {
     }
     target += digest(u) + digest(total);
   }
-  if (which == 21) target += digest(v[n + 1] * a);
-  if (which == 22) target += digest(to_complex(x, x[2:]));
-  if (which == 23) target += digest(eigenvalues(A[2:]));
+  if (which == 21) {
+    // On a branch cut
+    complex z = above + 3;
+    complex_vector[n] u = square(x) + 2;
+    target += digest(sqrt(1 - z * z)) + digest(log(-z)) + digest(pow(1 - u, 0.5));
+    for (i in 1:n) target += digest(log(-(u[i] * z - above)));
+  }
+  if (which == 22) {
+    target += digest(diagonal(complex_schur_decompose(X).2)) + digest(eigendecompose(X).2) + digest(sum(v[1:0]))
+              + digest(prod(v[1:0])) + digest(fft(v[1:0]));
+  }
+  if (which == 23) target += digest(v[n + 1] * a);
+  if (which == 24) target += digest(to_complex(x, x[2:]));
+  if (which == 25) target += digest(eigenvalues(A[2:]));
 }
 generated quantities {
   complex unset;
   array[2] complex_matrix[2, 3] gm = dm;
   array[2] tuple(int, complex_row_vector[2]) gt = dt;
   array[2, 2] complex ga = {{1, 2i}, {d, -d}};
-  if (which == 1) {
+  if (which == 0) {
     print(d, dm, dt, ga, dm[1, 2], (1, d), -1i, unset);
     print(get_real(to_complex(1, get_imag(noisy(d)))), noisy(d) * noisy(d));
   }

@@ -112,6 +112,8 @@ constexpr complex_row complex_rows[] = {
     {"svd_V", "Cm > Cm", by_parts::routine, "complex_svd", 3},
 };
 
+constexpr std::string_view functions_with_cuts = "acos acosh arg asin asinh atan atanh log log10 pow sqrt";
+
 struct helper_row {
   std::string_view names, overloads;
   trait::set traits = 0;
@@ -121,6 +123,7 @@ struct helper_row {
 constexpr helper_row helper_rows[] = {
     {"filled_like", "r[]*/v*/w*/m* r > same", trait::light},
     {"sized_like", "r[]*/v*/w*/m* r[]*/v*/w*/m* > same", trait::light},
+    {"signed_sum", "E E > each", trait::light},
     {"complex_prod", "r[]/v/w/m r[]/v/w/m > r,r"},
     {"complex_symmetrize_from_lower_tri", "m m > m,m"},
     {"complex_mdivide_right", "w w m m > w,w | m m m m > m,m"},
@@ -170,7 +173,7 @@ const std::map<std::string, std::vector<complex_overload>, std::less<>>& complex
         const std::string helper =
             row.helper.empty() ? concat(has_own_code ? "complex_" : "", name) : concat(row.helper);
         for (const signature& each : signatures_in(row.overloads)) {
-          all[std::string(name)].push_back({each, row.rule, helper, row.skipped});
+          all[std::string(name)].push_back({each, row.rule, helper, row.skipped, is_one_of(name, functions_with_cuts)});
         }
       }
     }

@@ -32,6 +32,8 @@ struct complex_overload {
   std::string helper;
   /// Of a routine: how many parts of its tuple come before the result.
   int skipped;
+  /// On a branch cut, the sign of a zero chooses the side.
+  bool has_cut = false;
 };
 
 const std::map<std::string, std::vector<complex_overload>, std::less<>>& complex_overloads();

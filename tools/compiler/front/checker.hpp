@@ -32,11 +32,14 @@ class checker {
     std::size_t outer_;
   };
 
-  // check_statements.cpp
+  // check_functions.cpp
+  void check_functions();
   void declare_function(function& f);
   void check_function(function& f);
   void check_undefined(const function& f) const;
   void trace_effects();
+
+  // check_statements.cpp
   void bind(const variable& v);
   const variable* declare(const statement& s, const type& of, variable_role role);
   void check_declared_type(declared_type& declared, bool block_level);

@@ -1,7 +1,6 @@
 // Applies the rules of form/complex_rows.hpp.
 //
-// A real that was promoted has no imaginary part, so a product with it costs half, and an infinity times it gives no
-// NaN.
+// A real that was promoted has no imaginary part, so a product with it costs half.
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
@@ -17,17 +16,10 @@ std::vector<type> operand_types(const std::vector<expr>& operands) {
   return types;
 }
 
-/// Each of these takes an omitted operand for zero.
+/// Takes an omitted operand for zero.
 expr negated(expr x) {
   const location at = x.at;
   return x.given() ? call_on_reals(find_helper("minus"), {std::move(x)}, at) : std::move(x);
-}
-
-expr combined(bool subtracts, expr a, expr b) {
-  if (!b.given()) return a;
-  if (!a.given()) return subtracts ? negated(std::move(b)) : std::move(b);
-  const location at = a.at;
-  return call_on_reals(find_helper(subtracts ? "subtract" : "add"), {std::move(a), std::move(b)}, at);
 }
 
 }  // namespace
@@ -62,12 +54,29 @@ struct complex_splitter::call_parts {
   std::string helper;
   std::vector<complex_parts> operands = {};
   std::vector<bool> is_complex = {};
+  bool signs_zeros = false;
 
   expr helper_of(std::vector<expr> reals, std::string_view suffix = "") const {
     return call_on_reals(find_helper(concat(helper, suffix)), std::move(reals), written.at);
   }
   expr own_of(std::vector<expr> reals) const { return call_on_reals(*written.builtin, std::move(reals), written.at); }
+
+  /// Takes an omitted operand for zero.
+  expr combined(bool subtracts, expr a, expr b) const {
+    if (!b.given()) return a;
+    if (subtracts && (signs_zeros || !a.given())) b = negated(std::move(b));
+    if (!a.given()) return b;
+    const library_function& f = find_helper(signs_zeros ? "signed_sum" : subtracts ? "subtract" : "add");
+    return call_on_reals(f, {std::move(a), std::move(b)}, written.at);
+  }
 };
+
+/// CmdStan gives a real operand an imaginary part, unless it is the right one of two scalars.
+void complex_splitter::keep_signs_of_zeros(call_parts& call) {
+  call.signs_zeros = true;
+  call.operands[0] = filled(std::move(call.operands[0]));
+  if (call.written.of.rank() > 0) call.operands[1] = filled(std::move(call.operands[1]));
+}
 
 complex_parts complex_splitter::linear(call_parts& call) {
   std::vector<expr> re, im;
@@ -83,16 +92,17 @@ complex_parts complex_splitter::sum(call_parts& call) {
   complex_parts &z = call.operands[0], &w = call.operands[1];
   // A part that stands alone must have the result's shape.
   const expr& alone = z.im.given() ? z.im : w.im;
-  if (alone.of != call.written.of.real_part()) return linear(call);
+  if (z.im.given() != w.im.given() && alone.of != call.written.of.real_part()) return linear(call);
   const bool subtracts = call.written.calls(op::subtract);
-  return {call.own_of({std::move(z.re), std::move(w.re)}), combined(subtracts, std::move(z.im), std::move(w.im))};
+  return {call.combined(subtracts, std::move(z.re), std::move(w.re)),
+          call.combined(subtracts, std::move(z.im), std::move(w.im))};
 }
 
 complex_parts complex_splitter::product(call_parts& call, bool conjugates) {
   const complex_parts z = shared(std::move(call.operands[0])), w = shared(std::move(call.operands[1]));
   const auto term = [&](const expr& a, const expr& b) { return a.given() && b.given() ? call.own_of({a, b}) : expr{}; };
-  return {combined(!conjugates, term(z.re, w.re), term(z.im, w.im)),
-          combined(conjugates, term(z.re, w.im), term(z.im, w.re))};
+  return {call.combined(!conjugates, term(z.re, w.re), term(z.im, w.im)),
+          call.combined(conjugates, term(z.re, w.im), term(z.im, w.re))};
 }
 
 complex_parts complex_splitter::rows(call_parts& call) {
@@ -141,13 +151,18 @@ complex_parts complex_splitter::joined(call_parts& call) {
   return {re, named(call_on_reals(find_helper("sized_like"), {std::move(im), re}, at))};
 }
 
-complex_parts complex_splitter::apply(const complex_overload& how, expr written) {
+complex_parts complex_splitter::apply(const complex_overload& how, expr written, bool accumulates) {
+  const bool by_elements =
+      how.rule == by_parts::sum ||
+      (how.rule == by_parts::product &&
+       (written.builtin->is_elementwise(2) || written.args[0].of.rank() == 0 || written.args[1].of.rank() == 0));
   call_parts call{written, how.helper};
   for (expr& operand : written.args) {
     call.is_complex.push_back(operand.of.has_complex_base());
     call.operands.push_back(split(std::move(operand)));
   }
   if (how.rule == by_parts::join) return joined(call);
+  if (meets_cuts_ && by_elements && !accumulates) keep_signs_of_zeros(call);
   complex_parts &z = call.operands.front(), &w = call.operands.back();
   switch (how.rule) {
     case by_parts::linear: return linear(call);
@@ -161,8 +176,8 @@ complex_parts complex_splitter::apply(const complex_overload& how, expr written)
       call.is_complex[1] = false;
       return linear(call);
     case by_parts::squares:
-      return {combined(false, call.helper_of({std::move(z.re)}),
-                       z.im.given() ? call.helper_of({std::move(z.im)}) : expr{})};
+      return {call.combined(false, call.helper_of({std::move(z.re)}),
+                            z.im.given() ? call.helper_of({std::move(z.im)}) : expr{})};
     case by_parts::of_both_parts:
       return {call.helper_of({std::move(z.re), z.im.given() ? std::move(z.im) : real_zero(written.at)})};
     case by_parts::comparison: {

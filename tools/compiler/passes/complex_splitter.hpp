@@ -7,6 +7,9 @@
 // Where one value is needed, the parts are *packed* as a tuple of two: in a function's result, inside a tuple, and in
 // the arguments of a function that is passed to another.
 //
+// In a program that calls a function with a branch cut, sums and products of elements give each zero the sign that it
+// has in CmdStan.
+//
 // Start at `rewrite` in complex_statements.cpp.
 #pragma once
 
@@ -70,7 +73,9 @@ class complex_splitter {
 
   // complex_calls.cpp
   struct call_parts;
-  complex_parts apply(const complex_overload& how, expr call);
+  /// A sum that `accumulates` stays a plain one, which a lifted loop can take apart.
+  complex_parts apply(const complex_overload& how, expr call, bool accumulates = false);
+  void keep_signs_of_zeros(call_parts& call);
   complex_parts linear(call_parts& call);
   complex_parts sum(call_parts& call);
   complex_parts product(call_parts& call, bool conjugates);
@@ -85,6 +90,8 @@ class complex_splitter {
   std::set<const function*> passed_;
   /// The functions' arguments as written, whose addresses their bodies still hold.
   std::vector<std::vector<variable>> former_arguments_;
+  bool meets_cuts_ = false;
+  int loops_ = 0;
   /// Where statements go.
   std::vector<statement>* into_ = nullptr;
 };

@@ -40,6 +40,7 @@ complex_splitter::complex_splitter(program& form) : form_(form) {
     for (statement& s : statements) {
       for_each_expression(s, [&](const expr& e) {
         if (e.kind == expr_kind::function_name) passed_.insert(e.callee);
+        if (const complex_overload* const how = complex_overload_for(e)) meets_cuts_ |= how->has_cut;
       });
     }
   });
@@ -126,7 +127,10 @@ void complex_splitter::rewrite_declaration(statement s) {
 }
 
 void complex_splitter::rewrite_assignment(statement s) {
-  complex_parts value = filled(split(std::move(s.args[1])));
+  const complex_overload* const how = complex_overload_for(s.args[1]);
+  const bool accumulates =
+      loops_ > 0 && how && how->rule == by_parts::sum && same_expression(s.args[1].args[0], s.args[0]);
+  complex_parts value = filled(accumulates ? apply(*how, std::move(s.args[1]), true) : split(std::move(s.args[1])));
   complex_parts target = split(std::move(s.args[0]));
   const variable* const written_first = root_of(target.re).var;
   if (any_part(value.im, [&](const expr& e) { return e.var == written_first; })) value.im = named(std::move(value.im));
@@ -151,7 +155,9 @@ void complex_splitter::rewrite(statement s) {
     const bool repeats = is_loop(s) && &e == &s.args.back();
     e = is_message ? printable(std::move(e)) : repeats ? isolated(std::move(e)) : lowered(std::move(e));
   }
+  loops_ += is_loop(s);
   rewrite(s.body);
+  loops_ -= is_loop(s);
   into_->push_back(std::move(s));
 }
 
