@@ -1,4 +1,4 @@
-"""Times the gradient of a Gaussian process by `fft2` beside CmdStan's, in one run, and holds the ratio to its target."""
+"""Times the gradient of a Gaussian process by `fft2` beside CmdStan's, and holds the ratio to its target."""
 
 import argparse
 import json

@@ -74,7 +74,8 @@ def caller_of(signature: str, number: int) -> str:
 
 def refused_among(signatures: list[str], program: Path) -> list[str]:
     """The compiler stops at its first error, so each refused line is dropped in turn."""
-    left, refused = list(signatures), []
+    left = list(signatures)
+    refused: list[str] = []
     while left:
         program.write_text("functions { " + "\n".join(map(caller_of, left, range(len(left)))) + "}\n")
         if not (reason := refusal_of(program)):

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._command import StrPath
 from ._columns import as_complex
+from ._command import StrPath
 from ._errors import StanError, StanWarning
 from ._functions import Signature
 from ._library import Arrays, Handle, call, taken_text
