@@ -12,7 +12,7 @@ namespace stan_math_like::detail::compiler {
 namespace {
 
 std::string laid_out(const std::string& text, const format_style& style = {}, const std::string& path = "m.stan") {
-  const std::string once = formatted({path, "m.stan", text}, {}, style);
+  std::string once = formatted({path, "m.stan", text}, {}, style);
   EXPECT_EQ(formatted({path, "m.stan", once}, {}, style), once);
   return once;
 }

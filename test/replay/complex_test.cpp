@@ -13,10 +13,11 @@ TEST(ComplexHessian, IsExactForEachFunctionOfANumber) {
   for (const std::string& formula : formulas) {
     SCOPED_TRACE(formula);
     // Once on scalars, and once in a fused loop. No point is near a cut.
-    const std::string term =
-        "complex w = to_complex(1 + square(x), s) * c - 0.1; target += get_real((1 - 2i) * (" + formula + "));";
-    EXPECT_TRUE(has_right_hessian(*model_of("complex c = to_complex(2 + square(a), 0.1 * b); { real x = v[1]; " + term +
-                                            "} for (x in z) {" + term + "}")));
+    const std::string term = detail::concat("complex w = to_complex(1 + square(x), s) * c - 0.1; ",
+                                            "target += get_real((1 - 2i) * (", formula, "));");
+    const std::string body = detail::concat("complex c = to_complex(2 + square(a), 0.1 * b); { real x = v[1]; ", term,
+                                            "} for (x in z) {", term, '}');
+    EXPECT_TRUE(has_right_hessian(*model_of(body)));
   }
 }
 
