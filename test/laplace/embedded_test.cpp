@@ -241,6 +241,19 @@ TEST(EmbeddedLaplace, SaysWhatIsWrong) {
   EXPECT_THAT(error("return sum(log(t));", usual_covariance, usual), HasSubstr("not finite at the initial guess"));
 }
 
+TEST(EmbeddedLaplace, LeavesAProgramTheFunctionsThatItNamedBeforeTheLibraryDid) {
+  const std::unique_ptr<model> target = model_of_text(R"(
+    functions {
+      real generate_laplace_options(real x) { return x; }
+      real laplace_marginal(real x) { return 10 * x; }
+      real norm(real x) { return 100 * x; }
+      real dae(real x) { return 1000 * x; }
+    }
+    parameters { real a; }
+    model { target += a * (generate_laplace_options(1) + laplace_marginal(2) + norm(3) + dae(4)); })");
+  EXPECT_EQ(density_at(*target, {1}), (doubles{4321, 4321}));
+}
+
 TEST(EmbeddedLaplace, RefusesCallsThatStanRefuses) {
   const auto error = [](const std::string& call, const std::string& likelihood = usual_likelihood) {
     return message_of<std::exception>([&] { with_likelihood(likelihood, usual_covariance, "print(" + call + ");"); });

@@ -15,7 +15,8 @@ inline void add_run_inputs(CLI::App& command, run_request& request, const std::s
       ->check(CLI::Range(0L, 4294967295L).description(""));
   command.add_option("--init", request.init, "The radius of random initial values, or a JSON file of values")
       ->capture_default_str();
-  command.add_option("--marginalize", request.marginalize, "Integrate these parameters out, by a Laplace approximation")
+  command
+      .add_option("--marginalize", request.marginalize, "Integrate these parameters out, by a Laplace approximation")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("NAME,...");

@@ -218,7 +218,7 @@ constexpr table_row function_rows[] = {
      "R R R R R > r | R R R R R R > r | R R R R R R r > r | R R R R R R R R > r | R R R R R R R R r > r"},
 
     // The embedded Laplace approximation
-    {"generate_laplace_options", "i/v > v,r,i,i,i,i"},
+    {"generate_laplace_options", "i/v > v,r,i,i,i,i", trait::yields_its_name},
     {"laplace_marginal_bernoulli_logit_lpmf laplace_marginal_poisson_log_lpmf", "i[] i[] v i m > r",
      trait::embeds_laplace},
     {"laplace_marginal_tol_bernoulli_logit_lpmf laplace_marginal_tol_poisson_log_lpmf", "i[] i[] v i m v r i i i i > r",

@@ -45,6 +45,8 @@ enum : set {
   refuses_ties = 1 << 19,
   /// Its row has the call as front/check_laplace.cpp rewrites it.
   embeds_laplace = 1 << 20,
+  /// A program's own function of this name is taken wherever it fits, as it was when the library had none.
+  yields_its_name = 1 << 21,
 
   needs_context = draws | adds_to_target | adds_to_jacobian
 };

@@ -127,7 +127,8 @@ void checker::resolve_call(expr& e) {
   std::optional<call_types> match = match_library_call(e.name, given);
   if (const auto own = functions_.find(e.name); own != functions_.end() && e.symbol.empty()) {
     const overload_choice choice = choose_overload(own->second, given);
-    if (choice.best && (!match || choice.promotions <= match->promotions)) {
+    const bool is_unopposed = !match || (find_function(e.name)->traits & trait::yields_its_name) != 0;
+    if (choice.best && (is_unopposed || choice.promotions <= match->promotions)) {
       if (choice.tied) {
         files_.fail(e.at, concat("several overloads of '", e.name, "' fit ", list_of_types(given), " equally well"));
       }
