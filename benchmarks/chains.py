@@ -46,6 +46,10 @@ def seconds_per_gradient(executable: Path, data: Path, chains: int, settings: di
     return (stamps[-1] - stamps[-1 - counted]) / (counted * refresh * (2.0**DEPTH - 1))
 
 
+def shown(microseconds: float) -> str:
+    return f"{microseconds:,.0f}" if microseconds >= 100 else f"{microseconds:.3g}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=["logistic:200000:4"], help="MODEL:ROWS:CHAINS")
@@ -73,8 +77,8 @@ def main() -> None:
                 target = times[args.batch.index("0")] / HOST_TARGETS[rows, chains]
             is_missed = target is not None and times[0] > target
             misses += is_missed
-            verdict = "" if target is None else f"{target:.3g}{', missed' if is_missed else ''}"
-            cells = " | ".join(f"{microseconds:.3g}" for microseconds in times)
+            verdict = "" if target is None else f"{shown(target)}{', missed' if is_missed else ''}"
+            cells = " | ".join(map(shown, times))
             print(f"| `{model}` | {rows:,} | {chains} | {cells} | {verdict} |", flush=True)
     print("microseconds for each chain's gradient")
     sys.exit(misses > 0)
