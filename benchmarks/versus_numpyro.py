@@ -2,6 +2,7 @@
 
 Our time is that of the process, with its kernels in the cache. NumPyro's leaves out its start and its compilation; its
 chains are vectorised, in doubles. The effective size is the least among the first and last coordinates.
+`panel_hmm` has lesser modes, so on both sides only the chains that agree with the median one count.
 """
 
 import argparse
@@ -31,6 +32,7 @@ from workloads import Array
 TARGET = 5
 FIRST, LAST = 64, 16
 RADIUS = 0.5
+FARTHEST = 4  # Of a chain's mean from the median chain's, in standard deviations.
 Density = Callable[[Any, Any], Any]
 
 
@@ -97,11 +99,16 @@ def fill_kernel_cache(executable: Path, data: Path) -> None:
         subprocess.run(command, cwd=folder, env=settings, check=True, stdout=subprocess.DEVNULL)
 
 
+def in_main_mode(draws: Array) -> Array:
+    means, spread = draws.mean(axis=1), np.median(draws.std(axis=1), axis=0)
+    return np.asarray(draws[(abs(means - np.median(means, axis=0)) <= FARTHEST * spread).all(axis=1)])
+
+
 def rate(side: str, model: str, fit: tuple[Array, float]) -> float:
-    draws, seconds = fit
+    draws, seconds = in_main_mode(fit[0]), fit[1]
     least, r_hat = float(effective_sample_size(draws).min()), float(split_gelman_rubin(draws).max())
-    print(f"| `{model}` | {side} | {len(draws)} | {seconds:.1f} | {least:,.0f} | {r_hat:.3f} | {least / seconds:,.0f} |")
-    sys.stdout.flush()
+    figures = f"{seconds:.1f} | {least:,.0f} | {r_hat:.3f} | {least / seconds:,.0f}"
+    print(f"| `{model}` | {side} | {len(draws)} of {len(fit[0])} | {figures} |", flush=True)
     return least / seconds
 
 
