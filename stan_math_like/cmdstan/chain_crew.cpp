@@ -164,7 +164,7 @@ class chain_crew {
     orders_.stop_at = began + seconds;
     run_workers();
     // Or the same few would run ahead, and leave the others to end in small batches.
-    std::ranges::rotate(live_, live_.begin() + static_cast<std::ptrdiff_t>(seats_taken_));
+    std::rotate(live_.begin(), live_.begin() + static_cast<std::ptrdiff_t>(seats_taken_), live_.end());
     return (seconds_now() - began) / static_cast<double>(report_.lone_gradients - before);
   }
 

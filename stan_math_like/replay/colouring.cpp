@@ -99,8 +99,8 @@ void colouring::split_trace(std::span<const double> weights, std::span<const dou
     for (const std::uint32_t j : next.columns) right[j] = scales[j];
     for (const auto [row, entry] : next.readings) {
       const auto lower = static_cast<std::size_t>(pattern_.rows[entry]);
-      const auto upper = static_cast<std::size_t>(
-          std::ranges::upper_bound(pattern_.starts, static_cast<int>(entry)) - pattern_.starts.begin() - 1);
+      const auto upper = static_cast<std::size_t>(std::ranges::upper_bound(pattern_.starts, static_cast<int>(entry)) -
+                                                  pattern_.starts.begin() - 1);
       left[row] = (lower == upper ? 1 : 2) * weights[entry] / scales[lower + upper - row];
     }
     take(left, right);

@@ -117,6 +117,7 @@ TEST_P(Division, ChainsShareTheirPartsAndAgreeBitForBit) {
     std::array<doubles, 6> found;
     {
       std::vector<std::jthread> chains;
+      chains.reserve(found.size());
       for (doubles& own : found) chains.emplace_back([&] { own = settle(context, regression).found; });
     }
     EXPECT_THAT(found, testing::Each(found[0]));

@@ -38,6 +38,7 @@ std::size_t centre_all(centred_model& target, nuts& chain) {
   const doubles point(chain.current().position.begin(), chain.current().position.end());
   const std::vector<detail::nested_coordinate> hierarchy = detail::find_hierarchy(target.plain(), point);
   std::vector<detail::centring_choice> choices;
+  choices.reserve(hierarchy.size());
   for (const detail::nested_coordinate& each : hierarchy)
     choices.push_back({each.coordinate, 0.5 * static_cast<double>(each.coordinate % 3), {0.1, 0.2}});
   target.map = {hierarchy, choices};
@@ -154,7 +155,7 @@ TEST(ResidentChain, TakesUpThePathThatNowHolds) {
 }
 
 TEST(ResidentChain, SaysWhyItStaysOnTheHost) {
-  const auto expect_refusal = [](const model& target, evaluation_settings settings, const chain_plan& plan,
+  const auto expect_refusal = [](const model& target, const evaluation_settings& settings, const chain_plan& plan,
                                  const char* why) {
     testing::internal::CaptureStderr();
     const chain_trace found = follow(target, settings, plan);
