@@ -17,7 +17,16 @@ COMPILE = $(CCACHE) $(CXX) $(LANGUAGE) -I. $(DEPENDENCY_FLAGS) $(WARNINGS) $(OPT
 LINK = $(CXX) $(FAST_LINKER) $(SANITIZE) $(LDFLAGS) -pthread -Wl,--gc-sections
 
 sources_in = $(sort $(shell find $(1) -name '*.cpp' 2>/dev/null))
-objects_in = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(call sources_in,$(1)))
+# Each of these folders is compiled as one unit, which takes under half the time. Inner loops stay apart, since a
+# compiler inlines less in a large unit; and so does a file that has flags of its own, or whose calls a test wraps.
+UNITS := test/% tools/cli/ tools/compiler/%/ $(patsubst %,stan_math_like/%/,cmdstan data diagnostics folding fun lanes \
+           model opencl optimizers plan prob replay runtime samplers schedule)
+APART := $(patsubst %,stan_math_like/%.cpp,opencl/loader replay/batch_replay replay/replayer runtime/batch_plan \
+           runtime/plan_runner runtime/plan_steps samplers/centring samplers/metric samplers/nuts samplers/sweeps)
+in_units = $(foreach file,$(filter-out $(APART),$(1)),$(if $(filter $(UNITS),$(dir $(file))),$(file)))
+objects_of = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(filter-out $(call in_units,$(1)),$(1))) \
+             $(patsubst %,$(BUILD)/obj/%unit.o,$(sort $(dir $(call in_units,$(1)))))
+objects_in = $(call objects_of,$(call sources_in,$(1)))
 
 LIBRARY := $(BUILD)/lib/libstanfuse.a
 COMPILER := $(BUILD)/obj/libcompiler.a
@@ -37,6 +46,16 @@ $(BUILD)/obj/%.o: %.cpp | $(PACKAGES)
 	@mkdir -p $(@D)
 	@echo "compile $<"
 	@$(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/%/unit.o: $(BUILD)/obj/%/unit.cpp | $(PACKAGES)
+	@echo "compile $*"
+	@$(COMPILE) -Wno-subobject-linkage -c $< -o $@
+
+# It is written again only when the folder's list of files changes.
+$(BUILD)/obj/%/unit.cpp: FORCE
+	@mkdir -p $(@D)
+	@printf '#include "%s"\n' $(call in_units,$(sort $(wildcard $*/*.cpp))) >$@.part
+	@cmp -s $@.part $@ && rm $@.part || mv $@.part $@
 
 $(LIBRARY): $(call objects_in,stan_math_like)
 $(COMPILER): $(call objects_in,tools/compiler)
