@@ -19,9 +19,10 @@ $(BUILD)/test/ranks.log: all
 bench-parallel: all $(BUILD)/python/bench/ready
 	@$(BENCH_PYTHON) benchmarks/parallel.py
 
-# The tests that start mpirun are left out, since Open MPI is not built with the sanitizer.
-test-threads: export GTEST_FILTER := -Steps.*:Models.*
+# The tests that start mpirun are left out, since Open MPI is not built with the sanitizer. So are those of batches that
+# use POCL, that would take minutes, or whose endless recursion overflows the sanitizer's own stack.
+test-threads: export GTEST_FILTER := -Steps.*:Models.*:*OnEachSide*:HostBatch.*:ChainCrew.*Draws*:*BothWays*:Fiber.Stops*
 test-threads: ## the threaded tests under ThreadSanitizer, in a build folder of their own; then 100 times on TBB
-	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory test SUITES="threads ranks" BUILD=build-threads OPT=-O0 \
+	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) --no-print-directory test SUITES="threads ranks batch" BUILD=build-threads OPT=-O0 \
 	  MODEL_OPT=-O0 SANITIZE=-fsanitize=thread WARNINGS=-w
 	@GTEST_REPEAT=100 $(MAKE) --no-print-directory test SUITES="threads ranks"

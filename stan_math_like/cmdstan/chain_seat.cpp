@@ -78,6 +78,12 @@ double chain_seat::log_density(std::span<const double> point, std::span<double> 
   const chain_way way = orders_.way.load(std::memory_order_relaxed);
   if (way == chain_way::alone || gradient.empty() || !terms.propto || !terms.jacobian)
     return inner_.log_density(point, gradient, terms);
+  return gradient_in_crew(point, gradient);
+}
+
+// Not inline, so that a small model's call above needs no frame of its own.
+[[gnu::noinline]] double chain_seat::gradient_in_crew(std::span<const double> point, std::span<double> gradient) const {
+  constexpr density_terms terms{};
   // A probe leaves its thread a recording. Its result is not used for a batch's, which a device rounds differently.
   if (!has_probed_) {
     const double density = inner_.log_density(point, gradient, terms);

@@ -57,6 +57,7 @@ class chain_seat final : public forwarding_model, trajectory_listener {
   bool trajectory_begins() override;
   bool trajectory_ends() override;
   bool must_ask(chain_way way) const;
+  double gradient_in_crew(std::span<const double> point, std::span<double> gradient) const;
   bool was_answered(std::span<const double> point, std::span<double> gradient) const;
   void judge(double density, std::span<const double> gradient) const;
 
