@@ -19,7 +19,8 @@ LINK = $(CXX) $(FAST_LINKER) $(SANITIZE) $(LDFLAGS) -pthread -Wl,--gc-sections
 sources_in = $(sort $(shell find $(1) -name '*.cpp' 2>/dev/null))
 # Each of these folders is compiled as one unit, which takes under half the time. Inner loops stay apart, since a
 # compiler inlines less in a large unit; and so does a file that has flags of its own, or whose calls a test wraps.
-UNITS := test/% tools/cli/ tools/compiler/%/ $(patsubst %,stan_math_like/%/,cmdstan data diagnostics folding fun lanes \
+# `cmdstan` holds a `main`, which the linker must be able to leave out.
+UNITS := test/% tools/cli/ tools/compiler/%/ $(patsubst %,stan_math_like/%/,data diagnostics folding fun lanes \
            model opencl optimizers plan prob replay runtime samplers schedule)
 APART := $(patsubst %,stan_math_like/%.cpp,opencl/loader replay/batch_replay replay/replayer runtime/batch_plan \
            runtime/plan_runner runtime/plan_steps samplers/centring samplers/metric samplers/nuts samplers/sweeps)
