@@ -12,7 +12,7 @@ ARM_SETTINGS := BUILD=$(ARM_BUILD) AR=$(ARM_TOOLS)ar LD=$(ARM_TOOLS)ld FAST_LINK
 ARM_SUITES ?= host plan rev replay
 # There is no OpenCL under the emulator.
 DEVICE_TESTS := *OnTheDevice *InTheGpuShape *OnBothShapesOfKernel *.DeviceKeeps* *FromOneKernel *AFewKernels \
-                Replay/Lanes.*/2 Replay/OnEachExecutor.*/2
+                Replay/Lanes.*/2 Replay/OnEachExecutor.*/2 ResidentChain.* *BesideAKernel *WithAWideMatrixIsExact
 
 .PHONY: test-arm
 
