@@ -4,8 +4,6 @@ BENCH_PARTS += bench-laplace
 
 .PHONY: bench-laplace
 
-$(BUILD)/test/laplace.run: $(RUNNER)
-$(BUILD)/test/laplace.run: private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)
 $(BUILD)/test/laplace.log: all
 
 bench-laplace: all $(BUILD)/python/bench/ready ## laplace_marginal beside CmdStan; with RSCRIPT=PATH, marginalize beside glmmTMB

@@ -1,6 +1,4 @@
-# The driver's tests sample Stan programs on the runner.
-$(BUILD)/test/driver.run: $(BUILD)/obj/librunner.a
-$(BUILD)/test/driver.run: private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)
+# Chains that stay on the device.
 
 RESIDENT_PROGRAMS = $(patsubst %,$(BUILD)/benchmarks/resident/effects_%,centred scaled bounded)
 

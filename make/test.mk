@@ -22,8 +22,10 @@ MOCKED_CALLS := clEnqueueFillBuffer clEnqueueNDRangeKernel clEnqueueReadBuffer c
                 clReleaseMemObject clGetExtensionFunctionAddressForPlatform clCreateProgramWithSource
 $(BUILD)/test/driver.run: LINK += $(MOCKED_CALLS:%=-Wl,--wrap=%)
 
-$(BUILD)/test/draws.run $(BUILD)/test/replay.run: $(RUNNER)
-$(BUILD)/test/draws.run $(BUILD)/test/replay.run: private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)
+# These run Stan programs in their own process.
+ON_THE_RUNNER := $(patsubst %,$(BUILD)/test/%.run,batch draws driver laplace replay)
+$(ON_THE_RUNNER): $(RUNNER)
+$(ON_THE_RUNNER): private DEPENDENCY_LIBS := $(COMPILER) $(LIBRARY) $(DEPENDENCY_LIBS)
 
 # These run the command, which builds models.
 $(BUILD)/test/cli.log $(BUILD)/test/programs.log: all

@@ -1,13 +1,15 @@
-# The host's tile loops are built once for each vector unit and precision, and chosen at run time.
+# The host's tile loops are built once for each vector unit and precision, and chosen at run time. The products of a batch
+# must give their bits, and so have the same flags.
 
-TILES := $(BUILD)/obj/stan_math_like/host/tiles_
-$(TILES)%.o: LANGUAGE += -ffp-contract=fast -fno-trapping-math -Wno-psabi
+TILE_FOLDER := $(BUILD)/obj/stan_math_like/host
+for_unit = $(patsubst %,$(TILE_FOLDER)/%_$(1).o,tiles tiles_singles products)
+
+$(TILE_FOLDER)/tiles_%.o $(TILE_FOLDER)/products_%.o: LANGUAGE += -ffp-contract=fast -fno-trapping-math -Wno-psabi
 ifeq ($(PROCESSOR),x86_64)
-$(TILES)avx2.o $(TILES)singles_avx2.o: LANGUAGE += -mavx2 -mfma
-$(TILES)avx512.o $(TILES)singles_avx512.o: \
-  LANGUAGE += -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512
+$(call for_unit,avx2): LANGUAGE += -mavx2 -mfma
+$(call for_unit,avx512): LANGUAGE += -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512
 endif
 
 # These loop over whole gradients, and g++ 12 vectorises a loop of unknown length only when asked.
-$(addprefix $(BUILD)/obj/stan_math_like/,record/replay.o runtime/plan_steps.o runtime/plan_runner.o): \
-  LANGUAGE += -fvect-cost-model=dynamic -fno-trapping-math
+$(patsubst %,$(BUILD)/obj/stan_math_like/%.o,record/replay replay/batch_replay runtime/batch_plan runtime/plan_runner \
+  runtime/plan_steps): LANGUAGE += -fvect-cost-model=dynamic -fno-trapping-math

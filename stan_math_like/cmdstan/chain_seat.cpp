@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "stan_math_like/model/precision_model.hpp"
 #include "stan_math_like/model/vectors.hpp"
 #include "stan_math_like/opencl/discovery.hpp"
 #include "stan_math_like/platform/clock.hpp"
@@ -24,9 +25,6 @@ bool may_gain(const replay* recorded, std::size_t dimension) {
   if (may_use_device && recorded != nullptr && residence::beats_batches(*recorded, dimension)) return false;
   return gain.shared_work >= least_shared_work && (may_use_device ? gain.shares_launches : gain.shares_a_matrix);
 }
-
-/// Never inline: a caller that had found this thread's state would keep its address after moving to another thread.
-[[gnu::noipa]] bool exchange_precision(bool singles) { return std::exchange(this_thread.rows_in_singles, singles); }
 
 }  // namespace
 

@@ -15,14 +15,6 @@ constexpr std::size_t most_points_in_a_task = 16;
 /// Bytes: the slots and totals of a task's points stay in L2.
 constexpr std::size_t task_budget = std::size_t{256} << 10;
 
-void with_host_lanes(auto run) {
-#ifdef __x86_64__
-  if (host_lanes() == 8) return run(std::integral_constant<int, 8>{});
-  if (host_lanes() == 4) return run(std::integral_constant<int, 4>{});
-#endif
-  run(std::integral_constant<int, 2>{});
-}
-
 }  // namespace
 
 host_batch::host_batch(const plan& whole, const stage& sweep, const host_stage& alone)

@@ -262,10 +262,7 @@ tile_job host_stage::start_chunk(const frame& state, chunking rows, std::size_t 
 void host_stage::run_chunk(const frame& state, chunking rows, std::size_t chunk, double* totals) const {
   const workspace scratch(scratch_size_);
   const tile_job job = start_chunk(state, rows, chunk, scratch.data(), totals);
-#ifdef __x86_64__
-  if (const int lanes = host_lanes(); lanes > 2) return lanes == 8 ? run_tiles<8>(job) : run_tiles<4>(job);
-#endif
-  run_tiles<2>(job);
+  with_host_lanes([&](auto lanes) { run_tiles<lanes>(job); });
 }
 
 void host_stage::run(const frame& state, double* totals) const {

@@ -11,6 +11,15 @@ namespace stan_math_like::detail {
 /// The doubles in a vector of the loops in use: the widest that this processor has, unless a test lowers it.
 int& host_lanes();
 
+/// Calls `run` with that number as a constant.
+void with_host_lanes(auto run) {
+#ifdef __x86_64__
+  if (host_lanes() == 8) return run(std::integral_constant<int, 8>{});
+  if (host_lanes() == 4) return run(std::integral_constant<int, 4>{});
+#endif
+  run(std::integral_constant<int, 2>{});
+}
+
 class host_stage {
  public:
   host_stage(const plan& whole, const stage& sweep, flattener& flat);

@@ -1,4 +1,4 @@
-// The products of several points for AVX2 and FMA. make/batches.mk gives this file its flags.
+// The products of several points for AVX2 and FMA. make/vector_units.mk gives this file its flags.
 #ifdef __x86_64__
 #include "stan_math_like/host/tile_products.hpp"
 

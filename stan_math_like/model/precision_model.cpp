@@ -1,32 +1,31 @@
 #include "stan_math_like/model/precision_model.hpp"
 
-#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "stan_math_like/platform/thread_state.hpp"
+#include "stan_math_like/support/all_finite.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-/// A call of the model may return on another thread, so no address of the flag may be kept across one.
-[[gnu::noinline]] void ask_for_singles(bool wanted) { this_thread.rows_in_singles = wanted; }
-
 struct singles_scope {
-  singles_scope() { ask_for_singles(true); }
-  ~singles_scope() { ask_for_singles(false); }
+  singles_scope() { exchange_precision(true); }
+  ~singles_scope() { exchange_precision(false); }
   singles_scope(const singles_scope&) = delete;
   singles_scope& operator=(const singles_scope&) = delete;
 };
 
 }  // namespace
 
+[[gnu::noipa]] bool exchange_precision(bool singles) { return std::exchange(this_thread.rows_in_singles, singles); }
+
 double log_density_in_singles(const model& target, std::span<const double> point, std::span<double> gradient,
                               density_terms terms) {
   {
     const singles_scope in_floats;
     const double density = target.log_density(point, gradient, terms);
-    if (std::isfinite(density) && std::ranges::all_of(gradient, [](double x) { return std::isfinite(x); }))
-      return density;
+    if (std::isfinite(density) && all_finite(gradient)) return density;
   }
   return target.log_density(point, gradient, terms);
 }

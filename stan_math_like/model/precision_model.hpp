@@ -6,6 +6,10 @@
 
 namespace stan_math_like::detail {
 
+/// Sets `this_thread.rows_in_singles`, and returns what it was. Never inline: a chain may move to another thread in a
+/// call of its model, and would keep the first one's address of the flag.
+bool exchange_precision(bool singles);
+
 /// A result that is not finite in floats is taken again in doubles, so only doubles reject a point.
 double log_density_in_singles(const model& target, std::span<const double> point, std::span<double> gradient,
                               density_terms terms = {});

@@ -3,7 +3,6 @@
 #include <tbb/spin_mutex.h>
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 #include "stan_math_like/opencl/finish_pieces.hpp"
@@ -18,8 +17,6 @@ namespace {
 
 /// The most bytes of partial results and scratch in one launch. More points take more launches.
 constexpr std::size_t most_bytes_in_a_launch = std::size_t{1} << 30;
-/// Each crosses the bus by itself, so more are quicker read back together.
-constexpr std::size_t most_results_posted = 4096;
 
 kernel_shape batch_shape_for(const opened_device& open) {
   kernel_shape shape = shape_for(open);
@@ -48,9 +45,7 @@ kernel_text with_tickets(kernel_text text, std::size_t squad) {
 
 struct batch_kernel {
   batch_kernel(const plan& whole, const stage& sweep, const kernel_text& plain, std::size_t points)
-      : posts(posting_form(whole, sweep, plain).has_value()),
-        squad(points),
-        text(posts ? with_tickets(plain, squad) : plain) {}
+      : posts(can_post(whole, sweep, plain)), squad(points), text(posts ? with_tickets(plain, squad) : plain) {}
 
   bool posts;
   std::size_t squad;  // The points that it takes at a time.
@@ -74,9 +69,7 @@ class opencl_batch final : public device_batch, queued_stage {
         groups_(groups_of_a_point(open, sweep, text_, squad_)),
         partials_apart_(groups_ * text_.partial_width + posts_),
         scratch_apart_(text_.scatters.size() * sweep.length) {
-    const bool all_sums = std::ranges::all_of(
-        text_.totals, [&](const total& part) { return identity_of(whole.code[part.sink].code) == 0; });
-    reads_partials_ = !text_.gpu || !all_sums;
+    reads_partials_ = !text_.gpu || !has_only_sums(whole, text_);
     if (text_.gpu) work_ = cut_into_pieces(whole, sweep, text_, reads_partials_ ? 0 : groups_);
     if (posts_) work_.pieces.push_back({static_cast<std::int32_t>(partials_apart_ - 1), 1, 1, 0});
     if (!work_.pieces.empty()) {
@@ -118,16 +111,8 @@ class opencl_batch final : public device_batch, queued_stage {
       }
     }
     pieces_.fill_from(pieces);
-    mailbox_ = posts_ && pieces.size() <= most_results_posted ? mailbox::make(pieces.size()) : nullptr;
+    mailbox_ = posts_ && pieces.size() <= most_totals_posted ? mailbox::make(pieces.size()) : nullptr;
     room_ = points;
-  }
-
-  void pack(const frame& state, double* into) const {
-    for (const auto& [node, place] : text_.scalars) into[place] = state.scalars[node];
-    for (const auto& [node, place] : text_.arrays) {
-      const buffer& array = *state.arrays[node];
-      std::memcpy(into + place, array.memory, array.size * bytes_of(array.type));
-    }
   }
 
   std::size_t first_bound() const { return text_.scatters.empty() ? 2 : 3; }
@@ -152,13 +137,12 @@ class opencl_batch final : public device_batch, queued_stage {
   }
 
   void start(std::size_t bytes, std::size_t squads, std::size_t pieces, bool with_events) {
-    const std::size_t finish_groups = pieces == 0 ? 0 : (pieces * finish_team(finish_items_) - 1) / finish_items_ + 1;
     device_usage& usage = device_usage_so_far();
     ++usage.uploads;
     if (with_events) {
       write_bytes(packed_.memory.get(), arguments_->data(), bytes);
       launch(kernel_.get(), squads * groups_, text_.group_size);
-      if (pieces > 0) launch(finish_.get(), finish_groups, finish_items_);
+      if (pieces > 0) launch(finish_.get(), finish_groups(pieces, finish_items_), finish_items_);
       return;
     }
     // A thread that meets the driver's own lock goes to sleep, for far longer than these commands take.
@@ -166,7 +150,7 @@ class opencl_batch final : public device_batch, queued_stage {
     const tbb::spin_mutex::scoped_lock hold(turn);
     queue_.write_unwatched(packed_.memory.get(), arguments_->data(), bytes);
     queue_.launch_unwatched(kernel_.get(), squads * groups_ * text_.group_size, text_.group_size);
-    queue_.launch_unwatched(finish_.get(), finish_groups * finish_items_, finish_items_);
+    queue_.launch_unwatched(finish_.get(), finish_groups(pieces, finish_items_) * finish_items_, finish_items_);
     queue_.start();
     usage.bytes_moved += bytes;
     usage.launches += 2;
@@ -202,19 +186,11 @@ class opencl_batch final : public device_batch, queued_stage {
     if (std::exchange(bound_count_, count) != count || is_new) bind_sizes(squads, pieces);
     start(filled * apart * sizeof(double), squads, pieces, is_new || !mailbox_);
     double* const results = await(count, pieces);
-    for (std::size_t p = 0; p < count; ++p)
-      collect(results + partials_read(p), results + partials_read(count) + p * work_.pieces.size(), points_[p].totals);
-    return true;
-  }
-
-  void collect(double* partials, const double* pieces, double* totals) const {
-    std::fill_n(totals, sweep_.totals_width, 0.0);
-    if (reads_partials_) {
-      combine_chunks(whole_.code, text_.totals, partials, groups_, text_.partial_width);
-      for (const total& part : text_.totals)
-        std::copy_n(partials + part.offset, part.width, totals + place_of_total(sweep_, part.sink));
+    for (std::size_t p = 0; p < count; ++p) {
+      collect(results + partials_read(p), reads_partials_ ? groups_ : 0,
+              results + partials_read(count) + p * work_.pieces.size(), work_.owners, points_[p].totals);
     }
-    for (std::size_t k = 0; k < work_.owners.size(); ++k) totals[work_.owners[k]] += pieces[k];
+    return true;
   }
 
   bool posts_;
@@ -242,7 +218,7 @@ bool can_share_a_launch(const plan& whole, const stage& sweep) {
 }
 
 std::optional<kernel_text> batch_kernel_for(const plan& whole, const stage& sweep) {
-  if (!device_has_doubles() && sweep.precision == row_precision::doubles) return std::nullopt;
+  if (!device_has_precision_of(sweep)) return std::nullopt;
   opened_device& open = opened_device::get();
   if (const std::optional<batch_kernel> product = product_kernel_for(whole, sweep, open)) return product->text;
   return batch_kernel(whole, sweep, write_kernel(whole, sweep, batch_shape_for(open)), 1).text;
@@ -250,7 +226,7 @@ std::optional<kernel_text> batch_kernel_for(const plan& whole, const stage& swee
 
 std::unique_ptr<device_batch> make_device_batch(const plan& whole, const stage& sweep) try {
   const start_up_timer timer;
-  if (!device_has_doubles() && sweep.precision == row_precision::doubles) return nullptr;
+  if (!device_has_precision_of(sweep)) return nullptr;
   opened_device& open = opened_device::get();
   const auto fits = [&](const kernel_text& text) {
     return open.group_limit(compute_api::kernel(open.program_for(text.source), "sweep")) >= text.group_size;

@@ -35,7 +35,7 @@ void open_device(int device) {
 }
 
 std::optional<kernel_text> kernel_for(const plan& whole, const stage& sweep) {
-  if (!device_has_doubles() && sweep.precision == row_precision::doubles) return std::nullopt;
+  if (!device_has_precision_of(sweep)) return std::nullopt;
   return first_choice_of_kernel(whole, sweep);
 }
 

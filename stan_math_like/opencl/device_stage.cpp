@@ -4,7 +4,6 @@
 #include "stan_math_like/opencl/device_stage.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 
 #include "stan_math_like/opencl/finish_pieces.hpp"
@@ -22,8 +21,6 @@ constexpr std::size_t most_partials_read = 8192;
 constexpr std::size_t most_partials_posted = 1024;
 /// A shorter sweep waits on its launch, however many work-groups it has.
 constexpr std::size_t least_rows_tuned = std::size_t{1} << 18;
-
-std::size_t usual_groups_per_unit(const kernel_text& text) { return text.group_size == 128 ? 2 : 8; }
 
 std::size_t group_count(const opened_device& open, const stage& sweep, const kernel_text& text, std::size_t per_unit) {
   if (!text.gpu) return is_open(sweep.length) ? chunking::most_chunks : sweep.rows_in({}).chunks();
@@ -51,14 +48,12 @@ class opencl_stage : public queued_stage {
     }
     partials_.allocate((partials + posts) * sizeof(double));
     kernel_.set_arg(1, partials_.memory.get());
-    const bool all_sums = std::all_of(text_.totals.begin(), text_.totals.end(),
-                                      [&](const total& part) { return identity_of(whole.code[part.sink].code) == 0; });
     // Bins are written more than once, so they cannot be watched.
     const bool has_bins =
         std::ranges::any_of(sweep.totals, [&](const total& part) { return whole.code[part.sink].code == op::scatter; });
     const bool many =
         posts ? has_bins || partials > most_partials_posted : !text_.scatters.empty() || partials > most_partials_read;
-    partials_read_ = text_.gpu && many && all_sums ? 0 : partials;
+    partials_read_ = text_.gpu && many && has_only_sums(whole, text_) ? 0 : partials;
     if (text_.gpu && many) prepare_finish(open);
     if (posts) mailbox_ = mailbox::make(partials_read_ + owners_.size() + 1);
     if (!mailbox_) {
@@ -117,19 +112,12 @@ class opencl_stage : public queued_stage {
   bool run_on_device(const frame& state, double* totals) override {
     if (is_open(sweep_.length)) set_length(sweep_.rows_in(state));
     device_usage& usage = device_usage_so_far();
-    for (const auto& [node, place] : text_.scalars) arguments_.data()[place] = state.scalars[node];
-    for (const auto& [node, place] : text_.arrays) {
-      const buffer& array = *state.arrays[node];
-      bring_home(array);
-      std::memcpy(arguments_.data() + place, array.memory, array.size * bytes_of(array.type));
-    }
+    pack(state, arguments_.data());
     bind_arrays(state);
     if (mailbox_) arguments_.data()[text_.arguments.size() - 1] = mailbox_->new_ticket();
     send_arguments();
     start_kernel(kernel_, groups_, text_.group_size);
-    if (finish_count_ > 0)
-      start_kernel(finish_, (finish_count_ * finish_team(finish_items_) + finish_items_ - 1) / finish_items_,
-                   finish_items_);
+    if (finish_count_ > 0) start_kernel(finish_, finish_groups(finish_count_, finish_items_), finish_items_);
     usage.elements_stored += text_.scatters.size() * sweep_.length;
     await_results();
     read_stores(state);
@@ -138,7 +126,8 @@ class opencl_stage : public queued_stage {
       const buffer& array = *state.arrays[node];
       if (whole_.code[node].code != op::input && !array.is_resident) array.drop_device_copy();
     }
-    collect(totals);
+    double* const results = mailbox_ ? mailbox_->data() : results_->data();
+    collect(results, partials_read_ > 0 ? groups_ : 0, results + partials_read_, owners_, totals);
     return true;
   }
 
@@ -179,18 +168,6 @@ class opencl_stage : public queued_stage {
       device_usage_so_far().elements_stored += array.size;
     }
     queue_.finish();
-  }
-
-  void collect(double* totals) const {
-    double* const results = mailbox_ ? mailbox_->data() : results_->data();
-    std::fill_n(totals, sweep_.totals_width, 0.0);
-    if (partials_read_ > 0) {
-      combine_chunks(whole_.code, text_.totals, results, groups_, text_.partial_width);
-      for (const total& part : text_.totals)
-        std::copy_n(results + part.offset, part.width, totals + place_of_total(sweep_, part.sink));
-    }
-    const double* const pieces = results + partials_read_;
-    for (std::size_t k = 0; k < owners_.size(); ++k) totals[owners_[k]] += pieces[k];
   }
 
   route route_;
@@ -243,7 +220,7 @@ std::unique_ptr<device_stage> make_device_stage(const plan& whole, const stage& 
   return prepared([&]() -> std::unique_ptr<device_stage> {
     opened_device& open = opened_device::get();
     if (!has_kernel(whole, sweep)) return nullptr;
-    if (!device_has_doubles() && sweep.precision == row_precision::doubles) return nullptr;
+    if (!device_has_precision_of(sweep)) return nullptr;
     const std::pair<kernel_text, route> chosen = choose_kernel(whole, sweep, open);
     const kernel_text& text = chosen.first;
     const auto make = [&whole, &sweep, &open, text, way = chosen.second](std::size_t per_unit) {

@@ -30,6 +30,9 @@ void require_device();
 
 /// Opens the device, if that has not been done.
 bool device_has_doubles();
+inline bool device_has_precision_of(const stage& sweep) {
+  return device_has_doubles() || sweep.precision != row_precision::doubles;
+}
 
 /// Opens the device and builds the kernel, if that has not been done. Null if the stage needs a precision that the
 /// device lacks, or has no kernel.

@@ -37,6 +37,11 @@ std::uint32_t place_of_total(const stage& sweep, int sink) {
       ->offset;
 }
 
+bool has_only_sums(const plan& whole, const kernel_text& text) {
+  return std::ranges::all_of(text.totals,
+                             [&](const total& part) { return identity_of(whole.code[part.sink].code) == 0; });
+}
+
 finish_pieces cut_into_pieces(const plan& whole, const stage& sweep, const kernel_text& text, std::size_t groups) {
   finish_pieces work;
   for (const total& part : text.totals) {

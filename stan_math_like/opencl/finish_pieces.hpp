@@ -20,6 +20,8 @@ struct finish_pieces {
   std::vector<std::int32_t> order;
 };
 
+bool has_only_sums(const plan& whole, const kernel_text& text);
+
 /// With `groups` non-zero, the pieces also add up that many groups' partial results, which must all be sums.
 finish_pieces cut_into_pieces(const plan& whole, const stage& sweep, const kernel_text& text, std::size_t groups);
 

@@ -59,6 +59,9 @@ struct kernel_text {
   std::vector<total> scatters{};
 };
 
+/// Work-groups for each of a GPU's compute units.
+inline std::size_t usual_groups_per_unit(const kernel_text& text) { return text.group_size == 128 ? 2 : 8; }
+
 /// False if the stage has more arrays than a kernel can be given, and cannot pack them since their sizes are open.
 bool has_kernel(const plan& whole, const stage& sweep);
 kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape shape);
@@ -66,6 +69,9 @@ kernel_text write_kernel(const plan& whole, const stage& sweep, kernel_shape sha
 /// An element-wise operation on these operands, and a number.
 std::string operation_text(op code, const library_function* function, const std::vector<std::string>& x);
 std::string literal_text(double value, bool single = false);
+
+/// Its name in OpenCL C.
+const char* type_text(element_type type);
 
 /// Definitions that every kernel of the shape starts with.
 std::string kernel_prelude(kernel_shape shape, row_precision precision = row_precision::doubles);
@@ -78,5 +84,8 @@ inline std::size_t finish_group_size(std::size_t most_items) {
   return std::min<std::size_t>(256, std::bit_floor(most_items));
 }
 inline std::size_t finish_team(std::size_t group_size) { return std::min<std::size_t>(32, group_size); }
+inline std::size_t finish_groups(std::size_t pieces, std::size_t group_size) {
+  return (pieces * finish_team(group_size) + group_size - 1) / group_size;
+}
 
 }  // namespace stan_math_like::detail

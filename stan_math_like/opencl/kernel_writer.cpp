@@ -62,6 +62,11 @@ std::string literal_text(double value, bool single) {
   return concat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", single ? "f" : "");
 }
 
+const char* type_text(element_type type) {
+  constexpr const char* names[] = {"double", "float", "int", "short", "char"};
+  return names[static_cast<int>(type)];
+}
+
 const buffer* fixed_positions(const graph& code, const instruction& scatter) {
   const instruction& positions = code[scatter.operands[1]];
   if (positions.code != op::load || positions.offset != 0 || positions.step != 1) return nullptr;
@@ -130,9 +135,8 @@ std::string kernel_writer::whole_argument(std::size_t place) {
 std::string kernel_writer::literal(double value) const { return literal_text(value, in_floats()); }
 
 const char* kernel_writer::type_name(const instruction& array) const {
-  constexpr const char* names[] = {"double", "float", "int", "short", "char"};
   const element_type type = array.derived ? array.derived->type : element_type::f64;
-  return type == element_type::f64 ? memory_type() : names[static_cast<int>(type)];
+  return type == element_type::f64 ? memory_type() : type_text(type);
 }
 
 bool kernel_writer::holds_bits(int array) const {

@@ -46,7 +46,7 @@ class lane_sums {
     const std::size_t count = points * work_.owners.size();
     if (count == 0) return;
     kernel_.set_arg(5, static_cast<cl_int>(count));
-    queue_.launch(kernel_.get(), (count * finish_team(group_) + group_ - 1) / group_ * group_, group_);
+    queue_.launch(kernel_.get(), finish_groups(count, group_) * group_, group_);
     queue_.read(sums_.memory.get(), read_->data(), count * sizeof(double));
     ++device_usage_so_far().launches;
     ++device_usage_so_far().read_backs;

@@ -4,14 +4,13 @@
 #include <bit>
 #include <chrono>
 
+#include "stan_math_like/opencl/finish_pieces.hpp"
 #include "stan_math_like/opencl/passed_values.hpp"
 #include "stan_math_like/support/text.hpp"
 
 namespace stan_math_like::detail {
 namespace {
 
-/// Each result crosses the bus by itself, so more are quicker read back together.
-constexpr std::size_t most_totals_posted = 4096;
 /// A signalling NaN, which no arithmetic gives.
 constexpr std::uint64_t nothing_yet = 0x7ff4'0000'0bad'cafe;
 /// After so long the driver's own wait costs little, and it reports failures.
@@ -29,10 +28,13 @@ buffer_maker maker_of(const opened_device& open) {
 
 }  // namespace
 
+bool can_post(const plan& whole, const stage& sweep, const kernel_text& text) {
+  return text.gpu && sweep.stores.empty() && sweep.totals_width <= most_totals_posted && has_only_sums(whole, text) &&
+         maker_of(opened_device::get()) != nullptr;
+}
+
 std::optional<posting_kernel> posting_form(const plan& whole, const stage& sweep, const kernel_text& text) {
-  if (!text.gpu || !sweep.stores.empty() || sweep.totals_width > most_totals_posted) return std::nullopt;
-  const auto is_sum = [&](const total& part) { return identity_of(whole.code[part.sink].code) == 0; };
-  if (!std::ranges::all_of(text.totals, is_sum) || maker_of(opened_device::get()) == nullptr) return std::nullopt;
+  if (!can_post(whole, sweep, text)) return std::nullopt;
   kernel_text posting = text;
   posting.source.insert(posting.source.rfind('}'),
                         concat("  if (get_global_id(0) == 0) partials[get_num_groups(0) * ", text.partial_width,

@@ -14,6 +14,9 @@
 
 namespace stan_math_like::detail {
 
+/// Each result crosses the bus by itself, so more are quicker read back together.
+inline constexpr std::size_t most_totals_posted = 4096;
+
 /// A kernel whose last packed argument is the ticket. It leaves that behind the partial results of the last group.
 struct posting_kernel {
   kernel_text text;
@@ -21,7 +24,9 @@ struct posting_kernel {
   bool takes_values;
 };
 
-/// Nothing unless the thread's device has mailboxes, and all that the stage gives is a few totals.
+/// Whether the thread's device has mailboxes, and all that the stage gives is a few totals.
+bool can_post(const plan& whole, const stage& sweep, const kernel_text& text);
+/// Nothing unless it `can_post`.
 std::optional<posting_kernel> posting_form(const plan& whole, const stage& sweep, const kernel_text& text);
 
 /// The kernel that a stage tries first on the thread's device: the posting form if there is one.

@@ -167,10 +167,7 @@ device_span device_span::stand_in(std::size_t count) {
   return made;
 }
 
-const char* type_text(const device_span& of) {
-  constexpr const char* names[] = {"double", "float", "int", "short", "char"};
-  return names[static_cast<int>(of.array->type)];
-}
+const char* type_text(const device_span& of) { return type_text(of.array->type); }
 
 device_pass copy_pass(const device_span& from, const device_span& to) {
   return {to.count, "to[i] = from[i];", {{"from", from, device_pass::reads_own}, {"to", to, device_pass::writes_own}}};

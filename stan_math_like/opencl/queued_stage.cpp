@@ -1,5 +1,11 @@
 #include "stan_math_like/opencl/queued_stage.hpp"
 
+#include <algorithm>
+#include <cstring>
+
+#include "stan_math_like/opencl/finish_pieces.hpp"
+#include "stan_math_like/opencl/resident.hpp"
+
 #include "stan_math_like/opencl/kernel_cache.hpp"
 
 namespace stan_math_like::detail {
@@ -35,6 +41,26 @@ bool queued_stage::run(const frame& state, double* totals) {
     queue_.abandon();  // Nothing may still be writing to the host's memory when the host takes over.
     throw;
   }
+}
+
+void queued_stage::pack(const frame& state, double* into) const {
+  for (const auto& [node, place] : text_.scalars) into[place] = state.scalars[node];
+  for (const auto& [node, place] : text_.arrays) {
+    const buffer& array = *state.arrays[node];
+    bring_home(array);
+    std::memcpy(into + place, array.memory, array.size * bytes_of(array.type));
+  }
+}
+
+void queued_stage::collect(double* partials, std::size_t groups, const double* pieces,
+                           std::span<const std::uint32_t> owners, double* totals) const {
+  std::fill_n(totals, sweep_.totals_width, 0.0);
+  if (groups > 0) {
+    combine_chunks(whole_.code, text_.totals, partials, groups, text_.partial_width);
+    for (const total& part : text_.totals)
+      std::copy_n(partials + part.offset, part.width, totals + place_of_total(sweep_, part.sink));
+  }
+  for (std::size_t k = 0; k < owners.size(); ++k) totals[owners[k]] += pieces[k];
 }
 
 void queued_stage::launch(cl_kernel kernel, std::size_t groups, std::size_t group_size) {

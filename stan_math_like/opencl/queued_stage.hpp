@@ -1,8 +1,9 @@
-// What the stages of both precisions share: the queue's commands, and what happens when one fails. Only files of this
-// folder include this header.
+// What a stage at one point and a batch share: the queue's commands, what happens when one fails, and the layout of
+// arguments and results. Only files of this folder include this header.
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "stan_math_like/opencl/device_memory.hpp"
 #include "stan_math_like/opencl/device_timers.hpp"
@@ -23,6 +24,12 @@ class queued_stage : public device_stage {
   void launch(cl_kernel kernel, std::size_t groups, std::size_t group_size);
   void write_bytes(cl_mem to, const void* from, std::size_t bytes);
   void read_bytes(cl_mem from, void* to, std::size_t bytes);
+
+  /// Puts a point's scalars and small arrays in their places among the packed arguments.
+  void pack(const frame& state, double* into) const;
+  /// A point's totals, from the partial results of `groups` work-groups, if any, and the sum of each piece.
+  void collect(double* partials, std::size_t groups, const double* pieces, std::span<const std::uint32_t> owners,
+               double* totals) const;
 
   const plan& whole_;
   const stage& sweep_;

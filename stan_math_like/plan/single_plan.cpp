@@ -9,6 +9,7 @@
 
 #include "stan_math_like/plan/known_data.hpp"
 #include "stan_math_like/plan/single_rules.hpp"
+#include "stan_math_like/support/all_finite.hpp"
 
 namespace stan_math_like::detail {
 namespace {
@@ -156,7 +157,7 @@ frame single_plan::with_copies(const frame& state, std::vector<const buffer*>& a
 
 bool single_plan::trusts(const double* totals) const {
   return std::ranges::all_of(full_counts_, [&](const auto& count) { return totals[count.first] == count.second; }) &&
-         std::all_of(totals, totals + sweep_.totals_width, [](double x) { return std::isfinite(x); });
+         all_finite({totals, sweep_.totals_width});
 }
 
 }  // namespace stan_math_like::detail

@@ -150,8 +150,6 @@ struct thread_state {
   // runtime/stage_runner.cpp
   /// Long sweeps may work on their rows in single precision.
   bool rows_in_singles = false;
-  /// The plans of this call keep their long arrays on the device, where the caller's are.
-  bool stays_on_device = false;
 
   // expr/ir.cpp and sharp_form.cpp
   graph* graph_being_built = nullptr;

@@ -15,39 +15,35 @@ constexpr std::size_t most_bytes_of_a_batch = std::size_t{256} << 20;
 constexpr double least_seconds_for_exact_borders = 1e-3;
 
 /// False for a step that holds one point's state from its forward pass to its reverse one.
-bool for_plans_of(const replay_step& step, const auto& visit) {
-  if (const auto* const sum = dynamic_cast<const sum_step*>(&step)) return visit(sum->sum()), !sum->has_tangent();
-  if (const auto* const outputs = dynamic_cast<const outputs_step*>(&step)) {
-    visit(outputs->values());
-    for (const outputs_step::output& next : outputs->outputs()) {
-      if (next.way_back) visit(*next.way_back);
-    }
-    return true;
+bool serves_many_points(const replay_step* step) {
+  if (const auto* const sum = dynamic_cast<const sum_step*>(step)) return !sum->has_tangent();
+  return dynamic_cast<const outputs_step*>(step) != nullptr || dynamic_cast<const border_step*>(step) != nullptr ||
+         dynamic_cast<const copy_step*>(step) != nullptr;
+}
+
+void add_gain_of(const plan& whole, batch_gain& gain) {
+  for (const plan_step& step : whole.steps) {
+    if (!is_shared_sweep(whole, step.sweep)) continue;
+    gain.shared_work += step.sweep.length * step.sweep.cost_per_row;
+    gain.shares_launches = gain.shares_launches && can_share_a_launch(whole, step.sweep);
+    for (const int node : step.sweep.nodes) gain.shares_a_matrix = gain.shares_a_matrix || whole.code[node].blocked;
   }
-  return dynamic_cast<const border_step*>(&step) != nullptr || dynamic_cast<const copy_step*>(&step) != nullptr;
 }
 
 }  // namespace
 
 batch_gain gain_of_batches(const replay& alone) {
   batch_gain gain;
-  bool is_possible = true;
-  const auto count = [&](const fed_plan& use) {
-    const plan& whole = use.program();
-    is_possible = is_possible && runs_in_batches(whole);
-    for (const plan_step& step : whole.steps) {
-      if (!is_possible || !is_shared_sweep(whole, step.sweep)) continue;
-      gain.shared_work += step.sweep.length * step.sweep.cost_per_row;
-      gain.shares_launches = gain.shares_launches && can_share_a_launch(whole, step.sweep);
-      for (const int node : step.sweep.nodes) gain.shares_a_matrix = gain.shares_a_matrix || whole.code[node].blocked;
-    }
-  };
   for (const flat_program::part& part : alone.code().parts) {
     if (part.step == nullptr || part.is_reverse) continue;
     if (const auto* const lanes = dynamic_cast<const lanes_step*>(part.step)) {
       if (lanes->has_a_kernel()) gain.shared_work += lanes->cost();
-    } else if (!for_plans_of(*part.step, count) || !is_possible) {
+    } else if (!serves_many_points(part.step)) {
       return {};
+    }
+    for (const fed_plan* const use : plans_of_step(part.step)) {
+      if (!runs_in_batches(use->program())) return {};
+      add_gain_of(use->program(), gain);
     }
   }
   return gain;

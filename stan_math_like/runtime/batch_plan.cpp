@@ -10,10 +10,10 @@ bool runs_in_batches(const plan& whole) {
 
 // A sweep that neither reads a matrix nor can share a launch would gain nothing for the wait.
 bool is_shared_sweep(const plan& whole, const stage& sweep) {
-  constexpr std::size_t least_rows = 256, worth_a_launch_alone = 32768;
+  constexpr std::size_t least_rows = 256;
   if (sweep.length < least_rows || !runs_on_device(whole, sweep)) return false;
   const auto is_product = [&](int node) { return whole.code[node].blocked; };
-  return sweep.length >= worth_a_launch_alone || std::ranges::any_of(sweep.nodes, is_product) ||
+  return sweep.length >= always_worth_a_launch || std::ranges::any_of(sweep.nodes, is_product) ||
          can_share_a_launch(whole, sweep);
 }
 

@@ -181,4 +181,15 @@ std::size_t outputs_step::cost() const {
   return total;
 }
 
+std::vector<const fed_plan*> plans_of_step(const replay_step* step) {
+  if (const auto* const sum = dynamic_cast<const sum_step*>(step)) return {&sum->sum()};
+  const auto* const stored = dynamic_cast<const outputs_step*>(step);
+  if (stored == nullptr) return {};
+  std::vector<const fed_plan*> all{&stored->values()};
+  for (const outputs_step::output& next : stored->outputs()) {
+    if (next.way_back) all.push_back(&*next.way_back);
+  }
+  return all;
+}
+
 }  // namespace stan_math_like::detail

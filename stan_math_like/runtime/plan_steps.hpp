@@ -115,4 +115,7 @@ class outputs_step final : public replay_step {
   std::vector<output> outputs_;
 };
 
+/// All that a `sum_step` or an `outputs_step` runs, in either pass. None for another step, or for null.
+std::vector<const fed_plan*> plans_of_step(const replay_step* step);
+
 }  // namespace stan_math_like::detail

@@ -23,17 +23,6 @@ namespace {
 /// Each takes a kernel to build, and two launches in each gradient.
 constexpr std::size_t most_resident_sweeps = 32;
 
-std::vector<const fed_plan*> plans_of_step(const replay_step* step) {
-  if (const auto* const sum = dynamic_cast<const sum_step*>(step)) return {&sum->sum()};
-  const auto* const stored = dynamic_cast<const outputs_step*>(step);
-  if (stored == nullptr) return {};
-  std::vector<const fed_plan*> all{&stored->values()};
-  for (const outputs_step::output& next : stored->outputs()) {
-    if (next.way_back) all.push_back(&*next.way_back);
-  }
-  return all;
-}
-
 /// `to += weight * from`, unless the weight is zero.
 device_pass adding_pass(const device_span& from, const device_span& to, const device_span& weight = {}) {
   device_pass sum{
@@ -123,7 +112,7 @@ class resident_plan {
   void add_stage(const stage& sweep) {
     const pass_shape& shape = into_.list.shape();
     kernel_text text = write_kernel(whole_, sweep, shape.of_sweeps);
-    const std::size_t most_groups = (text.group_size == 128 ? 2 : 8) * shape.compute_units;
+    const std::size_t most_groups = usual_groups_per_unit(text) * shape.compute_units;
     const std::size_t groups = text.gpu ? std::min((sweep.length + text.group_size - 1) / text.group_size, most_groups)
                                         : sweep.rows_in({}).chunks();
     const device_span partials = device_span::zeros(groups * text.partial_width);

@@ -14,8 +14,6 @@
 namespace stan_math_like::detail {
 namespace {
 
-constexpr std::size_t always_worth_a_launch = 32768;
-
 void note_kernel(const plan& whole, const stage& sweep) {
   std::optional<kernel_text> text = kernel_for(whole, sweep);
   if (!text) return;

@@ -14,6 +14,9 @@
 
 namespace stan_math_like::detail {
 
+/// In rows.
+inline constexpr std::size_t always_worth_a_launch = 32768;
+
 /// Whether a stage goes to the device when its plan does. Short stages beside a long one prepare its arguments or
 /// finish its sums, and cost the host less than a launch, unless their arrays are resident on the device.
 bool runs_on_device(const plan& whole, const stage& sweep);

@@ -3,6 +3,7 @@
 #include <unsupported/Eigen/NonLinearOptimization>
 
 #include "stan_math_like/solvers/newton.hpp"
+#include "stan_math_like/support/all_finite.hpp"
 #include "stan_math_like/values/elements.hpp"
 
 namespace stan_math_like::detail::lang {
@@ -52,7 +53,7 @@ tensor find_root(root_method method, const user_call& residual, const tensor& gu
   const call_inputs inputs(residual, {guess.type(), guess.length(), derivatives::always});
   const std::size_t size = guess.length();
   if (size == 0) fail(root_solver_name, "the initial guess must not be empty");
-  if (!std::all_of(guess.values(), guess.values() + size, [](double x) { return std::isfinite(x); }))
+  if (!all_finite({guess.values(), size}))
     fail<std::domain_error>(root_solver_name, "the initial guess must be finite");
   if (!(limits.relative >= 0 && limits.absolute >= 0 && limits.most_steps >= 1)) {
     fail<std::domain_error>(root_solver_name, "the tolerances must be nonnegative, and max_num_steps positive");

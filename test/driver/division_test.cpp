@@ -6,6 +6,7 @@
 #include "stan_math_like/platform/context_state.hpp"
 #include "stan_math_like/runtime/device_notes.hpp"
 #include "stan_math_like/schedule/context.hpp"
+#include "test/common/new_process.hpp"
 #include "test/driver/gradients.hpp"
 #include "test/replay/resident_chains.hpp"
 
@@ -23,17 +24,11 @@ class Division : public testing::TestWithParam<bool> {
   static constexpr int side = 12;  // So `x` has 6.4 MB.
 
   static void in_a_new_process(const std::function<void()>& body, const std::string& warning = "") {
-    testing::GTEST_FLAG(death_test_style) = "threadsafe";
-    const auto run_and_exit = [&] {
+    const auto on_its_kind_of_device = [&] {
       mock.device_type = GetParam() ? CL_DEVICE_TYPE_GPU : 0;
       body();
-      for (int k = 0; k < result().total_part_count(); ++k) std::cerr << result().GetTestPartResult(k);
-      std::exit(HasFailure());
     };
-    EXPECT_EXIT(run_and_exit(), testing::ExitedWithCode(0), '^' + warning + '$');
-  }
-  static const testing::TestResult& result() {
-    return *testing::UnitTest::GetInstance()->current_test_info()->result();
+    run_in_a_new_process(on_its_kind_of_device, warning);
   }
 
   static evaluation_context on_devices(std::size_t cap, const std::string& devices = "0:0") {

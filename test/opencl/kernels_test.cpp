@@ -49,8 +49,10 @@ detail::device_usage steady_cost(const density_of& density, std::size_t paramete
 
 void expect_one_pass(const detail::device_usage& cost) {
   EXPECT_THAT(cost.launches, testing::AnyOf(1U, 2U));
-  EXPECT_LE(cost.uploads, 1U);  // A device with mailboxes needs neither.
-  EXPECT_LE(cost.read_backs, 1U);
+  // Only NVIDIA's driver has mailboxes, which need neither.
+  const auto one = testing::AnyOf(1U, detail::survey_drivers().nvidia.empty() ? 1U : 0U);
+  EXPECT_THAT(cost.uploads, one);
+  EXPECT_THAT(cost.read_backs, one);
   EXPECT_EQ(cost.data_uploads, 0U);
   EXPECT_EQ(cost.allocations, 0U);
   EXPECT_EQ(cost.builds, 0U);

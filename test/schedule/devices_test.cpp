@@ -16,6 +16,7 @@
 #include "stan_math_like/schedule/schedule_file.hpp"
 #include "stan_math_like/schedule/section.hpp"
 #include "test/common/arrays.hpp"
+#include "test/common/new_process.hpp"
 #include "test/schedule/staged_machine.hpp"
 
 namespace stan_math_like::test {
@@ -54,12 +55,7 @@ class Devices : public StagedMachine {
 
   /// In a process of its own, which has built nothing and not yet warned. `pattern` is for all that it prints.
   static void in_a_new_process(const std::function<void()>& body, const std::string& pattern) {
-    testing::GTEST_FLAG(death_test_style) = "threadsafe";
-    const auto run_and_exit = [&] {
-      as_a_chain(body);
-      std::exit(HasFailure());
-    };
-    EXPECT_EXIT(run_and_exit(), testing::ExitedWithCode(0), '^' + pattern + '$');
+    run_in_a_new_process([&] { as_a_chain(body); }, pattern);
   }
 
   void survive(fault kind, const std::string& cause) {
